@@ -1,0 +1,74 @@
+export interface OutgoingMessage {
+  topic: string;
+  /** Messages with one key keep their order. */
+  key?: string;
+  value: string;
+  headers?: Record<string, string>;
+}
+
+export interface IncomingMessage {
+  topic: string;
+  partition: number;
+  offset: string;
+  /** When it was sent, in epoch milliseconds. */
+  timestamp: number;
+  value: Buffer | null;
+  /** Names are in lower case. */
+  headers: Record<string, string>;
+}
+
+/** For each partition of a topic, the offset of the next message. A partition left out starts at its beginning. */
+export type Positions = Record<string, string>;
+
+export interface SubscribeOptions {
+  topic: string;
+  /** Members of one group share the topic's messages; each group gets them all. */
+  group: string;
+  /** Where the group starts in a partition for which it has committed nothing. */
+  from: 'earliest' | 'latest' | Positions;
+  /**
+   * Gets up to `maxBatchSize` messages of one partition, in order. They are committed once it resolves. When it
+   * rejects, with any error, the same messages come again after a pause, for as long as it takes.
+   */
+  onBatch(messages: IncomingMessage[]): Promise<void>;
+}
+
+export const maxBatchSize = 500;
+
+export interface Subscription {
+  /** Lets a batch in hand finish. */
+  close(): Promise<void>;
+}
+
+/**
+ * Carries news between services, at least once. Opening a bus connects to nothing, and every call has a deadline, so
+ * an absent broker shows as rejections and never as a hang. Topics under Belfry's prefix are created on first use.
+ */
+export interface Bus {
+  /** Creates those of the topics that are missing. */
+  createTopics(topics: string[]): Promise<void>;
+  /** Resolves once every message is safely with the bus. */
+  publish(messages: OutgoingMessage[]): Promise<void>;
+  /** Returns at once. Joins in the background, waits for a topic that does not exist yet, and outlives any outage. */
+  subscribe(options: SubscribeOptions): Subscription;
+  /** The end of the topic, or with `since` its first messages sent at or after that time. Empty for a missing topic. */
+  positions(topic: string, since?: number): Promise<Positions>;
+  /** Whether the group has nothing left to read before these positions. */
+  hasRead(group: string, topic: string, positions: Positions): Promise<boolean>;
+  /** Rejects, saying why, when the bus cannot be reached. */
+  ping(): Promise<void>;
+  /** Also closes every subscription. */
+  close(): Promise<void>;
+}
+
+export interface KafkaSettings {
+  brokers: string[];
+  /** Topics that start with this and a dot are Belfry's own. */
+  topicPrefix: string;
+  partitions: number;
+  /** Left out, the broker's default. */
+  replication?: number | undefined;
+  /** PEM text. Present and empty, TLS with the system's authorities. */
+  tls?: { ca?: string | undefined; cert?: string | undefined; key?: string | undefined } | undefined;
+  sasl?: { mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512'; username: string; password: string } | undefined;
+}

@@ -1,0 +1,33 @@
+import { defineConfig } from 'vitest/config';
+
+// Suites under test/behaviour and test/ports run in both modes; test/support/mode.ts tells them which.
+const inBothModes = ['test/behaviour/**/*.test.ts', 'test/ports/**/*.test.ts', 'test/product/**/*.test.ts'];
+
+// A zone with daylight saving and a half-hour offset exposes any code that leans on the process's own.
+const TZ = 'America/St_Johns';
+
+const timeouts = { testTimeout: 60_000, hookTimeout: 60_000, expect: { poll: { timeout: 30_000, interval: 25 } } };
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    projects: [
+      {
+        test: {
+          name: 'embedded',
+          include: ['test/unit/**/*.test.ts', ...inBothModes],
+          env: { TZ, TEST_MODE: 'embedded' },
+          ...timeouts,
+        },
+      },
+      {
+        test: {
+          name: 'cluster',
+          include: ['test/cluster/**/*.test.ts', ...inBothModes],
+          env: { TZ, TEST_MODE: 'cluster' },
+          ...timeouts,
+        },
+      },
+    ],
+  },
+});
