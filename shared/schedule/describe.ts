@@ -6,22 +6,34 @@ import { parseCron } from './cron/parse.js';
 import { splitFields } from './cron/split.js';
 import { readValues } from './cron/values.js';
 
+const nearestWeekday: Record<'en' | 'zh', string> = { en: ' (or the nearest weekday)', zh: '（或最接近的工作日）' };
+
 export function describeCron(expression: string, dialect: Dialect, locale: 'en' | 'zh' = 'en'): string {
   // cronstrue finds words for invalid expressions too.
-  parseCron(expression, dialect);
+  const cron = parseCron(expression, dialect);
   const { seconds, minutes, hours, dates, months, weekdays, years } = splitFields(expression, dialect);
-  const fields = [seconds, minutes, hours, dates, months, spellOutSteps(weekdays, dialect), years];
+  // cronstrue knows L-3 but not L-3W.
+  const plainDates = dates.replace(/(L-\d+)W/g, '$1');
+  const remark = plainDates === dates ? '' : nearestWeekday[locale];
+  const time = [plainTime(seconds, cron.seconds), plainTime(minutes, cron.minutes), plainTime(hours, cron.hours)];
+  const fields = [...time, plainDates, months, spellOutSteps(weekdays, dialect), years];
   try {
-    return cronstrue.toString(fields.join(' '), {
+    const words = cronstrue.toString(fields.map((field) => field.replace(/(^|,)\//g, '$1*/')).join(' '), {
       locale: locale === 'zh' ? 'zh_CN' : 'en',
       use24HourTimeFormat: true,
       dayOfWeekStartIndexZero: dialect !== 'quartz',
       logicalAndDayFields: needsBothDays(dates, weekdays, dialect),
     });
+    return words + remark;
   } catch {
     // A valid schedule must not be refused for want of words.
     return expression.trim();
   }
+}
+
+/** A step too long for its field leaves one value: a step of 90 minutes runs hourly, and must not read otherwise. */
+function plainTime(text: string, values: number[]): string {
+  return values.length === 1 ? String(values[0]) : text;
 }
 
 /** "Every 2 days of the week" does not say which, and the dialects disagree on just that. */

@@ -1,3 +1,4 @@
+import { refusal } from '../../../schemas/errors.js';
 import { badField, type Dialect, dayOfMonth, dayOfWeek, type Field } from './fields.js';
 import { readItem, readValue, splitList } from './values.js';
 
@@ -108,7 +109,11 @@ function readWeekdayItem(item: string, dialect: Dialect): DayTest {
 function checkQuartzDays(dates: string, weekdays: string): void {
   if ((dates === '?') === (weekdays === '?')) {
     const fix = dates === '?' ? 'write * in one' : 'write ? in the one that does not matter, or use the spring dialect';
-    throw badField(dayOfWeek.quartz, `or else in the day-of-month field, quartz needs "?", but not in both; ${fix}`);
+    throw refusal(
+      'invalid',
+      'cron',
+      `quartz needs "?" in exactly one of the day-of-month and day-of-week fields; ${fix}`,
+    );
   }
   if (weekdays.includes(',') && /[L#]/.test(weekdays)) {
     throw badField(dayOfWeek.quartz, `quartz takes L and # only alone, not in "${weekdays}"; use the spring dialect`);
