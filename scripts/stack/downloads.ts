@@ -1,0 +1,40 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { readFile, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { cacheDir } from './layout.js';
+import { runProgram } from './program.js';
+
+const condaDir = join(cacheDir, 'conda');
+let condaInstall: Promise<string> | undefined;
+
+/** The path of a program from conda-forge. MySQL and Redis share one environment, and so one install. */
+export async function condaProgram(name: 'mysqld' | 'redis-server'): Promise<string> {
+  const path = join(condaDir, 'bin', name);
+  if (!existsSync(path) && !condaInstall) {
+    console.error(`Fetching MySQL and Redis into ${condaDir}`);
+    const packages = ['mysql-server=8.4', 'redis-server=8'];
+    condaInstall = runProgram('micromamba', ['create', '-y', '-p', condaDir, '-c', 'conda-forge', ...packages]);
+  }
+  await condaInstall;
+  return path;
+}
+
+/** The class path of a Kafka broker. Its folder is named after the pom, so a new version is fetched afresh. */
+export async function kafkaClassPath(): Promise<string> {
+  const pom = join(import.meta.dirname, 'pom.xml');
+  const digest = createHash('sha256').update(await readFile(pom));
+  const jarDir = join(cacheDir, `kafka-${digest.digest('hex').slice(0, 8)}`);
+  if (!existsSync(jarDir)) {
+    console.error(`Fetching Kafka into ${jarDir}`);
+    const partial = `${jarDir}.${process.pid}`;
+    const goal = 'org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies';
+    try {
+      await runProgram('mvn', ['-B', '-q', '-f', pom, goal, '-DincludeScope=runtime', `-DoutputDirectory=${partial}`]);
+      if (!existsSync(jarDir)) await rename(partial, jarDir);
+    } finally {
+      await rm(partial, { recursive: true, force: true });
+    }
+  }
+  return join(jarDir, '*');
+}

@@ -1,0 +1,33 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+
+/** Configuration, data, pids and logs. `down` removes it. */
+export const stackDir: string = resolve(import.meta.dirname, '../../.stack');
+
+/** Downloaded servers, shared by every clone. */
+export const cacheDir: string = join(homedir(), '.cache', 'belfry');
+
+export const host = '127.0.0.1';
+
+// Away from the servers' usual ports and below the ephemeral range. STACK_PORT lets a second clone run its own stack.
+const firstPort = Number(process.env.STACK_PORT || 24400);
+if (!Number.isInteger(firstPort) || firstPort < 1024 || firstPort > 65531) {
+  throw new Error('STACK_PORT must be a whole number from 1024 to 65531: the first of five ports.');
+}
+
+export const ports = {
+  mysql: firstPort,
+  redis: firstPort + 1,
+  kafka: firstPort + 2,
+  kafkaSecure: firstPort + 3,
+  kafkaController: firstPort + 4,
+} as const;
+
+/** For MySQL and for Kafka's SASL listener. No secret: the stack is throwaway and on loopback. */
+export const account = { username: 'belfry', password: 'belfry' } as const;
+
+export const variables = {
+  BELFRY_MYSQL_URL: `mysql://${account.username}:${account.password}@${host}:${ports.mysql}/belfry`,
+  BELFRY_KAFKA_BROKERS: `${host}:${ports.kafka}`,
+  BELFRY_REDIS_URL: `redis://${host}:${ports.redis}`,
+} as const;
