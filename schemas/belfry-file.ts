@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { calendarSchema } from './calendar.js';
+import { fields } from './fields.js';
+import { jobDefinitionSchema } from './job.js';
+import { limits } from './limits.js';
+
+function uniqueBy<Field extends string>(
+  field: Field,
+): (items: Record<Field, string>[], context: z.RefinementCtx) => void {
+  return (items, context) => {
+    const seen = new Set<string>();
+    items.forEach(({ [field]: name }, index) => {
+      if (seen.has(name))
+        context.addIssue({ code: 'custom', path: [index, field], message: `"${name}" is defined twice` });
+      seen.add(name);
+    });
+  };
+}
+
+const fileShape = {
+  jobs: z.array(jobDefinitionSchema).max(limits.jobsPerFile).superRefine(uniqueBy('key')).optional(),
+  calendars: z.array(calendarSchema).max(limits.pageSize).superRefine(uniqueBy('name')).optional(),
+};
+
+export const belfryFileSchema = fields({ $schema: z.string().optional(), ...fileShape });
+export type BelfryFile = z.infer<typeof belfryFileSchema>;
+
+export const applyRequestSchema = fields({
+  ...fileShape,
+  dryRun: z.boolean().optional().describe('Report what would change, and change nothing.'),
+  prune: z.string().min(1).max(128).optional().describe('Delete the jobs with this key prefix that the file lacks.'),
+});
+export type ApplyRequest = z.infer<typeof applyRequestSchema>;
+
+const change = z.enum(['created', 'updated', 'unchanged', 'deleted']);
+export type Change = z.infer<typeof change>;
+
+export const applyResultSchema = z.object({
+  dryRun: z.boolean(),
+  jobs: z.array(z.object({ key: z.string(), change, warnings: z.array(z.string()) })),
+  calendars: z.array(z.object({ name: z.string(), change })),
+});
+export type ApplyResult = z.infer<typeof applyResultSchema>;

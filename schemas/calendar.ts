@@ -1,0 +1,35 @@
+import { z } from 'zod';
+import { calendarName, choice, fields } from './fields.js';
+import { limits } from './limits.js';
+import { date } from './time.js';
+
+const weekday = z.preprocess(
+  (value) => (typeof value === 'string' ? value.replace(/(?<=^\w{3})(?:s|nes|rs|ur)?day$/i, '') : value),
+  choice(['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun']),
+);
+const dates = z.array(date).max(limits.calendarDates).optional();
+
+const daysShape = {
+  weekend: z
+    .array(weekday)
+    .max(7)
+    .optional()
+    .meta({ description: 'The days off in every week.', default: ['sat', 'sun'] }),
+  daysOff: dates.describe('Holidays.'),
+  workdays: dates.describe('Weekend days that are worked.'),
+};
+
+function refuseContradictions(days: { daysOff?: string[]; workdays?: string[] }, context: z.RefinementCtx): void {
+  const daysOff = new Set(days.daysOff);
+  const index = days.workdays?.findIndex((day) => daysOff.has(day)) ?? -1;
+  if (index >= 0)
+    context.addIssue({ code: 'custom', path: ['workdays', index], message: 'is also in daysOff; keep one' });
+}
+
+export const calendarSchema = fields({ name: calendarName, ...daysShape }).superRefine(refuseContradictions);
+export type CalendarDefinition = z.infer<typeof calendarSchema>;
+
+/** A calendar sent to a route that already names it. */
+export const calendarBodySchema = fields({ name: calendarName.optional(), ...daysShape }).superRefine(
+  refuseContradictions,
+);

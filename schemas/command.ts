@@ -1,0 +1,136 @@
+import { z } from 'zod';
+import { issueSchema, refusal, refusalCodes, within } from './errors.js';
+import { callerKey, choice, fields, jobKey, parse, runId } from './fields.js';
+import { type Job, jobBodySchema, jobSchema } from './job.js';
+import { runSchema } from './run.js';
+import { duration, time } from './time.js';
+import { cronFields } from './trigger.js';
+
+const withReason = fields({ reason: z.string().max(500).optional() });
+const input = z.unknown().optional().describe('Any JSON. The handler gets it as `run.input`.');
+
+/** The `data` of each type of command. */
+export const commandData = {
+  add: jobBodySchema,
+  stop: withReason,
+  start: withReason,
+  delete: withReason,
+  cron: fields(cronFields),
+  run: fields({ input, key: callerKey.optional().describe('One key makes one run. Left out, a new one.') }),
+  postpone: fields({ by: duration('1ms').optional(), to: time.optional() }).refine(
+    (data) => !data.by !== !data.to,
+    'needs either by (a duration) or to (a time)',
+  ),
+  timer: fields({ key: callerKey, at: time.optional(), in: duration().optional(), input }).refine(
+    (data) => !data.at !== !data.in,
+    'needs either at (a time) or in (a duration)',
+  ),
+  'cancel-timer': fields({ key: callerKey }),
+  backfill: fields({ from: time, to: time }).refine((data) => data.from <= data.to, {
+    path: ['to'],
+    error: 'must not be before from',
+  }),
+  result: fields({
+    runId,
+    attempt: z.int().min(1).optional().describe('The attempt reported on. Only a person settling a run leaves it out.'),
+    outcome: choice(['running', 'succeeded', 'failed']).describe('`running` is a heartbeat.'),
+    permanent: z.boolean().optional().describe('With `failed`: do not retry.'),
+    output: z.unknown().optional(),
+    error: z.string().optional(),
+  }),
+  'cancel-run': fields({ runId, reason: z.string().max(500).optional() }),
+  'retry-run': fields({ runId }),
+};
+export type CommandType = keyof typeof commandData;
+export type CommandData<Type extends CommandType> = z.infer<(typeof commandData)[Type]>;
+export const commandTypes = Object.keys(commandData) as [CommandType, ...CommandType[]];
+
+/** These name a run, so they need not name its job. */
+export const runCommandTypes = ['result', 'cancel-run', 'retry-run'] as const;
+export type RunCommandType = (typeof runCommandTypes)[number];
+
+export const envelopeShape = {
+  id: callerKey.optional().describe('With `actor`, makes a repeat harmless: it gets the first reply.'),
+  type: choice(commandTypes),
+  job: jobKey.optional().describe("The job's key. Use it as the message key too, to keep a job's commands in order."),
+  actor: callerKey.optional().describe('Who sends it, for the audit.'),
+  data: z.unknown().optional(),
+};
+const envelopeSchema = fields(envelopeShape);
+
+export type CommandOf<Type extends CommandType> = {
+  id?: string;
+  type: Type;
+  actor?: string;
+  data: CommandData<Type>;
+} & (Type extends RunCommandType ? { job?: string } : { job: string });
+export type Command = { [Type in CommandType]: CommandOf<Type> }[CommandType];
+
+export function namesRun(command: Command): command is Extract<Command, { type: RunCommandType }> {
+  return (runCommandTypes as readonly string[]).includes(command.type);
+}
+
+export function parseCommand(value: unknown): Command {
+  const envelope = parse(envelopeSchema, value);
+  const data = within('data', () => parse<unknown>(commandData[envelope.type], envelope.data ?? {}));
+  // `data` was checked by the schema of this very type, which the compiler cannot follow.
+  const command = { ...envelope, data } as Command;
+  if (!command.job && !namesRun(command)) throw refusal('invalid', 'job', 'is required; give the key of the job');
+  if (command.type === 'add' && (command.data.key ?? command.job) !== command.job) {
+    throw refusal('invalid', 'data.key', `must match the job, "${command.job}", or be left out`);
+  }
+  return command;
+}
+
+const changed = z.boolean().describe('False when the command found nothing to change.');
+const jobResult = jobSchema.extend({ changed });
+export type JobResult = Job & { changed: boolean };
+
+const runResult = runSchema.omit({ input: true, output: true, progress: true }).extend({
+  changed,
+  note: z.string().optional().describe('Why nothing changed.'),
+});
+export type RunResult = z.infer<typeof runResult>;
+
+const deleteResult = z.object({ key: z.string(), changed, cancelled: z.int().describe('Waiting runs cancelled.') });
+const backfillResult = z.object({
+  changed,
+  slots: z.int().describe('The slots in the range.'),
+  scheduled: z.int().describe('Those of them that will now run.'),
+});
+
+/** The `result` in the reply to each type of command. A sharded run is answered for by its shard 0. */
+export const commandResults = {
+  add: jobResult,
+  stop: jobResult,
+  start: jobResult,
+  delete: deleteResult,
+  cron: jobResult,
+  run: runResult,
+  postpone: runResult,
+  timer: runResult,
+  'cancel-timer': runResult,
+  backfill: backfillResult,
+  result: runResult,
+  'cancel-run': runResult,
+  'retry-run': runResult,
+} satisfies Record<CommandType, z.ZodType>;
+export type CommandResult<Type extends CommandType> = Type extends 'add' | 'stop' | 'start' | 'cron'
+  ? JobResult
+  : z.infer<(typeof commandResults)[Type]>;
+
+export const replyErrorSchema = z.object({
+  code: z.enum(refusalCodes),
+  message: z.string(),
+  issues: z.array(issueSchema),
+});
+
+export const replySchema = z.object({
+  commandId: z.string(),
+  actor: z.string(),
+  job: z.string().nullable(),
+  ok: z.boolean(),
+  result: z.unknown().optional(),
+  error: replyErrorSchema.optional(),
+});
+export type Reply = z.infer<typeof replySchema>;

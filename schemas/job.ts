@@ -1,0 +1,97 @@
+import { z } from 'zod';
+import { choice, fields, handlerName, jobKey, queueName, textOrNumber } from './fields.js';
+import { limits } from './limits.js';
+import { duration, time } from './time.js';
+import { isClock, triggerSchema } from './trigger.js';
+
+const retrySchema = fields({
+  delays: z.array(duration()).max(limits.retries).optional().describe('The wait before each retry; empty for none.'),
+  max: z.int().min(0).max(limits.retries).optional().describe('The number of retries, with doubling, jittered waits.'),
+  base: duration('1ms').optional().meta({ default: '1s' }),
+  cap: duration('1ms').optional().meta({ default: '5m' }),
+}).refine(
+  ({ delays, max, base, cap }) => (delays ? max === undefined && !base && !cap : max !== undefined),
+  'must be either { delays: [10s, 1m] } or { max: 5, base: 1s, cap: 5m }',
+);
+export type RetryPolicy = z.infer<typeof retrySchema>;
+
+const fixedDefaults = {
+  params: {},
+  queue: 'default',
+  priority: 0,
+  timeout: '1h',
+  retry: { delays: ['10s', '1m', '5m'] as string[] },
+  onUnknown: 'retry',
+  misfire: 'once',
+  misfireAfter: '1m',
+  shards: 1,
+  suspendAfter: 0,
+} as const;
+
+function setting<Value>(
+  name: keyof typeof fixedDefaults,
+  schema: z.ZodType<Value>,
+  description: string,
+): z.ZodOptional<z.ZodType<Value>> {
+  return schema.optional().meta({ description, default: fixedDefaults[name] });
+}
+
+const definitionShape = {
+  key: jobKey,
+  name: textOrNumber(z.string().max(200)).optional(),
+  trigger: triggerSchema.optional().describe('Left out, the job runs by command and by timer only.'),
+  handler: handlerName.describe('Built in, or one that a worker registers.'),
+  params: setting('params', z.record(z.string(), z.unknown()), 'Given to the handler.'),
+  queue: setting('queue', queueName, 'Each queue has its own concurrency in a worker.'),
+  priority: setting('priority', z.int().min(-1_000_000).max(1_000_000), 'Within a queue, higher runs first.'),
+  timeout: setting('timeout', duration('1ms'), 'The longest that one attempt may take.'),
+  retry: setting('retry', retrySchema, 'What follows a failed attempt.'),
+  onUnknown: setting('onUnknown', choice(['retry', 'confirm', 'fail']), 'What follows an attempt of unknown outcome.'),
+  overlap: choice(['skip', 'queue', 'replace', 'allow'])
+    .optional()
+    .describe('What a run does while another is unfinished. The default is `skip` on a clock, else `allow`.'),
+  misfire: setting('misfire', choice(['once', 'skip', 'all']), 'Which of the slots later than `misfireAfter` run.'),
+  misfireAfter: setting('misfireAfter', duration('1s'), 'How late a slot may be before it counts as missed.'),
+  shards: setting('shards', z.int().min(1).max(limits.shards), 'The number of runs that each key makes.'),
+  suspendAfter: setting('suspendAfter', z.int().min(0).max(1_000_000), 'Suspend after this many failed runs in a row.'),
+  stopped: z
+    .boolean()
+    .optional()
+    .meta({ description: 'Create the job stopped. No effect on an update.', default: false }),
+  owner: fields({ name: z.string().max(200).optional(), channel: z.string().max(64).optional() }).optional(),
+};
+
+export const jobDefinitionSchema = fields(definitionShape);
+export type JobDefinition = z.infer<typeof jobDefinitionSchema>;
+
+/** A definition sent where something else, a command's `job` or a route, already names the key. */
+export const jobBodySchema = fields({ ...definitionShape, key: jobKey.optional() });
+export type JobBody = z.infer<typeof jobBodySchema>;
+
+type Defaulted = keyof typeof fixedDefaults | 'overlap';
+export type JobSettings = Omit<JobDefinition, Defaulted | 'stopped'> & Required<Pick<JobDefinition, Defaulted>>;
+
+export function withDefaults({ stopped: _atCreationOnly, ...definition }: JobDefinition): JobSettings {
+  const overlap = isClock(definition.trigger) ? 'skip' : 'allow';
+  // Object.assign would copy an explicit undefined over a default.
+  const given = Object.entries(definition).filter(([, value]) => value !== undefined);
+  const { key, handler } = definition;
+  return { key, handler, ...fixedDefaults, overlap, ...Object.fromEntries(given) };
+}
+
+export const jobStates = ['active', 'stopped', 'suspended'] as const;
+
+const statusSchema = z.object({
+  stopped: z.boolean(),
+  state: z.enum(jobStates),
+  version: z.int().describe('Rises with each change to the definition.'),
+  description: z.string().describe('The trigger in words.'),
+  nextFireAt: time.nullable(),
+  lastFiredAt: time.nullable(),
+  createdAt: time,
+  updatedAt: time,
+  warnings: z.array(z.string()),
+});
+
+export const jobSchema = z.object({ ...definitionShape, ...statusSchema.shape });
+export type Job = JobSettings & z.infer<typeof statusSchema>;

@@ -1,0 +1,131 @@
+import { randomUUID } from 'node:crypto';
+import { messageOf, refusal } from './errors.js';
+import { describeBytes, limits } from './limits.js';
+
+// Numbers that a double would round travel through the native parser and serialiser as strings behind this mark.
+const mark = randomUUID();
+const markedNumber = new RegExp(`"${mark}([^"]+)"`, 'g');
+const mayHoldLongNumber = /[\d.]{16}|\d[eE][+-]?\d{3}/;
+const stringOrNumber = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
+
+/** A number with a fraction or exponent that a double would round. `String()` gives every digit. */
+export class ExactDecimal {
+  constructor(private readonly digits: string) {}
+
+  toString(): string {
+    return this.digits;
+  }
+
+  valueOf(): number {
+    return Number(this.digits);
+  }
+}
+
+function significantDigits(literal: string): string {
+  const digits = literal.replace(/[eE].*|[-.]/g, '');
+  let end = digits.length;
+  while (digits[end - 1] === '0') end--;
+  return digits.slice(0, end).replace(/^0+/, '');
+}
+
+/** The value of a JSON number: a bigint or an `ExactDecimal` where a double would lose digits. */
+export function exactNumber(literal: string): number | bigint | ExactDecimal {
+  const value = Number(literal);
+  if (/^-?\d{1,100}$/.test(literal)) return Number.isSafeInteger(value) ? value : BigInt(literal);
+  return significantDigits(String(value)) === significantDigits(literal) ? value : new ExactDecimal(literal);
+}
+
+/** `JSON.parse` that keeps every digit. The text must be known to be JSON of bounded depth. */
+export function parseJson(text: string): unknown {
+  if (!mayHoldLongNumber.test(text)) return JSON.parse(text);
+  const marked = text.replace(stringOrNumber, (token) =>
+    token.startsWith('"') || typeof exactNumber(token) === 'number' ? token : `"${mark}${token}"`,
+  );
+  if (marked.length === text.length) return JSON.parse(text);
+  return JSON.parse(marked, (_name, value: unknown) =>
+    typeof value === 'string' && value.startsWith(mark) ? exactNumber(value.slice(mark.length)) : value,
+  );
+}
+
+/** `JSON.stringify` that writes bigints and exact decimals as numbers, and nothing as `null`. */
+export function stringifyJson(value: unknown, indent?: number): string {
+  let marked = false;
+  const markExact = (_name: string, member: unknown): unknown => {
+    if (typeof member !== 'bigint' && !(member instanceof ExactDecimal)) return member;
+    marked = true;
+    return mark + String(member);
+  };
+  const text = JSON.stringify(value, markExact, indent) ?? 'null';
+  return marked ? text.replace(markedNumber, '$1') : text;
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof ExactDecimal);
+}
+
+function withSortedNames(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withSortedNames);
+  if (!isRecord(value)) return value;
+  const names = Object.keys(value).sort();
+  return Object.fromEntries(names.map((name) => [name, withSortedNames(value[name])]));
+}
+
+/** The same text for equal values, whatever the order of their members. */
+export function canonicalJson(value: unknown): string {
+  return stringifyJson(withSortedNames(value));
+}
+
+function isDeeperThan(value: unknown, depth: number): boolean {
+  if (!isRecord(value) && !Array.isArray(value)) return false;
+  return depth === 0 || Object.values(value).some((member) => isDeeperThan(member, depth - 1));
+}
+
+export function checkDepth(value: unknown, maxDepth: number = limits.jsonDepth): void {
+  if (isDeeperThan(value, maxDepth))
+    throw refusal('too-large', '', `is nested over ${limits.jsonDepth} deep; flatten it`);
+}
+
+export function checkSize(bytes: number, maxBytes: number): void {
+  if (bytes <= maxBytes) return;
+  const sizes = `is ${describeBytes(bytes)}, over the limit of ${describeBytes(maxBytes)}`;
+  throw refusal('too-large', '', `${sizes}; keep large data elsewhere and pass a reference to it`);
+}
+
+/** The JSON of a value that a program handed over, refused when it has none or breaks a limit. */
+export function boundedJson(value: unknown, maxBytes: number): string {
+  let text: string;
+  try {
+    text = stringifyJson(value);
+  } catch (error) {
+    throw refusal('invalid', '', `cannot be written as JSON (${messageOf(error).split('\n')[0]})`);
+  }
+  checkSize(Buffer.byteLength(text), maxBytes);
+  checkDepth(JSON.parse(text));
+  return text;
+}
+
+export function decodeText(bytes: Uint8Array): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw refusal('invalid', '', 'is not valid UTF-8; save or send it as UTF-8');
+  }
+}
+
+/** Reads JSON that came from outside, within the limits on size and depth. */
+export function readJson(
+  bytes: Uint8Array | null,
+  { maxBytes = limits.messageBytes, maxDepth = limits.jsonDepth }: { maxBytes?: number; maxDepth?: number } = {},
+): unknown {
+  if (!bytes?.length) throw refusal('invalid', '', 'is empty; send JSON');
+  checkSize(bytes.length, maxBytes);
+  const text = decodeText(bytes);
+  let rounded: unknown;
+  try {
+    rounded = JSON.parse(text);
+  } catch (error) {
+    throw refusal('invalid', '', `is not valid JSON (${messageOf(error)})`);
+  }
+  checkDepth(rounded, maxDepth);
+  return mayHoldLongNumber.test(text) ? parseJson(text) : rounded;
+}

@@ -1,0 +1,40 @@
+const KiB = 1024;
+const MiB = 1024 * KiB;
+
+/** Every bound on what users give Belfry. `docs/limits.md` lists them. */
+export const limits = {
+  /** One command or event. */
+  messageBytes: 256 * KiB,
+  /** A request that carries many commands, and a belfry file. */
+  batchBytes: 16 * MiB,
+  jsonDepth: 64,
+  commandsPerRequest: 1000,
+  jobsPerFile: 10_000,
+  pageSize: 1000,
+  keyLength: 255,
+  durationDays: 3660,
+  expressionLength: 2000,
+  shards: 1000,
+  parents: 50,
+  retries: 100,
+  calendarDates: 5000,
+  backfillSlots: 10_000,
+  outputBytes: 256 * KiB,
+  errorLength: 4000,
+  stackLength: 16_000,
+  spawnsPerRun: 50_000,
+  spawnBytesPerRun: 64 * MiB,
+  logLinesPerAttempt: 2000,
+  logLineLength: 4000,
+  logBytesPerAttempt: 512 * KiB,
+  handlersPerWorker: 400,
+} as const;
+
+export function describeBytes(bytes: number): string {
+  return bytes >= MiB ? `${Math.ceil(bytes / MiB)} MiB` : `${Math.ceil(bytes / KiB)} KiB`;
+}
+
+/** Text cut to a length, with a mark where it was cut. */
+export function truncate(text: string, length: number): string {
+  return (text.length > length ? `${text.slice(0, length - 1)}…` : text).toWellFormed();
+}

@@ -1,0 +1,100 @@
+import { z } from 'zod';
+import { runSchema } from './run.js';
+import { time } from './time.js';
+
+export interface Topics {
+  commands: string;
+  replies: string;
+  runs: string;
+  deadLetters: string;
+  triggers(queue: string): string;
+  isOwn(topic: string): boolean;
+}
+
+export function topicsUnder(prefix: string): Topics {
+  const fixed = {
+    commands: `${prefix}.commands`,
+    replies: `${prefix}.replies`,
+    runs: `${prefix}.runs`,
+    deadLetters: `${prefix}.dead-letters`,
+  };
+  const triggers = (queue: string): string => `${prefix}.triggers.${queue}`;
+  return {
+    ...fixed,
+    triggers,
+    isOwn: (topic) => Object.values(fixed).includes(topic) || topic.startsWith(triggers('')),
+  };
+}
+
+export const lifecycleStates = ['succeeded', 'failed', 'skipped', 'cancelled', 'unconfirmed'] as const;
+
+const runNewsSchema = runSchema
+  .pick({ job: true, source: true, key: true, shard: true, shards: true, state: true, reason: true, attempt: true })
+  .extend({ runId: z.string(), scheduledFor: time, error: z.string().nullable() });
+
+const cloudEventSchema = z.object({
+  specversion: z.literal('1.0'),
+  id: z.string().describe('The same on every redelivery.'),
+  source: z.string(),
+  subject: z.string().describe("The job's key."),
+  time,
+  data: runNewsSchema,
+});
+
+export const triggerEventSchema = cloudEventSchema.extend({ type: z.literal('belfry.run.triggered') });
+export const lifecycleEventSchema = cloudEventSchema.extend({
+  type: z.enum(lifecycleStates.map((state) => `belfry.run.${state}`)),
+});
+export type RunEvent = z.infer<typeof lifecycleEventSchema>;
+
+/** What `http` and `publish` send, and what `shell` reads on standard input. */
+export const runMessageSchema = runSchema
+  .pick({ job: true, key: true, attempt: true, scheduledFor: true, shard: true, shards: true, input: true })
+  .extend({ runId: z.string() });
+export type RunMessage = z.infer<typeof runMessageSchema>;
+
+export const deadLetterSchema = z.object({
+  id: z.string(),
+  topic: z.string(),
+  partition: z.int().nullable().describe('Null for an event that came over HTTP.'),
+  offset: z.string().nullable(),
+  timestamp: time.describe('When the message was sent.'),
+  job: z.string().nullable().describe('The job that could not use it.'),
+  reason: z.string(),
+  headers: z.record(z.string(), z.string()),
+  valueBase64: z.string().nullable().describe('The original bytes.'),
+  truncated: z.boolean().describe('Whether the bytes are cut short here.'),
+  at: time,
+  replayedAt: time.nullable(),
+});
+export type DeadLetter = z.infer<typeof deadLetterSchema>;
+
+export const auditEntrySchema = z.object({
+  id: z.string(),
+  at: time,
+  actor: z.string(),
+  commandId: z.string(),
+  type: z.string().nullable(),
+  job: z.string().nullable(),
+  via: z.enum(['kafka', 'http', 'file']),
+  ok: z.boolean(),
+  data: z.unknown(),
+  before: z.unknown().describe('The definition that the command replaced or deleted.'),
+  result: z.unknown(),
+  error: z.string().nullable(),
+});
+export type AuditEntry = z.infer<typeof auditEntrySchema>;
+
+export const workerSchema = z.object({
+  name: z.string(),
+  queues: z.record(z.string(), z.int()).describe('The concurrency of each queue that it serves.'),
+  handlers: z.array(z.string()),
+  startedAt: time,
+  seenAt: time,
+});
+export type WorkerInfo = z.infer<typeof workerSchema>;
+
+export interface Page<Item> {
+  items: Item[];
+  nextCursor: string | null;
+}

@@ -1,0 +1,77 @@
+import { z } from 'zod';
+import { callerKey, choice, fields, jobKey } from './fields.js';
+import { time } from './time.js';
+
+export const runSources = ['slot', 'timer', 'event', 'manual', 'after', 'spawn'] as const;
+export type RunSource = (typeof runSources)[number];
+
+export const unfinishedStates = ['scheduled', 'queued', 'running', 'retrying', 'unconfirmed'] as const;
+export const finalStates = ['succeeded', 'failed', 'skipped', 'cancelled'] as const;
+export const runStates = [...unfinishedStates, ...finalStates] as const;
+export type RunState = (typeof runStates)[number];
+
+export const runSchema = z.object({
+  id: z.string(),
+  job: z.string(),
+  source: z.enum(runSources),
+  key: z.string(),
+  shard: z.int().describe('Counts from 0.'),
+  shards: z.int(),
+  state: z.enum(runStates),
+  reason: z.string().nullable().describe('Why it waits or did not run: a fixed word, a colon and a sentence.'),
+  attempt: z.int().describe('The number of attempts started.'),
+  scheduledFor: time,
+  dueAt: time.nullable().describe('When a scheduled or retrying run is next released.'),
+  firedAt: time.nullable(),
+  startedAt: time.nullable().describe('Of the latest attempt.'),
+  finishedAt: time.nullable(),
+  worker: z.string().nullable(),
+  parentId: z.string().nullable().describe('The run that spawned this one.'),
+  progress: z.unknown(),
+  input: z.unknown(),
+  output: z.unknown(),
+  error: z.string().nullable(),
+});
+export type Run = z.infer<typeof runSchema>;
+
+export const attemptSchema = z.object({
+  attempt: z.int(),
+  worker: z.string().nullable(),
+  startedAt: time.nullable(),
+  finishedAt: time.nullable(),
+  outcome: z.enum(['running', 'succeeded', 'failed', 'unknown', 'cancelled']),
+  error: z.string().nullable(),
+  stack: z.string().nullable(),
+});
+export type Attempt = z.infer<typeof attemptSchema>;
+
+export const runDetailSchema = runSchema.extend({ attempts: z.array(attemptSchema) });
+export type RunDetail = z.infer<typeof runDetailSchema>;
+
+export const logLevels = ['info', 'warn', 'error'] as const;
+export type LogLevel = (typeof logLevels)[number];
+
+export const logLineSchema = z.object({
+  id: z.string().describe('Pass it as `cursor` to read the lines after this one.'),
+  attempt: z.int(),
+  at: time,
+  level: z.enum(logLevels),
+  text: z.string(),
+});
+export type LogLine = z.infer<typeof logLineSchema>;
+
+export const runFilterShape = {
+  job: jobKey.optional(),
+  state: choice(runStates).optional(),
+  key: callerKey.optional(),
+  from: time.optional().describe('Planned at or after this time.'),
+  to: time.optional().describe('Planned at or before this time.'),
+};
+export const runFilterSchema = fields(runFilterShape);
+export type RunFilter = z.infer<typeof runFilterSchema>;
+
+export const explanationSchema = z.object({
+  sentences: z.array(z.string()),
+  runs: z.array(runSchema).describe('The runs that the sentences speak of.'),
+});
+export type Explanation = z.infer<typeof explanationSchema>;

@@ -1,0 +1,62 @@
+import { z } from 'zod';
+import { choice, identifier } from './fields.js';
+import { duration } from './time.js';
+
+function url(...protocols: string[]): z.ZodString {
+  const hint = `must be an address that starts with ${protocols.map((name) => `${name}://`).join(' or ')}`;
+  return z
+    .string()
+    .refine((text) => URL.canParse(text) && protocols.includes(new URL(text).protocol.slice(0, -1)), hint);
+}
+
+function whole(least: number, most: number): z.ZodType<number> {
+  return z.coerce.number().int().min(least).max(most);
+}
+
+const list = z.string().transform((text) => text.split(/[\s,;]+/).filter(Boolean));
+const brokers = list.refine(
+  (items) => items.length > 0 && items.every((item) => /^[\w.-]+:\d{1,5}$/.test(item)),
+  'must be host:port pairs with commas between them',
+);
+
+/** Every environment variable that Belfry reads. */
+export const environmentSchema = z.object({
+  BELFRY_MYSQL_URL: url('mysql')
+    .optional()
+    .describe('`mysql://user:password@host:3306/database`. Add `?ssl={}` for TLS.'),
+  BELFRY_KAFKA_BROKERS: brokers.optional().describe('`host:port` pairs, with commas between them.'),
+  BELFRY_REDIS_URL: url('redis', 'rediss').optional().describe('`redis://host:6379`, or `rediss://` for TLS.'),
+  BELFRY_DATA: z.string().default('.belfry').describe('The data folder of embedded mode.'),
+  BELFRY_TOKEN: z
+    .string()
+    .optional()
+    .describe('The admin token. Embedded mode makes one; a cluster needs it for the API.'),
+  BELFRY_URL: url('http', 'https').optional().describe('The server that the command line and `Client` talk to.'),
+  BELFRY_TIMEZONE: z.string().optional().describe('The zone of a cron trigger that names none. Left out, UTC.'),
+  BELFRY_LEASE: duration('1s').default('30s').describe('How long a silent worker keeps its runs.'),
+  BELFRY_SHUTDOWN_GRACE: duration().default('25s').describe('How long running handlers may go on after SIGTERM.'),
+  BELFRY_RETENTION: duration('1m').default('30d').describe('How long history, and with it de-duplication, is kept.'),
+  BELFRY_CATCH_UP_RATE: whole(1, 1000)
+    .default(10)
+    .describe('Missed or backfilled slots released a second, for each job.'),
+  BELFRY_LOG_LEVEL: choice(['debug', 'info', 'warn', 'error', 'silent'])
+    .default('info')
+    .describe('The least level logged.'),
+  BELFRY_OUTBOUND_ALLOW: list
+    .default([])
+    .describe('Hosts, addresses and ranges that `http` jobs may call. Left out, all.'),
+  BELFRY_OUTBOUND_DENY: list.default([]).describe('Hosts, addresses and ranges that `http` jobs may not call.'),
+  BELFRY_TOPIC_PREFIX: identifier(64).default('belfry').describe('Starts every topic, consumer group and Redis key.'),
+  BELFRY_KAFKA_PARTITIONS: whole(1, 1000).default(6).describe('For the topics that Belfry creates.'),
+  BELFRY_KAFKA_REPLICATION: whole(1, 9)
+    .optional()
+    .describe("For the topics that Belfry creates. Left out, the broker's."),
+  BELFRY_KAFKA_TLS: z.stringbool().optional().describe('`true` for TLS. Any of the three files below implies it.'),
+  BELFRY_KAFKA_CA_FILE: z.string().optional().describe("A PEM file of authorities to trust in place of the system's."),
+  BELFRY_KAFKA_CERT_FILE: z.string().optional().describe('A PEM client certificate.'),
+  BELFRY_KAFKA_KEY_FILE: z.string().optional().describe('Its PEM private key.'),
+  BELFRY_KAFKA_SASL: choice(['plain', 'scram-sha-256', 'scram-sha-512']).optional().describe('The SASL mechanism.'),
+  BELFRY_KAFKA_USERNAME: z.string().optional().describe('For SASL.'),
+  BELFRY_KAFKA_PASSWORD: z.string().optional().describe('For SASL.'),
+});
+export type EnvironmentValues = z.infer<typeof environmentSchema>;

@@ -1,0 +1,106 @@
+import { z } from 'zod';
+import { calendarName, choice, fields, jobKey, topicName } from './fields.js';
+import { limits } from './limits.js';
+import { duration, parseTime, time, toIso } from './time.js';
+
+const expression = z.string().min(1).max(limits.expressionLength);
+const filter = expression.describe('CEL over `data`, `type`, `id` and `headers`; true for the messages that count.');
+
+function normalStart(text: string): string | undefined {
+  const word = text.trim().toLowerCase();
+  if (word === 'now' || word === 'earliest') return word;
+  const millis = parseTime(word);
+  return millis === undefined ? undefined : toIso(millis);
+}
+
+const eventSchema = fields({
+  topic: topicName,
+  filter: filter.optional(),
+  key: expression.optional().describe('CEL that gives the run its key. One key makes one run.'),
+  from: z
+    .string()
+    .refine(normalStart, { error: 'must be now, earliest or an ISO 8601 time with its offset', abort: true })
+    .overwrite((text) => normalStart(text) ?? text)
+    .optional()
+    .meta({ description: 'Where in the topic the job starts: `now`, `earliest` or a time.', default: 'now' }),
+  delay: duration().optional().describe("Counted from the message's timestamp."),
+  cancelOn: fields({ topic: topicName, filter: filter.optional(), key: expression })
+    .optional()
+    .describe('A message here cancels the run with the same key, until that run is claimed.'),
+});
+export type EventTrigger = z.infer<typeof eventSchema>;
+
+export const cronFields = {
+  cron: z.string().trim().describe('A unix, Spring or Quartz expression.'),
+  dialect: choice(['unix', 'spring', 'quartz']).optional().describe('Needed only when two dialects disagree.'),
+  timezone: z.string().max(64).optional().describe('An IANA zone, such as Asia/Shanghai.'),
+};
+
+const clockFields = ['startAt', 'endAt', 'jitter'] as const;
+
+/** The field that makes each kind of trigger, and the fields that may go with it. */
+const companions = {
+  cron: ['dialect', 'timezone', 'calendar', 'weekInterval', ...clockFields],
+  every: ['initialDelay', ...clockFields],
+  fixedDelay: ['initialDelay', ...clockFields],
+  at: clockFields,
+  event: [],
+  after: [],
+} as const;
+type TriggerKind = keyof typeof companions;
+const kinds = Object.keys(companions) as TriggerKind[];
+
+// One flat object and not a union, so that a mistake is reported at its field and not once for each kind.
+export const triggerSchema = fields({
+  ...cronFields,
+  cron: cronFields.cron.optional(),
+  calendar: calendarName.optional().describe('Fire on its working days only.'),
+  weekInterval: z.int().min(1).max(520).optional().describe('Every nth week, from the first match after `startAt`.'),
+  every: duration('100ms').optional().describe('A fixed rate, from start to start.'),
+  fixedDelay: duration('100ms').optional().describe("From one run's end to the next one's start."),
+  initialDelay: duration().optional().describe('The wait before the first run.'),
+  at: time.optional().describe('Once, at this time.'),
+  startAt: time.optional(),
+  endAt: time.optional(),
+  jitter: duration().optional().describe('Each slot starts up to this much later than planned.'),
+  event: eventSchema.optional().describe('A run for each matching message of a topic.'),
+  after: fields({
+    jobs: z.array(jobKey).min(1).max(limits.parents),
+    on: choice(['succeeded', 'finished']).optional().meta({ default: 'succeeded' }),
+  })
+    .optional()
+    .describe('A run when all these jobs have ended for the same run key.'),
+}).superRefine((trigger, context) => {
+  const refuse = (field: string, message: string): void => context.addIssue({ code: 'custom', path: [field], message });
+  const [kind, second] = kinds.filter((name) => trigger[name] !== undefined);
+  if (!kind) return context.addIssue(`needs one of ${kinds.join(', ')}; leave it out for a job that runs by command`);
+  if (second) return refuse(second, `cannot go with ${kind}; a job has one trigger`);
+  const allowed: readonly string[] = [kind, ...companions[kind]];
+  for (const [name, value] of Object.entries(trigger)) {
+    if (value !== undefined && !allowed.includes(name)) refuse(name, `does not go with ${kind}; remove it`);
+  }
+  if (trigger.weekInterval && !trigger.startAt)
+    refuse('weekInterval', 'needs startAt, to know which week is the first');
+  if (trigger.startAt && trigger.endAt && trigger.endAt < trigger.startAt)
+    refuse('endAt', 'must not be before startAt');
+  if (trigger.event?.cancelOn && !trigger.event.key) refuse('event', 'needs a key for cancelOn to match');
+});
+export type Trigger = z.infer<typeof triggerSchema>;
+
+export function isClock(trigger: Trigger | undefined): boolean {
+  return trigger !== undefined && !trigger.event && !trigger.after;
+}
+
+export const previewRequestSchema = fields({
+  trigger: triggerSchema,
+  after: time.optional(),
+  count: z.int().min(1).max(limits.pageSize).optional().meta({ default: 5 }),
+});
+export type PreviewRequest = z.infer<typeof previewRequestSchema>;
+
+export const previewSchema = z.object({
+  next: z.array(time),
+  description: z.string(),
+  warnings: z.array(z.string()),
+});
+export type Preview = z.infer<typeof previewSchema>;

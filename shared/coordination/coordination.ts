@@ -1,0 +1,18 @@
+export interface Lock {
+  name: string;
+  owner: string;
+}
+
+/** Short-lived state that processes share. Losing all of it may cost time, and never a run. */
+export interface Coordination {
+  /**
+   * Takes each lock that is free, and extends each that its owner already has, for `ttl` milliseconds. Answers false
+   * for one that another owner holds.
+   */
+  hold(locks: Lock[], ttl: number): Promise<boolean[]>;
+  /** Frees each lock, unless it has passed to another owner. */
+  release(locks: Lock[]): Promise<void>;
+  /** Rejects, saying why, when the server cannot be reached. */
+  ping(): Promise<void>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,84 @@
+import { Redis } from 'ioredis';
+import { messageOf } from '../../schemas/errors.js';
+import type { Coordination, Lock } from './coordination.js';
+
+const deadline = 1000;
+
+const holdScript = `
+local ttl, held = ARGV[#KEYS + 1], {}
+for i, key in ipairs(KEYS) do
+  if redis.call('SET', key, ARGV[i], 'NX', 'PX', ttl) then
+    held[i] = 1
+  elseif redis.call('GET', key) == ARGV[i] then
+    held[i] = redis.call('PEXPIRE', key, ttl)
+  else
+    held[i] = 0
+  end
+end
+return held`;
+
+const releaseScript = `
+for i, key in ipairs(KEYS) do
+  if redis.call('GET', key) == ARGV[i] then redis.call('DEL', key) end
+end`;
+
+export class RedisCoordination implements Coordination {
+  private readonly redis: Redis;
+  private readonly firstContact: Promise<unknown>;
+  private lastFault = 'not connected yet';
+
+  constructor(
+    url: string,
+    private readonly prefix: string,
+  ) {
+    this.redis = new Redis(url, {
+      // A command that is queued or resent would change a lock after its caller was told that it failed.
+      enableOfflineQueue: false,
+      autoResendUnfulfilledCommands: false,
+      commandTimeout: deadline,
+      // Drops a half-open connection, so that later calls fail at once instead of each waiting out the deadline.
+      socketTimeout: deadline,
+      connectTimeout: 2 * deadline,
+      disconnectTimeout: 100,
+      retryStrategy: (tries) => Math.min(tries * 100, 1000),
+      lazyConnect: true,
+    });
+    this.redis.on('error', (error: unknown) => {
+      this.lastFault = messageOf(error);
+    });
+    this.firstContact = this.redis.connect().catch(() => undefined);
+  }
+
+  async hold(locks: Lock[], ttl: number): Promise<boolean[]> {
+    if (locks.length === 0) return [];
+    const held = (await this.evaluate(holdScript, locks, Math.ceil(ttl))) as number[];
+    return held.map((answer) => answer === 1);
+  }
+
+  async release(locks: Lock[]): Promise<void> {
+    if (locks.length > 0) await this.evaluate(releaseScript, locks);
+  }
+
+  async ping(): Promise<void> {
+    await this.send(() => this.redis.ping());
+  }
+
+  async close(): Promise<void> {
+    this.redis.disconnect();
+  }
+
+  private evaluate(script: string, locks: Lock[], ...rest: number[]): Promise<unknown> {
+    const keys = locks.map(({ name }) => `${this.prefix}:lock:${name}`);
+    const owners = locks.map(({ owner }) => owner);
+    return this.send(() => this.redis.call('EVAL', [script, keys.length, ...keys, ...owners, ...rest]));
+  }
+
+  private async send(command: () => Promise<unknown>): Promise<unknown> {
+    await this.firstContact;
+    try {
+      return await command();
+    } catch (error) {
+      throw new Error(`Redis: ${this.redis.status === 'ready' ? messageOf(error) : this.lastFault}`);
+    }
+  }
+}

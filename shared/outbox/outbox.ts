@@ -1,0 +1,123 @@
+import type { Bus, OutgoingMessage } from '../bus/bus.js';
+import type { Logger } from '../logging/logger.js';
+import { Loop } from '../loops/loop.js';
+import { sql, weighedChunks } from '../store/sql.js';
+import type { Store, Transaction } from '../store/store.js';
+import { Table } from '../store/table.js';
+
+interface OutboxRow {
+  id: number;
+  /** When the relay takes the row over from the process that wrote it. */
+  relayAt: number;
+  messages: string;
+}
+
+interface Batch {
+  row: OutboxRow;
+  messages: OutgoingMessage[];
+}
+
+const outboxTable = new Table<OutboxRow>({
+  name: 'belfry_outbox',
+  primaryKey: 'id',
+  serial: true,
+  fields: ['id', 'relayAt', 'messages'],
+});
+
+const relayDelay = 5000;
+const rowsPerRelay = 20;
+const batchBounds = { maxWeight: 500_000, maxItems: 2000 };
+/** Past this many characters waiting in memory, batches are left to the relay. */
+const maxUnsentWeight = 8_000_000;
+const deleteInterval = 200;
+
+/** Messages that commit with the change they tell of, and then reach the bus at least once. */
+export class Outbox {
+  private unsent: Batch[] = [];
+  private unsentWeight = 0;
+  private sentIds: number[] = [];
+  private readonly sender: Loop;
+  private readonly sweeper: Loop;
+
+  constructor(
+    private readonly store: Store,
+    private readonly bus: Bus,
+    log: Logger,
+  ) {
+    this.sender = new Loop('Publishing', log, () => this.sendUnsent()).start();
+    this.sweeper = new Loop('Clearing the outbox', log, () => this.deleteSent()).start();
+  }
+
+  async write(transaction: Transaction, messages: OutgoingMessage[]): Promise<void> {
+    for (const chunk of weighedChunks(messages, (message) => message.value.length, batchBounds)) {
+      const row = { id: 0, relayAt: transaction.now + relayDelay, messages: JSON.stringify(chunk) };
+      await outboxTable.insert(transaction, [row]);
+      if (this.reserve(transaction, row)) transaction.afterCommit(() => this.enqueue({ row, messages: chunk }));
+    }
+  }
+
+  /** Sends what a crash or an outage left behind. Answers whether there may be more. */
+  async relayOnce(): Promise<boolean> {
+    const rows = await this.store.transaction(async (transaction) => {
+      const { dialect, now } = transaction;
+      const due = await outboxTable.select(
+        transaction,
+        sql`${dialect.useIndex('outbox_due')} WHERE relay_at <= ${now} ORDER BY relay_at LIMIT ${rowsPerRelay}
+            ${dialect.lock('update', { skipLocked: true })}`,
+      );
+      // Pushed back instead of kept locked: no transaction waits for the bus, and a bad row blocks no other.
+      await outboxTable.update(
+        transaction,
+        due.map(({ id }) => ({ id, relayAt: now + relayDelay })),
+      );
+      return due;
+    });
+    for (const row of rows) await this.send([{ row, messages: JSON.parse(row.messages) as OutgoingMessage[] }]);
+    await this.deleteSent();
+    return rows.length === rowsPerRelay;
+  }
+
+  /** Sends what it can within `patience` milliseconds, and leaves the rest to the relay. */
+  async close(patience: number): Promise<void> {
+    const flushed = this.sender.stop().then(() => this.sendUnsent());
+    await Promise.race([flushed.catch(() => {}), new Promise((resolve) => setTimeout(resolve, patience).unref())]);
+    await this.sweeper.stop();
+    await this.deleteSent().catch(() => {});
+  }
+
+  private readonly weightWritten = new WeakMap<Transaction, number>();
+
+  /** Whether a transaction may keep this row in memory until it commits. */
+  private reserve(transaction: Transaction, row: OutboxRow): boolean {
+    const weight = (this.weightWritten.get(transaction) ?? 0) + row.messages.length;
+    this.weightWritten.set(transaction, weight);
+    return weight + this.unsentWeight <= maxUnsentWeight;
+  }
+
+  private enqueue(batch: Batch): void {
+    this.unsent.push(batch);
+    this.unsentWeight += batch.row.messages.length;
+    this.sender.wake();
+  }
+
+  private async sendUnsent(): Promise<number> {
+    const batches = this.unsent;
+    this.unsent = [];
+    this.unsentWeight = 0;
+    if (batches.length > 0) await this.send(batches);
+    return Number.POSITIVE_INFINITY;
+  }
+
+  private async send(batches: Batch[]): Promise<void> {
+    await this.bus.publish(batches.flatMap(({ messages }) => messages));
+    for (const { row } of batches) this.sentIds.push(row.id);
+    this.sweeper.wake(deleteInterval);
+  }
+
+  private async deleteSent(): Promise<number> {
+    const ids = this.sentIds;
+    this.sentIds = [];
+    await outboxTable.delete(this.store, ids);
+    return Number.POSITIVE_INFINITY;
+  }
+}

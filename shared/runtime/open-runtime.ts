@@ -1,0 +1,48 @@
+import { EventEmitter } from 'node:events';
+import { topicsUnder } from '../../schemas/messages.js';
+import type { Logger } from '../logging/logger.js';
+import { Outbox } from '../outbox/outbox.js';
+import type { Settings } from '../settings/settings.js';
+import type { Runtime } from './runtime.js';
+
+export type Ports = Pick<Runtime, 'store' | 'bus' | 'coordination'>;
+
+const outboxPatience = 2000;
+
+/** Loads only the drivers of the mode in use. Reaches no server: each port connects on first use. */
+export async function openPorts({ cluster, dataFolder, topicPrefix }: Settings, log: Logger): Promise<Ports> {
+  if (!cluster) {
+    const { openSqlite } = await import('../store/sqlite.js');
+    const { MemoryBus } = await import('../bus/memory-bus.js');
+    const { MemoryCoordination } = await import('../coordination/memory-coordination.js');
+    return { store: openSqlite(dataFolder), bus: new MemoryBus(log), coordination: new MemoryCoordination() };
+  }
+  const { openMysql } = await import('../store/mysql.js');
+  const { KafkaBus } = await import('../bus/kafka/kafka-bus.js');
+  const { RedisCoordination } = await import('../coordination/redis-coordination.js');
+  return {
+    store: openMysql(cluster.mysqlUrl),
+    bus: new KafkaBus(cluster.kafka, log),
+    coordination: new RedisCoordination(cluster.redisUrl, topicPrefix),
+  };
+}
+
+export function createRuntime(settings: Settings, log: Logger, ports: Ports): Runtime {
+  const outbox = new Outbox(ports.store, ports.bus, log);
+  return {
+    ...ports,
+    settings,
+    log,
+    outbox,
+    topics: topicsUnder(settings.topicPrefix),
+    news: new EventEmitter(),
+    close: async () => {
+      await outbox.close(outboxPatience);
+      await Promise.all([ports.bus.close(), ports.coordination.close(), ports.store.close()]);
+    },
+  };
+}
+
+export async function openRuntime(settings: Settings, log: Logger): Promise<Runtime> {
+  return createRuntime(settings, log, await openPorts(settings, log));
+}

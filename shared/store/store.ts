@@ -1,0 +1,72 @@
+import type { Sql, SqlValue } from './sql.js';
+
+export type LockMode = 'update' | 'share';
+
+export interface TableDefinition {
+  name: string;
+  /** A type is `serial` (an integer primary key that counts up), `text`, `blob`, or one that both databases know. */
+  columns: Record<string, string>;
+  primaryKey?: string;
+  uniqueIndexes?: Record<string, string>;
+  indexes?: Record<string, string>;
+}
+
+/** All that differs between the SQL of the two databases. */
+export interface Dialect {
+  /** The database's clock in epoch milliseconds, whatever the session's zone. */
+  now: Sql;
+  lock(mode: LockMode, options?: { skipLocked?: boolean }): Sql;
+  /** A locking read that takes another path than intended locks rows that it does not want. */
+  useIndex(name: string): Sql;
+  usePrimaryKey: Sql;
+  /** A join that reads its left side first. */
+  orderedJoin: Sql;
+  valuesRow(values: SqlValue[]): Sql;
+  /** Statements that may be repeated after a crash half-way. */
+  createTable(table: TableDefinition): string[];
+  tableExists(name: string): Sql;
+}
+
+export interface Written {
+  /** The rows matched. */
+  count: number;
+  /** Of an INSERT's first row; the others follow it one by one. */
+  firstId: number;
+}
+
+export interface Database {
+  readonly dialect: Dialect;
+  rows<Row>(statement: Sql): Promise<Row[]>;
+  write(statement: Sql): Promise<Written>;
+}
+
+export interface Transaction extends Database {
+  /** The database's clock when the transaction began. */
+  readonly now: number;
+  afterCommit(action: () => void): void;
+}
+
+export interface Store extends Database {
+  /** The only clock that decides when anything runs. */
+  now(): Promise<number>;
+  /**
+   * Commits what `work` did, or nothing. After a deadlock, or a lost race to insert the same key, `work` runs again
+   * from the start and sees the winner's rows, so it must have no effect outside the transaction.
+   */
+  transaction<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result>;
+  /** Runs `work` while no other process is inside this call. */
+  whileMigrating(work: (database: Database) => Promise<void>): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** The database failed, and the input is not to blame: wait, and try again. */
+export class StoreError extends Error {
+  override readonly name = 'StoreError';
+
+  constructor(
+    message: string,
+    readonly kind: 'race' | 'setup' | 'outage' = 'outage',
+  ) {
+    super(message);
+  }
+}

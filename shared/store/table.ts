@@ -1,0 +1,142 @@
+import { chunks, joinSql, Sql, type SqlValue, sql, weighedChunks } from './sql.js';
+import type { Database } from './store.js';
+
+type Field<Row> = keyof Row & string;
+export type StorableRow<Row> = { [Name in keyof Row]: SqlValue | undefined };
+
+export interface TableShape<Row> {
+  name: string;
+  primaryKey: Field<Row>;
+  /** The database numbers new rows, and `insert` writes the numbers back. */
+  serial?: boolean;
+  /** Each is stored in the column of the same name in snake case. */
+  fields: Field<Row>[];
+  /** Large, and read only on request. */
+  payloads?: Field<Row>[];
+  /** Both databases store these as 0 and 1. */
+  booleans?: Field<Row>[];
+}
+
+// Well under MySQL's default max_allowed_packet, even after escaping.
+const maxStatementWeight = 2_000_000;
+
+function columnOf(field: string): Sql {
+  return new Sql(field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`));
+}
+
+function weigh(row: object): number {
+  let weight = 0;
+  for (const value of Object.values(row)) {
+    if (typeof value === 'string' || Buffer.isBuffer(value)) weight += value.length;
+  }
+  return weight;
+}
+
+/** Reads and writes the rows of one table in batches. */
+export class Table<Row extends StorableRow<Row>> {
+  readonly name: Sql;
+  readonly allFields: Field<Row>[];
+  private readonly key: Sql;
+  private readonly lightColumns: Sql;
+  private readonly allColumns: Sql;
+
+  constructor(readonly shape: TableShape<Row>) {
+    this.name = new Sql(shape.name);
+    this.key = columnOf(shape.primaryKey);
+    this.allFields = [...shape.fields, ...(shape.payloads ?? [])];
+    const selectList = (fields: string[]): Sql =>
+      new Sql(fields.map((field) => `${columnOf(field).text} AS ${field}`).join(', '));
+    this.lightColumns = selectList(shape.fields);
+    this.allColumns = selectList(this.allFields);
+  }
+
+  /** `rest` is all that follows the table's name: an index hint, WHERE, ORDER BY, LIMIT and a lock. */
+  async select(database: Database, rest: Sql, { payloads = false }: { payloads?: boolean } = {}): Promise<Row[]> {
+    const columns = payloads ? this.allColumns : this.lightColumns;
+    const rows = await database.rows<Record<string, SqlValue>>(sql`SELECT ${columns} FROM ${this.name} ${rest}`);
+    for (const field of this.shape.booleans ?? []) {
+      for (const row of rows) row[field] = row[field] === 1;
+    }
+    return rows as Row[];
+  }
+
+  /** Reads, and with `lock` also locks, in the order of the key. */
+  async selectByKeys(
+    database: Database,
+    keys: Iterable<string> | Iterable<number>,
+    { lock = sql``, payloads = false }: { lock?: Sql; payloads?: boolean } = {},
+  ): Promise<Row[]> {
+    const sorted = [...new Set<string | number>(keys)].sort((left, right) => (left < right ? -1 : 1));
+    const rows: Row[] = [];
+    for (const chunk of chunks(sorted)) {
+      const rest = sql`${database.dialect.usePrimaryKey} WHERE ${this.key} IN (${chunk}) ORDER BY ${this.key} ${lock}`;
+      rows.push(...(await this.select(database, rest, { payloads })));
+    }
+    return rows;
+  }
+
+  async insert(database: Database, rows: readonly Row[]): Promise<void> {
+    const { serial, primaryKey } = this.shape;
+    for (const chunk of weighedChunks(rows, weigh, { maxWeight: maxStatementWeight })) {
+      const fields = this.allFields.filter(
+        (field) => !(serial && field === primaryKey) && chunk.some((row) => (row[field] ?? null) !== null),
+      );
+      const placeholders = `(${fields.map(() => '?').join(', ')})`;
+      const values = new Sql(
+        chunk.map(() => placeholders).join(', '),
+        chunk.flatMap((row) => fields.map((field) => row[field] ?? null)),
+      );
+      const { firstId } = await database.write(
+        sql`INSERT INTO ${this.name} (${fields.map(columnOf)}) VALUES ${values}`,
+      );
+      if (!serial) continue;
+      for (const [index, row] of chunk.entries()) Object.assign(row, { [primaryKey]: firstId + index });
+    }
+  }
+
+  /** Each change holds its row's primary key and the fields to set. One statement serves many different changes. */
+  async update(database: Database, changes: readonly Partial<Row>[]): Promise<void> {
+    const { primaryKey } = this.shape;
+    for (const chunk of weighedChunks(changes, weigh, { maxWeight: maxStatementWeight })) {
+      const assignments = this.allFields
+        .filter((field) => field !== primaryKey && chunk.some((change) => change[field] !== undefined))
+        .map((field) => sql`${columnOf(field)} = ${this.newValue(field, chunk)}`);
+      const keys = chunk.map((change) => change[primaryKey] ?? null);
+      await database.write(
+        sql`UPDATE ${this.name} ${database.dialect.usePrimaryKey} SET ${assignments} WHERE ${this.key} IN (${keys})`,
+      );
+    }
+  }
+
+  async delete(database: Database, keys: readonly SqlValue[]): Promise<void> {
+    for (const chunk of chunks(keys))
+      await database.write(sql`DELETE FROM ${this.name} WHERE ${this.key} IN (${chunk})`);
+  }
+
+  /** Deletes the first rows that `rest` finds, and says how many there were. */
+  async deleteFound(database: Database, rest: Sql): Promise<number> {
+    const found = await database.rows<{ found: SqlValue }>(sql`SELECT ${this.key} AS found FROM ${this.name} ${rest}`);
+    await this.delete(
+      database,
+      found.map((row) => row.found),
+    );
+    return found.length;
+  }
+
+  private newValue(field: Field<Row>, changes: Partial<Row>[]): Sql {
+    const keysByValue = new Map<SqlValue, SqlValue[]>();
+    for (const change of changes) {
+      const value: SqlValue | undefined = change[field];
+      if (value === undefined) continue;
+      const keys = keysByValue.get(value) ?? [];
+      keys.push(change[this.shape.primaryKey] ?? null);
+      keysByValue.set(value, keys);
+    }
+    const cases: Sql[] = [];
+    for (const [value, keys] of keysByValue) {
+      if (keys.length === changes.length) return sql`${value}`;
+      cases.push(sql`WHEN ${this.key} IN (${keys}) THEN ${value}`);
+    }
+    return sql`CASE ${joinSql(cases, ' ')} ELSE ${columnOf(field)} END`;
+  }
+}

@@ -1,0 +1,70 @@
+import type { Database } from './store.js';
+import type { StorableRow, Table } from './table.js';
+
+/**
+ * The locked and new rows of one table in one transaction. Rules change them as plain objects, and `save` writes all
+ * that changed in a statement or two, however many rows there are.
+ */
+export class TrackedRows<Row extends StorableRow<Row>> {
+  private readonly stored = new Map<unknown, { row: Row; saved: Row }>();
+  private added: Row[] = [];
+
+  constructor(
+    private readonly table: Table<Row>,
+    private readonly database: Database,
+  ) {}
+
+  /** The one object for a row that was just read under a lock. */
+  adopt(row: Row): Row {
+    const key = row[this.table.shape.primaryKey];
+    const known = this.stored.get(key);
+    if (known) return known.row;
+    this.stored.set(key, { row, saved: { ...row } });
+    return row;
+  }
+
+  add(row: Row): void {
+    this.added.push(row);
+  }
+
+  get(key: unknown): Row | undefined {
+    return this.stored.get(key)?.row;
+  }
+
+  /** Stops tracking a saved row, to bound the memory of a very large transaction. */
+  forget(row: Row): void {
+    this.stored.delete(row[this.table.shape.primaryKey]);
+  }
+
+  /** Mirrors, on the saved rows in memory, an UPDATE that was made in SQL. */
+  mirror(matches: (row: Row) => boolean, change: Partial<Row>): void {
+    for (const { row, saved } of this.stored.values()) {
+      if (!matches(row)) continue;
+      Object.assign(row, change);
+      Object.assign(saved, change);
+    }
+  }
+
+  /** Returns the rows that it wrote. */
+  async save(): Promise<Row[]> {
+    const { primaryKey } = this.table.shape;
+    const written: Row[] = [];
+    const changes: Partial<Row>[] = [];
+    for (const { row, saved } of this.stored.values()) {
+      let change: Partial<Row> | undefined;
+      for (const field of this.table.allFields) {
+        if (row[field] === saved[field]) continue;
+        change ??= { [primaryKey]: row[primaryKey] } as Partial<Row>;
+        change[field] = saved[field] = row[field];
+      }
+      if (!change) continue;
+      changes.push(change);
+      written.push(row);
+    }
+    await this.table.update(this.database, changes);
+    const added = this.added;
+    this.added = [];
+    await this.table.insert(this.database, added);
+    return written.concat(added.map((row) => this.adopt(row)));
+  }
+}
