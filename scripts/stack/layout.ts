@@ -26,8 +26,11 @@ export const ports = {
 /** For MySQL and for Kafka's SASL listener. No secret: the stack is throwaway and on loopback. */
 export const account = { username: 'belfry', password: 'belfry' } as const;
 
+// Without TLS, the first login after MySQL starts needs its public key, which mysql2 fetches only when told to.
+const mysqlOptions = 'allowPublicKeyRetrieval=true';
+
 export const variables = {
-  BELFRY_MYSQL_URL: `mysql://${account.username}:${account.password}@${host}:${ports.mysql}/belfry`,
+  BELFRY_MYSQL_URL: `mysql://${account.username}:${account.password}@${host}:${ports.mysql}/belfry?${mysqlOptions}`,
   BELFRY_KAFKA_BROKERS: `${host}:${ports.kafka}`,
   BELFRY_REDIS_URL: `redis://${host}:${ports.redis}`,
 } as const;
