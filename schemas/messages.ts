@@ -98,3 +98,10 @@ export interface Page<Item> {
   items: Item[];
   nextCursor: string | null;
 }
+
+export const findingSchema = z.object({
+  level: z.enum(['ok', 'warn', 'error']),
+  subject: z.string(),
+  message: z.string(),
+});
+export type Finding = z.infer<typeof findingSchema>;
