@@ -22,7 +22,7 @@ export type Positions = Record<string, string>;
 
 export interface SubscribeOptions {
   topic: string;
-  /** Members of one group share the topic's messages; each group gets them all. */
+  /** Members of one group share the topic's messages; each group gets them all. A group reads one topic only. */
   group: string;
   /** Where the group starts in a partition for which it has committed nothing. */
   from: 'earliest' | 'latest' | Positions;

@@ -7,7 +7,7 @@ export class DeadlineError extends Error {}
 export async function withDeadline<T>(work: Promise<T>, ms: number, complaint: string): Promise<T> {
   let timer: NodeJS.Timeout | undefined;
   const expiry = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => reject(new DeadlineError(`${complaint} within ${ms / 1000} s`)), ms);
+    timer = setTimeout(() => reject(new DeadlineError(complaint)), ms);
   });
   try {
     return await Promise.race([work, expiry]);

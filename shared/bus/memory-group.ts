@@ -53,7 +53,7 @@ export class MemoryGroup {
     this.waiters.add(waiter);
     void this.deliver();
     try {
-      await withDeadline(committed, callDeadlineMs, 'A subscriber did not take the messages');
+      await withDeadline(committed, callDeadlineMs, 'A subscriber did not take the messages in time');
     } finally {
       this.waiters.delete(waiter);
     }

@@ -1,0 +1,59 @@
+import { connect as connectTcp, isIP, type Socket } from 'node:net';
+import { connect as connectTls } from 'node:tls';
+import { type ISocketFactoryArgs, Kafka, logLevel, type SASLOptions } from 'kafkajs';
+import type { Logger } from '../../logging/logger.js';
+import type { KafkaSettings } from '../bus.js';
+import { registerCodecs } from './codecs.js';
+import { removeIdleTimers } from './idle-timers.js';
+
+/** Half a call's deadline, which leaves time for a second try on a fresh connection. */
+export const requestTimeoutMs = 5000;
+
+/**
+ * A kafkajs client that is thrown away at the first sign of trouble. kafkajs keeps using a connection that has stopped
+ * answering, and its own disconnect waits for that connection, so the sockets are ours to destroy.
+ */
+export class Client {
+  readonly kafka: Kafka;
+  private readonly sockets = new Set<Socket>();
+  private destroyed = false;
+
+  constructor({ brokers, tls, sasl }: KafkaSettings, log: Logger) {
+    removeIdleTimers();
+    registerCodecs();
+    // kafkajs always starts with the first, and would never get past one that accepts connections but says nothing.
+    const first = Math.floor(Math.random() * brokers.length);
+    this.kafka = new Kafka({
+      clientId: 'belfry',
+      brokers: [...brokers.slice(first), ...brokers.slice(0, first)],
+      ssl: tls,
+      // The same shape, which kafkajs spells as a union over the mechanisms.
+      sasl: sasl as SASLOptions | undefined,
+      socketFactory: (target) => this.openSocket(target),
+      connectionTimeout: 3000,
+      authenticationTimeout: requestTimeoutMs,
+      requestTimeout: requestTimeoutMs,
+      // One try for each address. Longer waits are ours, because nothing can cancel those of kafkajs.
+      retry: { retries: brokers.length - 1, initialRetryTime: 20, maxRetryTime: 50 },
+      // Its debug level would log the SASL exchange.
+      logLevel: log.isLevelEnabled('debug') ? logLevel.INFO : logLevel.NOTHING,
+      logCreator: () => (entry) => log.debug({ kafkajs: entry.namespace, cause: entry.log.error }, entry.log.message),
+    });
+  }
+
+  /** Fails every request in flight, and every later one. */
+  destroy(): void {
+    this.destroyed = true;
+    for (const socket of this.sockets) socket.destroy(new Error('the connection was given up'));
+  }
+
+  private openSocket({ host, port, ssl, onConnect }: ISocketFactoryArgs): Socket {
+    if (this.destroyed) throw new Error('the connection was given up');
+    const socket = ssl
+      ? connectTls({ host, port, servername: isIP(host) ? undefined : host, ...ssl }, onConnect)
+      : connectTcp({ host, port }, onConnect);
+    socket.setNoDelay(true).setKeepAlive(true, 30_000);
+    this.sockets.add(socket);
+    return socket.once('close', () => this.sockets.delete(socket));
+  }
+}

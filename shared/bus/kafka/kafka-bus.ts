@@ -1,0 +1,72 @@
+import type { Logger } from '../../logging/logger.js';
+import type { Bus, KafkaSettings, OutgoingMessage, Positions, SubscribeOptions, Subscription } from '../bus.js';
+import { KafkaSubscription } from './kafka-subscription.js';
+import { Link } from './link.js';
+import { TopicOffsetReader } from './offsets.js';
+import { Publisher } from './publisher.js';
+import { Topics } from './topics.js';
+
+/** The bus of cluster mode. */
+export class KafkaBus implements Bus {
+  private readonly queries: Link;
+  /** Apart, because only publishing may make the broker create a user's topic. */
+  private readonly sends: Link;
+  private readonly topics: Topics;
+  private readonly publisher: Publisher;
+  private readonly subscriptions = new Set<Subscription>();
+  private closed = false;
+
+  constructor(
+    private readonly settings: KafkaSettings,
+    private readonly log: Logger,
+  ) {
+    this.queries = new Link(settings, log, { allowAutoTopicCreation: false });
+    this.sends = new Link(settings, log, { allowAutoTopicCreation: true });
+    this.topics = new Topics(this.queries, settings);
+    this.publisher = new Publisher(this.sends, this.topics);
+  }
+
+  async createTopics(topics: string[]): Promise<void> {
+    await Promise.all([...new Set(topics)].map((topic) => this.topics.ensure(topic)));
+  }
+
+  publish(messages: OutgoingMessage[]): Promise<void> {
+    return this.publisher.publish(messages);
+  }
+
+  subscribe(options: SubscribeOptions): Subscription {
+    if (this.closed) return { close: async () => {} };
+    const subscription = new KafkaSubscription(options, this.settings, this.log);
+    this.subscriptions.add(subscription);
+    return {
+      close: async () => {
+        await subscription.close();
+        this.subscriptions.delete(subscription);
+      },
+    };
+  }
+
+  positions(topic: string, since?: number): Promise<Positions> {
+    return this.queries.call(`read the offsets of ${topic}`, async (brokers) =>
+      (await TopicOffsetReader.open(brokers, topic)).positions(since),
+    );
+  }
+
+  hasRead(group: string, topic: string, positions: Positions): Promise<boolean> {
+    return this.queries.call(`read the offsets of ${group}`, async (brokers) =>
+      (await TopicOffsetReader.open(brokers, topic)).hasRead(group, positions),
+    );
+  }
+
+  async ping(): Promise<void> {
+    await this.queries.call('reach a broker', async (brokers) => (await brokers.any()).apiVersions());
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    // First, because a batch in hand may still publish.
+    await Promise.all([...this.subscriptions].map((subscription) => subscription.close()));
+    this.queries.close();
+    this.sends.close();
+  }
+}

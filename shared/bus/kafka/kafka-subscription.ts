@@ -1,0 +1,90 @@
+import type { Logger } from '../../logging/logger.js';
+import { Outage } from '../../logging/outage.js';
+import { backOff } from '../backoff.js';
+import type { KafkaSettings, SubscribeOptions, Subscription } from '../bus.js';
+import { BatchHandler } from './batch-handler.js';
+import { Client } from './client.js';
+import { reasonOf, refusalOf } from './errors.js';
+import { Link } from './link.js';
+import { Membership } from './membership.js';
+import { TopicOffsetReader } from './offsets.js';
+import { Topics } from './topics.js';
+
+/** Keeps one member in a group until it is closed, with a new consumer after every failure. */
+export class KafkaSubscription implements Subscription {
+  private readonly closing = new AbortController();
+  private readonly outage: Outage;
+  private readonly handler: BatchHandler;
+  private readonly finished: Promise<void>;
+  private from: SubscribeOptions['from'];
+  private failures = 0;
+  /** For the steps before joining. It is not the bus's own, so that closing can cut those steps short. */
+  private link: Link | undefined;
+  private previous: Membership | undefined;
+
+  constructor(
+    private readonly options: SubscribeOptions,
+    private readonly settings: KafkaSettings,
+    private readonly log: Logger,
+  ) {
+    this.from = options.from;
+    this.outage = new Outage(log, `Reading ${options.topic} from Kafka`);
+    this.handler = new BatchHandler(options.onBatch, new Outage(log, `Handling messages of ${options.topic}`));
+    this.finished = this.keepReading();
+  }
+
+  close(): Promise<void> {
+    this.closing.abort();
+    this.link?.close();
+    return this.finished;
+  }
+
+  private async keepReading(): Promise<void> {
+    const { signal } = this.closing;
+    while (!signal.aborted) {
+      try {
+        this.link ??= new Link(this.settings, this.log, { allowAutoTopicCreation: false });
+        await this.prepare(this.link);
+        this.link.close();
+        this.link = undefined;
+        if (!signal.aborted) await this.read();
+      } catch (error) {
+        if (!signal.aborted) this.outage.failed(reasonOf(error));
+        await backOff(++this.failures, signal);
+      }
+    }
+  }
+
+  private async prepare(link: Link): Promise<void> {
+    const { topic, group } = this.options;
+    const topics = new Topics(link, this.settings);
+    if (!(await topics.exists(topic))) {
+      // Whatever it holds once it exists will have come after the subscription.
+      this.from = 'earliest';
+      if (!topics.isOwn(topic)) throw new Error('the topic does not exist yet');
+      await topics.ensure(topic);
+    }
+    await link.call(`join ${group}`, async (brokers) => {
+      await (await TopicOffsetReader.open(brokers, topic)).pinStart(group, this.from);
+      // From here on, commits are missing only if the topic was made anew, and then all of it is news.
+      this.from = 'earliest';
+
+      // Otherwise the group would wait out the session of the consumer that failed.
+      const memberId = this.previous?.memberId;
+      if (!memberId) return;
+      const coordinator = await brokers.coordinator(group, topic);
+      await coordinator.leaveGroup({ groupId: group, memberId }).catch((error: unknown) => {
+        if (refusalOf(error)?.retriable !== false) throw error;
+      });
+    });
+  }
+
+  private async read(): Promise<void> {
+    // A heartbeat, not a join, counts as recovery: a consumer that fails straight after each join must not flood the log.
+    this.previous = new Membership(new Client(this.settings, this.log), this.options.group, () => {
+      this.failures = 0;
+      this.outage.recovered();
+    });
+    await this.previous.run(this.options.topic, this.handler, this.closing.signal);
+  }
+}

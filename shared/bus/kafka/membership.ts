@@ -1,0 +1,76 @@
+import { once } from 'node:events';
+import type { Consumer } from 'kafkajs';
+import { withDeadline } from '../deadline.js';
+import { type BatchHandler, heartbeatIntervalMs } from './batch-handler.js';
+import type { Client } from './client.js';
+
+// For the last commit and the goodbye. Without them the group loses only time.
+const leaveLimitMs = 2000;
+
+/** One kafkajs consumer, from joining its group to its first failure. */
+export class Membership {
+  /** The name by which the broker knows it, once it has joined. */
+  memberId: string | undefined;
+  private readonly consumer: Consumer;
+  private readonly failure = new AbortController();
+
+  constructor(
+    private readonly client: Client,
+    group: string,
+    onHeartbeat: () => void,
+  ) {
+    this.consumer = client.kafka.consumer({
+      groupId: group,
+      allowAutoTopicCreation: false,
+      sessionTimeout: 10_000,
+      rebalanceTimeout: 20_000,
+      heartbeatInterval: heartbeatIntervalMs,
+      maxWaitTimeInMs: 500,
+      // How long an added partition can go unread.
+      metadataMaxAge: 10_000,
+      // Enough for rebalances that overlap. After anything worse, the subscription starts afresh.
+      retry: { retries: 3, initialRetryTime: 30, maxRetryTime: 100, restartOnFailure: async () => false },
+    });
+    const { CRASH, GROUP_JOIN, HEARTBEAT, REQUEST_TIMEOUT } = this.consumer.events;
+    this.consumer.on(HEARTBEAT, onHeartbeat);
+    this.consumer.on(GROUP_JOIN, ({ payload }) => {
+      this.memberId = payload.memberId;
+    });
+    this.consumer.on(CRASH, ({ payload }) => this.failure.abort(payload.error));
+    this.consumer.on(REQUEST_TIMEOUT, ({ payload }) => {
+      this.failure.abort(new Error(`${payload.broker} did not answer a ${payload.apiName} request in time`));
+    });
+  }
+
+  /** Resolves after `closing` aborts, and rejects on a failure. Either way, `onBatch` is no longer running. */
+  async run(topic: string, handler: BatchHandler, closing: AbortSignal): Promise<void> {
+    const ended = this.failure.signal;
+    const close = (): void => this.failure.abort();
+    closing.addEventListener('abort', close);
+    const started = this.start(topic, handler, ended).catch((error: unknown) => this.failure.abort(error));
+    await once(ended, 'abort');
+    closing.removeEventListener('abort', close);
+
+    if (!closing.aborted) this.client.destroy();
+    // kafkajs ignores a stop that comes while it is joining.
+    const stopped = started.then(() => this.consumer.stop()).catch(() => {});
+    await handler.idle();
+    if (!closing.aborted) throw ended.reason;
+    await withDeadline(stopped, leaveLimitMs, 'no answer').catch(() => {});
+    this.client.destroy();
+  }
+
+  private async start(topic: string, handler: BatchHandler, ended: AbortSignal): Promise<void> {
+    await this.consumer.connect();
+    // Any other start is already committed. This one also applies when retention has overtaken the group.
+    await this.consumer.subscribe({ topic, fromBeginning: true });
+    ended.throwIfAborted();
+    await this.consumer.run({
+      // Only offsets that the handler resolves are committed, and those of transaction markers and aborted batches,
+      // which it never sees. kafkajs commits the latter only if a threshold is set.
+      eachBatchAutoResolve: false,
+      autoCommitThreshold: 1,
+      eachBatch: (payload) => handler.handle(payload, ended),
+    });
+  }
+}

@@ -1,0 +1,100 @@
+import type { PartitionMetadata, PartitionOffset, TopicOffsets } from 'kafkajs';
+import type { Positions, SubscribeOptions } from '../bus.js';
+import type { Brokers } from './brokers.js';
+import { refusalOf } from './errors.js';
+import { partitionsIfAny } from './topics.js';
+
+type Offsets = Map<number, bigint>;
+
+// Kafka's stand-ins for a time, and for an offset that is not there.
+const [latest, earliest, none] = [-1, -2, -1n];
+
+function toOffsets(answers: TopicOffsets[]): Offsets {
+  const entries = answers.flatMap(({ partitions }) => partitions);
+  return new Map(entries.map(({ partition, offset }) => [partition, BigInt(offset)]));
+}
+
+function clamp(offset: bigint, low = 0n, high = 0n): bigint {
+  return offset < low ? low : offset > high ? high : offset;
+}
+
+/** The offsets of one topic, and of the groups that read it. */
+export class TopicOffsetReader {
+  private constructor(
+    private readonly brokers: Brokers,
+    private readonly topic: string,
+    private readonly partitions: PartitionMetadata[],
+  ) {}
+
+  /** A missing topic reads as one with no partitions. */
+  static async open(brokers: Brokers, topic: string): Promise<TopicOffsetReader> {
+    return new TopicOffsetReader(brokers, topic, await partitionsIfAny(brokers, topic));
+  }
+
+  async positions(since?: number): Promise<Positions> {
+    // The end is read first: a message that arrives between the two requests must not fall before the answer.
+    const ends = await this.at(latest);
+    const firsts = since === undefined ? ends : await this.at(Math.max(0, Math.ceil(since)));
+    return Object.fromEntries(
+      [...ends].map(([partition, end]) => {
+        const first = firsts.get(partition) ?? none;
+        return [partition, String(first === none ? end : first)];
+      }),
+    );
+  }
+
+  async hasRead(group: string, positions: Positions): Promise<boolean> {
+    const committed = await this.committed(group);
+    const behind = [...committed].filter(([partition, offset]) => offset < BigInt(positions[partition] ?? none));
+    if (behind.length === 0) return true;
+    // What retention has removed, or was never written, is not left to read.
+    const [lows, highs] = await Promise.all([this.at(earliest), this.at(latest)]);
+    return behind.every(([partition, offset]) => {
+      const within = (wanted: bigint): bigint => clamp(wanted, lows.get(partition), highs.get(partition));
+      return within(offset) >= within(BigInt(positions[partition] ?? none));
+    });
+  }
+
+  /** Commits where a new group starts, so that a restart before its first batch leaves no gap. */
+  async pinStart(group: string, from: SubscribeOptions['from']): Promise<void> {
+    if (from === 'earliest') return;
+    const committed = await this.committed(group);
+    const unpinned = [...committed].filter(([, offset]) => offset === none).map(([partition]) => partition);
+    // Under `latest`, a partition added since the group started holds nothing but news, and is read from its start.
+    if (unpinned.length === 0 || (from === 'latest' && unpinned.length < committed.size)) return;
+    const [lows, highs] = await Promise.all([this.at(earliest), this.at(latest)]);
+    const partitions = unpinned.map((partition): PartitionOffset => {
+      const wanted = BigInt((from === 'latest' ? highs.get(partition) : from[partition]) ?? 0);
+      return { partition, offset: String(clamp(wanted, lows.get(partition), highs.get(partition))) };
+    });
+    const coordinator = await this.brokers.coordinator(group, this.topic);
+    try {
+      const outsider = { groupId: group, groupGenerationId: -1, memberId: '' };
+      await coordinator.offsetCommit({ ...outsider, topics: [{ topic: this.topic, partitions }] });
+    } catch (error) {
+      // The broker takes an outsider's commit only for an empty group. A member pinned the start before it joined.
+      if (refusalOf(error)?.type !== 'UNKNOWN_MEMBER_ID') throw error;
+    }
+  }
+
+  private async committed(group: string): Promise<Offsets> {
+    if (this.partitions.length === 0) return new Map();
+    const coordinator = await this.brokers.coordinator(group, this.topic);
+    // The type demands an offset, which the request does not carry.
+    const partitions = this.partitions.map(({ partitionId }) => ({ partition: partitionId, offset: '' }));
+    const { responses } = await coordinator.offsetFetch({
+      groupId: group,
+      topics: [{ topic: this.topic, partitions }],
+    });
+    return toOffsets(responses);
+  }
+
+  /** Counts open transactions in, because finished messages may be waiting behind one. */
+  private async at(timestamp: number): Promise<Offsets> {
+    const answers = await this.brokers.askLeaders(this.topic, this.partitions, (leader, share) => {
+      const partitions = share.map((partition) => ({ partition, timestamp }));
+      return leader.listOffsets({ isolationLevel: 0, topics: [{ topic: this.topic, partitions }] });
+    });
+    return toOffsets(answers.flatMap(({ responses }) => responses));
+  }
+}
