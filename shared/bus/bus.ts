@@ -43,6 +43,7 @@ export interface Subscription {
 /**
  * Carries news between services, at least once. Opening a bus connects to nothing, and every call has a deadline, so
  * an absent broker shows as rejections and never as a hang. Topics under Belfry's prefix are created on first use.
+ * On Kafka no other topic is, except by `createTopics`: a publish to a missing one rejects.
  */
 export interface Bus {
   /** Creates those of the topics that are missing. */

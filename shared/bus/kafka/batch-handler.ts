@@ -38,7 +38,10 @@ export class BatchHandler {
     try {
       let [next, failures] = [0, 0];
       while (next < messages.length && !ended.aborted) {
+        // Sent only when one is due. Without it, every other partition of the fetch would hold up a rebalance in turn.
+        await beat();
         unseated.signal.throwIfAborted();
+        if (ended.aborted) break;
         const slice = messages.slice(next, next + maxBatchSize);
         const taken = this.offer(slice.map((message) => toIncoming(topic, partition, message)));
         this.inHand = taken;

@@ -1,5 +1,6 @@
 import { type Broker, type Cluster, PartitionAssigners, type PartitionMetadata, type TopicOffsets } from 'kafkajs';
 import type { Client } from './client.js';
+import { refusalOf } from './errors.js';
 
 /** With the requests that kafkajs implements but leaves out of its types. */
 export interface FullBroker extends Broker {
@@ -29,15 +30,12 @@ interface FullCluster extends Cluster {
 export class Brokers {
   private readonly cluster: FullCluster;
 
-  constructor(
-    readonly client: Client,
-    allowAutoTopicCreation: boolean,
-  ) {
+  constructor(readonly client: Client) {
     let cluster: Cluster | undefined;
     // kafkajs hands its cluster object to partition assigners only. This consumer is never started.
     client.kafka.consumer({
       groupId: 'unused',
-      allowAutoTopicCreation,
+      allowAutoTopicCreation: false,
       partitionAssigners: [
         (context) => {
           cluster = context.cluster;
@@ -53,10 +51,15 @@ export class Brokers {
     return this.cluster.brokerPool.findConnectedBroker();
   }
 
-  async controller(): Promise<FullBroker> {
-    await this.cluster.connect();
-    await this.cluster.refreshMetadata();
-    return (await this.cluster.findControllerBroker()) as FullBroker;
+  /** Under KRaft any broker passes a request on. Finding the controller costs the metadata of every topic. */
+  async askController<T>(ask: (broker: FullBroker) => Promise<T>): Promise<T> {
+    try {
+      return await ask(await this.any());
+    } catch (error) {
+      if (refusalOf(error)?.type !== 'NOT_CONTROLLER') throw error;
+      await this.cluster.refreshMetadata();
+      return ask((await this.cluster.findControllerBroker()) as FullBroker);
+    }
   }
 
   /** @param topic Any topic that exists: brokers' addresses come only with the metadata of some topic. */

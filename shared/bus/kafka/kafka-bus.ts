@@ -4,14 +4,13 @@ import { KafkaSubscription } from './kafka-subscription.js';
 import { Link } from './link.js';
 import { TopicOffsetReader } from './offsets.js';
 import { Publisher } from './publisher.js';
-import { Topics } from './topics.js';
+import { ensureTopic } from './topics.js';
 
 /** The bus of cluster mode. */
 export class KafkaBus implements Bus {
   private readonly queries: Link;
-  /** Apart, because only publishing may make the broker create a user's topic. */
+  /** Apart, because a broker answers a connection's requests in turn, and a send waits for the replicas. */
   private readonly sends: Link;
-  private readonly topics: Topics;
   private readonly publisher: Publisher;
   private readonly subscriptions = new Set<Subscription>();
   private closed = false;
@@ -20,14 +19,17 @@ export class KafkaBus implements Bus {
     private readonly settings: KafkaSettings,
     private readonly log: Logger,
   ) {
-    this.queries = new Link(settings, log, { allowAutoTopicCreation: false });
-    this.sends = new Link(settings, log, { allowAutoTopicCreation: true });
-    this.topics = new Topics(this.queries, settings);
-    this.publisher = new Publisher(this.sends, this.topics);
+    this.queries = new Link(settings, log);
+    this.sends = new Link(settings, log);
+    this.publisher = new Publisher(this.sends, settings);
   }
 
   async createTopics(topics: string[]): Promise<void> {
-    await Promise.all([...new Set(topics)].map((topic) => this.topics.ensure(topic)));
+    await Promise.all(
+      [...new Set(topics)].map((topic) =>
+        this.queries.call(`create ${topic}`, (brokers) => ensureTopic(brokers, topic, this.settings)),
+      ),
+    );
   }
 
   publish(messages: OutgoingMessage[]): Promise<void> {

@@ -8,7 +8,7 @@ import { reasonOf, refusalOf } from './errors.js';
 import { Link } from './link.js';
 import { Membership } from './membership.js';
 import { TopicOffsetReader } from './offsets.js';
-import { Topics } from './topics.js';
+import { openTopic, partitionsIfAny } from './topics.js';
 
 /** Keeps one member in a group until it is closed, with a new consumer after every failure. */
 export class KafkaSubscription implements Subscription {
@@ -43,7 +43,7 @@ export class KafkaSubscription implements Subscription {
     const { signal } = this.closing;
     while (!signal.aborted) {
       try {
-        this.link ??= new Link(this.settings, this.log, { allowAutoTopicCreation: false });
+        this.link ??= new Link(this.settings, this.log);
         await this.prepare(this.link);
         this.link.close();
         this.link = undefined;
@@ -57,14 +57,12 @@ export class KafkaSubscription implements Subscription {
 
   private async prepare(link: Link): Promise<void> {
     const { topic, group } = this.options;
-    const topics = new Topics(link, this.settings);
-    if (!(await topics.exists(topic))) {
-      // Whatever it holds once it exists will have come after the subscription.
-      this.from = 'earliest';
-      if (!topics.isOwn(topic)) throw new Error('the topic does not exist yet');
-      await topics.ensure(topic);
-    }
     await link.call(`join ${group}`, async (brokers) => {
+      if ((await partitionsIfAny(brokers, topic)).length === 0) {
+        // Whatever it holds once it exists will have come after the subscription.
+        this.from = 'earliest';
+        await openTopic(brokers, topic, this.settings);
+      }
       await (await TopicOffsetReader.open(brokers, topic)).pinStart(group, this.from);
       // From here on, commits are missing only if the topic was made anew, and then all of it is news.
       this.from = 'earliest';

@@ -5,7 +5,7 @@ import type { KafkaSettings } from '../bus.js';
 import { callDeadlineMs, DeadlineError, withDeadline } from '../deadline.js';
 import { Brokers } from './brokers.js';
 import { Client } from './client.js';
-import { reasonOf, refusalOf } from './errors.js';
+import { FinalError, reasonOf, refusalOf } from './errors.js';
 
 // About five seconds of pauses: enough for a leader's election or a new topic.
 const triesWhenRefused = 7;
@@ -20,7 +20,6 @@ export class Link {
   constructor(
     private readonly settings: KafkaSettings,
     private readonly log: Logger,
-    private readonly options: { allowAutoTopicCreation: boolean },
   ) {
     setMaxListeners(0, this.closing.signal);
   }
@@ -37,7 +36,7 @@ export class Link {
       try {
         return await withDeadline(work(brokers), deadline - performance.now(), 'no answer in time');
       } catch (error) {
-        const refusal = refusalOf(error);
+        const refusal = error instanceof FinalError ? { retriable: false } : refusalOf(error);
         if (!refusal) this.discard(brokers);
         const mayPass = refusal ? refusal.retriable && tries < triesWhenRefused : ++unanswered < triesWhenUnanswered;
         if (mayPass && refusal) await backOff(tries, this.closing.signal);
@@ -56,7 +55,7 @@ export class Link {
 
   private open(): Brokers {
     if (this.closing.signal.aborted) throw new Error('The bus is closed');
-    this.brokers ??= new Brokers(new Client(this.settings, this.log), this.options.allowAutoTopicCreation);
+    this.brokers ??= new Brokers(new Client(this.settings, this.log));
     return this.brokers;
   }
 

@@ -1,11 +1,11 @@
 import { type Message, Partitioners, type PartitionMetadata } from 'kafkajs';
-import type { OutgoingMessage } from '../bus.js';
+import type { KafkaSettings, OutgoingMessage } from '../bus.js';
 import type { Brokers } from './brokers.js';
 import { requestTimeoutMs } from './client.js';
 import { refusalOf } from './errors.js';
 import type { Link } from './link.js';
 import { SendQueue } from './send-queue.js';
-import type { Topics } from './topics.js';
+import { openTopic } from './topics.js';
 
 // How long added partitions can go unused.
 const layoutLifeMs = 30_000;
@@ -20,7 +20,7 @@ export class Publisher {
 
   constructor(
     private readonly link: Link,
-    private readonly topics: Topics,
+    private readonly settings: KafkaSettings,
   ) {}
 
   async publish(messages: OutgoingMessage[]): Promise<void> {
@@ -62,9 +62,7 @@ export class Publisher {
   private async layoutOf(brokers: Brokers, topic: string): Promise<PartitionMetadata[]> {
     const known = this.layouts.get(topic);
     if (known && known.expiresAt > performance.now()) return known.partitions;
-    // Before this link asks, since its question lets the broker create the topic with the broker's own defaults.
-    if (this.topics.isOwn(topic)) await this.topics.ensure(topic);
-    const partitions = await brokers.partitions(topic);
+    const partitions = await openTopic(brokers, topic, this.settings);
     this.layouts.set(topic, { partitions, expiresAt: performance.now() + layoutLifeMs });
     return partitions;
   }

@@ -2,8 +2,7 @@ import type { PartitionMetadata } from 'kafkajs';
 import type { KafkaSettings } from '../bus.js';
 import type { Brokers } from './brokers.js';
 import { requestTimeoutMs } from './client.js';
-import { refusalOf } from './errors.js';
-import type { Link } from './link.js';
+import { FinalError, refusalOf } from './errors.js';
 
 /** Empty for a missing topic. */
 export async function partitionsIfAny(brokers: Brokers, topic: string): Promise<PartitionMetadata[]> {
@@ -15,36 +14,32 @@ export async function partitionsIfAny(brokers: Brokers, topic: string): Promise<
   }
 }
 
-export class Topics {
-  constructor(
-    private readonly link: Link,
-    private readonly settings: KafkaSettings,
-  ) {}
-
-  isOwn(topic: string): boolean {
-    return topic.startsWith(`${this.settings.topicPrefix}.`);
+/** Looks first, so that an account which may not create topics can use those made for it. */
+export async function ensureTopic(
+  brokers: Brokers,
+  topic: string,
+  { partitions: numPartitions, replication: replicationFactor = -1 }: KafkaSettings,
+): Promise<PartitionMetadata[]> {
+  const partitions = await partitionsIfAny(brokers, topic);
+  if (partitions.length > 0) return partitions;
+  const request = { topics: [{ topic, numPartitions, replicationFactor }], timeout: requestTimeoutMs };
+  try {
+    await brokers.askController((broker) => broker.createTopics(request));
+  } catch (error) {
+    if (refusalOf(error)?.type !== 'TOPIC_ALREADY_EXISTS') throw error;
   }
+  // Rejects, and so the call is tried again, until the brokers have heard of the topic.
+  return brokers.partitions(topic);
+}
 
-  exists(topic: string): Promise<boolean> {
-    return this.link.call(`look up ${topic}`, async (brokers) => (await partitionsIfAny(brokers, topic)).length > 0);
-  }
-
-  /** Looks first, so that an account which may not create topics can use those made for it. */
-  ensure(topic: string): Promise<void> {
-    return this.link.call(`create ${topic}`, async (brokers) => {
-      if ((await partitionsIfAny(brokers, topic)).length > 0) return;
-      const { partitions: numPartitions, replication: replicationFactor = -1 } = this.settings;
-      const controller = await brokers.controller();
-      try {
-        await controller.createTopics({
-          topics: [{ topic, numPartitions, replicationFactor }],
-          timeout: requestTimeoutMs,
-        });
-      } catch (error) {
-        if (refusalOf(error)?.type !== 'TOPIC_ALREADY_EXISTS') throw error;
-      }
-      // Rejects, and so the call is tried again, until the brokers have heard of the topic.
-      await brokers.partitions(topic);
-    });
-  }
+/** Creates a missing topic only if it is Belfry's own: a user's needs the settings that its owner chooses. */
+export async function openTopic(
+  brokers: Brokers,
+  topic: string,
+  settings: KafkaSettings,
+): Promise<PartitionMetadata[]> {
+  if (topic.startsWith(`${settings.topicPrefix}.`)) return ensureTopic(brokers, topic, settings);
+  const partitions = await partitionsIfAny(brokers, topic);
+  if (partitions.length > 0) return partitions;
+  throw new FinalError(`the topic does not exist, and Belfry creates only those under "${settings.topicPrefix}."`);
 }
