@@ -1,0 +1,56 @@
+import { httpParamsSchema } from '../../schemas/handlers.js';
+import { readJson, stringifyJson } from '../../schemas/json.js';
+import { describeBytes, limits } from '../../schemas/limits.js';
+import type { OutboundClient } from '../../shared/outbound/client.js';
+import type { OutboundError } from '../../shared/outbound/outbound-error.js';
+import { isSuccess, isTransient, type OutboundReply, retryAfter, textOf } from '../../shared/outbound/reply.js';
+import {
+  type Handler,
+  PermanentError,
+  RetryAfterError,
+  type RunContext,
+  UnknownOutcomeError,
+} from '../../shared/worker/handler.js';
+import { handOverFor } from './hand-over.js';
+import { workRequest } from './http-request.js';
+import { readParams } from './params.js';
+
+function failWithoutReply(error: OutboundError): never {
+  if (error.stage === 'refused') throw new PermanentError(error.message);
+  throw error.stage === 'sent' ? new UnknownOutcomeError(error.message) : error;
+}
+
+function failureOf(reply: OutboundReply): Error {
+  const redirect = reply.status >= 300 && reply.status < 400 ? ' (redirects are not followed)' : '';
+  // The worker shortens this after it redacts. Cutting it here could leave half a secret.
+  const text = textOf(reply).trim();
+  const message = `HTTP ${reply.status}${redirect}${text && `: ${text}`}`;
+  if (!isTransient(reply)) return new PermanentError(message);
+  const delay = retryAfter(reply);
+  return delay === undefined ? new Error(message) : new RetryAfterError(message, delay);
+}
+
+function jsonOrText(text: string): unknown {
+  try {
+    return readJson(Buffer.from(text));
+  } catch {
+    return text || null;
+  }
+}
+
+/** The target has done the work, so a reply too large to keep must not fail the run. */
+function outputOf(reply: OutboundReply, run: RunContext): unknown {
+  const output = jsonOrText(textOf(reply));
+  if (!reply.truncated && Buffer.byteLength(stringifyJson(output)) <= limits.outputBytes) return output;
+  run.log(`The reply is over ${describeBytes(limits.outputBytes)}, so it is not kept as the output`, 'warn');
+  return null;
+}
+
+export function httpHandler(client: OutboundClient): Handler {
+  return async (run) => {
+    const params = readParams(httpParamsSchema, run.params);
+    const reply = await client.send(workRequest(run, params)).catch(failWithoutReply);
+    if (!isSuccess(reply)) throw failureOf(reply);
+    return handOverFor(params) ?? outputOf(reply, run);
+  };
+}

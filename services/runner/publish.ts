@@ -1,0 +1,22 @@
+import { messageOf } from '../../schemas/errors.js';
+import { publishParamsSchema } from '../../schemas/handlers.js';
+import type { Runtime } from '../../shared/runtime/runtime.js';
+import { type Handler, PermanentError, UnknownOutcomeError } from '../../shared/worker/handler.js';
+import { handOverFor } from './hand-over.js';
+import { readParams } from './params.js';
+import { runMessage } from './run-message.js';
+
+export function publishHandler({ bus, topics }: Pick<Runtime, 'bus' | 'topics'>): Handler {
+  return async (run) => {
+    const params = readParams(publishParamsSchema, run.params);
+    const { topic } = params;
+    if (topics.isOwn(topic)) throw new PermanentError(`params.topic: ${topic} is Belfry's own; name one of yours`);
+    run.signal.throwIfAborted();
+    const headers = { 'content-type': 'application/json', 'idempotency-key': run.idempotencyKey };
+    await bus.publish([{ topic, key: run.key, value: runMessage(run), headers }]).catch((error: unknown) => {
+      // A broker may have written a message that it never acknowledged.
+      throw new UnknownOutcomeError(`Publishing to ${topic} was not acknowledged: ${messageOf(error)}`);
+    });
+    return handOverFor(params) ?? null;
+  };
+}

@@ -1,0 +1,14 @@
+/** `refused`: trying again cannot help. `unsent`: the target saw no request. `sent`: it may have acted on one. */
+export type OutboundStage = 'refused' | 'unsent' | 'sent';
+
+/** A request that got no whole reply. It holds no part of the address and no cause, as either may carry a secret. */
+export class OutboundError extends Error {
+  override readonly name = 'OutboundError';
+
+  constructor(
+    readonly stage: OutboundStage,
+    message: string,
+  ) {
+    super(message);
+  }
+}
