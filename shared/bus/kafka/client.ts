@@ -21,11 +21,9 @@ export class Client {
   constructor({ brokers, tls, sasl }: KafkaSettings, log: Logger) {
     removeIdleTimers();
     registerCodecs();
-    // kafkajs always starts with the first, and would never get past one that accepts connections but says nothing.
-    const first = Math.floor(Math.random() * brokers.length);
     this.kafka = new Kafka({
       clientId: 'belfry',
-      brokers: [...brokers.slice(first), ...brokers.slice(0, first)],
+      brokers,
       ssl: tls,
       // The same shape, which kafkajs spells as a union over the mechanisms.
       sasl: sasl as SASLOptions | undefined,
@@ -33,8 +31,8 @@ export class Client {
       connectionTimeout: 3000,
       authenticationTimeout: requestTimeoutMs,
       requestTimeout: requestTimeoutMs,
-      // One try for each address. Longer waits are ours, because nothing can cancel those of kafkajs.
-      retry: { retries: brokers.length - 1, initialRetryTime: 20, maxRetryTime: 50 },
+      // Retries are ours: nothing can cancel those of kafkajs, and they stay with a broker that has gone silent.
+      retry: { retries: 0 },
       // Its debug level would log the SASL exchange.
       logLevel: log.isLevelEnabled('debug') ? logLevel.INFO : logLevel.NOTHING,
       logCreator: () => (entry) => log.debug({ kafkajs: entry.namespace, cause: entry.log.error }, entry.log.message),

@@ -3,7 +3,6 @@ import { Outage } from '../../logging/outage.js';
 import { backOff } from '../backoff.js';
 import type { KafkaSettings, SubscribeOptions, Subscription } from '../bus.js';
 import { BatchHandler } from './batch-handler.js';
-import { Client } from './client.js';
 import { reasonOf, refusalOf } from './errors.js';
 import { Link } from './link.js';
 import { Membership } from './membership.js';
@@ -19,15 +18,16 @@ export class KafkaSubscription implements Subscription {
   private from: SubscribeOptions['from'];
   private failures = 0;
   /** For the steps before joining. It is not the bus's own, so that closing can cut those steps short. */
-  private link: Link | undefined;
+  private readonly link: Link;
   private previous: Membership | undefined;
 
   constructor(
     private readonly options: SubscribeOptions,
     private readonly settings: KafkaSettings,
-    private readonly log: Logger,
+    log: Logger,
   ) {
     this.from = options.from;
+    this.link = new Link(settings, log);
     this.outage = new Outage(log, `Reading ${options.topic} from Kafka`);
     this.handler = new BatchHandler(options.onBatch, new Outage(log, `Handling messages of ${options.topic}`));
     this.finished = this.keepReading();
@@ -35,7 +35,7 @@ export class KafkaSubscription implements Subscription {
 
   close(): Promise<void> {
     this.closing.abort();
-    this.link?.close();
+    this.link.close();
     return this.finished;
   }
 
@@ -43,10 +43,8 @@ export class KafkaSubscription implements Subscription {
     const { signal } = this.closing;
     while (!signal.aborted) {
       try {
-        this.link ??= new Link(this.settings, this.log);
-        await this.prepare(this.link);
-        this.link.close();
-        this.link = undefined;
+        await this.prepare();
+        this.link.hangUp();
         if (!signal.aborted) await this.read();
       } catch (error) {
         if (!signal.aborted) this.outage.failed(reasonOf(error));
@@ -55,9 +53,9 @@ export class KafkaSubscription implements Subscription {
     }
   }
 
-  private async prepare(link: Link): Promise<void> {
+  private async prepare(): Promise<void> {
     const { topic, group } = this.options;
-    await link.call(`join ${group}`, async (brokers) => {
+    await this.link.call(`join ${group}`, async (brokers) => {
       if ((await partitionsIfAny(brokers, topic)).length === 0) {
         // Whatever it holds once it exists will have come after the subscription.
         this.from = 'earliest';
@@ -79,7 +77,7 @@ export class KafkaSubscription implements Subscription {
 
   private async read(): Promise<void> {
     // A heartbeat, not a join, counts as recovery: a consumer that fails straight after each join must not flood the log.
-    this.previous = new Membership(new Client(this.settings, this.log), this.options.group, () => {
+    this.previous = new Membership(this.link.newClient(), this.options.group, () => {
       this.failures = 0;
       this.outage.recovered();
     });

@@ -9,18 +9,19 @@ import { FinalError, reasonOf, refusalOf } from './errors.js';
 
 // About five seconds of pauses: enough for a leader's election or a new topic.
 const triesWhenRefused = 7;
-// The second is on a fresh connection. If that fails too, the caller is better off knowing at once.
-const triesWhenUnanswered = 2;
 
 /** Connections to the cluster that are opened on demand and replaced when they fail. */
 export class Link {
   private brokers: Brokers | undefined;
+  /** Connections open at the first, which goes to the back when they fail. */
+  private addresses: string[];
   private readonly closing = new AbortController();
 
   constructor(
     private readonly settings: KafkaSettings,
     private readonly log: Logger,
   ) {
+    this.addresses = settings.brokers;
     setMaxListeners(0, this.closing.signal);
   }
 
@@ -30,6 +31,8 @@ export class Link {
    */
   async call<T>(action: string, work: (brokers: Brokers) => Promise<T>): Promise<T> {
     const deadline = performance.now() + callDeadlineMs;
+    // A fresh connection to each address. If those fail too, the caller is better off knowing at once.
+    const triesWhenUnanswered = this.addresses.length + 1;
     let unanswered = 0;
     for (let tries = 1; ; tries++) {
       const brokers = this.open();
@@ -48,19 +51,32 @@ export class Link {
     }
   }
 
+  /** A client for the caller to own, which starts at the address that last worked. */
+  newClient(): Client {
+    return new Client({ ...this.settings, brokers: this.addresses }, this.log);
+  }
+
+  /** Drops the connections. The next call opens new ones. */
+  hangUp(): void {
+    this.brokers?.client.destroy();
+    this.brokers = undefined;
+  }
+
   close(): void {
     this.closing.abort();
-    if (this.brokers) this.discard(this.brokers);
+    this.hangUp();
   }
 
   private open(): Brokers {
     if (this.closing.signal.aborted) throw new Error('The bus is closed');
-    this.brokers ??= new Brokers(new Client(this.settings, this.log));
+    this.brokers ??= new Brokers(this.newClient());
     return this.brokers;
   }
 
   private discard(brokers: Brokers): void {
-    brokers.client.destroy();
-    if (this.brokers === brokers) this.brokers = undefined;
+    // Calls that fail together move on by one address.
+    if (this.brokers !== brokers) return;
+    this.hangUp();
+    this.addresses = [...this.addresses.slice(1), ...this.addresses.slice(0, 1)];
   }
 }

@@ -4,6 +4,8 @@ import { withDeadline } from '../deadline.js';
 import { type BatchHandler, heartbeatIntervalMs } from './batch-handler.js';
 import type { Client } from './client.js';
 
+/** How long the partitions of a member that died go unread. */
+export const sessionTimeoutMs = 10_000;
 // For the last commit and the goodbye. Without them the group loses only time.
 const leaveLimitMs = 2000;
 
@@ -22,7 +24,7 @@ export class Membership {
     this.consumer = client.kafka.consumer({
       groupId: group,
       allowAutoTopicCreation: false,
-      sessionTimeout: 10_000,
+      sessionTimeout: sessionTimeoutMs,
       rebalanceTimeout: 20_000,
       heartbeatInterval: heartbeatIntervalMs,
       maxWaitTimeInMs: 500,
