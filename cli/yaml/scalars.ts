@@ -1,0 +1,45 @@
+import type { Scalar } from 'yaml';
+import { exactNumber } from '../../schemas/json.js';
+import type { Environment } from '../../shared/settings/settings.js';
+
+const reference = /\$(\$?)\{env:(?:([A-Za-z_]\w*)\})?/g;
+const jsonNumber = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
+
+/** Text that is read back as itself, and not filled. */
+export function escapeReferences(text: string): string {
+  return text.replaceAll('${env:', () => '$${env:');
+}
+
+function fill(text: string, environment: Environment): string {
+  return text.replace(reference, (whole, escaped: string, name: string | undefined) => {
+    if (escaped) return whole.slice(1);
+    if (!name) throw new Error(`a variable is written \${env:NAME}; for the text itself, write $\${env:`);
+    const value = environment[name];
+    // As with settings: Compose and Kubernetes pass an unset variable as an empty one.
+    if (typeof value !== 'string' || !value) throw new Error(`the environment variable ${name} is unset or empty`);
+    return value;
+  });
+}
+
+function settleNumber(value: number, source: string): unknown {
+  const literal = source.replace(/^\+/, '');
+  if (jsonNumber.test(literal)) return exactNumber(literal);
+  // An account number or a postcode, whose zeros YAML would drop.
+  if (/^0\d+$/.test(source)) return source;
+  if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
+  throw new Error(`${source} is not a number that JSON can hold; put it in quotes to mean text`);
+}
+
+/**
+ * The value that a scalar stands for: every digit of a number, and text with its variables filled. They are filled
+ * after parsing, so that nothing in a variable can change the shape of the file.
+ */
+export function settleScalar({ value, source, type }: Scalar, environment: Environment): unknown {
+  if (typeof value === 'number') return settleNumber(value, source ?? String(value));
+  if (typeof value !== 'string') return value;
+  const filled = fill(value, environment);
+  if (filled === value || type !== 'PLAIN') return filled;
+  // Without quotes it is read as if typed there, so that `shards: ${env:SHARDS}` is a number.
+  if (filled === 'true' || filled === 'false') return filled === 'true';
+  return jsonNumber.test(filled) && String(exactNumber(filled)) === filled ? exactNumber(filled) : filled;
+}

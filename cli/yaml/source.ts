@@ -1,0 +1,104 @@
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
+import { messageOf } from '../../schemas/errors.js';
+import { limits } from '../../schemas/limits.js';
+import type { Environment } from '../../shared/settings/settings.js';
+import { settleScalar } from './scalars.js';
+
+export interface Fault {
+  line?: number | undefined;
+  message: string;
+}
+
+// The library's default of 100 would refuse a file whose jobs all share one block of settings.
+const maxAliasCount = limits.jobsPerFile * 10;
+
+function hintFor(line: string): string {
+  if (/cron['"]?:\s+[*@]/.test(line) || /[{[].*cron: [^'"]/.test(line)) return '; put the cron expression in quotes';
+  if (/[{[,]\s*(?:[\w-]+: )?[^'"{]*\$\{/.test(line)) return `; inside { } or [ ], put a value with \${…} in quotes`;
+  return '';
+}
+
+/** YAML or JSON text as a plain value, which remembers the line of each field. */
+export class YamlSource {
+  /** While there are any, `value` is not to be used. */
+  readonly faults: Fault[] = [];
+  readonly value: unknown;
+  private readonly lines = new LineCounter();
+  private readonly document: Document | undefined;
+
+  constructor(
+    private readonly text: string,
+    environment: Environment,
+  ) {
+    // Always the core schema: under a `%YAML 1.1` line, the field `on` would be read as `true`.
+    const [document, second] = parseAllDocuments(text, {
+      schema: 'core',
+      merge: true,
+      stringKeys: true,
+      resolveKnownTags: false,
+      prettyErrors: false,
+      lineCounter: this.lines,
+    }).filter(({ contents, errors }) => errors.length > 0 || !isScalar(contents) || contents.value !== null);
+    this.document = document;
+    // The first alone: the rest mostly follow from it.
+    const [flaw] = [...(document?.errors ?? []), ...(document?.warnings ?? [])];
+
+    if (!document) this.faults.push({ message: 'is empty; a belfry file has a list of jobs' });
+    else if (flaw) this.refuseSyntax(flaw.pos[0], flaw.message);
+    else if (second) this.refuse(second.range[0], 'a second document starts here; join the two, or use two files');
+    else this.value = this.evaluate(document, environment);
+  }
+
+  /** The line of a dotted path, or of as much of it as the text has. */
+  lineOf(field: string): number | undefined {
+    let node: unknown = this.document?.contents;
+    let offset: number | undefined;
+    for (let rest = `${field}.`; rest; ) {
+      const children = childrenOf(node);
+      // A name may itself hold dots.
+      const child =
+        children.find(({ name }) => rest === `${name}.`) ?? children.find(({ name }) => rest.startsWith(`${name}.`));
+      if (!child) break;
+      [node, offset, rest] = [child.node, child.offset, rest.slice(child.name.length + 1)];
+    }
+    return offset === undefined ? undefined : this.lines.linePos(offset).line;
+  }
+
+  private evaluate(document: Document, environment: Environment): unknown {
+    const anchors = new Set<string | undefined>();
+    visit(document, {
+      Alias: (_place, { source, range }) => {
+        if (!anchors.has(source)) this.refuseSyntax(range?.[0], `*${source} refers to no anchor above it`);
+      },
+      Value: (place, node) => {
+        anchors.add(node.anchor);
+        if (place === 'key' || !isScalar(node)) return;
+        try {
+          node.value = settleScalar(node, environment);
+        } catch (error) {
+          this.refuse(node.range?.[0], messageOf(error));
+        }
+      },
+    });
+    return this.faults.length > 0 ? undefined : document.toJS({ maxAliasCount });
+  }
+
+  private refuse(offset: number | undefined, message: string): void {
+    this.faults.push({ line: this.lines.linePos(offset ?? 0).line, message });
+  }
+
+  private refuseSyntax(offset: number | undefined, message: string): void {
+    const { line } = this.lines.linePos(offset ?? 0);
+    this.refuse(
+      offset,
+      message + hintFor(this.text.slice(this.lines.lineStarts[line - 1], this.lines.lineStarts[line])),
+    );
+  }
+}
+
+function childrenOf(parent: unknown): { name: string; node: unknown; offset: number | undefined }[] {
+  const startOf = (node: unknown): number | undefined => (isNode(node) ? node.range?.[0] : undefined);
+  if (isSeq(parent)) return parent.items.map((node, index) => ({ name: String(index), node, offset: startOf(node) }));
+  if (!isMap(parent)) return [];
+  return parent.items.map(({ key, value }) => ({ name: String(key), node: value, offset: startOf(key) }));
+}
