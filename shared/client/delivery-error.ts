@@ -1,0 +1,14 @@
+/** Belfry gave no verdict. Unless the code is `unauthorized`, it may still have received the request. */
+export class DeliveryError extends Error {
+  override readonly name = 'DeliveryError';
+
+  constructor(
+    /** `unavailable` may pass. `unauthorized` and `unexpected` (not Belfry's answer) point to a wrong setting. */
+    readonly code: 'unavailable' | 'unauthorized' | 'unexpected',
+    message: string,
+    /** Send the command again under this id, and it takes effect once. */
+    readonly commandId?: string,
+  ) {
+    super(message);
+  }
+}
