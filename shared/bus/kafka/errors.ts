@@ -24,6 +24,9 @@ export function refusalOf(error: unknown): Refusal | undefined {
 
 export function reasonOf(error: unknown): string {
   const cause = rootCause(error);
+  if (cause instanceof Error && cause.name === 'KafkaJSConnectionClosedError') {
+    return 'the broker closed the connection, as it does when it stops or when it expects TLS or SASL';
+  }
   const message = messageOf(cause).trim();
   const code = refusalOf(cause)?.type ?? (cause instanceof Error && 'code' in cause ? cause.code : undefined);
   return typeof code === 'string' && !message.includes(code) ? `${message} (${code})` : message;

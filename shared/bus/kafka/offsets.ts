@@ -57,8 +57,9 @@ export class TopicOffsetReader {
 
   /** Commits where a new group starts, so that a restart before its first batch leaves no gap. */
   async pinStart(group: string, from: SubscribeOptions['from']): Promise<void> {
-    if (from === 'earliest') return;
+    // Asked in every case: it waits for a new cluster's coordinator, whose absence the consumer would log as an outage.
     const committed = await this.committed(group);
+    if (from === 'earliest') return;
     const unpinned = [...committed].filter(([, offset]) => offset === none).map(([partition]) => partition);
     // Under `latest`, a partition added since the group started holds nothing but news, and is read from its start.
     if (unpinned.length === 0 || (from === 'latest' && unpinned.length < committed.size)) return;

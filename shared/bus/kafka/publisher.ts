@@ -4,6 +4,7 @@ import type { Brokers } from './brokers.js';
 import { requestTimeoutMs } from './client.js';
 import { refusalOf } from './errors.js';
 import type { Link } from './link.js';
+import { TopicOffsetReader } from './offsets.js';
 import { SendQueue } from './send-queue.js';
 import { openTopic } from './topics.js';
 
@@ -15,6 +16,7 @@ const allReplicas = -1;
 export class Publisher {
   private readonly queues = new Map<string, SendQueue>();
   private readonly layouts = new Map<string, { partitions: PartitionMetadata[]; expiresAt: number }>();
+  private readonly proven = new Set<string>();
   // Places a key where the Java client does.
   private readonly partitioner = Partitioners.DefaultPartitioner();
 
@@ -36,9 +38,10 @@ export class Publisher {
   }
 
   private send(topic: string, messages: OutgoingMessage[]): Promise<void> {
+    const unsent = new Set<Message>(messages.map((message) => ({ ...message })));
     return this.link.call(`publish to ${topic}`, async (brokers) => {
       try {
-        await this.produce(brokers, topic, messages);
+        await this.produce(brokers, topic, unsent);
       } catch (error) {
         if (refusalOf(error)?.type !== 'MESSAGE_TOO_LARGE') this.layouts.delete(topic);
         throw error;
@@ -46,16 +49,18 @@ export class Publisher {
     });
   }
 
-  private async produce(brokers: Brokers, topic: string, messages: Message[]): Promise<void> {
+  /** Takes out of `unsent` what a leader has acknowledged, so that another's failure does not repeat it. */
+  private async produce(brokers: Brokers, topic: string, unsent: Set<Message>): Promise<void> {
     const partitionMetadata = await this.layoutOf(brokers, topic);
     const byPartition = new Map<number, Message[]>();
-    for (const message of messages) {
+    for (const message of unsent) {
       append(byPartition, this.partitioner({ topic, partitionMetadata, message }), message);
     }
     const used = partitionMetadata.filter(({ partitionId }) => byPartition.has(partitionId));
-    await brokers.askLeaders(topic, used, (leader, share) => {
+    await brokers.askLeaders(topic, used, async (leader, share) => {
       const partitions = share.map((partition) => ({ partition, messages: byPartition.get(partition) ?? [] }));
-      return leader.produce({ acks: allReplicas, timeout: requestTimeoutMs, topicData: [{ topic, partitions }] });
+      await leader.produce({ acks: allReplicas, timeout: requestTimeoutMs, topicData: [{ topic, partitions }] });
+      for (const message of partitions.flatMap(({ messages }) => messages)) unsent.delete(message);
     });
   }
 
@@ -63,6 +68,10 @@ export class Publisher {
     const known = this.layouts.get(topic);
     if (known && known.expiresAt > performance.now()) return known.partitions;
     const partitions = await openTopic(brokers, topic, this.settings);
+    // The partitions of a new topic come up one by one, and kafkajs does not say which took a half-refused request.
+    // Sending all of it again would repeat messages, so a topic's first send waits until every leader answers.
+    if (!this.proven.has(topic)) await (await TopicOffsetReader.open(brokers, topic)).positions();
+    this.proven.add(topic);
     this.layouts.set(topic, { partitions, expiresAt: performance.now() + layoutLifeMs });
     return partitions;
   }
