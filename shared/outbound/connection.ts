@@ -88,12 +88,17 @@ export class Connection {
     socket.once(this.secure ? 'secureConnect' : 'connect', () => {
       clearTimeout(this.connectTimer);
       this.established = true;
-      const { readTimeout } = this.timeouts;
-      if (readTimeout === undefined) return;
-      socket.setTimeout(Math.min(readTimeout, longestTimer), () =>
-        this.fail('sent', `The request was sent, but the target was silent for ${formatDuration(readTimeout)}`),
-      );
+      // axios clears the socket's timeout in a later listener of `connect`.
+      process.nextTick(() => this.limitSilence(socket));
     });
+  }
+
+  private limitSilence(socket: Socket): void {
+    const { readTimeout } = this.timeouts;
+    if (readTimeout === undefined) return;
+    socket.setTimeout(Math.min(readTimeout, longestTimer), () =>
+      this.fail('sent', `The request was sent, but the target was silent for ${formatDuration(readTimeout)}`),
+    );
   }
 
   /** Fails the request when the guard objects. */

@@ -1,0 +1,30 @@
+import { expect, it } from 'vitest';
+import type { IncomingMessage } from '../../../shared/bus/bus.js';
+import { verdictOf } from '../../../shared/worker/handler.js';
+import { message, runner, runWith } from './attempt.js';
+
+it("puts the run on the user's topic", async () => {
+  const { bus, attempt } = runner();
+  const seen: IncomingMessage[] = [];
+  bus.subscribe({ topic: 'work', group: 'g', from: 'earliest', onBatch: async (batch) => void seen.push(...batch) });
+  expect(await attempt('publish', runWith({ topic: 'work' }))).toBeNull();
+  expect(seen).toMatchObject([{ value: Buffer.from(message), headers: { 'idempotency-key': 'once-7' } }]);
+  await bus.close();
+});
+
+it('hands the run over', async () => {
+  const result = await runner().attempt('publish', runWith({ topic: 'work', awaitResult: true }));
+  expect(verdictOf(result)).toEqual({ kind: 'hand-over' });
+});
+
+it.each(['belfry.commands', 'belfry.runs', 'belfry.triggers.default'])('refuses %s', async (topic) => {
+  const { bus, failure } = runner();
+  expect(await failure('publish', runWith({ topic }))).toMatchObject({ kind: 'permanent' });
+  expect(await bus.positions(topic)).toEqual({});
+});
+
+it('does not know the outcome of a publish that was not acknowledged', async () => {
+  const { bus, failure } = runner();
+  await bus.close();
+  expect(await failure('publish', runWith({ topic: 'work' }))).toMatchObject({ kind: 'unknown' });
+});
