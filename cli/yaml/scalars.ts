@@ -1,13 +1,16 @@
 import type { Scalar } from 'yaml';
-import { exactNumber } from '../../schemas/json.js';
+import { exactNumber, isRecord } from '../../schemas/json.js';
 import type { Environment } from '../../shared/settings/settings.js';
 
 const reference = /\$(\$?)\{env:(?:([A-Za-z_]\w*)\})?/g;
 const jsonNumber = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 
-/** Text that is read back as itself, and not filled. */
-export function escapeReferences(text: string): string {
-  return text.replaceAll('${env:', () => '$${env:');
+/** The same value, with its text escaped so that reading it back fills nothing. */
+export function escapeReferences(value: unknown): unknown {
+  if (typeof value === 'string') return value.replaceAll('${env:', () => '$${env:');
+  if (Array.isArray(value)) return value.map(escapeReferences);
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([name, member]) => [name, escapeReferences(member)]));
 }
 
 function fill(text: string, environment: Environment): string {

@@ -1,0 +1,58 @@
+import { readFileSync } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { type Command, InvalidArgumentError } from 'commander';
+import type { z } from 'zod';
+import { within } from '../schemas/errors.js';
+import { parse } from '../schemas/fields.js';
+import { readJson } from '../schemas/json.js';
+import type { OutputOptions } from './output/print.js';
+
+export interface CommonOptions extends OutputOptions {
+  data?: string;
+}
+
+/** A verb that prints, and that finds its server or its store by the data folder. */
+export function verb(parent: Command, usage: string, description: string): Command {
+  return parent
+    .command(usage)
+    .description(description)
+    .option('--json', 'print JSON, for scripts')
+    .option('--data <folder>', 'the data folder (default: BELFRY_DATA, else .belfry)');
+}
+
+/** The options that are the verb's own. */
+export function own<Options extends CommonOptions>({
+  json: _json,
+  data: _data,
+  ...rest
+}: Options): Omit<Options, keyof CommonOptions> {
+  return rest;
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^-?\d{1,15}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+export function positiveNumber(text: string): number {
+  if (wholeNumber(text) < 1) throw new InvalidArgumentError('It must be at least 1.');
+  return Number(text);
+}
+
+export function commaList(text: string): string[] {
+  return text.split(',').map((item) => item.trim());
+}
+
+/** An argument that goes into a path. Each such schema admits only characters that need no escape there. */
+export function checked(name: string, schema: z.ZodType<string>, text: string): string {
+  return within(name, () => parse(schema, text));
+}
+
+export const jsonHelp = 'JSON, @file, or - for standard input';
+
+export async function jsonArgument(name: string, text: string | undefined): Promise<unknown> {
+  if (text === undefined) return undefined;
+  const bytes =
+    text === '-' ? await buffer(process.stdin) : text.startsWith('@') ? readFileSync(text.slice(1)) : Buffer.from(text);
+  return within(name, () => readJson(bytes));
+}

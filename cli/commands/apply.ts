@@ -1,0 +1,66 @@
+import type { Command } from 'commander';
+import type { ApplyResult, BelfryFile } from '../../schemas/belfry-file.js';
+import { Refusal } from '../../schemas/errors.js';
+import type { Job } from '../../schemas/job.js';
+import { type CommonOptions, verb } from '../arguments.js';
+import { readBelfryFile } from '../belfry-file.js';
+import { print, printWarnings } from '../output/print.js';
+import { align, remark } from '../output/table.js';
+import { showTime } from '../output/time.js';
+import { connect, type Server } from '../server.js';
+import { escapeReferences } from '../yaml/scalars.js';
+import { toYaml } from '../yaml/write.js';
+
+interface ApplyOptions extends CommonOptions {
+  dryRun?: boolean;
+  prune?: string;
+}
+
+// Each costs a request, and nobody reads more.
+const mostSchedulesShown = 50;
+
+/** The schedule of each job that was saved. The file is applied by now, so a failure here only shows less. */
+async function schedulesOf(server: Server, { dryRun, jobs }: ApplyResult): Promise<Map<string, string[]>> {
+  const saved = dryRun ? [] : jobs.filter(({ change }) => change === 'created' || change === 'updated');
+  const reads = saved.slice(0, mostSchedulesShown).map(({ key }) => server.get<Job>(`/jobs/${key}`));
+  const found = (await Promise.allSettled(reads)).flatMap((read) => (read.status === 'fulfilled' ? read.value : []));
+  return new Map(
+    found.map(({ key, description, nextFireAt }) => [
+      key,
+      [`${remark(description)}`, nextFireAt ? `next ${showTime(nextFireAt)}` : ''],
+    ]),
+  );
+}
+
+function changesInWords({ dryRun, jobs, calendars }: ApplyResult, schedules: Map<string, string[]>): string {
+  const changes = align([
+    ...calendars.map(({ change, name }) => [change, 'calendar', name]),
+    ...jobs.map(({ change, key }) => [change, 'job', key, ...(schedules.get(key) ?? [])]),
+  ]);
+  return `${changes || 'Nothing to apply.'}${dryRun ? '\nThis was a dry run: nothing was changed.' : ''}`;
+}
+
+async function apply(path: string, options: ApplyOptions): Promise<void> {
+  const { file, locate } = readBelfryFile(path, process.env);
+  const server = connect(options);
+  const request = { jobs: file.jobs, calendars: file.calendars, dryRun: options.dryRun, prune: options.prune };
+  const result = await server.post<ApplyResult>('/apply', request).catch((error: unknown) => {
+    throw error instanceof Refusal && error.issues[0]?.field !== 'prune' ? locate(error) : error;
+  });
+  const schedules = options.json ? new Map() : await schedulesOf(server, result);
+  print(options, result, () => changesInWords(result, schedules));
+  printWarnings(result.jobs.flatMap(({ key, warnings }) => warnings.map((warning) => `${key}: ${warning}`)));
+}
+
+async function exportFile(prefix: string | undefined, options: CommonOptions): Promise<void> {
+  const stored = await connect(options).get<BelfryFile>('/export', { prefix });
+  print(options, escapeReferences(stored), toYaml);
+}
+
+export function registerApply(program: Command): void {
+  verb(program, 'apply <file>', "make the server's jobs and calendars match a belfry file: all of it, or none")
+    .option('--dry-run', 'show what would change')
+    .option('--prune <prefix>', 'delete the jobs with this key prefix that the file lacks')
+    .action(apply);
+  verb(program, 'export [prefix]', 'print jobs and calendars as a belfry file').action(exportFile);
+}

@@ -1,0 +1,56 @@
+import type { Command } from 'commander';
+import { z } from 'zod';
+import { topicName } from '../../schemas/fields.js';
+import type { DeadLetter } from '../../schemas/messages.js';
+import { type CommonOptions, checked, jsonArgument, jsonHelp, positiveNumber, verb } from '../arguments.js';
+import { printPage } from '../output/page.js';
+import { print } from '../output/print.js';
+import { table } from '../output/table.js';
+import { count } from '../output/text.js';
+import { showTime } from '../output/time.js';
+import { connect } from '../server.js';
+
+type EventResult = Record<'runs' | 'cancelled' | 'deadLetters', number>;
+
+const deadLetterId = z.string().regex(/^\d+$/, 'must be an id that "belfry dead-letter list" shows');
+
+async function emit(topic: string, json: string, options: CommonOptions): Promise<void> {
+  const path = `/events/${checked('topic', topicName, topic)}`;
+  const result = await connect(options).post<EventResult>(path, await jsonArgument('event', json));
+  print(options, result, ({ runs, cancelled }) => `The event made ${count(runs, 'run')} and cancelled ${cancelled}.`);
+  if (result.deadLetters > 0) {
+    throw new Error(`${count(result.deadLetters, 'job')} could not use the event; "belfry dead-letter list" says why`);
+  }
+}
+
+function deadLetterTable(letters: DeadLetter[]): string {
+  return table(letters, {
+    ID: (letter) => letter.id,
+    AT: (letter) => showTime(letter.at),
+    TOPIC: (letter) => letter.topic,
+    JOB: (letter) => letter.job,
+    REPLAYED: (letter) => showTime(letter.replayedAt),
+    REASON: (letter) => letter.reason,
+  });
+}
+
+async function list(options: CommonOptions & { limit: number }): Promise<void> {
+  const page = await connect(options).list<DeadLetter>('/dead-letters', {}, options.limit);
+  printPage(options, page, 'dead letters', deadLetterTable);
+}
+
+async function replay(id: string, options: CommonOptions): Promise<void> {
+  const path = `/dead-letters/${checked('id', deadLetterId, id)}/replay`;
+  const result = await connect(options).post<{ ok: boolean; error?: string }>(path);
+  if (result.ok || options.json) print(options, result, () => `Replayed dead letter ${id}.`);
+  if (!result.ok) throw new Error(`Dead letter ${id} still cannot be used: ${result.error}`);
+}
+
+export function registerEvents(program: Command): void {
+  verb(program, 'emit <topic> <json>', `hand in one event as if read from a topic: ${jsonHelp}`).action(emit);
+  const deadLetter = program.command('dead-letter').description('look at messages that could not be used');
+  verb(deadLetter, 'list', 'list dead letters, newest first; --json has their bytes')
+    .option('--limit <count>', 'at most this many', positiveNumber, 20)
+    .action(list);
+  verb(deadLetter, 'replay <id>', 'read a dead letter again, once its cause is fixed').action(replay);
+}

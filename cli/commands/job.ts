@@ -1,0 +1,107 @@
+import type { Command } from 'commander';
+import type { JobResult } from '../../schemas/command.js';
+import { jobKey } from '../../schemas/fields.js';
+import { type Job, jobStates } from '../../schemas/job.js';
+import type { Explanation } from '../../schemas/run.js';
+import { type CommonOptions, checked, jsonArgument, jsonHelp, own, positiveNumber, verb } from '../arguments.js';
+import { jobDetails, jobTable } from '../output/job.js';
+import { printPage } from '../output/page.js';
+import { print, printWarnings } from '../output/print.js';
+import { runOutcome, runTable } from '../output/run.js';
+import { count, oneLine } from '../output/text.js';
+import { showTime } from '../output/time.js';
+import { connect } from '../server.js';
+import { registerJobDefining } from './job-definition.js';
+
+function pathOf(key: string): string {
+  return `/jobs/${checked('job', jobKey, key)}`;
+}
+
+async function list(
+  prefix: string | undefined,
+  options: CommonOptions & { state?: string; limit?: number },
+): Promise<void> {
+  const page = await connect(options).list<Job>('/jobs', { prefix, state: options.state }, options.limit);
+  printPage(options, page, 'jobs', jobTable);
+}
+
+async function show(key: string, options: CommonOptions): Promise<void> {
+  const job = await connect(options).get<Job>(pathOf(key));
+  print(options, job, jobDetails);
+  printWarnings(job.warnings);
+}
+
+async function why(key: string, options: CommonOptions & { at?: string; key?: string }): Promise<void> {
+  print(options, await connect(options).get<Explanation>(`${pathOf(key)}/why`, own(options)), ({ sentences, runs }) =>
+    [...sentences.map(oneLine), ...(runs.length > 0 ? ['', runTable(runs)] : [])].join('\n'),
+  );
+}
+
+function standing({ key, state, changed, nextFireAt }: JobResult): string {
+  const next = nextFireAt ? ` It next fires at ${showTime(nextFireAt)}.` : '';
+  return `${key} is ${changed ? 'now' : 'already'} ${state}.${next}`;
+}
+
+async function stop(key: string, options: CommonOptions): Promise<void> {
+  print(options, await connect(options).command('stop', key, own(options)), standing);
+}
+
+async function start(key: string, options: CommonOptions): Promise<void> {
+  print(options, await connect(options).command('start', key, own(options)), standing);
+}
+
+async function run(key: string, options: CommonOptions & { input?: string }): Promise<void> {
+  const data = { ...own(options), input: await jsonArgument('input', options.input) };
+  print(options, await connect(options).command('run', key, data), runOutcome);
+}
+
+async function postpone(key: string, options: CommonOptions): Promise<void> {
+  print(options, await connect(options).command('postpone', key, own(options)), runOutcome);
+}
+
+async function backfill(key: string, options: CommonOptions): Promise<void> {
+  const result = await connect(options).command('backfill', key, own(options));
+  print(options, result, ({ slots, scheduled }) => `${scheduled} of ${count(slots, 'slot')} in that range will run.`);
+}
+
+async function remove(key: string, options: CommonOptions): Promise<void> {
+  print(options, await connect(options).command('delete', key, own(options)), ({ changed, cancelled }) =>
+    changed ? `Deleted ${key}, and cancelled ${count(cancelled, 'waiting run')}.` : `There is no job ${key} to delete.`,
+  );
+}
+
+export function registerJob(program: Command): void {
+  const job = program.command('job').description('look at jobs, and change them');
+  const reason = ['--reason <text>', 'why, for the audit'] as const;
+  verb(job, 'list [prefix]', 'list jobs')
+    .option('--state <state>', jobStates.join(', '))
+    .option('--limit <count>', 'at most this many (default: all)', positiveNumber)
+    .action(list);
+  verb(job, 'show <job>', "show a job's state and definition").action(show);
+  verb(job, 'why <job>', 'say why a job did or did not run')
+    .option('--at <time>', 'ask about this time')
+    .option('--key <key>', 'ask about this timer, event or run key')
+    .action(why);
+  registerJobDefining(job);
+  verb(job, 'stop <job>', 'start no more attempts; running ones finish')
+    .option(...reason)
+    .action(stop);
+  verb(job, 'start <job>', 'resume a stopped or suspended job')
+    .option(...reason)
+    .action(start);
+  verb(job, 'run <job>', 'make a run now')
+    .option('--input <json>', jsonHelp)
+    .option('--key <key>', 'one key makes one run, so a repeat is harmless')
+    .action(run);
+  verb(job, 'postpone <job>', 'run the next slot alone later')
+    .option('--by <duration>', 'this much later')
+    .option('--to <time>', 'at this time')
+    .action(postpone);
+  verb(job, 'backfill <job>', 'run the slots in a range that have not run')
+    .requiredOption('--from <time>', 'the start of the range')
+    .requiredOption('--to <time>', 'its end')
+    .action(backfill);
+  verb(job, 'delete <job>', 'delete a job and cancel its waiting runs; history stays')
+    .option(...reason)
+    .action(remove);
+}

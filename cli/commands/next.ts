@@ -1,0 +1,56 @@
+import type { Command } from 'commander';
+import { refusal } from '../../schemas/errors.js';
+import { parse } from '../../schemas/fields.js';
+import { previewRequestSchema } from '../../schemas/trigger.js';
+import { previewSchedule } from '../../shared/jobs/preview.js';
+import { buildCalendar, builtInCalendars, type Calendar } from '../../shared/schedule/calendar.js';
+import { canonicalZone } from '../../shared/schedule/zone.js';
+import { readEnvironment } from '../../shared/settings/settings.js';
+import { positiveNumber } from '../arguments.js';
+import { readBelfryFile } from '../belfry-file.js';
+import { scheduleInWords } from '../output/job.js';
+import { type OutputOptions, print, printWarnings } from '../output/print.js';
+import { withClockOptions } from './trigger-options.js';
+
+interface NextOptions extends OutputOptions {
+  after?: string;
+  count?: number;
+  file?: string;
+}
+
+function findCalendar(name: string, path: string | undefined): Calendar {
+  const defined = (path && readBelfryFile(path, process.env).file.calendars) || [];
+  const own = defined.find((calendar) => calendar.name === name);
+  const days = own && {
+    weekend: own.weekend ?? ['sat', 'sun'],
+    daysOff: own.daysOff ?? [],
+    workdays: own.workdays ?? [],
+  };
+  const calendar = buildCalendar(name, days);
+  if (calendar) return calendar;
+  const known = [...Object.keys(builtInCalendars), ...defined.map((other) => other.name)].join(', ');
+  throw refusal(
+    'not-found',
+    'calendar',
+    `there is no calendar "${name}"; use ${known}, or name a belfry file that has it with --file`,
+  );
+}
+
+function next(cron: string, { json, after, count, file, ...fields }: NextOptions): void {
+  const request = parse(previewRequestSchema, { trigger: { cron, ...fields }, after, count });
+  const { calendar: name, timezone = readEnvironment(process.env).BELFRY_TIMEZONE ?? 'UTC' } = request.trigger;
+  const calendar = name === undefined ? undefined : findCalendar(name, file);
+  const preview = previewSchedule(request, { now: Date.now(), timezone, calendar });
+  print({ json }, preview, () => scheduleInWords(preview.description, preview.next, canonicalZone(timezone)));
+  printWarnings(preview.warnings);
+}
+
+export function registerNext(program: Command): void {
+  const command = program
+    .command('next <expression>')
+    .description('show a cron expression in words, with its next times; needs no server')
+    .option('--json', 'print JSON, for scripts')
+    .option('--after <time>', 'start from this time (default: now)')
+    .option('--count <n>', 'how many times (default: 5)', positiveNumber);
+  withClockOptions(command).option('--file <file>', 'a belfry file that defines the calendar').action(next);
+}

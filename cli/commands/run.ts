@@ -1,0 +1,100 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Argument, type Command } from 'commander';
+import { runId } from '../../schemas/fields.js';
+import { stringifyJson } from '../../schemas/json.js';
+import { finalStates, type LogLine, type Run, type RunDetail, runStates } from '../../schemas/run.js';
+import { type CommonOptions, checked, jsonArgument, jsonHelp, own, positiveNumber, verb } from '../arguments.js';
+import { printPage } from '../output/page.js';
+import { print, printLine } from '../output/print.js';
+import { logLine, runDetails, runOutcome, runTable } from '../output/run.js';
+import { count } from '../output/text.js';
+import { connect, type Server } from '../server.js';
+
+type FilterOptions = CommonOptions & Partial<Record<'job' | 'state' | 'key' | 'from' | 'to', string>>;
+
+const followPauseMs = 500;
+
+function pathOf(id: string): string {
+  return `/runs/${checked('run', runId, id)}`;
+}
+
+async function list({ limit, ...options }: FilterOptions & { limit: number }): Promise<void> {
+  printPage(options, await connect(options).list<Run>('/runs', own(options), limit), 'runs', runTable);
+}
+
+async function show(id: string, options: CommonOptions): Promise<void> {
+  print(options, await connect(options).get<RunDetail>(pathOf(id)), runDetails);
+}
+
+async function follow(server: Server, path: string, format: (line: LogLine) => string): Promise<void> {
+  let cursor: string | undefined;
+  while (process.stdout.writable) {
+    // The state is read first, so that no line can come between the last read and the end.
+    const { state } = await server.get<Run>(path);
+    const { items } = await server.list<LogLine>(`${path}/logs`, { cursor });
+    for (const line of items) printLine(format(line));
+    if (finalStates.some((final) => final === state)) return;
+    cursor = items.at(-1)?.id ?? cursor;
+    await sleep(followPauseMs);
+  }
+}
+
+async function logs(id: string, options: CommonOptions & { follow?: boolean }): Promise<void> {
+  const server = connect(options);
+  if (options.follow) return follow(server, pathOf(id), options.json ? stringifyJson : logLine);
+  const page = await server.list<LogLine>(`${pathOf(id)}/logs`, {});
+  printPage(options, page, 'log lines', (lines) => lines.map(logLine).join('\n'));
+}
+
+async function cancel(id: string, options: CommonOptions): Promise<void> {
+  print(options, await connect(options).command('cancel-run', undefined, { runId: id, ...own(options) }), runOutcome);
+}
+
+async function retry(id: string | undefined, options: FilterOptions): Promise<void> {
+  const filter = own(options);
+  // A bare `retry` would run again everything that ever failed.
+  if ((id === undefined) === (Object.keys(filter).length === 0)) {
+    throw new Error('Give either the id of a run, or filters such as --job and --from');
+  }
+  const server = connect(options);
+  if (id !== undefined) return print(options, await server.command('retry-run', undefined, { runId: id }), runOutcome);
+  const result = await server.post<{ retried: number }>('/runs/retry', filter);
+  print(options, result, ({ retried }) => `${count(retried, 'run')} will run again.`);
+}
+
+async function resolve(id: string, outcome: string, options: CommonOptions & { output?: string }): Promise<void> {
+  const data = { ...own(options), runId: id, outcome, output: await jsonArgument('output', options.output) };
+  print(options, await connect(options).command('result', undefined, data), runOutcome);
+}
+
+function withFilters(command: Command, states: string): Command {
+  return command
+    .option('--job <job>', 'of this job')
+    .option('--state <state>', states)
+    .option('--key <key>', 'with this key')
+    .option('--from <time>', 'planned at or after this time')
+    .option('--to <time>', 'planned at or before this time');
+}
+
+export function registerRun(program: Command): void {
+  const run = program.command('run').description('look at runs, and cancel, retry or settle them');
+  withFilters(verb(run, 'list', 'list runs, newest first'), runStates.join(', '))
+    .option('--limit <count>', 'at most this many', positiveNumber, 20)
+    .action(list);
+  verb(run, 'show <id>', 'show a run, with its input, output and attempts').action(show);
+  verb(run, 'logs <id>', "print a run's log")
+    .option('-f, --follow', 'go on until the run ends; with --json, one object a line')
+    .action(logs);
+  verb(run, 'cancel <id>', "cancel a run; a running handler's signal aborts")
+    .option('--reason <text>', 'why, for the audit')
+    .action(cancel);
+  withFilters(verb(run, 'retry [id]', 'retry one run, or all that match'), 'failed (the default) or skipped').action(
+    retry,
+  );
+  verb(run, 'resolve <id>', 'settle a run that is unconfirmed or awaits its result')
+    .addArgument(new Argument('<outcome>', 'what became of it').choices(['succeeded', 'failed']))
+    .option('--output <json>', jsonHelp)
+    .option('--error <text>', 'what went wrong')
+    .option('--permanent', 'with failed: do not retry')
+    .action(resolve);
+}

@@ -1,0 +1,46 @@
+#!/usr/bin/env node
+import { Command } from 'commander';
+import { registerApply } from './commands/apply.js';
+import { registerDoctor } from './commands/doctor.js';
+import { registerEvents } from './commands/event.js';
+import { registerJob } from './commands/job.js';
+import { registerMigrate } from './commands/migrate.js';
+import { registerNext } from './commands/next.js';
+import { registerRun } from './commands/run.js';
+import { registerTimer } from './commands/timer.js';
+import { describeFailure } from './failure.js';
+import { printNotice } from './output/print.js';
+import { escapeControls } from './output/text.js';
+import { registerStart } from './start/register.js';
+
+let running: Command | undefined;
+
+const program = new Command('belfry')
+  .description('A job scheduler that lives on a message bus.')
+  .configureOutput({ outputError: (text, write) => write(escapeControls(text)) })
+  .showHelpAfterError('Add --help to see what it takes.')
+  .hook('preAction', (_program, command) => {
+    running = command;
+  });
+
+registerStart(program);
+registerApply(program);
+registerJob(program);
+registerRun(program);
+registerTimer(program);
+registerEvents(program);
+registerNext(program);
+registerMigrate(program);
+registerDoctor(program);
+
+// A reader such as `head` may leave before the end.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  printNotice(`error: ${describeFailure(error, running).replaceAll('\n', '\n       ')}`);
+  process.exitCode = 1;
+}

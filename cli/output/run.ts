@@ -1,0 +1,77 @@
+import type { RunResult } from '../../schemas/command.js';
+import { stringifyJson } from '../../schemas/json.js';
+import type { Attempt, LogLine, Run, RunDetail } from '../../schemas/run.js';
+import { formatDuration } from '../../schemas/time.js';
+import { facts, remark, section, table } from './table.js';
+import { showTime } from './time.js';
+
+function took({ startedAt, finishedAt }: Run | Attempt): string | null {
+  return startedAt && finishedAt ? formatDuration(Date.parse(finishedAt) - Date.parse(startedAt)) : null;
+}
+
+function shardOf({ shard, shards }: Run): string | null {
+  return shards > 1 ? `${shard} of 0-${shards - 1}` : null;
+}
+
+export function runTable(runs: Run[]): string {
+  return table(runs, {
+    ID: (run) => run.id,
+    JOB: (run) => run.job,
+    KEY: (run) => run.key,
+    ...(runs.some(shardOf) && { SHARD: (run: Run) => run.shard }),
+    STATE: (run) => run.state,
+    ATTEMPTS: (run) => run.attempt,
+    PLANNED: (run) => showTime(run.scheduledFor),
+    TOOK: took,
+    NOTE: (run) => remark(run.reason ?? run.error),
+  });
+}
+
+function attemptTable(attempts: Attempt[]): string {
+  return table(attempts, {
+    '#': (attempt) => attempt.attempt,
+    OUTCOME: (attempt) => attempt.outcome,
+    WORKER: (attempt) => attempt.worker,
+    STARTED: (attempt) => showTime(attempt.startedAt),
+    TOOK: took,
+    ERROR: (attempt) => remark(attempt.error),
+  });
+}
+
+export function runDetails(run: RunDetail): string {
+  const status = facts({
+    Run: run.id,
+    Job: run.job,
+    Key: `${run.key} (${run.source})`,
+    Shard: shardOf(run),
+    Parent: run.parentId,
+    State: run.state,
+    Reason: run.reason,
+    Planned: showTime(run.scheduledFor),
+    Due: showTime(run.dueAt),
+    Started: showTime(run.startedAt),
+    Finished: showTime(run.finishedAt),
+  });
+  const asJson = (value: unknown): string | null =>
+    value === null || value === undefined ? null : stringifyJson(value, 2);
+  const sections = Object.entries({
+    Input: asJson(run.input),
+    Progress: asJson(run.progress),
+    Output: asJson(run.output),
+    Error: run.error,
+    Attempts: run.attempts.length > 0 ? attemptTable(run.attempts) : null,
+    'Latest stack': run.attempts.findLast(({ stack }) => stack)?.stack,
+  });
+  return [status, ...sections.flatMap(([title, body]) => (body ? section(title, body) : []))].join('\n\n');
+}
+
+/** Where a command left a run. */
+export function runOutcome({ id, job, key, state, dueAt, changed, note }: RunResult): string {
+  const standing = `Run ${id} of ${job} (key ${key}) is ${state}${dueAt ? `, due ${showTime(dueAt)}` : ''}.`;
+  return changed ? standing : `${standing}\nNothing changed${note ? `: ${note}` : '.'}`;
+}
+
+export function logLine({ at, attempt, level, text }: LogLine): string {
+  // Indented, so that a line of text cannot pass for an entry.
+  return `${showTime(at)}  #${attempt}  ${level.padEnd(5)}  ${text.replace(/\r?\n/g, '\n    ')}`;
+}

@@ -1,0 +1,17 @@
+import { createLogger } from '../shared/logging/logger.js';
+import { openPorts, type Ports } from '../shared/runtime/open-runtime.js';
+import { readSettings } from '../shared/settings/settings.js';
+
+/** For the verbs that reach the store, the bus or Redis themselves, with no server between. */
+export async function withPorts<Result>(
+  { data }: { data?: string },
+  work: (ports: Ports) => Promise<Result>,
+): Promise<Result> {
+  const settings = readSettings({ ...process.env, BELFRY_DATA: data ?? process.env.BELFRY_DATA });
+  const ports = await openPorts(settings, createLogger('silent'));
+  try {
+    return await work(ports);
+  } finally {
+    await Promise.all([ports.store.close(), ports.bus.close(), ports.coordination.close()]);
+  }
+}
