@@ -28,7 +28,8 @@ function fileError(path: string, faults: Fault[]): Error {
 function readSource(path: string, environment: Environment): YamlSource {
   try {
     checkSize(statSync(path).size, limits.batchBytes);
-    return new YamlSource(decodeText(readFileSync(path)), environment);
+    const text = decodeText(readFileSync(path)).replace(/\r\n?/g, '\n');
+    return new YamlSource(text, /\.json$/i.test(path) ? 'json' : 'yaml', environment);
   } catch (error) {
     const message = error instanceof Refusal ? error.message : `cannot be read (${messageOf(error)})`;
     throw fileError(path, [{ message }]);

@@ -12,11 +12,14 @@ export interface Fault {
 // The library's default of 100 would refuse a file whose jobs all share one block of settings.
 const maxAliasCount = limits.jobsPerFile * 10;
 
-function hintFor(line: string): string {
-  if (/cron['"]?:\s+[*@]/.test(line) || /[{[].*cron: [^'"]/.test(line)) return '; put the cron expression in quotes';
-  if (/[{[,]\s*(?:[\w-]+: )?[^'"{]*\$\{/.test(line)) return `; inside { } or [ ], put a value with \${…} in quotes`;
-  return '';
-}
+/** What a line that does not parse most likely suffers from. The parser's own words seldom say. */
+const hints: [symptom: RegExp, fix: string][] = [
+  [/cron['"]?:\s+[*@]|[{[].*cron: [^'"]/, 'put the cron expression in quotes'],
+  [/[{[,][^'"{]*\$\{/, `inside { } or [ ], put a value with \${…} in quotes`],
+  [/^\s*```/, 'remove the Markdown fence'],
+  [/^\s*\/[/*]/, 'JSON has no comments, and those of YAML start with #'],
+  [/[\u00a0\u3000：]/, 'the line has a no-break or full-width space or colon; retype it'],
+];
 
 /** YAML or JSON text as a plain value, which remembers the line of each field. */
 export class YamlSource {
@@ -28,6 +31,7 @@ export class YamlSource {
 
   constructor(
     private readonly text: string,
+    private readonly format: 'yaml' | 'json',
     environment: Environment,
   ) {
     // Always the core schema: under a `%YAML 1.1` line, the field `on` would be read as `true`.
@@ -72,7 +76,11 @@ export class YamlSource {
       },
       Value: (place, node) => {
         anchors.add(node.anchor);
-        if (place === 'key' || !isScalar(node)) return;
+        if (!isScalar(node)) return;
+        // YAML would take a comment, NaN or None for text.
+        if (this.format === 'json' && node.type === 'PLAIN' && typeof node.value === 'string')
+          this.refuseSyntax(node.range?.[0], 'text outside double quotes is not JSON');
+        if (place === 'key') return;
         try {
           node.value = settleScalar(node, environment);
         } catch (error) {
@@ -89,10 +97,9 @@ export class YamlSource {
 
   private refuseSyntax(offset: number | undefined, message: string): void {
     const { line } = this.lines.linePos(offset ?? 0);
-    this.refuse(
-      offset,
-      message + hintFor(this.text.slice(this.lines.lineStarts[line - 1], this.lines.lineStarts[line])),
-    );
+    const text = this.text.slice(this.lines.lineStarts[line - 1], this.lines.lineStarts[line]);
+    const [, fix] = hints.find(([symptom]) => symptom.test(text)) ?? [];
+    this.refuse(offset, fix ? `${message}; ${fix}` : message);
   }
 }
 

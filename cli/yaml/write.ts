@@ -10,15 +10,18 @@ const exactDecimal: ScalarTag = {
   stringify: ({ value }) => String(value),
 };
 
+/** Only they have escapes. A block would lose a blank start, and a bare << would be read back as a merge. */
+function needsDoubleQuotes(text: string): boolean {
+  return hasControls(text) || /^\s|^<<$/.test(text);
+}
+
 /** YAML that keeps every digit, and is safe to show on a terminal. */
 export function toYaml(value: unknown): string {
   const document = new Document(value, { customTags: (tags) => [exactDecimal, ...tags], aliasDuplicateObjects: false });
   visit(document, {
     Scalar: (_place, node) => {
-      // Only double quotes have escapes. A bare << would be read back as a merge.
-      if (typeof node.value === 'string' && (hasControls(node.value) || node.value === '<<'))
-        node.type = 'QUOTE_DOUBLE';
+      if (typeof node.value === 'string' && needsDoubleQuotes(node.value)) node.type = 'QUOTE_DOUBLE';
     },
   });
-  return escapeControls(document.toString({ lineWidth: 0 })).replace(/\n$/, '');
+  return escapeControls(document.toString({ lineWidth: 0, doubleQuotedAsJSON: true })).replace(/\n$/, '');
 }
