@@ -1,0 +1,112 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { Command } from 'commander';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { registerEvents } from '../../../cli/commands/event.js';
+import { registerJob } from '../../../cli/commands/job.js';
+import { registerRun } from '../../../cli/commands/run.js';
+import { registerTimer } from '../../../cli/commands/timer.js';
+import { describeFailure } from '../../../cli/failure.js';
+import { parseJson, stringifyJson } from '../../../schemas/json.js';
+
+const done = [{ ok: true, result: { warnings: [] } }];
+
+/** Runs a verb against a server that gives these answers in turn. */
+async function belfry(line: string, ...answers: unknown[]) {
+  const requests: { url: string | undefined; body: unknown }[] = [];
+  const server = createServer(async (request, response) => {
+    requests.push({ url: request.url?.replace('/api/v1', ''), body: parseJson((await text(request)) || 'null') });
+    response.end(stringifyJson(answers.shift()));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  vi.stubEnv('BELFRY_URL', `http://127.0.0.1:${(server.address() as AddressInfo).port}`).stubEnv('BELFRY_TOKEN', 't');
+  const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
+  onTestFinished(() => {
+    server.close().closeAllConnections();
+    write.mockRestore();
+    vi.unstubAllEnvs();
+  });
+
+  let running: Command | undefined;
+  const program = new Command().exitOverride().hook('preAction', (_program, command) => {
+    running = command;
+  });
+  for (const register of [registerJob, registerRun, registerTimer, registerEvents]) register(program);
+  const failure = await program.parseAsync(line.split(' '), { from: 'user' }).then(
+    () => undefined,
+    (error) => describeFailure(error, running),
+  );
+  return { requests, failure, printed: write.mock.calls.map(([chunk]) => chunk).join('') };
+}
+
+test.each([
+  [
+    'job add a --url http://x --cron @daily --calendar c --retry none',
+    'add',
+    { handler: 'http', params: { url: 'http://x' }, trigger: { cron: '@daily', calendar: 'c' }, retry: { delays: [] } },
+  ],
+  [
+    'job add a --command ls --params {"cwd":"/"} --after b,c --priority -1 --stopped',
+    'add',
+    {
+      handler: 'shell',
+      params: { command: 'ls', cwd: '/' },
+      trigger: { after: { jobs: ['b', 'c'] } },
+      priority: -1,
+      stopped: true,
+    },
+  ],
+  [
+    'job add a --handler h --event t --event-key data.id',
+    'add',
+    { handler: 'h', trigger: { event: { topic: 't', key: 'data.id' } } },
+  ],
+  ['job cron a @daily --timezone UTC', 'cron', { cron: '@daily', timezone: 'UTC' }],
+  ['job stop a --reason r --data elsewhere', 'stop', { reason: 'r' }],
+  ['job run a --input [9007199254740993]', 'run', { input: [9007199254740993n] }],
+  ['job postpone a --by 1h', 'postpone', { by: '1h' }],
+  ['timer set a k --in 1m', 'timer', { key: 'k', in: '1m' }],
+  ['timer cancel a k', 'cancel-timer', { key: 'k' }],
+  ['run retry 7', 'retry-run', { runId: '7' }],
+  [
+    'run resolve 7 failed --error e --permanent',
+    'result',
+    { runId: '7', outcome: 'failed', error: 'e', permanent: true },
+  ],
+])('%s', async (line, type, data) => {
+  const { requests, failure } = await belfry(`${line} --json`, done);
+  expect(failure).toBeUndefined();
+  expect(requests).toEqual([{ url: '/commands', body: [expect.objectContaining({ type, data })] }]);
+});
+
+test.each([
+  ['job add a --handler h --fixed-delay 5', '--fixed-delay: must be a duration'],
+  ['job run a --input {', '--input: is not valid JSON'],
+  ['job show ../runs', 'job: must be 1 to 128 letters'],
+  ['run retry', 'Give either the id of a run, or filters'],
+  ['run retry 7 --job a', 'Give either the id of a run, or filters'],
+])('%s fails before it asks the server', async (line, message) => {
+  expect(await belfry(line)).toEqual({ requests: [], printed: '', failure: expect.stringContaining(message) });
+});
+
+test('a list is read page by page, up to its limit', async () => {
+  const page = (size: number) => ({ items: Array(size).fill(0), nextCursor: 'c' });
+  const { requests, printed } = await belfry('run list --job a --limit 1001 --json', page(1000), page(1));
+  expect(requests.map(({ url }) => url)).toEqual(['/runs?job=a&limit=1000', '/runs?job=a&cursor=c&limit=1']);
+  expect(JSON.parse(printed)).toEqual(page(1001));
+});
+
+test('following a log goes on from its last line until the run ends', async () => {
+  const lines = (id: string) => ({ items: [{ id }], nextCursor: null });
+  const answers = [{ state: 'running' }, lines('1'), { state: 'failed' }, lines('2')];
+  const { requests, printed } = await belfry('run logs 7 --follow --json', ...answers);
+  expect(requests.at(-1)?.url).toContain('cursor=1');
+  expect(printed).toBe('{"id":"1"}\n{"id":"2"}\n');
+});
+
+test('an event or a replay that could not be used is a failure', async () => {
+  expect((await belfry('emit t {}', { runs: 1, cancelled: 0, deadLetters: 1 })).failure).toContain('1 job could not');
+  expect((await belfry('dead-letter replay 3', { ok: false, error: 'no key' })).failure).toContain('no key');
+});
