@@ -49,10 +49,10 @@ async function definitionOf(options: AddOptions): Promise<unknown> {
 /** The job is saved by now, so a failure here only shows fewer times. */
 async function nextTimes(server: Server, { trigger, nextFireAt }: Job): Promise<string[]> {
   if (!nextFireAt) return [];
-  if (!trigger?.cron && !trigger?.every) return [nextFireAt];
+  if (!trigger?.cron && (!trigger?.every || trigger.jitter)) return [nextFireAt];
   // A preview knows nothing of the stored job, and would count a fixed rate from now.
-  const anchored = trigger.every ? { every: trigger.every, startAt: nextFireAt, endAt: trigger.endAt } : trigger;
-  const request = { trigger: anchored, after: toIso(Date.parse(nextFireAt) - 1) };
+  const anchored = { every: trigger.every, startAt: nextFireAt, endAt: trigger.endAt };
+  const request = trigger.every ? { trigger: anchored, after: toIso(Date.parse(nextFireAt) - 1) } : { trigger };
   return (await server.post<Preview>('/schedules/preview', request).catch(() => ({ next: [nextFireAt] }))).next;
 }
 

@@ -38,10 +38,10 @@ function findCalendar(name: string, path: string | undefined): Calendar {
 
 function next(cron: string, { json, after, count, file, ...fields }: NextOptions): void {
   const request = parse(previewRequestSchema, { trigger: { cron, ...fields }, after, count });
-  const { calendar: name, timezone = readEnvironment(process.env).BELFRY_TIMEZONE ?? 'UTC' } = request.trigger;
+  const { calendar: name, timezone = readEnvironment(process.env).BELFRY_TIMEZONE } = request.trigger;
   const calendar = name === undefined ? undefined : findCalendar(name, file);
   const preview = previewSchedule(request, { now: Date.now(), timezone, calendar });
-  print({ json }, preview, () => scheduleInWords(preview.description, preview.next, canonicalZone(timezone)));
+  print({ json }, preview, () => scheduleInWords(preview.description, preview.next, canonicalZone(timezone ?? 'UTC')));
   printWarnings(preview.warnings);
 }
 
@@ -49,6 +49,7 @@ export function registerNext(program: Command): void {
   const command = program
     .command('next <expression>')
     .description('show a cron expression in words, with its next times; needs no server')
+    .showHelpAfterError(`Put the expression in quotes: belfry next '0 9 * * *'. Add --help to see the options.`)
     .option('--json', 'print JSON, for scripts')
     .option('--after <time>', 'start from this time (default: now)')
     .option('--count <n>', 'how many times (default: 5)', positiveNumber);
