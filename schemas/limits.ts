@@ -20,6 +20,9 @@ export const limits = {
   calendarDates: 5000,
   backfillSlots: 10_000,
   outputBytes: 256 * KiB,
+  progressBytes: 4 * KiB,
+  /** The outputs of all the parents of one run. */
+  parentOutputBytes: 4 * MiB,
   errorLength: 4000,
   stackLength: 16_000,
   spawnsPerRun: 50_000,

@@ -31,18 +31,9 @@ export class TrackedRows<Row extends StorableRow<Row>> {
     return this.stored.get(key)?.row;
   }
 
-  /** Stops tracking a saved row, to bound the memory of a very large transaction. */
-  forget(row: Row): void {
-    this.stored.delete(row[this.table.shape.primaryKey]);
-  }
-
-  /** Mirrors, on the saved rows in memory, an UPDATE that was made in SQL. */
-  mirror(matches: (row: Row) => boolean, change: Partial<Row>): void {
-    for (const { row, saved } of this.stored.values()) {
-      if (!matches(row)) continue;
-      Object.assign(row, change);
-      Object.assign(saved, change);
-    }
+  /** Stops tracking the saved rows. */
+  clear(): void {
+    this.stored.clear();
   }
 
   /** Returns the rows that it wrote. */

@@ -1,0 +1,77 @@
+import type { Change } from '../../schemas/belfry-file.js';
+import type { CalendarDefinition } from '../../schemas/calendar.js';
+import { buildCalendar, builtInCalendars, type Calendar, type CalendarDays } from '../schedule/calendar.js';
+import { memoize } from '../schedule/memoize.js';
+import { type Sql, sql } from '../store/sql.js';
+import type { Database } from '../store/store.js';
+import { Table } from '../store/table.js';
+
+interface CalendarRow {
+  name: string;
+  /** `CalendarDays` as JSON. */
+  days: string;
+}
+
+const calendarsTable = new Table<CalendarRow>({
+  name: 'belfry_calendars',
+  primaryKey: 'name',
+  fields: ['name', 'days'],
+});
+
+const built = memoize(100, (nameAndDays: string): { calendar: Calendar | undefined } => {
+  const [name, days] = JSON.parse(nameAndDays) as [string, CalendarDays | null];
+  return { calendar: buildCalendar(name, days ?? undefined) };
+});
+
+/** The calendars that one transaction or request works with, each read once. */
+export class Calendars {
+  private readonly known = new Map<string, Calendar | undefined>();
+
+  constructor(
+    private readonly database: Database,
+    private readonly lock: Sql = sql``,
+  ) {}
+
+  async find(name: string | undefined): Promise<Calendar | undefined> {
+    if (name === undefined) return undefined;
+    if (!this.known.has(name)) {
+      const [row] = await calendarsTable.selectByKeys(this.database, [name], { lock: this.lock });
+      this.known.set(name, built(`[${JSON.stringify(name)},${row?.days ?? null}]`).calendar);
+    }
+    return this.known.get(name);
+  }
+
+  async save({ name, weekend = ['sat', 'sun'], daysOff = [], workdays = [] }: CalendarDefinition): Promise<Change> {
+    const inOrder = (dates: string[]): string[] => [...new Set(dates)].sort();
+    const row = { name, days: JSON.stringify({ weekend, daysOff: inOrder(daysOff), workdays: inOrder(workdays) }) };
+    const stored = await this.lockRow(name);
+    if (stored?.days === row.days) return 'unchanged';
+    await (stored ? calendarsTable.update(this.database, [row]) : calendarsTable.insert(this.database, [row]));
+    return stored ? 'updated' : 'created';
+  }
+
+  /** Removes the user's own days, and answers whether there were any. A built-in calendar stays. */
+  async remove(name: string): Promise<boolean> {
+    const stored = await this.lockRow(name);
+    await calendarsTable.delete(this.database, [name]);
+    return stored !== undefined;
+  }
+
+  private async lockRow(name: string): Promise<CalendarRow | undefined> {
+    this.known.delete(name);
+    const [row] = await calendarsTable.selectByKeys(this.database, [name], {
+      lock: this.database.dialect.lock('update'),
+    });
+    return row;
+  }
+}
+
+/** The days that users have saved, without those that are built in. */
+export async function ownCalendars(database: Database): Promise<Required<CalendarDefinition>[]> {
+  const rows = await calendarsTable.select(database, sql`ORDER BY name`);
+  return rows.map(({ name, days }) => ({ name, ...(JSON.parse(days) as CalendarDays) }));
+}
+
+export function isBuiltInCalendar(name: string): boolean {
+  return Object.hasOwn(builtInCalendars, name);
+}

@@ -1,0 +1,76 @@
+import type { Job } from '../../schemas/job.js';
+import type { WorkerInfo } from '../../schemas/messages.js';
+import { toIso, toIsoOrNull } from '../../schemas/time.js';
+import { isClock, type Trigger } from '../../schemas/trigger.js';
+import { Calendars } from '../calendars/calendars.js';
+import { liveWorkers, missingWorker } from '../roster/roster.js';
+import { sql } from '../store/sql.js';
+import type { Database } from '../store/store.js';
+import { calendarWarning, describeTrigger, triggerWarnings } from './describe-trigger.js';
+import { type JobRow, settingsOf } from './job-row.js';
+
+// Long enough to add next year's holidays before they are needed.
+const calendarLookAhead = 30 * 86_400_000;
+
+/** Shows jobs to users, with the warnings that hold for each now. */
+export class JobPresenter {
+  private workers: WorkerInfo[] | undefined;
+
+  constructor(
+    private readonly database: Database,
+    private readonly now: number,
+    private readonly calendars: Calendars = new Calendars(database),
+  ) {}
+
+  async present(job: JobRow): Promise<Job> {
+    const settings = settingsOf(job);
+    return {
+      ...settings,
+      stopped: job.state === 'stopped',
+      state: job.state === 'deleted' ? 'stopped' : job.state,
+      version: job.version,
+      description: describeTrigger(settings.trigger),
+      nextFireAt: toIsoOrNull(this.nextFireAt(job)),
+      lastFiredAt: toIsoOrNull(job.lastFiredAt),
+      createdAt: toIso(job.createdAt),
+      updatedAt: toIso(job.updatedAt),
+      warnings: await this.warnings(job),
+    };
+  }
+
+  async warnings(job: JobRow): Promise<string[]> {
+    const settings = settingsOf(job);
+    const { trigger = {} } = settings;
+    this.workers ??= await liveWorkers(this.database);
+    const ahead = [job.nextSlot ?? this.now, this.now + calendarLookAhead];
+    const warnings = [
+      job.state === 'suspended' && job.stateNote,
+      job.zoneAssumed && triggerWarnings.zoneAssumed,
+      missingWorker(this.workers, settings),
+      this.neverFires(job) && triggerWarnings.neverFires,
+      calendarWarning(trigger, await this.calendars.find(trigger.calendar), ahead),
+      trigger.event && !trigger.event.key && triggerWarnings.noEventKey,
+      ...(await this.missingParents(trigger)).map((key) => `It waits for the job "${key}", which does not exist.`),
+    ];
+    return warnings.filter((warning) => typeof warning === 'string');
+  }
+
+  private nextFireAt({ state, nextFireAt, postponedTo }: JobRow): number | null {
+    if (state !== 'active' || postponedTo === null || postponedTo <= this.now) return nextFireAt;
+    return Math.min(postponedTo, nextFireAt ?? postponedTo);
+  }
+
+  /** A schedule that has run its course is no fault; one that gave nothing since it was set is. */
+  private neverFires(job: JobRow): boolean {
+    const idle = job.state === 'active' && this.nextFireAt(job) === null && job.openSlot === null;
+    return idle && isClock(settingsOf(job).trigger) && (job.lastFiredAt ?? 0) < job.updatedAt;
+  }
+
+  private async missingParents({ after }: Trigger): Promise<string[]> {
+    if (!after) return [];
+    const found = await this.database.rows<{ job: string }>(
+      sql`SELECT job FROM belfry_jobs WHERE job IN (${after.jobs}) AND state <> 'deleted'`,
+    );
+    return after.jobs.filter((key) => !found.some(({ job }) => job === key));
+  }
+}

@@ -1,0 +1,52 @@
+import type { Job } from '../../schemas/job.js';
+import { allOf, sql, startsWith } from '../store/sql.js';
+import type { Database } from '../store/store.js';
+import { type JobRow, jobsTable } from './job-row.js';
+import { noSuchJob } from './job-set.js';
+import { findLinks, type Link } from './links.js';
+
+export interface JobFilter {
+  prefix?: string | undefined;
+  state?: Job['state'] | undefined;
+}
+
+const pageSize = 1000;
+
+/** Also finds a deleted job. */
+export async function findJob(database: Database, key: string): Promise<JobRow | undefined> {
+  return (await jobsTable.selectByKeys(database, [key]))[0];
+}
+
+export async function readJob(database: Database, key: string): Promise<JobRow> {
+  const job = await findJob(database, key);
+  if (!job || job.state === 'deleted') throw noSuchJob(key);
+  return job;
+}
+
+/** In the order of their keys, from the one after `cursor`. */
+export function readJobs(
+  database: Database,
+  { prefix, state }: JobFilter,
+  limit: number,
+  cursor?: string,
+): Promise<JobRow[]> {
+  const conditions = allOf(
+    state ? sql`state = ${state}` : sql`state <> 'deleted'`,
+    prefix && startsWith(sql`job`, prefix),
+    cursor && sql`job > ${cursor}`,
+  );
+  return jobsTable.select(database, sql`WHERE ${conditions} ORDER BY job LIMIT ${limit}`);
+}
+
+export async function* eachJob(database: Database, filter: JobFilter): AsyncGenerator<JobRow> {
+  let page: JobRow[] = [];
+  do {
+    page = await readJobs(database, filter, pageSize, page.at(-1)?.job);
+    yield* page;
+  } while (page.length === pageSize);
+}
+
+export async function linkedJobKeys(database: Database, kind: Link['kind'], target?: string): Promise<string[]> {
+  const links = await findLinks(database, kind, target === undefined ? undefined : [target]);
+  return [...new Set(links.map(({ job }) => job))];
+}

@@ -1,0 +1,72 @@
+import { type JobRow, settingsOf } from '../jobs/job-row.js';
+import { cancelRun } from './cancel.js';
+import { lanes } from './lanes.js';
+import type { Ledger } from './ledger.js';
+import { holderName, holderOf, nameOfRun, onOverlap, takesTurns } from './overlap.js';
+import type { RunRow } from './run-row.js';
+import { isFinal, isUnstarted, isWaiting } from './transitions.js';
+
+export const postponedReason = 'postponed';
+
+function turnAway(ledger: Ledger, job: JobRow, run: RunRow): void {
+  const reason = `${job.state}: ${job.stateNote}`;
+  const isPassingSlot = (run.droppable && run.attempt === 0) || run.reason?.startsWith(postponedReason);
+  if (job.state === 'deleted') cancelRun(ledger, run, reason);
+  else if (isPassingSlot) ledger.move(run, 'skipped', { reason });
+  else ledger.park(run, lanes.stopped(job.job), reason);
+}
+
+/** Skips a slot whole, or answers false because a shard of it has started. */
+export async function skipOverlapping(ledger: Ledger, run: RunRow, holder: RunRow): Promise<boolean> {
+  const group = await ledger.runs.groupOf(run);
+  if (group.some(({ attempt }) => attempt > 0)) return false;
+  const reason = `overlap: ${nameOfRun(holder)} had not finished.`;
+  for (const shard of group.filter(isUnstarted)) ledger.move(shard, 'skipped', { reason });
+  return true;
+}
+
+async function contend(ledger: Ledger, run: RunRow): Promise<void> {
+  const job = ledger.jobs.of(run);
+  const held = job.holder === holderName(run) ? undefined : holderOf(job);
+  const holders = held ? (await ledger.runs.group(held)).filter((holder) => !isFinal(holder)) : [];
+  const [holder] = holders;
+  if (holder) {
+    // The reasons below name runs by their ids.
+    if (holder.id === 0 || run.id === 0) await ledger.runs.save();
+    const verdict = onOverlap(settingsOf(job), run, holders, ledger.now);
+    if (verdict === 'skip' && (await skipOverlapping(ledger, run, holder))) return;
+    if (verdict !== 'replace') {
+      job.hasWaiters = true;
+      return ledger.park(run, lanes.turn(job.job), `overlap: It waits its turn, behind ${nameOfRun(holder)}.`);
+    }
+    for (const shard of holders) cancelRun(ledger, shard, `replaced: ${nameOfRun(run)} took its place.`);
+  }
+  job.holder = holderName(run);
+  ledger.offer(run);
+}
+
+/**
+ * Decides what becomes of waiting runs that are due: each goes before the workers, or to the lane of what it must
+ * wait for, or ends. Their jobs must be locked for runs.
+ */
+export async function admit(ledger: Ledger, runs: RunRow[], { pastGate = false } = {}): Promise<void> {
+  const contenders: RunRow[] = [];
+  for (const run of runs) {
+    const job = ledger.jobs.of(run);
+    const settings = settingsOf(job);
+    const cancelOn = settings.trigger?.event?.cancelOn;
+    if (job.state !== 'active') {
+      turnAway(ledger, job, run);
+    } else if (cancelOn && run.source === 'event' && run.state === 'scheduled' && !pastGate) {
+      ledger.park(run, lanes.gate(job.job), `cancel-on: It waits until ${cancelOn.topic} is read past its due time.`);
+    } else {
+      if (run.state !== 'queued') ledger.move(run, 'queued');
+      run.firedAt ??= ledger.now;
+      if (takesTurns(settings, run)) job.holder ??= holderName(run);
+      if (takesTurns(settings, run) && job.holder !== holderName(run)) contenders.push(run);
+      else ledger.offer(run);
+    }
+  }
+  await ledger.runs.lockGroups(contenders.flatMap((run) => holderOf(ledger.jobs.of(run)) ?? []));
+  for (const run of contenders) if (isWaiting(run)) await contend(ledger, run);
+}

@@ -1,0 +1,27 @@
+import type { RunSource } from '../../schemas/run.js';
+import type { JobRow } from '../jobs/job-row.js';
+import type { Ledger } from './ledger.js';
+import type { RunRow } from './run-row.js';
+import { isUnstarted } from './transitions.js';
+
+/** A running attempt is aborted by its worker, which sees the change within about a second. */
+export function cancelRun(ledger: Ledger, run: RunRow, reason: string): void {
+  if (run.state === 'running') ledger.recordAttempt(run, 'cancelled', reason);
+  ledger.move(run, 'cancelled', { reason, inDoubt: false });
+}
+
+/** Cancels a key unless a shard of it was claimed. A key that has no run yet is barred from getting one. */
+export async function cancelKey(
+  ledger: Ledger,
+  job: JobRow,
+  { source, runKey }: { source: RunSource; runKey: string },
+  reason: string,
+): Promise<{ run: RunRow; changed: boolean }> {
+  const group = await ledger.runs.group({ job: job.job, source, runKey });
+  const [first] = group;
+  if (!first) return { run: ledger.bar(job, source, runKey, reason), changed: true };
+  const unstarted = group.filter(isUnstarted);
+  const changed = unstarted.length > 0 && group.every(({ attempt }) => attempt === 0);
+  if (changed) for (const run of unstarted) cancelRun(ledger, run, reason);
+  return { run: first, changed };
+}

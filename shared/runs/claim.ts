@@ -1,0 +1,95 @@
+import type { JobSettings } from '../../schemas/job.js';
+import type { Lock } from '../coordination/coordination.js';
+import { type JobRow, settingsOf } from '../jobs/job-row.js';
+import type { Runtime } from '../runtime/runtime.js';
+import { sql, unionAll } from '../store/sql.js';
+import type { Store } from '../store/store.js';
+import { headOfReadyLane, lanes } from './lanes.js';
+import type { Ledger } from './ledger.js';
+import { holderName, takesTurns } from './overlap.js';
+import type { RunRow } from './run-row.js';
+import { inLedger } from './settle.js';
+
+export interface Claim {
+  run: RunRow;
+  /** The job as it stood at the claim. */
+  settings: JobSettings;
+  lock: Lock | undefined;
+}
+
+export interface Claimant {
+  name: string;
+  /** Unique to this process, whatever its name. */
+  id: string;
+  /** Answers, for each lock, whether the claim may go ahead. */
+  takeLocks(locks: Lock[]): Promise<boolean[]>;
+}
+
+const deferral = 250;
+
+/** How many runs to take from each lane, so that the best `room` of them all are taken. Locks nothing. */
+export async function findClaimable(store: Store, readyLanes: string[], room: number): Promise<Map<string, number>> {
+  const heads = readyLanes.map(
+    (lane) => sql`SELECT lane, lane_rank, due_at FROM belfry_runs ${headOfReadyLane(store.dialect, lane, room)}`,
+  );
+  const counts = await store.rows<{ lane: string; count: number }>(
+    sql`SELECT lane, COUNT(*) AS count
+        FROM (SELECT lane FROM (${unionAll(heads)}) AS heads ORDER BY lane_rank, due_at LIMIT ${room}) AS best
+        GROUP BY lane`,
+  );
+  return new Map(counts.map(({ lane, count }) => [lane, count]));
+}
+
+function mayStart(job: JobRow, run: RunRow): boolean {
+  const settings = settingsOf(job);
+  const hasTurn = !takesTurns(settings, run) || job.holder === holderName(run);
+  return job.state === 'active' && run.lane === lanes.ready(settings) && hasTurn;
+}
+
+async function lockCandidates(ledger: Ledger, counts: Map<string, number>, claimant: Claimant): Promise<Claim[]> {
+  const runs: RunRow[] = [];
+  for (const [lane, count] of counts) {
+    const head = headOfReadyLane(ledger.transaction.dialect, lane, count);
+    runs.push(...(await ledger.runs.lockWhere(head, { skipLocked: true, payloads: true })));
+  }
+  // The shared lock makes a `stop` wait for this claim, or this claim see the `stop`.
+  await ledger.jobs.lock(new Set(runs.map(({ job }) => job)), 'share', { skipLocked: true });
+  const candidates: Claim[] = [];
+  for (const run of runs.sort(
+    (left, right) => left.laneRank - right.laneRank || Number(left.dueAt) - Number(right.dueAt),
+  )) {
+    const job = ledger.jobs.get(run.job);
+    if (!job) continue;
+    const settings = settingsOf(job);
+    const lock = takesTurns(settings, run)
+      ? { name: `${run.job}/${run.shard}`, owner: `${claimant.id}/${run.id}/${run.attempt + 1}` }
+      : undefined;
+    if (mayStart(job, run)) candidates.push({ run, settings, lock });
+    else ledger.park(run, lanes.clock, null);
+  }
+  return candidates;
+}
+
+/** Starts an attempt at each of the runs that `findClaimable` counted and that is still there to be had. */
+export function claimQueued(runtime: Runtime, counts: Map<string, number>, claimant: Claimant): Promise<Claim[]> {
+  return inLedger(runtime, async (ledger) => {
+    const { now } = ledger;
+    const candidates = await lockCandidates(ledger, counts, claimant);
+    const locks = candidates.flatMap(({ lock }) => lock ?? []);
+    const taken = await claimant.takeLocks(locks);
+    const refused = new Set(locks.filter((_lock, index) => !taken[index]));
+    const claims: Claim[] = [];
+    for (const candidate of candidates) {
+      const { run, lock } = candidate;
+      if (lock && refused.has(lock)) {
+        ledger.park(run, lanes.clock, 'locked: An earlier handler of this job has not returned yet.');
+        run.dueAt = now + deferral;
+        continue;
+      }
+      const lease = { dueAt: now + runtime.settings.lease, worker: claimant.name, startedAt: now };
+      ledger.move(run, 'running', { ...lease, attempt: run.attempt + 1, inDoubt: false, progress: null });
+      claims.push(candidate);
+    }
+    return claims;
+  });
+}

@@ -1,0 +1,99 @@
+import { limits, truncate } from '../../schemas/limits.js';
+import { toMillis } from '../../schemas/time.js';
+import { settingsOf } from '../jobs/job-row.js';
+import { admit } from './admit.js';
+import { lanes } from './lanes.js';
+import type { Ledger } from './ledger.js';
+import { afterFailure, type Failure } from './retry-policy.js';
+import type { GroupName, RunRow } from './run-row.js';
+
+export interface Spawn extends GroupName {
+  input: string | null;
+}
+
+/** How an attempt ended. Outputs and inputs are JSON. */
+export type Outcome =
+  | { kind: 'succeeded'; output: string | null; spawns?: Spawn[] }
+  | { kind: 'handed-over'; heartbeatTimeout: number | undefined }
+  | Failure;
+
+const firstConfirmDelay = 1000;
+
+/** The guard on every outcome: it must be of the latest attempt, and that attempt's fate must still be open. */
+export function awaitsOutcome(run: RunRow, attempt: number): boolean {
+  return run.attempt === attempt && (run.state === 'running' || run.inDoubt);
+}
+
+export function spawnsOf(outcome: Outcome | undefined): Spawn[] {
+  return (outcome?.kind === 'succeeded' && outcome.spawns) || [];
+}
+
+export function recordHeartbeat(ledger: Ledger, run: RunRow): void {
+  if (run.resultDeadline === null) return;
+  run.dueAt = Math.min(run.resultDeadline, ledger.now + (run.heartbeatTimeout ?? Number.POSITIVE_INFINITY));
+}
+
+function handOver(ledger: Ledger, run: RunRow, heartbeatTimeout: number | undefined): void {
+  // The lease ran out first, and the run has been dealt with as unknown.
+  if (run.state !== 'running') return;
+  run.resultDeadline = (run.startedAt ?? ledger.now) + toMillis(settingsOf(ledger.jobs.of(run)).timeout);
+  run.heartbeatTimeout = heartbeatTimeout ?? null;
+  run.reason = 'handed-over: It waits for a result from the system that does the work.';
+  recordHeartbeat(ledger, run);
+}
+
+async function succeed(ledger: Ledger, run: RunRow, output: string | null, spawns: Spawn[]): Promise<void> {
+  const orphan = spawns.find(({ job }) => !ledger.jobs.existing(job));
+  if (orphan) {
+    const error = `The handler finished, but spawned a run of "${orphan.job}", and there is no such job`;
+    return fail(ledger, run, { kind: 'failed', error, permanent: true });
+  }
+  ledger.move(run, 'succeeded', { output, error: null, inDoubt: false });
+  const children: RunRow[] = [];
+  for (const spawn of spawns) {
+    if ((await ledger.runs.group(spawn)).length > 0) continue;
+    const given = { scheduledFor: ledger.now, input: spawn.input, parentId: run.id };
+    children.push(...ledger.create(ledger.jobs.of(spawn), 'spawn', spawn.runKey, given));
+  }
+  await admit(ledger, children);
+}
+
+function fail(ledger: Ledger, run: RunRow, failure: Failure): void {
+  const isLate = run.state !== 'running' && run.state !== 'unconfirmed';
+  if (run.inDoubt && failure.kind === 'unknown') return;
+  run.error = truncate(failure.error, limits.errorLength);
+  run.inDoubt = failure.kind === 'unknown';
+  ledger.recordAttempt(
+    run,
+    failure.kind,
+    run.error,
+    failure.stack ? truncate(failure.stack, limits.stackLength) : null,
+  );
+  if (isLate) {
+    // The policy was applied when this attempt was given up on. Only a verdict of "never" changes that.
+    if (failure.permanent && run.state !== 'failed') ledger.move(run, 'failed');
+    return;
+  }
+  const job = ledger.jobs.of(run);
+  const settings = settingsOf(job);
+  const next = afterFailure(settings, run.retries, failure, Math.random());
+  if (next.state === 'retrying' && job.state !== 'deleted') {
+    ledger.move(run, 'retrying', { dueAt: ledger.now + next.delay, retries: run.retries + 1 });
+  } else if (next.state !== 'unconfirmed') {
+    ledger.move(run, 'failed');
+  } else if (settings.params.confirmUrl) {
+    const reason = 'unconfirmed: Its outcome is unknown, and its confirmUrl is being asked.';
+    const lane = lanes.confirm(settings.handler);
+    ledger.move(run, 'unconfirmed', { reason, lane, dueAt: ledger.now + firstConfirmDelay });
+  } else {
+    const reason = 'unconfirmed: Its outcome is unknown. It waits for a late result, or for a person to resolve it.';
+    ledger.move(run, 'unconfirmed', { reason, dueAt: null });
+  }
+}
+
+/** Stores the outcome of an attempt that `awaitsOutcome`. The jobs of the run and of its spawns must be locked. */
+export async function finish(ledger: Ledger, run: RunRow, outcome: Outcome): Promise<void> {
+  if (outcome.kind === 'succeeded') await succeed(ledger, run, outcome.output, spawnsOf(outcome));
+  else if (outcome.kind === 'handed-over') handOver(ledger, run, outcome.heartbeatTimeout);
+  else fail(ledger, run, outcome);
+}

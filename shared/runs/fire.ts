@@ -1,0 +1,63 @@
+import type { RunState } from '../../schemas/run.js';
+import type { Runtime } from '../runtime/runtime.js';
+import { sql } from '../store/sql.js';
+import type { Store } from '../store/store.js';
+import { admit } from './admit.js';
+import { dueInLane, inLane, lanes } from './lanes.js';
+import { inLedger } from './settle.js';
+import { fireSlots } from './slots.js';
+import { waitingStates } from './transitions.js';
+
+const jobsPerPass = 500;
+const runsPerPass = 1000;
+
+/** The milliseconds until the first job, and the first run in each waiting state, is due. */
+export type TimesToDue = Record<'jobs' | (typeof waitingStates)[number], number>;
+
+/** One statement that reads the first entry of four index ranges. */
+export async function timesToDue(store: Store): Promise<TimesToDue> {
+  const { dialect } = store;
+  const first = (state: RunState): ReturnType<typeof sql> =>
+    sql`(SELECT due_at FROM belfry_runs ${inLane(dialect, state, lanes.clock)} ORDER BY due_at LIMIT 1)`;
+  const [row] = await store.rows<Record<keyof TimesToDue | 'now', number | null>>(
+    sql`SELECT ${dialect.now} AS now, (SELECT MIN(next_fire_at) FROM belfry_jobs) AS jobs,
+          ${first('scheduled')} AS scheduled, ${first('queued')} AS queued, ${first('retrying')} AS retrying`,
+  );
+  const until = (name: keyof TimesToDue): number => (row?.[name] ?? Number.POSITIVE_INFINITY) - Number(row?.now);
+  return { jobs: until('jobs'), scheduled: until('scheduled'), queued: until('queued'), retrying: until('retrying') };
+}
+
+/** Fires a batch of the jobs that are due. Answers how many it took. */
+export function fireDueJobs(runtime: Runtime): Promise<number> {
+  return inLedger(runtime, async (ledger) => {
+    const jobs = await ledger.jobs.lockDue(jobsPerPass);
+    await fireSlots(ledger, jobs);
+    return jobs.length;
+  });
+}
+
+/** Admits a batch of the runs on the clock that are due. Answers how many it took. */
+export function fireDueRuns(runtime: Runtime, state: (typeof waitingStates)[number]): Promise<number> {
+  return inLedger(runtime, async (ledger) => {
+    const head = dueInLane(ledger.transaction.dialect, state, lanes.clock, ledger.now, runsPerPass);
+    const due = await ledger.runs.lockWhere(head, { skipLocked: true });
+    await ledger.jobs.lockForRuns(
+      due.map(({ job }) => job),
+      { skipLocked: true },
+    );
+    const inHand = due.filter(({ job }) => ledger.jobs.get(job));
+    await admit(ledger, inHand);
+    return inHand.length;
+  });
+}
+
+/** One pass over all that is due. Answers the milliseconds until the next is worth making. */
+export async function fireOnce(runtime: Runtime): Promise<number> {
+  const times = await timesToDue(runtime.store);
+  const soonest = Math.min(...Object.values(times));
+  if (soonest > 0) return soonest;
+  let taken = times.jobs <= 0 ? await fireDueJobs(runtime) : 0;
+  for (const state of waitingStates) if (times[state] <= 0) taken += await fireDueRuns(runtime, state);
+  // What is due is in other hands, and will be gone or free in a moment.
+  return taken > 0 ? 0 : 10;
+}

@@ -1,0 +1,78 @@
+import { parseJson, stringifyJson } from '../../schemas/json.js';
+import { describeBytes, limits } from '../../schemas/limits.js';
+import { type JobRow, settingsOf } from '../jobs/job-row.js';
+import { admit } from './admit.js';
+import type { Ledger } from './ledger.js';
+import { type Join, judgeJoin, type ParentRun, readParentRuns } from './parents.js';
+import { type RunRow, runsTable } from './run-row.js';
+
+const parentReason = 'parent';
+
+function isTooLarge({ ended }: Join): boolean {
+  return ended.reduce((total, { outputLength }) => total + outputLength, 0) > limits.parentOutputBytes;
+}
+
+function reasonToSkip(join: Join): string | undefined {
+  const [unmet] = join.unmet;
+  if (unmet) return `${parentReason}: Run ${unmet.id} of ${unmet.job} ended as ${unmet.state}.`;
+  if (!isTooLarge(join)) return undefined;
+  return `too-large: Its parents' outputs are over ${describeBytes(limits.parentOutputBytes)} together.`;
+}
+
+function inputOf(parents: ParentRun[], outputs: Map<number, string | null | undefined>): string {
+  const entry = ({ id, job, shard, state, error }: ParentRun): object => {
+    return { job, shard, state, output: parseJson(outputs.get(id) ?? 'null'), error };
+  };
+  return stringifyJson({ parents: parents.map(entry) });
+}
+
+async function followKeys(ledger: Ledger, child: JobRow, runKeys: string[]): Promise<void> {
+  const after = settingsOf(child).trigger?.after;
+  if (!after) return;
+  const decided = [...(await readParentRuns(ledger.transaction, after.jobs, runKeys))]
+    .map(([runKey, runs]) => ({ job: child.job, source: 'after' as const, runKey, join: judgeJoin(after, runs) }))
+    .filter(({ join }) => join.unmet.length > 0 || join.pending.length === 0);
+  await ledger.runs.lockGroups(decided);
+  const withOutput = decided.flatMap(({ join }) => (isTooLarge(join) ? [] : join.ended));
+  const ids = withOutput.filter(({ outputLength }) => outputLength > 0).map(({ id }) => id);
+  const rows = await runsTable.selectByKeys(ledger.transaction, ids, { payloads: true });
+  const outputs = new Map(rows.map(({ id, output }) => [id, output]));
+  const due: RunRow[] = [];
+  for (const step of decided) {
+    const reason = reasonToSkip(step.join);
+    const given = { input: inputOf(step.join.ended, outputs), dueAt: ledger.now };
+    const existing = await ledger.runs.group(step);
+    if (existing.length === 0) {
+      const scheduledFor = step.join.ended.reduce((latest, run) => Math.max(latest, run.scheduledFor), 0);
+      for (const run of ledger.create(child, 'after', step.runKey, { ...given, scheduledFor })) {
+        if (reason) ledger.move(run, 'skipped', { reason });
+        else due.push(run);
+      }
+    } else if (!reason) {
+      for (const run of existing.filter((each) => each.reason?.startsWith(parentReason))) {
+        ledger.move(run, 'scheduled', given);
+        due.push(run);
+      }
+    }
+  }
+  await admit(ledger, due);
+}
+
+/**
+ * Starts or skips the jobs that run after these ended runs. Parents are counted under the lock of the child's row, so
+ * of two that end together, the second always sees the first.
+ */
+export async function follow(ledger: Ledger, ended: RunRow[]): Promise<void> {
+  const followers = await ledger.jobs.followersOf(ended.map(({ job }) => job));
+  const keysByChild = new Map<string, Set<string>>();
+  for (const { job, runKey } of ended) {
+    for (const child of followers.get(job) ?? [])
+      keysByChild.set(child, (keysByChild.get(child) ?? new Set()).add(runKey));
+  }
+  await ledger.jobs.lock(keysByChild.keys(), 'update');
+  for (const [key, runKeys] of keysByChild) {
+    const child = ledger.jobs.existing(key);
+    await ledger.runs.save();
+    if (child) await followKeys(ledger, child, [...runKeys]);
+  }
+}

@@ -1,0 +1,65 @@
+import type { Runtime } from '../runtime/runtime.js';
+import { sql } from '../store/sql.js';
+import type { Database } from '../store/store.js';
+import { finish } from './finish.js';
+import { dueInLane, lanes } from './lanes.js';
+import { type RunRow, runsTable } from './run-row.js';
+import { inLedger } from './settle.js';
+
+const expiriesPerPass = 500;
+
+export interface AttemptName {
+  runId: number;
+  attempt: number;
+}
+
+/** For each attempt that no longer owns its run, why. */
+export type Losses = Map<AttemptName, string>;
+
+function lossesAmong(attempts: AttemptName[], runs: RunRow[]): Losses {
+  const byId = new Map(runs.map((run) => [run.id, run]));
+  const losses: Losses = new Map();
+  for (const name of attempts) {
+    const run = byId.get(name.runId);
+    if (run?.state === 'running' && run.attempt === name.attempt) continue;
+    losses.set(name, run?.state === 'cancelled' ? 'The run was cancelled' : 'The run has passed out of this attempt');
+  }
+  return losses;
+}
+
+export async function checkLeases(database: Database, attempts: AttemptName[]): Promise<Losses> {
+  const ids = attempts.map(({ runId }) => runId);
+  return lossesAmong(attempts, await runsTable.selectByKeys(database, ids));
+}
+
+export function renewLeases(runtime: Runtime, attempts: AttemptName[]): Promise<Losses> {
+  return inLedger(runtime, async (ledger) => {
+    const losses = lossesAmong(attempts, await ledger.runs.lockIds(attempts.map(({ runId }) => runId)));
+    for (const name of attempts) {
+      const run = ledger.runs.get(name.runId);
+      if (!losses.has(name) && run?.resultDeadline === null) run.dueAt = ledger.now + runtime.settings.lease;
+    }
+    return losses;
+  });
+}
+
+function causeOfExpiry({ resultDeadline, dueAt, worker }: RunRow): string {
+  if (resultDeadline === null) return `The worker ${worker} went silent, and its lease ran out`;
+  return dueAt === resultDeadline ? 'No result came before the timeout' : 'No heartbeat came within heartbeatTimeout';
+}
+
+/** Ends the attempts whose lease or hand-over has run out, with an unknown outcome. Answers whether there may be more. */
+export async function expireLeases(runtime: Runtime): Promise<boolean> {
+  const { store } = runtime;
+  const overdue = dueInLane(store.dialect, 'running', lanes.clock, await store.now(), expiriesPerPass);
+  const found = await store.rows<{ id: number; job: string }>(sql`SELECT id, job FROM belfry_runs ${overdue}`);
+  if (found.length === 0) return false;
+  await inLedger(runtime, async (ledger) => {
+    await ledger.jobs.lockForEndings(found.map(({ job }) => job));
+    for (const run of await ledger.runs.lockIds(found.map(({ id }) => id))) {
+      const isOverdue = run.state === 'running' && Number(run.dueAt) <= ledger.now;
+      if (isOverdue) await finish(ledger, run, { kind: 'unknown', error: causeOfExpiry(run) });
+    }
+  });
+  return found.length === expiriesPerPass;
+}

@@ -1,0 +1,39 @@
+import type { Runtime } from '../runtime/runtime.js';
+import { awaitsOutcome, finish, type Outcome, spawnsOf } from './finish.js';
+import { type LogRow, logsTable } from './run-row.js';
+import { inLedger } from './settle.js';
+
+export type LoggedLine = Pick<LogRow, 'loggedAt' | 'level' | 'line'>;
+
+/** What a worker has to say of one attempt. */
+export interface Report {
+  runId: number;
+  job: string;
+  attempt: number;
+  lines?: LoggedLine[];
+  progress?: string | undefined;
+  outcome?: Outcome | undefined;
+}
+
+/** Answers, for each report, whether its attempt still had the say. Log lines are kept either way. */
+export function storeReports(runtime: Runtime, reports: Report[]): Promise<boolean[]> {
+  return inLedger(runtime, async (ledger) => {
+    const endings = reports.filter(({ outcome }) => outcome);
+    const spawns = endings.flatMap(({ outcome }) => spawnsOf(outcome));
+    await ledger.jobs.lockForEndings([...new Set([...endings, ...spawns].map(({ job }) => job))]);
+    await ledger.runs.lockIds(reports.map(({ runId }) => runId));
+    await ledger.runs.lockGroups(spawns);
+    const accepted: boolean[] = [];
+    const logRows: LogRow[] = [];
+    for (const { runId, attempt, lines = [], progress, outcome } of reports) {
+      const run = ledger.runs.get(runId);
+      const hasTheSay = run !== undefined && awaitsOutcome(run, attempt);
+      accepted.push(hasTheSay);
+      if (run) for (const line of lines) logRows.push({ id: 0, runId, attempt, ...line });
+      if (hasTheSay && progress !== undefined) run.progress = progress;
+      if (hasTheSay && outcome) await finish(ledger, run, outcome);
+    }
+    await logsTable.insert(ledger.transaction, logRows);
+    return accepted;
+  });
+}

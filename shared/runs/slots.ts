@@ -1,0 +1,129 @@
+import { messageOf } from '../../schemas/errors.js';
+import { toIso, toMillis } from '../../schemas/time.js';
+import { type JobRow, settingsOf } from '../jobs/job-row.js';
+import { fireTimeOf, fixedScheduleOf, jitterOf, passSlot } from '../jobs/plan.js';
+import { lastSlotUpTo, type Schedule } from '../schedule/schedule.js';
+import { admit } from './admit.js';
+import type { Ledger } from './ledger.js';
+import type { GroupName, RunRow } from './run-row.js';
+import { suspend } from './settle.js';
+
+const slotsPerJob = 100;
+const runsPerPass = 5000;
+const mostSlotsCounted = 10_000;
+/** Under `misfire: all`, a slot this late is being caught up, and no overlap rule drops it. */
+const catchUpLateness = 1000;
+
+/** A slot to run, or with `missed` a stretch of slots that will not. */
+interface Firing extends GroupName {
+  slot: number;
+  droppable: boolean;
+  missed?: { reason: string; isStretch: boolean };
+}
+
+export function slotName(job: JobRow, slot: number): GroupName {
+  return { job: job.job, source: 'slot', runKey: toIso(slot) };
+}
+
+export function isMissedStretch({ source, runKey }: GroupName): boolean {
+  return source === 'slot' && runKey.includes('/');
+}
+
+/** Passes the slots from `first` up to `limit`, but for the last of them if `spareLast`. */
+function miss(
+  job: JobRow,
+  schedule: Schedule | undefined,
+  { first, limit, spareLast }: { first: number; limit: number; spareLast: boolean },
+  why: string,
+): Firing[] {
+  const latest = schedule ? lastSlotUpTo(schedule, first, limit) : first;
+  if (spareLast && latest === first) return [];
+  const last = spareLast && schedule ? lastSlotUpTo(schedule, first, latest - 1) : latest;
+  let count = 1;
+  for (let slot = first; slot < last && count <= mostSlotsCounted; count++) slot = schedule?.next(slot) ?? last;
+  passSlot(job, last, schedule);
+  const isStretch = count > 1;
+  const amount = count > mostSlotsCounted ? `Over ${mostSlotsCounted}` : count;
+  const which = isStretch ? `${amount} slots, from ${toIso(first)} to ${toIso(last)}, were` : '1 slot was';
+  const runKey = isStretch ? `${toIso(first)}/${toIso(last)}` : toIso(first);
+  const missed = { reason: `misfire: ${which} missed: ${why}.`, isStretch };
+  return [{ ...slotName(job, first), runKey, slot: first, droppable: false, missed }];
+}
+
+/** Moves a due job forward, and answers what it passed. */
+function advance(job: JobRow, schedule: Schedule | undefined, now: number, catchUpRate: number): Firing[] {
+  const { misfire, misfireAfter } = settingsOf(job);
+  const lateBefore = now - toMillis(misfireAfter);
+  const firings: Firing[] = [];
+  while (job.nextSlot !== null && fireTimeOf(job, job.nextSlot) <= now && firings.length < slotsPerJob) {
+    const slot = job.nextSlot;
+    const fireTime = fireTimeOf(job, slot);
+    const isLate = fireTime < lateBefore;
+    if (isLate && misfire !== 'all') {
+      const stretch = { first: slot, limit: lateBefore - jitterOf(job) - 1, spareLast: misfire === 'once' };
+      const why = `no scheduler got there within ${misfireAfter}, and the job has misfire: ${misfire}`;
+      firings.push(...miss(job, schedule, stretch, why));
+      if (job.nextSlot !== slot) continue;
+    }
+    const isCatchUp = isLate || (misfire === 'all' && fireTime < now - catchUpLateness);
+    firings.push({ ...slotName(job, slot), slot, droppable: !isCatchUp });
+    passSlot(job, slot, schedule);
+    job.lastFiredAt = now;
+    if (isLate && misfire === 'all' && job.nextSlot !== null) {
+      // At least twice the job's own pace, or it would never catch up.
+      const pause = Math.min(1000 / catchUpRate, (job.nextSlot - slot) / 2);
+      job.nextFireAt = Math.max(job.nextFireAt ?? now, now + Math.ceil(pause));
+      break;
+    }
+  }
+  return firings;
+}
+
+async function record(ledger: Ledger, firings: Firing[]): Promise<void> {
+  await ledger.runs.lockGroups(firings);
+  const due: RunRow[] = [];
+  for (const firing of firings) {
+    const { runKey, slot, droppable, missed } = firing;
+    const job = ledger.jobs.of(firing);
+    const [existing] = await ledger.runs.group(firing);
+    if (existing) {
+      // A `fixedDelay` job goes on from the end of this slot's run, so an ending in the past counts again.
+      if (job.openSlot === slot) ledger.ended.push(existing);
+      continue;
+    }
+    const given = { scheduledFor: slot, dueAt: fireTimeOf(job, slot), droppable };
+    for (const run of ledger.create(job, 'slot', runKey, missed?.isStretch ? { ...given, shards: 1 } : given)) {
+      if (missed) ledger.move(run, 'skipped', { reason: missed.reason });
+      else due.push(run);
+    }
+  }
+  await admit(ledger, due);
+}
+
+/** Makes the runs of the slots that are due. The jobs must be locked exclusively. A long list may be left part-done. */
+export async function fireSlots(ledger: Ledger, jobs: JobRow[]): Promise<void> {
+  const firings: Firing[] = [];
+  let runs = 0;
+  for (const job of jobs) {
+    if (runs >= runsPerPass) break;
+    const calendar = await ledger.jobs.calendarOf(job);
+    try {
+      const passed = advance(job, fixedScheduleOf(job, calendar), ledger.now, ledger.runtime.settings.catchUpRate);
+      firings.push(...passed);
+      runs += passed.length * settingsOf(job).shards;
+    } catch (error) {
+      suspend(ledger, job, `its next time cannot be worked out (${messageOf(error)})`);
+    }
+  }
+  await record(ledger, firings);
+}
+
+/** Accounts for every slot up to now, before a change that replans the job would lose sight of them. */
+export async function closeDueSlots(ledger: Ledger, job: JobRow): Promise<void> {
+  if (job.nextSlot === null || job.nextSlot > ledger.now) return;
+  await fireSlots(ledger, [job]);
+  if (job.nextSlot === null || job.nextSlot > ledger.now) return;
+  const schedule = fixedScheduleOf(job, await ledger.jobs.calendarOf(job));
+  const stretch = { first: job.nextSlot, limit: ledger.now, spareLast: false };
+  await record(ledger, miss(job, schedule, stretch, 'the job was changed or stopped before they fired'));
+}

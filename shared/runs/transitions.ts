@@ -1,0 +1,35 @@
+import { finalStates, type RunState } from '../../schemas/run.js';
+
+/** Every change of state that a run can make. A run is born `scheduled`. */
+const transitions: Record<RunState, readonly RunState[]> = {
+  scheduled: ['queued', 'skipped', 'cancelled'],
+  // A waiting retry ends without another attempt when the late result of the last one arrives.
+  queued: ['running', 'skipped', 'cancelled', 'succeeded', 'failed'],
+  retrying: ['queued', 'cancelled', 'succeeded', 'failed'],
+  running: ['succeeded', 'failed', 'retrying', 'unconfirmed', 'cancelled'],
+  unconfirmed: ['succeeded', 'retrying', 'failed', 'cancelled'],
+  // By a person's retry, or by the late result of an attempt that was given up on.
+  failed: ['queued', 'succeeded'],
+  // By a person's retry; by a backfill, or parents that succeed after all.
+  skipped: ['queued', 'scheduled'],
+  succeeded: [],
+  cancelled: [],
+};
+
+export function assertTransition(from: RunState, to: RunState): void {
+  if (!transitions[from].includes(to)) throw new Error(`A run cannot go from ${from} to ${to}`);
+}
+
+export function isFinal({ state }: { state: RunState }): boolean {
+  return (finalStates as readonly RunState[]).includes(state);
+}
+
+export const waitingStates = ['scheduled', 'queued', 'retrying'] as const;
+
+export function isWaiting({ state }: { state: RunState }): boolean {
+  return (waitingStates as readonly RunState[]).includes(state);
+}
+
+export function isUnstarted(run: { state: RunState; attempt: number }): boolean {
+  return run.attempt === 0 && isWaiting(run);
+}
