@@ -19,6 +19,8 @@ export const limits = {
   retries: 100,
   calendarDates: 5000,
   backfillSlots: 10_000,
+  /** Slots times shards. */
+  backfillRuns: 100_000,
   outputBytes: 256 * KiB,
   progressBytes: 4 * KiB,
   /** The outputs of all the parents of one run. */

@@ -105,3 +105,10 @@ export const findingSchema = z.object({
   message: z.string(),
 });
 export type Finding = z.infer<typeof findingSchema>;
+
+export const eventTallySchema = z.object({
+  runs: z.int().describe('The jobs that got a new run.'),
+  cancelled: z.int().describe('The jobs for which it cancelled a key.'),
+  deadLetters: z.int().describe('The jobs that could not use it.'),
+});
+export type EventTally = z.infer<typeof eventTallySchema>;

@@ -62,6 +62,11 @@ export interface Bus {
   close(): Promise<void>;
 }
 
+/** The bus could not be reached for work that cannot go on without it: wait, and try again. */
+export class BusError extends Error {
+  override readonly name = 'BusError';
+}
+
 export interface KafkaSettings {
   brokers: string[];
   /** Topics that start with this and a dot are Belfry's own. */

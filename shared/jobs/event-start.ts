@@ -1,5 +1,6 @@
+import { messageOf, refusal } from '../../schemas/errors.js';
 import type { Trigger } from '../../schemas/trigger.js';
-import type { Bus, Positions } from '../bus/bus.js';
+import { type Bus, BusError, type Positions } from '../bus/bus.js';
 import type { JobRow } from './job-row.js';
 import { topicsOf } from './links.js';
 
@@ -19,9 +20,18 @@ export function topicStartsOf(job: JobRow): TopicStart[] {
 }
 
 /** Asked before the transaction opens, so that no lock waits for the bus. */
-export async function readTopicEnds(bus: Bus, triggers: (Trigger | undefined)[]): Promise<TopicEnds> {
+export async function readTopicEnds(bus: Bus, trigger: Trigger | undefined): Promise<TopicEnds> {
   const ends = new Map<string, Positions>();
-  for (const topic of new Set(triggers.flatMap(topicsOf))) ends.set(topic, await bus.positions(topic));
+  for (const topic of topicsOf(trigger)) {
+    try {
+      ends.set(topic, await bus.positions(topic));
+    } catch (error) {
+      const cause = `cannot find the end of the topic ${topic} (${messageOf(error)})`;
+      // Waiting would not help, and would hold up every command behind this one.
+      if (/not authorized/i.test(cause)) throw refusal('invalid', 'trigger.event', `${cause}; let Belfry read it`);
+      throw new BusError(`Belfry ${cause}`);
+    }
+  }
   return ends;
 }
 

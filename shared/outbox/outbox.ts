@@ -36,6 +36,7 @@ export class Outbox {
   private unsent: Batch[] = [];
   private unsentWeight = 0;
   private sentIds: number[] = [];
+  private readonly weightWritten = new WeakMap<Transaction, number>();
   private readonly sender: Loop;
   private readonly sweeper: Loop;
 
@@ -72,8 +73,10 @@ export class Outbox {
       );
       return due;
     });
-    for (const row of rows) await this.send([{ row, messages: JSON.parse(row.messages) as OutgoingMessage[] }]);
+    const sends = rows.map((row) => this.send([{ row, messages: JSON.parse(row.messages) as OutgoingMessage[] }]));
+    await Promise.allSettled(sends);
     await this.deleteSent();
+    await Promise.all(sends);
     return rows.length === rowsPerRelay;
   }
 
@@ -84,8 +87,6 @@ export class Outbox {
     await this.sweeper.stop();
     await this.deleteSent().catch(() => {});
   }
-
-  private readonly weightWritten = new WeakMap<Transaction, number>();
 
   /** Whether a transaction may keep this row in memory until it commits. */
   private reserve(transaction: Transaction, row: OutboxRow): boolean {

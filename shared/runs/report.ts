@@ -13,6 +13,8 @@ export interface Report {
   lines?: LoggedLine[];
   progress?: string | undefined;
   outcome?: Outcome | undefined;
+  /** Why the run is still unconfirmed. */
+  reason?: string;
 }
 
 /** Answers, for each report, whether its attempt still had the say. Log lines are kept either way. */
@@ -25,12 +27,13 @@ export function storeReports(runtime: Runtime, reports: Report[]): Promise<boole
     await ledger.runs.lockGroups(spawns);
     const accepted: boolean[] = [];
     const logRows: LogRow[] = [];
-    for (const { runId, attempt, lines = [], progress, outcome } of reports) {
+    for (const { runId, attempt, lines = [], progress, outcome, reason } of reports) {
       const run = ledger.runs.get(runId);
       const hasTheSay = run !== undefined && awaitsOutcome(run, attempt);
       accepted.push(hasTheSay);
       if (run) for (const line of lines) logRows.push({ id: 0, runId, attempt, ...line });
       if (hasTheSay && progress !== undefined) run.progress = progress;
+      if (hasTheSay && reason && run.state === 'unconfirmed') run.reason = reason;
       if (hasTheSay && outcome) await finish(ledger, run, outcome);
     }
     await logsTable.insert(ledger.transaction, logRows);

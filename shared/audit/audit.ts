@@ -1,0 +1,104 @@
+import type { Reply } from '../../schemas/command.js';
+import { parseJson } from '../../schemas/json.js';
+import type { AuditEntry, Page } from '../../schemas/messages.js';
+import { toIso } from '../../schemas/time.js';
+import { type PageRequest, pageOf } from '../store/page.js';
+import { allOf, chunks, sql } from '../store/sql.js';
+import type { Database } from '../store/store.js';
+import { Table } from '../store/table.js';
+
+/** The record of a command. It makes a repeat harmless, and is the audit entry. */
+export interface CommandRow {
+  id: number;
+  /** A digest of the actor and the command's id. */
+  identity: string;
+  bodyHash: string;
+  actor: string;
+  commandId: string;
+  type: string | null;
+  job: string | null;
+  via: AuditEntry['via'];
+  /** These three are JSON. */
+  data: string | null;
+  replaced: string | null;
+  reply: string;
+  appliedAt: number;
+  /** The later of when it was sent and applied: a replay is refused as too old before the record is purged. */
+  keptFrom: number;
+}
+
+export const commandsTable = new Table<CommandRow>({
+  name: 'belfry_commands',
+  primaryKey: 'id',
+  serial: true,
+  fields: [
+    'id',
+    'identity',
+    'bodyHash',
+    'actor',
+    'commandId',
+    'type',
+    'job',
+    'via',
+    'data',
+    'replaced',
+    'reply',
+    'appliedAt',
+    'keptFrom',
+  ],
+});
+
+export async function findCommands(database: Database, identities: string[]): Promise<Map<string, CommandRow>> {
+  const found = new Map<string, CommandRow>();
+  for (const chunk of chunks(identities)) {
+    for (const row of await commandsTable.select(database, sql`WHERE identity IN (${chunk})`))
+      found.set(row.identity, row);
+  }
+  return found;
+}
+
+function presentEntry(row: CommandRow): AuditEntry {
+  const { actor, commandId, type, job, via } = row;
+  const { ok, result = null, error } = parseJson(row.reply) as Reply;
+  return {
+    id: String(row.id),
+    at: toIso(row.appliedAt),
+    actor,
+    commandId,
+    type,
+    job,
+    via,
+    ok,
+    data: parseJson(row.data ?? 'null'),
+    before: parseJson(row.replaced ?? 'null'),
+    result,
+    error: error?.message ?? null,
+  };
+}
+
+export interface AuditFilter {
+  job?: string | undefined;
+  types?: string[];
+  until?: number;
+}
+
+/** Newest first. */
+export async function listAudit(
+  database: Database,
+  { job, types, until }: AuditFilter,
+  { limit, cursor }: PageRequest<number>,
+): Promise<Page<AuditEntry>> {
+  const conditions = allOf(
+    job && sql`job = ${job}`,
+    types && sql`type IN (${types})`,
+    until !== undefined && sql`applied_at <= ${until}`,
+    cursor !== undefined && sql`id < ${cursor}`,
+  );
+  const rows = await commandsTable.select(database, sql`WHERE ${conditions} ORDER BY id DESC LIMIT ${limit + 1}`);
+  return pageOf(rows, limit, ({ id }) => id, presentEntry);
+}
+
+/** Answers whether there may be more. */
+export async function purgeCommands(database: Database, cutoff: number): Promise<boolean> {
+  return (await commandsTable.deleteFound(database, sql`WHERE kept_from < ${cutoff} ORDER BY kept_from LIMIT 500`)) > 0;
+}

@@ -1,0 +1,42 @@
+import type { CommandOf, CommandResult, CommandType, RunResult } from '../../schemas/command.js';
+import { toIso } from '../../schemas/time.js';
+import type { JobPresenter } from '../jobs/job-presenter.js';
+import type { Ledger } from '../runs/ledger.js';
+import { summariseRun } from '../runs/present-run.js';
+import type { RunRow } from '../runs/run-row.js';
+import type { Order } from './order.js';
+
+export interface Sender {
+  actor: string;
+  sentAt: number;
+}
+
+export interface CommandContext extends Sender {
+  ledger: Ledger;
+  presenter: JobPresenter;
+  order: Order;
+}
+
+export interface Applied<Result> {
+  /** Called once the ledger is saved, when new runs have their ids. */
+  result(): Result;
+  /** The definition that the command replaced or deleted. */
+  replaced?: string | undefined;
+}
+
+/** A handler that refuses does so before it changes anything, since the rest of its batch still commits. */
+export type CommandHandler<Type extends CommandType> = (
+  command: CommandOf<Type>,
+  context: CommandContext,
+) => Promise<Applied<CommandResult<Type>>>;
+
+/** Tells of the run as it is now, whatever later commands of the batch do to it. */
+export function runResult(run: RunRow, changed: boolean, note?: string): Applied<RunResult> {
+  const asItIs = { ...run };
+  return { result: () => ({ ...summariseRun({ ...asItIs, id: run.id }), changed, ...(note && { note }) }) };
+}
+
+/** As in "by ana at 2027-01-31T00:00:00.000Z: migrating." */
+export function byWhom(actor: string, now: number, reason?: string): string {
+  return `by ${actor} at ${toIso(now)}${reason ? `: ${reason.toWellFormed()}` : ''}.`;
+}

@@ -1,0 +1,150 @@
+import type { Change } from '../../schemas/belfry-file.js';
+import { refusal } from '../../schemas/errors.js';
+import { type JobSettings, withDefaults } from '../../schemas/job.js';
+import { canonicalJson } from '../../schemas/json.js';
+import { toMillis } from '../../schemas/time.js';
+import type { Trigger } from '../../schemas/trigger.js';
+import { rejoinTopics } from '../jobs/event-start.js';
+import { isSerialised, type JobRow, settingsOf } from '../jobs/job-row.js';
+import { anchorOf, planFrom } from '../jobs/plan.js';
+import { noSuchCalendar } from '../jobs/resolve-trigger.js';
+import { lanes } from '../runs/lanes.js';
+import type { Ledger } from '../runs/ledger.js';
+import { holderName } from '../runs/overlap.js';
+import type { GroupName } from '../runs/run-row.js';
+import { settle } from '../runs/settle.js';
+import { closeDueSlots } from '../runs/slots.js';
+import { sweepJob, unpark } from '../runs/sweep.js';
+import { digestOf } from '../store/digest.js';
+import { sql } from '../store/sql.js';
+import { byWhom, type Sender } from './context.js';
+import type { Definition } from './definition.js';
+import type { AddMode } from './order.js';
+
+export interface Defined {
+  job: JobRow;
+  change: Change;
+  replaced?: string;
+}
+
+function differ(one: unknown, other: unknown): boolean {
+  return canonicalJson(one) !== canonicalJson(other);
+}
+
+function store(job: JobRow, { resolved }: Definition, now: number): void {
+  job.definition = canonicalJson(resolved);
+  job.version++;
+  job.serialised = isSerialised(settingsOf(job));
+  job.updatedAt = now;
+}
+
+async function arm(
+  ledger: Ledger,
+  job: JobRow,
+  { ends }: Definition,
+  before: Trigger | undefined,
+  sentAt: number,
+): Promise<void> {
+  const { trigger, misfireAfter } = settingsOf(job);
+  job.anchorAt = anchorOf(trigger, ledger.now);
+  if (!trigger?.fixedDelay) job.openSlot = null;
+  // A one-off time that passed while the command was on its way still counts.
+  const from = trigger?.at ? Math.min(sentAt, ledger.now) - toMillis(misfireAfter) : ledger.now;
+  planFrom(job, from, await ledger.jobs.calendarOf(job));
+  rejoinTopics(job, { before, after: trigger }, ends, ledger.now);
+  ledger.jobs.relink(job.job, trigger);
+  if (before?.event || trigger?.event) ledger.transaction.afterCommit(() => ledger.runtime.news.emit('subscriptions'));
+}
+
+async function create(ledger: Ledger, definition: Definition, { actor, sentAt }: Sender): Promise<JobRow> {
+  const { key, stopped } = definition.given;
+  const deleted = ledger.jobs.get(key);
+  const job: JobRow = Object.assign(deleted ?? { version: 0, holder: null }, {
+    job: key,
+    definition: '',
+    addedHash: null,
+    zoneAssumed: false,
+    serialised: false,
+    state: stopped ? 'stopped' : 'active',
+    stateNote: stopped ? `The job was created stopped ${byWhom(actor, ledger.now)}` : null,
+    anchorAt: null,
+    nextSlot: null,
+    nextFireAt: null,
+    lastFiredAt: null,
+    openSlot: null,
+    postponedSlot: null,
+    postponedTo: null,
+    hasWaiters: false,
+    failures: 0,
+    eventStart: null,
+    createdAt: ledger.now,
+    updatedAt: ledger.now,
+  } as const);
+  if (!deleted) ledger.jobs.add(job);
+  store(job, definition, ledger.now);
+  await arm(ledger, job, definition, undefined, sentAt);
+  return job;
+}
+
+/** When runs stop being free to overlap, one that is under way takes the turn. */
+async function firstHolder({ transaction, runs }: Ledger, job: JobRow): Promise<string | null> {
+  await runs.save();
+  const [running] = await transaction.rows<GroupName>(
+    sql`SELECT job, source, run_key AS runKey FROM belfry_runs
+        WHERE job = ${job.job} AND state = 'running' AND source <> 'spawn' ORDER BY id DESC LIMIT 1`,
+  );
+  return running ? holderName(running) : null;
+}
+
+function routeOf({ queue, handler, priority, overlap }: JobSettings): unknown[] {
+  return [queue, handler, priority, overlap];
+}
+
+async function update(ledger: Ledger, job: JobRow, definition: Definition, sentAt: number): Promise<void> {
+  const before = settingsOf(job);
+  const after = withDefaults(definition.resolved);
+  const isRearmed = differ(before.trigger, after.trigger);
+  if (isRearmed) await closeDueSlots(ledger, job);
+  await settle(ledger);
+  store(job, definition, ledger.now);
+  if (isRearmed) await arm(ledger, job, definition, before.trigger, sentAt);
+  if (isRearmed && before.trigger?.event?.cancelOn) await unpark(ledger, lanes.gate(job.job), ['scheduled']);
+  if (after.overlap === 'allow') job.holder = null;
+  else if (before.overlap === 'allow') job.holder = await firstHolder(ledger, job);
+  if (differ(routeOf(before), routeOf(after))) {
+    await sweepJob(ledger, job, 'queued', (run) => ledger.park(run, lanes.clock, null));
+  }
+}
+
+function addedHashOf({ given }: Definition): string {
+  return digestOf(withDefaults(given));
+}
+
+/** Creates or updates a job whose key is locked. It never starts or stops one that exists. */
+export async function defineJob(
+  ledger: Ledger,
+  definition: Definition,
+  mode: AddMode,
+  sender: Sender,
+): Promise<Defined> {
+  const { key, trigger } = definition.resolved;
+  const existing = ledger.jobs.existing(key);
+  const addedHash = mode === 'register' ? addedHashOf(definition) : undefined;
+  if (existing && mode === 'create') throw refusal('conflict', 'key', `"${key}" is taken; use PUT to change that job`);
+  if (existing && existing.addedHash === addedHash) return { job: existing, change: 'unchanged' };
+  if (trigger?.calendar && !(await ledger.jobs.calendars.find(trigger.calendar)))
+    throw noSuchCalendar(trigger.calendar);
+
+  let defined: Defined;
+  if (!existing) {
+    defined = { job: await create(ledger, definition, sender), change: 'created' };
+  } else if (differ(settingsOf(existing), withDefaults(definition.resolved))) {
+    defined = { job: existing, change: 'updated', replaced: existing.definition };
+    await update(ledger, existing, definition, sender.sentAt);
+  } else {
+    defined = { job: existing, change: 'unchanged' };
+  }
+  defined.job.zoneAssumed = definition.zoneAssumed;
+  if (addedHash) defined.job.addedHash = addedHash;
+  return defined;
+}

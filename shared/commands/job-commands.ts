@@ -1,0 +1,110 @@
+import type { JobResult } from '../../schemas/command.js';
+import { Refusal, refusal, within } from '../../schemas/errors.js';
+import type { Trigger } from '../../schemas/trigger.js';
+import { checkNoCycle } from '../jobs/check.js';
+import { definitionOf, halt, type JobRow, settingsOf } from '../jobs/job-row.js';
+import { planFrom } from '../jobs/plan.js';
+import { resolveTrigger } from '../jobs/resolve-trigger.js';
+import { cancelRun } from '../runs/cancel.js';
+import { lanes } from '../runs/lanes.js';
+import type { Ledger } from '../runs/ledger.js';
+import { settle } from '../runs/settle.js';
+import { closeDueSlots } from '../runs/slots.js';
+import { sweepJob, unpark } from '../runs/sweep.js';
+import { waitingStates } from '../runs/transitions.js';
+import { type Applied, byWhom, type CommandContext, type CommandHandler } from './context.js';
+import { defineJob } from './define-job.js';
+
+async function jobResult(
+  { ledger, presenter }: CommandContext,
+  job: JobRow,
+  changed: boolean,
+  replaced?: string,
+): Promise<Applied<JobResult>> {
+  await settle(ledger);
+  // Its warnings look for its parents in the table.
+  if (settingsOf(job).trigger?.after) await ledger.jobs.save();
+  const result = { ...(await presenter.present(job)), changed };
+  return { result: () => result, replaced };
+}
+
+export const add: CommandHandler<'add'> = async ({ job: key }, context) => {
+  const { ledger, order } = context;
+  if (!order.definition) throw new Error('The definition was not prepared');
+  try {
+    await checkNoCycle(ledger.jobs, key, order.definition.resolved.trigger?.after?.jobs ?? []);
+    const { job, change, replaced } = await defineJob(ledger, order.definition, order.addMode, context);
+    return await jobResult(context, job, change !== 'unchanged', replaced);
+  } catch (error) {
+    throw error instanceof Refusal ? error.under('data') : error;
+  }
+};
+
+export const stop: CommandHandler<'stop'> = async ({ job: key, data }, context) => {
+  const { ledger, actor } = context;
+  const job = ledger.jobs.require(key);
+  if (job.state === 'stopped') return jobResult(context, job, false);
+  await closeDueSlots(ledger, job);
+  halt(job, 'stopped', `The job was stopped ${byWhom(actor, ledger.now, data.reason)}`, ledger.now);
+  const reason = `stopped: ${job.stateNote}`;
+  await sweepJob(ledger, job, 'queued', (run) => {
+    // The shards of a slot are skipped or kept as each comes up; a whole slot can be told at once.
+    if (run.droppable && run.attempt === 0 && run.shards === 1) ledger.move(run, 'skipped', { reason });
+    else ledger.park(run, lanes.clock, reason);
+  });
+  return jobResult(context, job, true);
+};
+
+export const start: CommandHandler<'start'> = async ({ job: key }, context) => {
+  const { ledger } = context;
+  const job = ledger.jobs.require(key);
+  if (job.state === 'active') return jobResult(context, job, false);
+  Object.assign(job, { state: 'active', stateNote: null, failures: 0, updatedAt: ledger.now });
+  planFrom(job, ledger.now, await ledger.jobs.calendarOf(job));
+  await unpark(ledger, lanes.stopped(key));
+  await unpark(ledger, lanes.turn(key), ['queued']);
+  return jobResult(context, job, true);
+};
+
+/** Answers how many waiting runs it cancelled. */
+export async function deleteJob(ledger: Ledger, job: JobRow, note: string): Promise<number> {
+  await closeDueSlots(ledger, job);
+  halt(job, 'deleted', `The job was deleted ${note}`, ledger.now);
+  ledger.jobs.relink(job.job, undefined);
+  let cancelled = 0;
+  for (const state of waitingStates) {
+    cancelled += await sweepJob(ledger, job, state, (run) => cancelRun(ledger, run, `deleted: ${job.stateNote}`));
+  }
+  return cancelled;
+}
+
+export const remove: CommandHandler<'delete'> = async ({ job: key, data }, { ledger, actor }) => {
+  const job = ledger.jobs.require(key);
+  const cancelled = await deleteJob(ledger, job, byWhom(actor, ledger.now, data.reason));
+  return { result: () => ({ key, changed: true, cancelled }), replaced: job.definition };
+};
+
+export const cron: CommandHandler<'cron'> = async ({ job: key, data }, context) => {
+  const { ledger } = context;
+  const job = ledger.jobs.require(key);
+  const definition = definitionOf(job);
+  const { event, after, timezone, calendar, weekInterval, startAt, endAt, jitter } = definition.trigger ?? {};
+  if (event || after) {
+    throw refusal('conflict', 'job', `runs on an ${event ? 'event' : 'after'} trigger; use add to put it on a cron`);
+  }
+  const defaultZone = ledger.runtime.settings.timezone;
+  const given: Trigger = {
+    calendar,
+    weekInterval,
+    startAt,
+    endAt,
+    jitter,
+    ...data,
+    timezone: data.timezone ?? timezone,
+  };
+  const resolved = { ...definition, trigger: within('data', () => resolveTrigger(given, defaultZone ?? 'UTC')) };
+  const zoneAssumed = !data.timezone && (timezone ? job.zoneAssumed : !defaultZone);
+  const changed = { given: resolved, resolved, zoneAssumed, ends: new Map() };
+  const { change, replaced } = await defineJob(ledger, changed, 'replace', context);
+  return jobResult(context, job, change !== 'unchanged', replaced);
+};

@@ -1,0 +1,78 @@
+import { randomUUID } from 'node:crypto';
+import type { CommandData } from '../../schemas/command.js';
+import { refusal } from '../../schemas/errors.js';
+import { stringifyJson } from '../../schemas/json.js';
+import { admit } from '../runs/admit.js';
+import { cancelRun } from '../runs/cancel.js';
+import { awaitsOutcome, finish, type Outcome, recordHeartbeat } from '../runs/finish.js';
+import type { Ledger } from '../runs/ledger.js';
+import { noSuchRun } from '../runs/read-runs.js';
+import type { RunRow } from '../runs/run-row.js';
+import { isMissedStretch } from '../runs/slots.js';
+import { isFinal } from '../runs/transitions.js';
+import { byWhom, type CommandHandler, runResult } from './context.js';
+
+async function namedRun(ledger: Ledger, { job, data }: { job?: string; data: { runId: string } }): Promise<RunRow> {
+  const [run] = await ledger.runs.lockIds([Number(data.runId)]);
+  if (!run) throw noSuchRun(data.runId).under('data');
+  if (job && job !== run.job) throw refusal('invalid', 'job', `must be "${run.job}", the job of run ${run.id}`);
+  await ledger.jobs.lockForRuns([run.job]);
+  return run;
+}
+
+export const run: CommandHandler<'run'> = async ({ job: key, data }, { ledger }) => {
+  const job = ledger.jobs.require(key);
+  const [existing] = data.key ? await ledger.runs.group({ job: key, source: 'manual', runKey: data.key }) : [];
+  if (existing) return runResult(existing, false, 'This key already has a run; retry that run, or give another key.');
+  const input = data.input === undefined ? null : stringifyJson(data.input);
+  const group = ledger.create(job, 'manual', data.key ?? randomUUID(), { scheduledFor: ledger.now, input });
+  await admit(ledger, group);
+  return runResult(group[0], true);
+};
+
+function outcomeOf({ outcome, output, error, permanent }: CommandData<'result'>, actor: string): Outcome {
+  if (outcome === 'succeeded')
+    return { kind: 'succeeded', output: output === undefined ? null : stringifyJson(output) };
+  return { kind: 'failed', error: error || `Reported as failed by ${actor}`, permanent };
+}
+
+export const result: CommandHandler<'result'> = async (command, { ledger, actor }) => {
+  const target = await namedRun(ledger, command);
+  const { attempt = target.attempt, outcome } = command.data;
+  if (command.data.attempt === undefined && !target.inDoubt) {
+    throw refusal('invalid', 'data.attempt', `is required, because the run is ${target.state} and not unconfirmed`);
+  }
+  if (attempt !== target.attempt) {
+    const why = `is ${attempt}, but the run is at attempt ${target.attempt}; only that attempt's result counts`;
+    throw refusal('conflict', 'data.attempt', why);
+  }
+  if (!awaitsOutcome(target, attempt) || (outcome === 'running' && target.state !== 'running')) {
+    return runResult(target, false, `The attempt has ended, and the run is ${target.state}.`);
+  }
+  if (outcome === 'running') recordHeartbeat(ledger, target);
+  else await finish(ledger, target, outcomeOf(command.data, actor));
+  return runResult(target, true);
+};
+
+export const cancel: CommandHandler<'cancel-run'> = async (command, { ledger, actor }) => {
+  const target = await namedRun(ledger, command);
+  if (target.state === 'cancelled') return runResult(target, false, 'The run is already cancelled.');
+  if (isFinal(target)) throw refusal('conflict', 'data.runId', `the run has already ended as ${target.state}`);
+  cancelRun(ledger, target, `cancelled: The run was cancelled ${byWhom(actor, ledger.now, command.data.reason)}`);
+  return runResult(target, true);
+};
+
+export const retry: CommandHandler<'retry-run'> = async (command, { ledger }) => {
+  const target = await namedRun(ledger, command);
+  ledger.jobs.require(target.job);
+  if (!['failed', 'skipped', 'unconfirmed', 'retrying'].includes(target.state)) {
+    const why = `the run is ${target.state}; only one that is failed, skipped, unconfirmed or retrying can be retried`;
+    throw refusal('conflict', 'data.runId', why);
+  }
+  if (isMissedStretch(target)) throw refusal('conflict', 'data.runId', 'stands for many slots; backfill their range');
+  if (target.state === 'unconfirmed') ledger.move(target, 'retrying');
+  // A run that had ended starts with a fresh budget; one that was only hurried keeps what it has left.
+  ledger.move(target, 'queued', { dueAt: ledger.now, droppable: false, ...(isFinal(target) && { retries: 0 }) });
+  await admit(ledger, [target]);
+  return runResult(target, true);
+};

@@ -1,0 +1,75 @@
+import { refusal } from '../../schemas/errors.js';
+import { limits } from '../../schemas/limits.js';
+import { formatDuration, toIso, toMillis } from '../../schemas/time.js';
+import { type JobRow, settingsOf } from '../jobs/job-row.js';
+import { fixedScheduleOf, passSlot } from '../jobs/plan.js';
+import { postponedReason } from '../runs/admit.js';
+import type { Ledger } from '../runs/ledger.js';
+import type { RunRow } from '../runs/run-row.js';
+import { slotName } from '../runs/slots.js';
+import { byWhom, type CommandHandler, runResult } from './context.js';
+
+/** The slot that was postponed before, while it is still the next to run. */
+async function stillPostponed(ledger: Ledger, job: JobRow): Promise<RunRow[]> {
+  const { postponedSlot, postponedTo, nextFireAt } = job;
+  if (postponedSlot === null || Number(postponedTo) > (nextFireAt ?? Number.POSITIVE_INFINITY)) return [];
+  const group = await ledger.runs.group(slotName(job, postponedSlot));
+  return group.every(({ state }) => state === 'scheduled') ? group : [];
+}
+
+export const postpone: CommandHandler<'postpone'> = async ({ job: key, data }, { ledger, actor }) => {
+  const job = ledger.jobs.require(key);
+  let group = await stillPostponed(ledger, job);
+  const slot = group[0]?.scheduledFor ?? job.nextSlot;
+  if (slot === null) {
+    const why = job.state === 'active' ? 'its trigger has planned none' : `it is ${job.state}`;
+    throw refusal('conflict', 'job', `has no next slot to postpone, because ${why}`);
+  }
+  const to = data.to ? Date.parse(data.to) : (group[0]?.dueAt ?? slot) + toMillis(data.by ?? '0s');
+  if (to <= slot) throw refusal('invalid', 'data.to', `must be after the next slot, ${toIso(slot)}`);
+  if (group.length === 0) {
+    const name = slotName(job, slot);
+    group = await ledger.runs.group(name);
+    if (group.some(({ state }) => state !== 'scheduled')) {
+      throw refusal('conflict', 'job', `its next slot, ${name.runKey}, has already fired or was cancelled`);
+    }
+    if (group.length === 0) group = ledger.create(job, 'slot', name.runKey, { scheduledFor: slot });
+    passSlot(job, slot, fixedScheduleOf(job, await ledger.jobs.calendarOf(job)));
+  }
+  const reason = `${postponedReason}: It was moved to ${toIso(to)} ${byWhom(actor, ledger.now)}`;
+  for (const run of group) Object.assign(run, { dueAt: to, reason });
+  Object.assign(job, { postponedSlot: slot, postponedTo: to });
+  return runResult(group[0] as RunRow, true);
+};
+
+export const backfill: CommandHandler<'backfill'> = async ({ job: key, data }, { ledger, actor }) => {
+  const job = ledger.jobs.require(key);
+  const { retention, catchUpRate } = ledger.runtime.settings;
+  const schedule = fixedScheduleOf(job, await ledger.jobs.calendarOf(job));
+  if (!schedule) throw refusal('conflict', 'job', 'has no slots to backfill; only cron, every and at triggers do');
+  const from = Date.parse(data.from);
+  if (from < ledger.now - retention) {
+    const why = `is older than the ${formatDuration(retention)} of history, so Belfry cannot know which slots have run`;
+    throw refusal('expired', 'data.from', why);
+  }
+  const end = Math.min(Date.parse(data.to), ledger.now);
+  const most = Math.min(limits.backfillSlots, Math.floor(limits.backfillRuns / settingsOf(job).shards));
+  const slots: number[] = [];
+  for (let slot = schedule.next(from - 1); slot !== null && slot <= end; slot = schedule.next(slot)) {
+    if (slots.push(slot) > most) throw refusal('too-large', 'data', `covers over ${most} slots; split the range`);
+  }
+
+  await ledger.runs.lockGroups(slots.map((slot) => slotName(job, slot)));
+  const reason = `backfill: It was asked for ${byWhom(actor, ledger.now)}`;
+  let scheduled = 0;
+  for (const slot of slots) {
+    const name = slotName(job, slot);
+    const paced = { dueAt: ledger.now + Math.round((scheduled * 1000) / catchUpRate), droppable: false, reason };
+    const group = await ledger.runs.group(name);
+    const skipped = group.filter(({ state }) => state === 'skipped');
+    if (group.length === 0) ledger.create(job, 'slot', name.runKey, { ...paced, scheduledFor: slot });
+    for (const run of skipped) ledger.move(run, 'scheduled', { ...paced, firedAt: null });
+    if (group.length === 0 || skipped.length > 0) scheduled++;
+  }
+  return { result: () => ({ changed: scheduled > 0, slots: slots.length, scheduled }) };
+};

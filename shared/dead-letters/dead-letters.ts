@@ -1,0 +1,156 @@
+import { refusal } from '../../schemas/errors.js';
+import { limits, truncate } from '../../schemas/limits.js';
+import type { DeadLetter, Page, Topics } from '../../schemas/messages.js';
+import { toIso, toIsoOrNull } from '../../schemas/time.js';
+import type { IncomingMessage, OutgoingMessage } from '../bus/bus.js';
+import { digestOf } from '../store/digest.js';
+import { type PageRequest, pageOf } from '../store/page.js';
+import { allOf, chunks, sql } from '../store/sql.js';
+import type { Database, Transaction } from '../store/store.js';
+import { Table } from '../store/table.js';
+
+/** A message from the bus, or an event that came over HTTP and so has no position. */
+export type Received = Omit<IncomingMessage, 'partition' | 'offset'> & {
+  partition: number | null;
+  offset: string | null;
+};
+
+export interface Unusable {
+  message: Received;
+  job: string | null;
+  reason: string;
+}
+
+interface DeadLetterRow {
+  id: number;
+  /** A digest of the message and the job, so that a redelivery makes no second letter. */
+  identity: string;
+  topic: string;
+  topicPartition: number | null;
+  topicOffset: string | null;
+  sentAt: number;
+  job: string | null;
+  reason: string;
+  headers: string;
+  bytes: Buffer | null;
+  truncated: boolean;
+  storedAt: number;
+  replayedAt: number | null;
+}
+
+const lettersTable = new Table<DeadLetterRow>({
+  name: 'belfry_dead_letters',
+  primaryKey: 'id',
+  serial: true,
+  fields: [
+    'id',
+    'identity',
+    'topic',
+    'topicPartition',
+    'topicOffset',
+    'sentAt',
+    'job',
+    'reason',
+    'headers',
+    'bytes',
+    'truncated',
+    'storedAt',
+    'replayedAt',
+  ],
+  booleans: ['truncated'],
+});
+
+// With these, a letter in base64 fits a broker's default limit of 1 MB.
+const maxBytesKept = 512 * 1024;
+const maxHeadersKept = 30;
+
+function toRow({ message, job, reason }: Unusable, now: number): DeadLetterRow {
+  const { topic, partition, offset, timestamp, value } = message;
+  const headers = Object.entries(message.headers).slice(0, maxHeadersKept);
+  return {
+    id: 0,
+    identity: digestOf(topic, partition, offset ?? value?.toString('base64'), timestamp, job),
+    topic,
+    topicPartition: partition,
+    topicOffset: offset,
+    sentAt: timestamp,
+    job,
+    reason: truncate(reason, limits.errorLength),
+    headers: JSON.stringify(Object.fromEntries(headers.map((pair) => pair.map((text) => truncate(text, 500))))),
+    bytes: value?.subarray(0, maxBytesKept) ?? null,
+    truncated: (value?.length ?? 0) > maxBytesKept,
+    storedAt: now,
+    replayedAt: null,
+  };
+}
+
+function present(row: DeadLetterRow): DeadLetter {
+  const { topic, job, reason, truncated } = row;
+  return {
+    id: String(row.id),
+    topic,
+    partition: row.topicPartition,
+    offset: row.topicOffset,
+    timestamp: toIso(row.sentAt),
+    job,
+    reason,
+    headers: JSON.parse(row.headers) as Record<string, string>,
+    valueBase64: row.bytes?.toString('base64') ?? null,
+    truncated,
+    at: toIso(row.storedAt),
+    replayedAt: toIsoOrNull(row.replayedAt),
+  };
+}
+
+/** Stores those that are new, and answers the messages that tell of them. */
+export async function storeDeadLetters(
+  transaction: Transaction,
+  topics: Topics,
+  letters: Unusable[],
+): Promise<OutgoingMessage[]> {
+  const rows = new Map(letters.map((letter) => toRow(letter, transaction.now)).map((row) => [row.identity, row]));
+  for (const chunk of chunks([...rows.keys()])) {
+    const known = await transaction.rows<{ identity: string }>(
+      sql`SELECT identity FROM belfry_dead_letters WHERE identity IN (${chunk})`,
+    );
+    for (const { identity } of known) rows.delete(identity);
+  }
+  const fresh = [...rows.values()];
+  await lettersTable.insert(transaction, fresh);
+  return fresh.map((row) => ({ topic: topics.deadLetters, key: row.topic, value: JSON.stringify(present(row)) }));
+}
+
+/** Newest first. */
+export async function listDeadLetters(
+  database: Database,
+  job: string | undefined,
+  { limit, cursor }: PageRequest<number>,
+): Promise<Page<DeadLetter>> {
+  const conditions = allOf(job && sql`job = ${job}`, cursor !== undefined && sql`id < ${cursor}`);
+  const rows = await lettersTable.select(database, sql`WHERE ${conditions} ORDER BY id DESC LIMIT ${limit + 1}`);
+  return pageOf(rows, limit, ({ id }) => id, present);
+}
+
+export async function countUnreplayed(database: Database, job?: string): Promise<number> {
+  const conditions = allOf(sql`replayed_at IS NULL`, job && sql`job = ${job}`);
+  const [row] = await database.rows<{ count: number }>(
+    sql`SELECT COUNT(*) AS count FROM belfry_dead_letters WHERE ${conditions}`,
+  );
+  return row?.count ?? 0;
+}
+
+export async function readDeadLetter(database: Database, id: number): Promise<Unusable> {
+  const [row] = await lettersTable.selectByKeys(database, [id]);
+  if (!row) throw refusal('not-found', 'id', `there is no dead letter ${id}`);
+  const { topic, partition, offset, headers, job, reason } = present(row);
+  return { message: { topic, partition, offset, timestamp: row.sentAt, value: row.bytes, headers }, job, reason };
+}
+
+export async function markReplayed(database: Database, id: number): Promise<void> {
+  await database.write(sql`UPDATE belfry_dead_letters SET replayed_at = ${database.dialect.now} WHERE id = ${id}`);
+}
+
+/** Answers whether there may be more. */
+export async function purgeDeadLetters(database: Database, cutoff: number): Promise<boolean> {
+  return (await lettersTable.deleteFound(database, sql`WHERE stored_at < ${cutoff} ORDER BY stored_at LIMIT 100`)) > 0;
+}

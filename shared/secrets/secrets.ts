@@ -1,0 +1,56 @@
+import { secretReference } from '../../schemas/handlers.js';
+import { isRecord, parseJson, stringifyJson } from '../../schemas/json.js';
+
+const mask = '[secret]';
+const shortestLineMasked = 8;
+
+function mapScalars(value: unknown, change: (scalar: unknown) => unknown, rename: (name: string) => string): unknown {
+  if (Array.isArray(value)) return value.map((item) => mapScalars(item, change, rename));
+  if (!isRecord(value)) return change(value);
+  const members = Object.entries(value).map(([name, member]) => [rename(name), mapScalars(member, change, rename)]);
+  return Object.fromEntries(members);
+}
+
+/** The spellings under which a secret comes back in an error, a reply or a line of output. */
+function spellingsOf(secret: string): string[] {
+  const lines = secret.split(/\r?\n/).filter((line) => line.length >= shortestLineMasked);
+  const inQuery = new URLSearchParams({ '': secret }).toString().slice(1);
+  const inJson = JSON.stringify(secret).slice(1, -1);
+  return [secret, secret.trim(), inJson, inQuery, encodeURIComponent(secret), encodeURI(secret), ...lines];
+}
+
+/** The secrets of one attempt: it fills them into the job's parameters, and keeps them out of all that is stored. */
+export class Secrets {
+  private spellings: string[] = [];
+
+  constructor(private readonly values: ReadonlyMap<string, string>) {}
+
+  /** A copy with every reference filled. For a job's `params` only: a reference in a run's input stays text. */
+  fill(params: Record<string, unknown>): Record<string, unknown> {
+    const fillText = (text: unknown): unknown =>
+      typeof text === 'string' ? text.replace(secretReference, (_reference, name: string) => this.use(name)) : text;
+    return mapScalars(params, fillText, String) as Record<string, unknown>;
+  }
+
+  redact(text: string): string {
+    return this.spellings.reduce((redacted, spelling) => redacted.replaceAll(spelling, mask), text);
+  }
+
+  redactJson(json: string): string {
+    if (this.spellings.length === 0) return json;
+    const redactScalar = (scalar: unknown): unknown => {
+      const redacted = this.redact(String(scalar));
+      return redacted === String(scalar) ? scalar : redacted;
+    };
+    return stringifyJson(mapScalars(parseJson(json), redactScalar, (name) => this.redact(name)));
+  }
+
+  private use(name: string): string {
+    const value = this.values.get(name);
+    if (value === undefined) throw new Error(`The secret ${name} is not set; give the worker BELFRY_SECRET_${name}`);
+    // Longest first, so that a secret which holds another is masked whole.
+    const spellings = [...new Set([...this.spellings, ...spellingsOf(value)])].filter(Boolean);
+    this.spellings = spellings.sort((left, right) => right.length - left.length);
+    return value;
+  }
+}

@@ -1,0 +1,95 @@
+import { parseJson } from '../../schemas/json.js';
+import { toMillis } from '../../schemas/time.js';
+import type { Claim } from '../runs/claim.js';
+import type { Outcome } from '../runs/finish.js';
+import { previousSuccess } from '../runs/read-runs.js';
+import type { Report } from '../runs/report.js';
+import type { Runtime } from '../runtime/runtime.js';
+import { Secrets } from '../secrets/secrets.js';
+import type { Handler, RunContext } from './handler.js';
+import { identityOf } from './identity.js';
+import { Journal } from './journal.js';
+import { outcomeOfReturn, outcomeOfThrow } from './outcome.js';
+import { Spawns } from './spawns.js';
+
+// A longer delay overflows Node's timers, which then fire at once.
+const longestTimer = 2 ** 31 - 1;
+
+/** One call of a handler. Its outcome is the first of: what the handler returns or throws, and an abort. */
+export class Attempt {
+  readonly runId: number;
+  readonly attempt: number;
+  readonly decided: Promise<Outcome>;
+  /** Whether the outcome is known. The handler may still be at work, if it ignores its signal. */
+  isDecided = false;
+  private decide: (outcome: Outcome) => void = () => {};
+  private timer: NodeJS.Timeout | undefined;
+  private readonly controller = new AbortController();
+  private readonly secrets: Secrets;
+  private readonly journal: Journal;
+
+  constructor(
+    private readonly runtime: Runtime,
+    readonly claim: Claim,
+    onEntry: (attempt: Attempt) => void,
+  ) {
+    this.runId = claim.run.id;
+    this.attempt = claim.run.attempt;
+    this.secrets = new Secrets(runtime.settings.secrets);
+    this.journal = new Journal(this.secrets, () => onEntry(this));
+    this.decided = new Promise((resolve) => {
+      this.decide = (outcome) => {
+        this.isDecided = true;
+        clearTimeout(this.timer);
+        resolve(outcome);
+      };
+    });
+  }
+
+  /** Resolves when the handler has really returned, and never rejects. */
+  async run(handler: Handler): Promise<void> {
+    if (this.isDecided) return;
+    const spawns = new Spawns(this.claim.run.runKey, this.secrets);
+    this.abortAfter(toMillis(this.claim.settings.timeout));
+    try {
+      const value: unknown = await handler(this.context(spawns));
+      this.decide(outcomeOfReturn(value, [...spawns.list], this.secrets));
+    } catch (thrown) {
+      this.decide(outcomeOfThrow(thrown, this.secrets));
+    }
+  }
+
+  abort(cause: string): void {
+    if (this.isDecided) return;
+    this.decide({ kind: 'unknown', error: cause });
+    this.controller.abort(new Error(cause));
+  }
+
+  /** What has been logged since the last report. */
+  report(outcome?: Outcome): Report {
+    return { runId: this.runId, job: this.claim.run.job, attempt: this.attempt, ...this.journal.take(), outcome };
+  }
+
+  private abortAfter(delay: number): void {
+    const onTime = (): void =>
+      delay > longestTimer
+        ? this.abortAfter(delay - longestTimer)
+        : this.abort(`The attempt timed out after ${this.claim.settings.timeout}`);
+    this.timer = setTimeout(onTime, Math.min(delay, longestTimer));
+  }
+
+  private context(spawns: Spawns): RunContext {
+    const { run, settings } = this.claim;
+    return {
+      ...identityOf(run),
+      source: run.source,
+      params: this.secrets.fill(settings.params),
+      input: parseJson(run.input ?? 'null'),
+      signal: this.controller.signal,
+      log: (message, level) => this.journal.log(message, level),
+      progress: (value) => this.journal.showProgress(value),
+      spawn: (request) => spawns.add(request),
+      previous: () => previousSuccess(this.runtime.store, run),
+    };
+  }
+}

@@ -1,0 +1,40 @@
+import { messageOf } from '../../schemas/errors.js';
+import { boundedJson } from '../../schemas/json.js';
+import { limits, truncate } from '../../schemas/limits.js';
+import type { Outcome, Spawn } from '../runs/finish.js';
+import type { Secrets } from '../secrets/secrets.js';
+import { verdictOf } from './handler.js';
+
+export function outcomeOfReturn(value: unknown, spawns: Spawn[], secrets: Secrets): Outcome {
+  try {
+    const verdict = verdictOf(value);
+    if (verdict?.kind === 'hand-over') {
+      if (spawns.length > 0) throw new Error('is a hand-over, and a run that is handed over cannot spawn');
+      return { kind: 'handed-over', heartbeatTimeout: Math.ceil(Number(verdict.heartbeatTimeout)) || undefined };
+    }
+    const output = value === undefined ? null : secrets.redactJson(boundedJson(value, limits.outputBytes));
+    return { kind: 'succeeded', output, spawns };
+  } catch (error) {
+    // The work was done, and doing it again would give the same output.
+    const cause = `The handler finished, but its output ${messageOf(error)}`;
+    return { kind: 'failed', error: secrets.redact(cause), permanent: true };
+  }
+}
+
+/** Anything can be thrown, even a value that throws when it is looked at. */
+export function outcomeOfThrow(thrown: unknown, secrets: Secrets): Outcome {
+  const error = truncate(secrets.redact(messageOf(thrown)), limits.errorLength);
+  try {
+    const verdict = verdictOf(thrown);
+    const { stack } = Object(thrown) as { stack?: unknown };
+    return {
+      kind: verdict?.kind === 'unknown' ? 'unknown' : 'failed',
+      error,
+      stack: typeof stack === 'string' ? truncate(secrets.redact(stack), limits.stackLength) : undefined,
+      permanent: verdict?.kind === 'permanent',
+      retryAfter: verdict?.kind === 'retry-after' ? Number(verdict.delay) : undefined,
+    };
+  } catch {
+    return { kind: 'failed', error };
+  }
+}

@@ -1,0 +1,96 @@
+import type { Subscription } from '../bus/bus.js';
+import type { Lock } from '../coordination/coordination.js';
+import { Loop } from '../loops/loop.js';
+import { type Claim, claimQueued, findClaimable } from '../runs/claim.js';
+import { lanes } from '../runs/lanes.js';
+import type { Runtime } from '../runtime/runtime.js';
+import { digestOf } from '../store/digest.js';
+import type { Handler } from './handler.js';
+import type { Supervisor } from './supervisor.js';
+
+/** How late a run starts, at worst, when its trigger is lost or goes to a worker that is full. */
+const pollInterval = 250;
+const claimsPerBatch = 500;
+/** Past this many outcomes waiting to be stored, no more work is taken. */
+const maxBacklog = 2000;
+
+export interface QueueOptions {
+  worker: { id: string; name: string };
+  queue: string;
+  concurrency: number;
+  handlers: ReadonlyMap<string, Handler>;
+}
+
+/** Takes the runs of one queue from the table as it has room. A trigger only tells it when to look. */
+export class QueueServer {
+  private running = 0;
+  private wantsRoom = false;
+  private readonly handlerByLane: Map<string, Handler>;
+  private readonly loop: Loop;
+  private readonly triggers: Subscription;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly supervisor: Supervisor,
+    private readonly options: QueueOptions,
+  ) {
+    const { queue, handlers } = options;
+    this.handlerByLane = new Map([...handlers].map(([handler, call]) => [lanes.ready({ queue, handler }), call]));
+    this.loop = new Loop(`Claiming from the queue ${queue}`, runtime.log, () => this.claimBatch()).start();
+    this.triggers = runtime.bus.subscribe({
+      topic: runtime.topics.triggers(queue),
+      // Only workers with the same handlers can stand in for each other.
+      group: `${runtime.settings.topicPrefix}.workers.${queue}.${digestOf([...handlers.keys()].sort()).slice(0, 12)}`,
+      from: 'latest',
+      onBatch: async () => this.loop.wake(),
+    });
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([this.loop.stop(), this.triggers.close()]);
+  }
+
+  private async claimBatch(): Promise<number> {
+    const room = Math.min(this.options.concurrency - this.running, claimsPerBatch);
+    this.wantsRoom = true;
+    if (room === 0) return pollInterval;
+    if (this.supervisor.reporter.backlog > maxBacklog) return 20;
+    const counts = await findClaimable(this.runtime.store, [...this.handlerByLane.keys()], room);
+    const found = [...counts.values()].reduce((total, count) => total + count, 0);
+    this.wantsRoom = found === room;
+    if (found === 0) return pollInterval;
+    const claimedAt = performance.now();
+    const claims = await this.claim(counts);
+    for (const claim of claims) this.start(claim, claimedAt);
+    if (claims.length === room) return 0;
+    // The rest were in other hands, and may be free again in a moment.
+    return claims.length < found ? 10 : pollInterval;
+  }
+
+  private async claim(counts: Map<string, number>): Promise<Claim[]> {
+    const { locks } = this.supervisor;
+    const asked = new Map<string, Lock>();
+    const takeLocks = async (wanted: Lock[]): Promise<boolean[]> => {
+      const taken = await locks.take(wanted);
+      for (const [index, lock] of wanted.entries()) if (taken[index]) asked.set(lock.owner, lock);
+      return taken;
+    };
+    try {
+      const claims = await claimQueued(this.runtime, counts, { ...this.options.worker, takeLocks });
+      for (const { lock } of claims) if (lock) asked.delete(lock.owner);
+      return claims;
+    } finally {
+      // Taken for a transaction that did not commit.
+      await Promise.all([...asked.values()].map((lock) => locks.release(lock)));
+    }
+  }
+
+  private start(claim: Claim, claimedAt: number): void {
+    const handler = this.handlerByLane.get(lanes.ready(claim.settings)) as Handler;
+    this.running++;
+    void this.supervisor.start(claim, handler, claimedAt).then(() => {
+      this.running--;
+      if (this.wantsRoom) this.loop.wake();
+    });
+  }
+}

@@ -1,0 +1,82 @@
+import { messageOf } from '../../schemas/errors.js';
+import { Loop } from '../loops/loop.js';
+import { type Report, storeReports } from '../runs/report.js';
+import type { Runtime } from '../runtime/runtime.js';
+import { isolatingFaults } from '../store/isolate.js';
+import type { Attempt } from './attempt.js';
+
+const reportsPerBatch = 500;
+const journalDelay = 250;
+
+interface Pending {
+  report: Report;
+  stored?(): void;
+}
+
+/** Stores outcomes and log lines in batches, and keeps trying for as long as the database is away. */
+export class Reporter {
+  private readonly pending: Pending[] = [];
+  private readonly withEntries = new Set<Attempt>();
+  private readonly loop: Loop;
+
+  constructor(private readonly runtime: Runtime) {
+    this.loop = new Loop('Storing outcomes', runtime.log, () => this.storeBatch()).start();
+  }
+
+  get backlog(): number {
+    return this.pending.length;
+  }
+
+  /** Resolves once the report is stored, or refused as stale. */
+  submit(report: Report): Promise<void> {
+    this.loop.wake();
+    return new Promise((stored) => this.pending.push({ report, stored }));
+  }
+
+  noteEntry(attempt: Attempt): void {
+    this.withEntries.add(attempt);
+    this.loop.wake(journalDelay);
+  }
+
+  async stop(): Promise<void> {
+    await this.loop.stop();
+    await this.storeBatch().catch(() => {});
+  }
+
+  private async storeBatch(): Promise<number> {
+    // During an outage lines stay in their journals, which are bounded.
+    if (this.pending.length < reportsPerBatch) this.collectEntries();
+    const batch = this.pending.slice(0, reportsPerBatch);
+    if (batch.length === 0) return Number.POSITIVE_INFINITY;
+    const store = (reports: Report[]): Promise<boolean[]> => storeReports(this.runtime, reports);
+    const reports = batch.map(({ report }) => report);
+    const accepted = await isolatingFaults(reports, store, ({ runId, job, attempt, outcome }, fault) => {
+      this.runtime.log.error({ err: fault, job, runId }, 'An outcome could not be stored');
+      const error = `The outcome could not be stored (${messageOf(fault)})`;
+      const failure = outcome && ({ kind: 'failed', error, permanent: true } as const);
+      // If even that fails, the lease runs out and the run is dealt with as unknown.
+      return isolatingFaults([{ runId, job, attempt, outcome: failure }], store, async () => [false]);
+    });
+    this.pending.splice(0, batch.length);
+    for (const [index, { report, stored }] of batch.entries()) {
+      this.logOutcome(report, accepted[index] === true);
+      stored?.();
+    }
+    return this.pending.length > 0 ? 0 : journalDelay;
+  }
+
+  private collectEntries(): void {
+    for (const attempt of this.withEntries) {
+      const report = attempt.report();
+      if (report.lines?.length || report.progress !== undefined) this.pending.push({ report });
+    }
+    this.withEntries.clear();
+  }
+
+  private logOutcome({ job, runId, attempt, outcome }: Report, accepted: boolean): void {
+    const { log } = this.runtime;
+    if (!outcome || outcome.kind === 'handed-over') return;
+    if (!accepted) log.info({ job, runId, attempt }, 'An outcome was refused, because its run had moved on');
+    else if (outcome.kind !== 'succeeded') log.warn({ job, runId, attempt, cause: outcome.error }, 'An attempt failed');
+  }
+}
