@@ -58,6 +58,15 @@ export const envelopeShape = {
 };
 const envelopeSchema = fields(envelopeShape);
 
+/** Every command as one schema, for the published specifications. `parseCommand` gives better messages. */
+export const commandSchema = z.union(
+  commandTypes.map((type) => {
+    const job = (runCommandTypes as readonly string[]).includes(type) ? envelopeShape.job : envelopeShape.job.unwrap();
+    const data = commandData[type].safeParse({}).success ? commandData[type].optional() : commandData[type];
+    return z.strictObject({ ...envelopeShape, type: z.literal(type), job, data }).meta({ title: type });
+  }),
+);
+
 export type CommandOf<Type extends CommandType> = {
   id?: string;
   type: Type;

@@ -10,7 +10,7 @@ export interface IncomingMessage {
   topic: string;
   partition: number;
   offset: string;
-  /** When it was sent, in epoch milliseconds. */
+  /** When it was sent, in epoch milliseconds; 0 if its producer did not say. */
   timestamp: number;
   value: Buffer | null;
   /** Names are in lower case. */

@@ -32,7 +32,7 @@ function bodyHashOf(order: Order): string {
 }
 
 function sentAtOf({ origin }: Order, now: number): number {
-  return origin?.timestamp ?? now;
+  return origin?.timestamp || now;
 }
 
 async function carryOut(ledger: Ledger, presenter: JobPresenter, order: Order): Promise<Verdict> {

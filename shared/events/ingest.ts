@@ -64,7 +64,7 @@ async function plan(
       if (!trigger || !start || !(onlyJob || isSinceJoining(start, message))) continue;
       try {
         const effects = effectsOf(trigger, message, event, ledger.now);
-        if (effects.length > 0 && message.timestamp < ledger.now - retention) {
+        if (effects.length > 0 && (message.timestamp || ledger.now) < ledger.now - retention) {
           throw refusal('expired', '', `The message is over ${formatDuration(retention)} old, and may have run before`);
         }
         for (const effect of effects) steps.push({ job: job.job, source: 'event', ...effect, message, tally });

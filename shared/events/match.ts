@@ -31,7 +31,8 @@ export function effectsOf(
   now: number,
 ): Effect[] {
   if (event instanceof Refusal) throw refusal(event.code, '', `The message ${event.message}`);
-  const { topic, timestamp } = message;
+  const { topic } = message;
+  const timestamp = message.timestamp || now;
   const { cancelOn, delay, from = 'now' } = trigger;
   const effects: Effect[] = [];
   const cancelled = cancelOn?.topic === topic && within('cancelOn', () => keyIn(event, cancelOn));

@@ -92,3 +92,20 @@ export async function previousSuccess(database: Database, { id, job, shard }: Ru
   );
   return run ? presentRun(run) : null;
 }
+
+export async function countRuns(database: Database, state: Run['state']): Promise<number> {
+  const [row] = await database.rows<{ count: number }>(
+    sql`SELECT COUNT(*) AS count FROM belfry_runs WHERE state = ${state}`,
+  );
+  return row?.count ?? 0;
+}
+
+/** The row that stands for the missed slots around a time, if there is one. Its key is their first and last. */
+export async function findMissedStretch(database: Database, job: string, time: number): Promise<Run | undefined> {
+  const [run] = await runsTable.select(
+    database,
+    sql`WHERE job = ${job} AND state = 'skipped' AND source = 'slot' AND scheduled_for <= ${time}
+        AND SUBSTR(run_key, ${toIso(time).length + 2}) >= ${toIso(time)} ORDER BY id DESC LIMIT 1`,
+  );
+  return run && presentRun(run);
+}

@@ -12,7 +12,9 @@ function toIncoming(topic: string, partition: number, message: KafkaMessage): In
     [values].flat().at(-1)?.toString() ?? '',
   ]);
   const { offset, timestamp, value } = message;
-  return { topic, partition, offset, timestamp: Number(timestamp), value, headers: Object.fromEntries(headers) };
+  // A producer may write any 64-bit number here, and -1 for none.
+  const sentAt = Math.min(Math.max(Number(timestamp), 0), Date.UTC(9000, 0));
+  return { topic, partition, offset, timestamp: sentAt, value, headers: Object.fromEntries(headers) };
 }
 
 /** Hands what kafkajs fetched to `onBatch`. None of its errors reach kafkajs, which stops for good on some kinds. */

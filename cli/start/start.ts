@@ -1,0 +1,96 @@
+import { once } from 'node:events';
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Refusal, refusal } from '../../schemas/errors.js';
+import { registerApi } from '../../services/api/api.js';
+import { startRunner } from '../../services/runner/runner.js';
+import { startScheduler } from '../../services/scheduler/scheduler.js';
+import { applyFile } from '../../shared/commands/apply-file.js';
+import { createLogger } from '../../shared/logging/logger.js';
+import { type Phase, registerProbes } from '../../shared/probes/probes.js';
+import { openRuntime } from '../../shared/runtime/open-runtime.js';
+import { prepareStore } from '../../shared/runtime/prepare-store.js';
+import type { Runtime } from '../../shared/runtime/runtime.js';
+import { canonicalZone } from '../../shared/schedule/zone.js';
+import { readSettings, type Settings } from '../../shared/settings/settings.js';
+import { type LoadedFile, readBelfryFile } from '../belfry-file.js';
+import { printLine, printWarnings } from '../output/print.js';
+import { adminToken } from './admin-token.js';
+import { createServer, listen } from './listen.js';
+import { loadHandlers } from './load-handlers.js';
+import type { StartOptions } from './options.js';
+import { shutdownSignal } from './shutdown.js';
+
+function checkStart({ timezone }: Settings, { services, handlers, queues, allowShell }: StartOptions): void {
+  if ((handlers || queues || allowShell) && !services.includes('runner')) {
+    throw new Error('--handlers, --queues and --allow-shell are for the runner; add it to --services');
+  }
+  try {
+    if (timezone) canonicalZone(timezone);
+  } catch (error) {
+    throw refusal('invalid', 'BELFRY_TIMEZONE', String((error as Refusal).issues[0]?.message));
+  }
+}
+
+async function addFile(runtime: Runtime, { file, locate }: LoadedFile): Promise<void> {
+  try {
+    const { jobs } = await applyFile(runtime, file, { actor: 'start', via: 'file', mode: 'register' });
+    printWarnings(jobs.flatMap(({ key, warnings }) => warnings.map((warning) => `${key}: ${warning}`)));
+  } catch (error) {
+    throw error instanceof Refusal ? locate(error) : error;
+  }
+}
+
+async function serve(options: StartOptions, closers: (() => unknown)[]): Promise<void> {
+  const { services, queues, name, allowShell = false } = options;
+  const settings = readSettings({ ...process.env, BELFRY_DATA: options.data ?? process.env.BELFRY_DATA });
+  checkStart(settings, options);
+  const file = options.file ? readBelfryFile(options.file, process.env) : undefined;
+  const handlers = options.handlers ? await loadHandlers(options.handlers) : {};
+  const log = createLogger(settings.logLevel);
+  const shutdown = shutdownSignal(log);
+  // A promise that a handler forgot to await must not take every other run down with it.
+  process.on('unhandledRejection', (error) => log.error({ err: error }, 'A promise was rejected and not awaited'));
+
+  const runtime = await openRuntime(settings, log);
+  closers.push(() => runtime.close());
+  let phase: Phase = 'starting';
+  const server = createServer();
+  closers.push(() => server.close());
+  registerProbes(server, runtime, () => (shutdown.aborted ? 'stopping' : phase));
+  if (services.includes('api')) {
+    await registerApi(server, runtime, { token: adminToken(settings), isReady: () => phase === 'running' });
+  }
+  const url = await listen(server, options);
+
+  await prepareStore(runtime, 'migrate', shutdown).catch((error: unknown) => {
+    if (!shutdown.aborted) throw error;
+  });
+  if (shutdown.aborted) return;
+  const running: { stop(): Promise<void> }[] = [];
+  closers.push(() => Promise.all(running.map((service) => service.stop())));
+  if (services.includes('runner')) running.push(await startRunner(runtime, { handlers, queues, name, allowShell }));
+  if (file) await addFile(runtime, file);
+  if (services.includes('scheduler')) running.push(startScheduler(runtime));
+  phase = 'running';
+  if (!settings.cluster && services.includes('api')) {
+    const urlFile = join(settings.dataFolder, 'url');
+    writeFileSync(urlFile, url);
+    closers.push(() => rmSync(urlFile, { force: true }));
+  }
+  const mode = settings.cluster ? 'cluster' : `embedded, data in ${settings.dataFolder}`;
+  printLine(`Belfry is listening on ${url} (${services.join(', ')}; ${mode})`);
+  if (!shutdown.aborted) await once(shutdown, 'abort');
+}
+
+/** Serves until it is signalled, then closes what it opened, last first. */
+export async function start(options: StartOptions): Promise<void> {
+  const closers: (() => unknown)[] = [];
+  try {
+    await serve(options, closers);
+  } finally {
+    for (const close of closers.reverse()) await close();
+    // A handlers module may hold connections of its own, which would keep the process alive.
+    setTimeout(() => process.exit(), 200).unref();
+  }
+}

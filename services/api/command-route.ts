@@ -1,0 +1,35 @@
+import { type CommandType, commandData, commandResults, type Reply } from '../../schemas/command.js';
+import { Refusal, refusal } from '../../schemas/errors.js';
+import { isRecord } from '../../schemas/json.js';
+import type { AddMode } from '../../shared/commands/order.js';
+import { type Call, type Route, route } from './route.js';
+
+interface CommandRoute<Path> extends Pick<Route<Path>, 'method' | 'url' | 'summary' | 'path' | 'body' | 'status'> {
+  type: CommandType;
+  addMode?: AddMode;
+  /** The command's job, and the fields of its data that the path supplies. */
+  target(path: Path, body: Record<string, unknown>): { job?: unknown; data?: Record<string, unknown> };
+}
+
+/** The body of a request is the `data` of its command, so that prefix would only mislead. */
+function resultOf({ result, error }: Reply): unknown {
+  if (!error) return result;
+  const issues = error.issues.map(({ field, message }) => ({ field: field.replace(/^data\.?/, ''), message }));
+  throw new Refusal(error.code, issues);
+}
+
+/** A route that is one command, and so is checked, de-duplicated and audited just as it would be from Kafka. */
+export function commandRoute<Path>({ type, addMode, target, ...definition }: CommandRoute<Path>): Route {
+  const handle = async (call: Call<Path>): Promise<unknown> => {
+    const body = call.json();
+    if (!isRecord(body)) throw refusal('invalid', '', 'The body must be a JSON object');
+    const { job, data = {} } = target(call.path, body);
+    for (const [name, value] of Object.entries(data)) {
+      if (String(body[name] ?? value) !== value) throw refusal('invalid', name, 'must match the path, or be left out');
+    }
+    const command = { id: call.headers['idempotency-key'], type, job, data: { ...body, ...data } };
+    const [reply] = await call.send([command], addMode);
+    return resultOf(reply as Reply);
+  };
+  return route({ body: commandData[type], response: commandResults[type], handle, ...definition });
+}

@@ -1,0 +1,47 @@
+import type { Finding } from '../../schemas/messages.js';
+import { formatDuration } from '../../schemas/time.js';
+import { countUnreplayed } from '../../shared/dead-letters/dead-letters.js';
+import { JobPresenter } from '../../shared/jobs/job-presenter.js';
+import { eachJob } from '../../shared/jobs/read-jobs.js';
+import { checkDependencies } from '../../shared/probes/dependencies.js';
+import { liveWorkers } from '../../shared/roster/roster.js';
+import { timesToDue } from '../../shared/runs/fire.js';
+import { countRuns } from '../../shared/runs/read-runs.js';
+import type { Runtime } from '../../shared/runtime/runtime.js';
+import type { Store } from '../../shared/store/store.js';
+
+const mostJobFindings = 100;
+const latenessAllowed = 10_000;
+
+async function jobFindings(store: Store): Promise<Finding[]> {
+  const presenter = new JobPresenter(store, await store.now());
+  const findings: Finding[] = [];
+  for await (const job of eachJob(store, {})) {
+    if (job.state === 'stopped') continue;
+    for (const message of await presenter.warnings(job)) findings.push({ level: 'warn', subject: job.job, message });
+    if (findings.length < mostJobFindings) continue;
+    return [...findings, { level: 'warn', subject: 'jobs', message: `Those after ${job.job} were not looked at.` }];
+  }
+  return findings;
+}
+
+export async function diagnose(runtime: Runtime): Promise<Finding[]> {
+  const { store } = runtime;
+  const findings: Finding[] = [];
+  const find = (level: Finding['level'], subject: string, message: string): void => {
+    findings.push({ level, subject, message });
+  };
+  for (const [name, fault] of Object.entries(await checkDependencies(runtime))) {
+    if (fault !== 'ok') find('error', name, `The server cannot reach it: ${fault}`);
+  }
+  const lateness = -Math.min(...Object.values(await timesToDue(store)));
+  if (lateness < latenessAllowed) find('ok', 'firing', 'Nothing is overdue');
+  else find('error', 'firing', `Something has been due for ${formatDuration(lateness)}. Is a scheduler running?`);
+  const workers = (await liveWorkers(store)).length;
+  find(workers > 0 ? 'ok' : 'warn', 'workers', `${workers} live`);
+  const unconfirmed = await countRuns(store, 'unconfirmed');
+  if (unconfirmed > 0) find('warn', 'runs', `${unconfirmed} unconfirmed; see "belfry run list --state unconfirmed"`);
+  const letters = await countUnreplayed(store);
+  if (letters > 0) find('warn', 'dead letters', `${letters} not replayed; see "belfry dead-letter list"`);
+  return [...findings, ...(await jobFindings(store))];
+}

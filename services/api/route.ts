@@ -1,0 +1,56 @@
+import { z } from 'zod';
+import type { Reply } from '../../schemas/command.js';
+import { limits } from '../../schemas/limits.js';
+import type { EventTally } from '../../schemas/messages.js';
+import type { AddMode } from '../../shared/commands/order.js';
+import type { Received } from '../../shared/dead-letters/dead-letters.js';
+import type { Runtime } from '../../shared/runtime/runtime.js';
+
+/** One request, with the means to act on it. */
+export interface Call<Path = unknown, Query = unknown> {
+  runtime: Runtime;
+  actor: string;
+  path: Path;
+  query: Query;
+  /** Names are in lower case. Credentials are left out. */
+  headers: Record<string, string>;
+  bytes: Buffer | null;
+  /** The body, within the route's limits; `{}` if there is none. */
+  json(): unknown;
+  /** These two share a transaction with other requests that arrive together. */
+  send(commands: unknown[], addMode?: AddMode): Promise<Reply[]>;
+  ingest(event: Received): Promise<EventTally>;
+}
+
+/** A route under `/api/v1`. The server and the OpenAPI document are both made from these. */
+export interface Route<Path = unknown, Query = unknown> {
+  method: 'GET' | 'POST' | 'PUT' | 'DELETE';
+  /** With parameters in braces. */
+  url: string;
+  summary: string;
+  path?: z.ZodType<Path>;
+  query?: z.ZodType<Query>;
+  /** For the document. The handler checks the body, since a refused command is recorded too. */
+  body?: z.ZodType;
+  /** The body may hold many commands or jobs. */
+  isBatch?: boolean;
+  status?: number;
+  response: z.ZodType;
+  handle(call: Call<Path, Query>): Promise<unknown>;
+}
+
+/** Types a handler's `path` and `query` from their schemas. */
+export function route<Path, Query>(definition: Route<Path, Query>): Route {
+  return definition;
+}
+
+export const limit = z.coerce.number().int().min(1).max(limits.pageSize).default(100);
+
+export const rowId = z.coerce.number({ error: 'must be a whole number' }).int().min(1);
+
+/** For lists whose cursor is the id of a row. */
+export const paging = { limit, cursor: rowId.optional().describe('The `nextCursor` of the page before.') };
+
+export function pageSchema(item: z.ZodType): z.ZodType {
+  return z.object({ items: z.array(item), nextCursor: z.string().nullable() });
+}

@@ -1,0 +1,118 @@
+import { z } from 'zod';
+import {
+  applyRequestSchema,
+  applyResultSchema,
+  type BelfryFile,
+  belfryFileSchema,
+} from '../../../schemas/belfry-file.js';
+import { calendarBodySchema, calendarSchema } from '../../../schemas/calendar.js';
+import { refusal } from '../../../schemas/errors.js';
+import { calendarName, fields, parse } from '../../../schemas/fields.js';
+import type { JobDefinition } from '../../../schemas/job.js';
+import { checkDepth } from '../../../schemas/json.js';
+import { limits } from '../../../schemas/limits.js';
+import { previewRequestSchema, previewSchema } from '../../../schemas/trigger.js';
+import { commandsTable } from '../../../shared/audit/audit.js';
+import { Calendars, ownCalendars } from '../../../shared/calendars/calendars.js';
+import { applyFile, auditRow } from '../../../shared/commands/apply-file.js';
+import { deleteCalendar } from '../../../shared/commands/calendar-changes.js';
+import { definitionOf } from '../../../shared/jobs/job-row.js';
+import { previewSchedule } from '../../../shared/jobs/preview.js';
+import { eachJob } from '../../../shared/jobs/read-jobs.js';
+import { inLedger } from '../../../shared/runs/settle.js';
+import { builtInCalendars } from '../../../shared/schedule/calendar.js';
+import type { Store } from '../../../shared/store/store.js';
+import { pageSchema, type Route, route } from '../route.js';
+import { keyPrefix } from './jobs.js';
+
+async function exportFile(store: Store, prefix: string | undefined): Promise<BelfryFile> {
+  const jobs: JobDefinition[] = [];
+  for await (const job of eachJob(store, { prefix })) {
+    const { key, name, trigger, handler, ...rest } = definitionOf(job);
+    jobs.push({ key, name, trigger, handler, ...rest, ...(job.state === 'stopped' && { stopped: true }) });
+  }
+  const used = new Set(jobs.map(({ trigger }) => trigger?.calendar));
+  const calendars = (await ownCalendars(store)).filter(({ name }) => !prefix || used.has(name));
+  return { jobs, ...(calendars.length > 0 && { calendars }) };
+}
+
+const calendarPath = z.object({ name: calendarName });
+const listedCalendar = z.intersection(calendarSchema, z.object({ builtIn: z.boolean() }));
+
+export const definitionRoutes: Route[] = [
+  route({
+    method: 'POST',
+    url: '/apply',
+    summary: 'Make jobs and calendars match a belfry file: all of it, or none.',
+    body: applyRequestSchema,
+    isBatch: true,
+    response: applyResultSchema,
+    handle: ({ runtime, actor, json }) => {
+      const request = json();
+      // The request and its list of jobs lie above each job.
+      checkDepth(request, limits.jsonDepth + 2);
+      return applyFile(runtime, parse(applyRequestSchema, request), { actor, via: 'http', mode: 'replace' });
+    },
+  }),
+  route({
+    method: 'GET',
+    url: '/export',
+    summary: 'Read jobs and their calendars as a belfry file.',
+    query: fields({ prefix: keyPrefix }),
+    response: belfryFileSchema,
+    handle: ({ runtime, query }) => exportFile(runtime.store, query.prefix),
+  }),
+  route({
+    method: 'POST',
+    url: '/schedules/preview',
+    summary: 'The next times of a trigger, and the trigger in words.',
+    body: previewRequestSchema,
+    response: previewSchema,
+    handle: async ({ runtime: { store, settings }, json }) => {
+      const request = parse(previewRequestSchema, json());
+      const calendar = await new Calendars(store).find(request.trigger.calendar);
+      return previewSchedule(request, { now: await store.now(), timezone: settings.timezone, calendar });
+    },
+  }),
+  route({
+    method: 'GET',
+    url: '/calendars',
+    summary: 'List calendars. Days saved under the name of a built-in one are laid over it.',
+    response: pageSchema(listedCalendar),
+    handle: async ({ runtime }) => {
+      const builtIn = Object.entries(builtInCalendars).map(([name, days]) => ({ name, ...days, builtIn: true }));
+      const own = (await ownCalendars(runtime.store)).map((calendar) => ({ ...calendar, builtIn: false }));
+      return { items: [...builtIn, ...own], nextCursor: null };
+    },
+  }),
+  route({
+    method: 'PUT',
+    url: '/calendars/{name}',
+    summary: 'Save a calendar, and replan the jobs that use it.',
+    path: calendarPath,
+    body: calendarBodySchema,
+    response: applyResultSchema.shape.calendars.element,
+    handle: async ({ runtime, actor, path: { name }, json }) => {
+      const days = parse(calendarBodySchema, json());
+      if ((days.name ?? name) !== name) throw refusal('invalid', 'name', 'must match the path, or be left out');
+      const request = { calendars: [{ ...days, name }] };
+      return (await applyFile(runtime, request, { actor, via: 'http', mode: 'replace' })).calendars[0];
+    },
+  }),
+  route({
+    method: 'DELETE',
+    url: '/calendars/{name}',
+    summary: 'Delete a calendar that no job uses, or the days laid over a built-in one.',
+    path: calendarPath,
+    response: applyResultSchema.shape.calendars.element,
+    handle: ({ runtime, actor, path: { name } }) =>
+      inLedger(runtime, async (ledger) => {
+        await deleteCalendar(ledger, name);
+        const entry = { type: 'calendar', job: null, data: { name } };
+        await commandsTable.insert(ledger.transaction, [
+          auditRow({ actor, via: 'http' }, entry, 'deleted', ledger.now),
+        ]);
+        return { name, change: 'deleted' };
+      }),
+  }),
+];

@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import { refusal } from '../../../schemas/errors.js';
+import { fields, parse, runId } from '../../../schemas/fields.js';
+import { isRecord } from '../../../schemas/json.js';
+import { limits } from '../../../schemas/limits.js';
+import { logLineSchema, runDetailSchema, runFilterSchema, runFilterShape, runSchema } from '../../../schemas/run.js';
+import { findRunIds, listRuns, readLogs, readRun } from '../../../shared/runs/read-runs.js';
+import { commandRoute } from '../command-route.js';
+import { type Call, pageSchema, paging, type Route, route } from '../route.js';
+
+const path = z.object({ id: runId });
+const target = ({ id }: { id: string }): { data: { runId: string } } => ({ data: { runId: id } });
+
+async function retryAll(call: Call<unknown, object>): Promise<{ retried: number }> {
+  const body = call.json();
+  const { state = 'failed', ...rest } = parse(runFilterSchema, isRecord(body) ? { ...call.query, ...body } : body);
+  if (state !== 'failed' && state !== 'skipped') throw refusal('invalid', 'state', 'must be failed or skipped');
+  let retried = 0;
+  let ids: number[] = [];
+  do {
+    const page = { limit: limits.commandsPerRequest, cursor: ids.at(-1) };
+    ids = await findRunIds(call.runtime.store, { ...rest, state }, page);
+    const replies = await call.send(ids.toReversed().map((id) => ({ type: 'retry-run', data: { runId: id } })));
+    retried += replies.filter(({ ok }) => ok).length;
+  } while (ids.length > 0);
+  return { retried };
+}
+
+export const runRoutes: Route[] = [
+  route({
+    method: 'GET',
+    url: '/runs',
+    summary: 'List runs, newest first.',
+    query: fields({ ...runFilterShape, ...paging }),
+    response: pageSchema(runSchema),
+    handle: ({ runtime, query }) => listRuns(runtime.store, query, query),
+  }),
+  route({
+    method: 'POST',
+    url: '/runs/retry',
+    summary: 'Retry every failed run that matches, or with `state` every skipped one. Filter in the query or the body.',
+    query: runFilterSchema,
+    body: runFilterSchema,
+    response: z.object({ retried: z.int() }),
+    handle: retryAll,
+  }),
+  route({
+    method: 'GET',
+    url: '/runs/{id}',
+    summary: 'Read a run with its attempts.',
+    path,
+    response: runDetailSchema,
+    handle: ({ runtime, path: { id } }) => readRun(runtime.store, Number(id)),
+  }),
+  route({
+    method: 'GET',
+    url: '/runs/{id}/logs',
+    summary: "Read a run's log, oldest line first.",
+    path,
+    query: fields(paging),
+    response: pageSchema(logLineSchema),
+    handle: ({ runtime, path: { id }, query }) => readLogs(runtime.store, Number(id), query),
+  }),
+  commandRoute({
+    method: 'POST',
+    url: '/runs/{id}/cancel',
+    summary: "Cancel a run. A running handler's signal aborts.",
+    type: 'cancel-run',
+    path,
+    target,
+  }),
+  commandRoute({
+    method: 'POST',
+    url: '/runs/{id}/retry',
+    summary: 'Give a failed, skipped, unconfirmed or retrying run another attempt now.',
+    type: 'retry-run',
+    path,
+    target,
+  }),
+  commandRoute({
+    method: 'POST',
+    url: '/runs/{id}/result',
+    summary: 'Report the result or a heartbeat of a run that was handed over, or settle an unconfirmed one.',
+    type: 'result',
+    path,
+    target,
+  }),
+];

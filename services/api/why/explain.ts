@@ -1,0 +1,102 @@
+import type { Explanation, Run, RunFilter } from '../../../schemas/run.js';
+import { toIso } from '../../../schemas/time.js';
+import { isClock } from '../../../schemas/trigger.js';
+import { countUnreplayed } from '../../../shared/dead-letters/dead-letters.js';
+import { JobPresenter } from '../../../shared/jobs/job-presenter.js';
+import { type JobRow, settingsOf } from '../../../shared/jobs/job-row.js';
+import { noSuchJob } from '../../../shared/jobs/job-set.js';
+import { findJob } from '../../../shared/jobs/read-jobs.js';
+import { judgeJoin, readParentRuns } from '../../../shared/runs/parents.js';
+import { findMissedStretch, listRuns } from '../../../shared/runs/read-runs.js';
+import type { Runtime } from '../../../shared/runtime/runtime.js';
+import type { Store } from '../../../shared/store/store.js';
+import { whyNoRunAt } from './no-run-at.js';
+import { runSentence } from './run-sentence.js';
+
+const mostRuns = 20;
+const nearby = 60_000;
+
+async function runsOf(store: Store, { job }: JobRow, filter: RunFilter, limit = mostRuns): Promise<Run[]> {
+  return (await listRuns(store, { ...filter, job }, { limit })).items.reverse();
+}
+
+function telling(runs: Run[], before: string[] = []): Explanation {
+  return { sentences: [...before, ...runs.map(runSentence)], runs };
+}
+
+async function aboutKey(store: Store, job: JobRow, key: string): Promise<Explanation> {
+  const runs = await runsOf(store, job, { key });
+  if (runs.length > 0) return telling(runs);
+  const { event, after } = settingsOf(job).trigger ?? {};
+  const sentences = [`No run has the key "${key}". Keys are case-sensitive.`];
+  if (after) {
+    const parentRuns = (await readParentRuns(store, after.jobs, [key])).get(key) ?? [];
+    const { pending } = judgeJoin(after, parentRuns);
+    for (const parent of pending) {
+      const state = parentRuns.some((run) => run.job === parent) ? 'has not ended for' : 'has no run with';
+      sentences.push(`It is waiting for its parent ${parent}, which ${state} that key.`);
+    }
+    if (pending.length === 0) sentences.push('Its parents ended for that key before it followed them.');
+  }
+  if (event) {
+    sentences.push(`No message on ${event.topic} has matched with that key since the job joined the topic.`);
+    const letters = await countUnreplayed(store, job.job);
+    if (letters > 0) sentences.push(`The job has dead letters (${letters}); the message may be among them.`);
+  }
+  return telling([], sentences);
+}
+
+async function aboutTime(runtime: Runtime, job: JobRow, at: number): Promise<Explanation> {
+  const { store } = runtime;
+  const { trigger } = settingsOf(job);
+  // A slot's key is its time, and the steps that follow a slot inherit the key.
+  if (trigger?.after) return aboutKey(store, job, toIso(at));
+  const hasSlots = isClock(trigger) && !trigger?.fixedDelay;
+  const runs = await runsOf(
+    store,
+    job,
+    hasSlots ? { key: toIso(at) } : { from: toIso(at - nearby), to: toIso(at + nearby) },
+  );
+  if (runs.length > 0) return telling(runs);
+  const stretch = await findMissedStretch(store, job.job, at);
+  return stretch ? telling([stretch]) : telling([], await whyNoRunAt(runtime, job, at));
+}
+
+/** A child that has not started is explained by the latest key of a parent. */
+async function ofLate(store: Store, job: JobRow): Promise<Explanation> {
+  const runs = await runsOf(store, job, {}, 3);
+  const explanation = telling(runs, runs.length > 0 ? [] : ['It has no run on record.']);
+  const parents = settingsOf(job).trigger?.after?.jobs ?? [];
+  const latest: Run[] = [];
+  for (const parent of parents) latest.push(...(await listRuns(store, { job: parent }, { limit: 1 })).items);
+  const key = latest.sort((left, right) => Number(right.id) - Number(left.id))[0]?.key;
+  const waiting = key === undefined ? undefined : await aboutKey(store, job, key);
+  if (waiting?.runs.length === 0) explanation.sentences.push(...waiting.sentences);
+  return explanation;
+}
+
+async function stateSentences(store: Store, job: JobRow): Promise<string[]> {
+  if (job.state === 'deleted') return [String(job.stateNote)];
+  const { description, nextFireAt, warnings } = await new JobPresenter(store, await store.now()).present(job);
+  const state = job.stateNote ?? `The job is active${nextFireAt ? `, and next fires at ${nextFireAt}` : ''}.`;
+  return [...new Set([state, `Its trigger: ${description}.`, ...warnings])];
+}
+
+export async function explain(
+  runtime: Runtime,
+  jobKey: string,
+  { at, key }: { at?: string | undefined; key?: string | undefined },
+): Promise<Explanation> {
+  const { store } = runtime;
+  const job = await findJob(store, jobKey);
+  if (!job) throw noSuchJob(jobKey);
+  const state = await stateSentences(store, job);
+  if (!key && !at) {
+    const { sentences, runs } = await ofLate(store, job);
+    return { sentences: [...state, ...sentences], runs };
+  }
+  const { sentences, runs } = key
+    ? await aboutKey(store, job, key)
+    : await aboutTime(runtime, job, Date.parse(String(at)));
+  return { sentences: [...sentences, ...state], runs };
+}

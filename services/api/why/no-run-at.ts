@@ -1,0 +1,53 @@
+import { formatDuration, toIso } from '../../../schemas/time.js';
+import { listAudit } from '../../../shared/audit/audit.js';
+import { Calendars } from '../../../shared/calendars/calendars.js';
+import { type JobRow, settingsOf } from '../../../shared/jobs/job-row.js';
+import { fixedScheduleOf, scheduleOf } from '../../../shared/jobs/plan.js';
+import type { Runtime } from '../../../shared/runtime/runtime.js';
+import type { Calendar } from '../../../shared/schedule/calendar.js';
+import { localDate } from '../../../shared/schedule/zone.js';
+import type { Store } from '../../../shared/store/store.js';
+
+function whyNoSlot(job: JobRow, calendar: Calendar | undefined, at: number): string {
+  const { trigger = {} } = settingsOf(job);
+  const { cron, dialect, timezone = 'UTC', startAt, endAt, weekInterval = 1 } = trigger;
+  if (startAt && at < Date.parse(startAt)) return `it is before the trigger's startAt, ${startAt}`;
+  if (endAt && at > Date.parse(endAt)) return `it is after the trigger's endAt, ${endAt}`;
+  const date = localDate(at, timezone);
+  if (calendar && !calendar.isWorkday(date)) return `${date} is a day off in the calendar ${calendar.name}`;
+  const isOffWeek = weekInterval > 1 && scheduleOf({ cron, dialect, timezone }, null, undefined).next(at - 1) === at;
+  return isOffWeek ? `the job runs every ${weekInterval} weeks, and not in that one` : 'the trigger does not match it';
+}
+
+async function whoHadStoppedIt(store: Store, job: string, at: number): Promise<string | undefined> {
+  const { items } = await listAudit(store, { job, types: ['stop', 'start'], until: at }, { limit: 100 });
+  const last = items.find(({ result }) => (result as { changed?: boolean } | null)?.changed);
+  if (last?.type !== 'stop') return undefined;
+  const reason = (last.data as { reason?: string } | null)?.reason;
+  return `The job had been stopped by ${last.actor} at ${last.at}${reason ? `: ${reason}` : ''}.`;
+}
+
+/** Why a job has no run that was planned for this time. */
+export async function whyNoRunAt({ store, settings }: Runtime, job: JobRow, at: number): Promise<string[]> {
+  const now = await store.now();
+  const time = toIso(at);
+  const calendar = await new Calendars(store).find(settingsOf(job).trigger?.calendar);
+  const schedule = job.state === 'deleted' ? undefined : fixedScheduleOf(job, calendar);
+  const stopped = at <= now ? await whoHadStoppedIt(store, job.job, at) : undefined;
+  if (!schedule) return [`No run was planned within a minute of ${time}.`, ...(stopped ? [stopped] : [])];
+  const next = schedule.next(at - 1);
+  if (next !== at) {
+    const following = next === null ? 'No slot follows it.' : `The first slot after it is ${toIso(next)}.`;
+    return [`${time} is not a slot of the job as it now stands: ${whyNoSlot(job, calendar, at)}.`, following];
+  }
+  if (at > now) return [`${time} is a slot that has not come yet.`];
+  if (at < job.createdAt) return [`${time} is before the job was created, at ${toIso(job.createdAt)}.`];
+  if (at < now - settings.retention)
+    return [`${time} is older than the ${formatDuration(settings.retention)} of history.`];
+  if (stopped) return [`The slot ${time} passed while the job was stopped, so it did not run.`, stopped];
+  if (job.nextSlot !== null && job.nextSlot <= at) {
+    return [`The slot ${time} has not fired yet. Unless jitter or a catch-up holds it, no scheduler is running.`];
+  }
+  const since = `The job last changed at ${toIso(job.updatedAt)}`;
+  return [`The slot ${time} has no run. ${since}; at that slot it was not active, or had another trigger.`];
+}

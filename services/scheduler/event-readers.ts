@@ -1,0 +1,91 @@
+import type { Positions, SubscribeOptions, Subscription } from '../../shared/bus/bus.js';
+import { ingestEvents } from '../../shared/events/ingest.js';
+import { type TopicStart, topicStartsOf } from '../../shared/jobs/event-start.js';
+import { type JobRow, settingsOf } from '../../shared/jobs/job-row.js';
+import { inLedger } from '../../shared/runs/settle.js';
+import type { Runtime } from '../../shared/runtime/runtime.js';
+import { digestOf } from '../../shared/store/digest.js';
+
+/** The one group that reads a topic for all its jobs. */
+export function eventGroup({ settings }: Runtime, topic: string): string {
+  const group = `${settings.topicPrefix}.events.${topic}`;
+  return group.length <= 200 ? group : `${settings.topicPrefix}.events.${digestOf(topic)}`;
+}
+
+function catchUpGroup({ settings }: Runtime, job: JobRow, { topic, joinedAt }: TopicStart): string {
+  return `${settings.topicPrefix}.catch-up.${digestOf(job.job, topic, joinedAt)}`;
+}
+
+/** A partition that either leaves out starts at its beginning. */
+function earlier(one: Positions, other: Positions): Positions {
+  const shared = Object.entries(one).flatMap(([partition, offset]) => {
+    const otherOffset = other[partition];
+    if (otherOffset === undefined) return [];
+    return [[partition, BigInt(offset) < BigInt(otherOffset) ? offset : otherOffset]];
+  });
+  return Object.fromEntries(shared);
+}
+
+/** The consumers of users' topics: one for each topic, and one more for each job that wants older messages. */
+export class EventReaders {
+  private readonly open = new Map<string, Subscription>();
+
+  constructor(private readonly runtime: Runtime) {}
+
+  /** Opens and closes consumers to suit these jobs, which are all that have an event trigger. */
+  async serve(jobs: JobRow[]): Promise<void> {
+    const starts = jobs.flatMap((job) => topicStartsOf(job).map((start) => ({ job, start })));
+    const earliest = new Map<string, Positions>();
+    for (const { topic, positions } of starts.map(({ start }) => start)) {
+      earliest.set(topic, earlier(positions, earliest.get(topic) ?? positions));
+    }
+    for (const [topic, from] of earliest) this.read({ topic, from, group: eventGroup(this.runtime, topic) });
+
+    const behind = starts.filter(({ start }) => start.behind);
+    const wanted = new Set([
+      ...[...earliest.keys()].map((topic) => eventGroup(this.runtime, topic)),
+      ...behind.map(({ job, start }) => catchUpGroup(this.runtime, job, start)),
+    ]);
+    await this.close([...this.open.keys()].filter((group) => !wanted.has(group)));
+    await Promise.all(behind.map(({ job, start }) => this.catchUp(job, start)));
+  }
+
+  stop(): Promise<void> {
+    return this.close([...this.open.keys()]);
+  }
+
+  private async close(groups: string[]): Promise<void> {
+    const closing = groups.map((group) => this.open.get(group)?.close());
+    for (const group of groups) this.open.delete(group);
+    await Promise.all(closing);
+  }
+
+  private read(options: Omit<SubscribeOptions, 'onBatch'>, onlyJob?: string): void {
+    if (this.open.has(options.group)) return;
+    const onBatch: SubscribeOptions['onBatch'] = async (messages) => {
+      await ingestEvents(this.runtime, messages, { onlyJob });
+    };
+    this.open.set(options.group, this.runtime.bus.subscribe({ ...options, onBatch }));
+  }
+
+  private async catchUp(job: JobRow, start: TopicStart): Promise<void> {
+    const { bus, settings } = this.runtime;
+    const { topic, positions, joinedAt } = start;
+    const group = catchUpGroup(this.runtime, job, start);
+    if (!this.open.has(group)) {
+      const since = Math.max(
+        Date.parse(settingsOf(job).trigger?.event?.from ?? '') || 0,
+        joinedAt - settings.retention,
+      );
+      this.read({ topic, group, from: await bus.positions(topic, since) }, job.job);
+    }
+    if (!(await bus.hasRead(group, topic, positions))) return;
+    await inLedger(this.runtime, async ({ jobs }) => {
+      await jobs.lock([job.job], 'update');
+      const current = jobs.of(job);
+      const starts = topicStartsOf(current);
+      for (const each of starts) if (each.topic === topic && each.joinedAt === joinedAt) each.behind = false;
+      if (starts.length > 0) current.eventStart = JSON.stringify(starts);
+    });
+  }
+}

@@ -1,0 +1,19 @@
+import { Loop } from '../../shared/loops/loop.js';
+import { fireOnce } from '../../shared/runs/fire.js';
+import type { Runtime, Service } from '../../shared/runtime/runtime.js';
+
+/** How late a scheduler learns, at worst, of what another process made due. */
+const pollInterval = 250;
+
+/** Sleeps until the next thing is due, and wakes early on news. Schedulers are equal, and share the work by row locks. */
+export function startFiring(runtime: Runtime): Service {
+  const loop = new Loop('Firing', runtime.log, async () => Math.min(await fireOnce(runtime), pollInterval)).start();
+  const wake = (delay: number): void => loop.wake(delay);
+  runtime.news.on('due', wake);
+  return {
+    stop: () => {
+      runtime.news.off('due', wake);
+      return loop.stop();
+    },
+  };
+}

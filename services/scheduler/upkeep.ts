@@ -1,0 +1,56 @@
+import { schedule } from 'node-cron';
+import { purgeCommands } from '../../shared/audit/audit.js';
+import { purgeDeadLetters } from '../../shared/dead-letters/dead-letters.js';
+import { Loop } from '../../shared/loops/loop.js';
+import { forgetSilentWorkers } from '../../shared/roster/roster.js';
+import { expireLeases } from '../../shared/runs/leases.js';
+import { purgeRuns } from '../../shared/runs/purge.js';
+import { checkClock } from '../../shared/runtime/prepare-store.js';
+import type { Runtime, Service } from '../../shared/runtime/runtime.js';
+
+interface Chore {
+  name: string;
+  cron: string;
+  /** The rest between two batches of a backlog, which leaves the database to more urgent work. */
+  pause: number;
+  /** Answers whether there may be more to do at once. */
+  runOnce(runtime: Runtime): Promise<boolean>;
+}
+
+export async function purgeHistory({ store, settings }: Runtime): Promise<boolean> {
+  const cutoff = (await store.now()) - settings.retention;
+  await forgetSilentWorkers(store);
+  const more = [
+    await purgeRuns(store, cutoff),
+    await purgeCommands(store, cutoff),
+    await purgeDeadLetters(store, cutoff),
+  ];
+  return more.includes(true);
+}
+
+const chores: Chore[] = [
+  { name: 'Expiring leases', cron: '* * * * * *', pause: 0, runOnce: expireLeases },
+  { name: 'Relaying the outbox', cron: '* * * * * *', pause: 0, runOnce: ({ outbox }) => outbox.relayOnce() },
+  { name: 'Purging history', cron: '*/10 * * * * *', pause: 50, runOnce: purgeHistory },
+  {
+    name: 'Checking the clock',
+    cron: '*/10 * * * *',
+    pause: 0,
+    runOnce: (runtime) => checkClock(runtime).then(() => false),
+  },
+];
+
+export function startUpkeep(runtime: Runtime): Service[] {
+  return chores.map(({ name, cron, pause, runOnce }) => {
+    const step = async (): Promise<number> => ((await runOnce(runtime)) ? pause : Number.POSITIVE_INFINITY);
+    const loop = new Loop(name, runtime.log, step).start();
+    // A tick that is missed is made up by the next.
+    const ticks = schedule(cron, () => loop.wake(), { suppressMissedWarning: true });
+    return {
+      stop: async () => {
+        await ticks.destroy();
+        await loop.stop();
+      },
+    };
+  });
+}

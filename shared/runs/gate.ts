@@ -1,0 +1,33 @@
+import type { Runtime } from '../runtime/runtime.js';
+import { chunks, sql, unionAll } from '../store/sql.js';
+import type { Store } from '../store/store.js';
+import { admit } from './admit.js';
+import { dueInLane, inLane, lanes } from './lanes.js';
+import { inLedger } from './settle.js';
+
+const runsPerPass = 1000;
+
+/** Those of the jobs that have runs waiting for their `cancelOn` topic. */
+export async function jobsAtGate(store: Store, keys: string[]): Promise<string[]> {
+  const found: string[] = [];
+  for (const chunk of chunks(keys, 100)) {
+    const heads = chunk.map(
+      (key) => sql`SELECT job FROM belfry_runs ${inLane(store.dialect, 'scheduled', lanes.gate(key))} LIMIT 1`,
+    );
+    found.push(...(await store.rows<{ job: string }>(unionAll(heads))).map(({ job }) => job));
+  }
+  return found;
+}
+
+/** Admits the job's runs that were due by `readUpTo`, the time past which its `cancelOn` topic has been read. */
+export async function openGate(runtime: Runtime, key: string, readUpTo: number): Promise<void> {
+  const head = dueInLane(runtime.store.dialect, 'scheduled', lanes.gate(key), readUpTo, runsPerPass);
+  for (let admitted = runsPerPass; admitted === runsPerPass; ) {
+    admitted = await inLedger(runtime, async (ledger) => {
+      await ledger.jobs.lockForRuns([key]);
+      const runs = await ledger.runs.lockWhere(head, { skipLocked: true });
+      await admit(ledger, runs, { pastGate: true });
+      return runs.length;
+    });
+  }
+}
