@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-export type JsonSchema = z.core.JSONSchema.BaseSchema;
+type JsonSchema = z.core.JSONSchema.BaseSchema;
 
 /** For a larger document to embed. It describes the clean spelling of each value; Belfry reads more than that. */
 export function toJsonSchema(schema: z.ZodType): JsonSchema {

@@ -1,5 +1,7 @@
 import type { z } from 'zod';
-import { type JsonSchema, toJsonSchema } from '../../schemas/json-schema.js';
+import { commandResults } from '../../schemas/command.js';
+import { jobSchema } from '../../schemas/job.js';
+import { toJsonSchema } from '../../schemas/json-schema.js';
 import { problemSchema } from './problem.js';
 import type { Route } from './route.js';
 import { apiPrefix, routes } from './routes/all.js';
@@ -14,17 +16,25 @@ function parameters(place: 'path' | 'query', schema: z.ZodType | undefined): obj
   }));
 }
 
-function content(schema: JsonSchema, type = 'application/json'): object {
-  return { [type]: { schema } };
+/** The schemas that several routes share. */
+const components: Record<string, z.ZodType> = {
+  Job: jobSchema,
+  JobResult: commandResults.add,
+  RunResult: commandResults.run,
+};
+
+function content(schema: z.ZodType, type = 'application/json'): object {
+  const name = Object.keys(components).find((each) => components[each] === schema);
+  return { [type]: { schema: name ? { $ref: `#/components/schemas/${name}` } : toJsonSchema(schema) } };
 }
 
 function operation({ summary, path, query, body, status = 200, response }: Route): object {
   return {
     summary,
     parameters: [...parameters('path', path), ...parameters('query', query)],
-    ...(body && { requestBody: { content: content(toJsonSchema(body)) } }),
+    ...(body && { requestBody: { content: content(body) } }),
     responses: {
-      [status]: { description: 'Done.', content: content(toJsonSchema(response)) },
+      [status]: { description: 'Done.', content: content(response) },
       default: { $ref: '#/components/responses/problem' },
     },
   };
@@ -36,13 +46,14 @@ export function openApiDocument(): object {
     const url = apiPrefix + route.url;
     paths[url] = { ...paths[url], [route.method.toLowerCase()]: operation(route) };
   }
-  const problem = content(toJsonSchema(problemSchema), 'application/problem+json');
+  const problem = content(problemSchema, 'application/problem+json');
   return {
     openapi: '3.1.0',
     info: { title: 'Belfry', version: '1' },
     security: [{ token: [] }],
     paths,
     components: {
+      schemas: Object.fromEntries(Object.entries(components).map(([name, schema]) => [name, toJsonSchema(schema)])),
       securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
       responses: { problem: { description: 'A problem that names the field and the fix.', content: problem } },
     },

@@ -1,0 +1,164 @@
+import { onTestFinished } from 'vitest';
+import type { Reply } from '../../schemas/command.js';
+import { parseJson, stringifyJson } from '../../schemas/json.js';
+import type { Run, RunFilter } from '../../schemas/run.js';
+import { toIso, toMillis } from '../../schemas/time.js';
+import type { OutgoingMessage } from '../../shared/bus/bus.js';
+import { applyCommands } from '../../shared/commands/apply-commands.js';
+import { orderFromMessage, orderFromRequest } from '../../shared/commands/order.js';
+import type { Received } from '../../shared/dead-letters/dead-letters.js';
+import { ingestEvents } from '../../shared/events/ingest.js';
+import { JobPresenter } from '../../shared/jobs/job-presenter.js';
+import { readJob } from '../../shared/jobs/read-jobs.js';
+import { createLogger } from '../../shared/logging/logger.js';
+import { type Claim, claimQueued, findClaimable } from '../../shared/runs/claim.js';
+import type { Outcome } from '../../shared/runs/finish.js';
+import { fireDueJobs, fireDueRuns } from '../../shared/runs/fire.js';
+import { expireLeases } from '../../shared/runs/leases.js';
+import { listRuns, readRun } from '../../shared/runs/read-runs.js';
+import { storeReports } from '../../shared/runs/report.js';
+import { waitingStates } from '../../shared/runs/transitions.js';
+import { createRuntime, openPorts } from '../../shared/runtime/open-runtime.js';
+import type { Runtime } from '../../shared/runtime/runtime.js';
+import { readSettings } from '../../shared/settings/settings.js';
+import type { KnexStore } from '../../shared/store/knex-store.js';
+import { migrate } from '../../shared/store/migrate.js';
+import { freshEnvironment, type TestEnvironment } from './environment.js';
+
+/** The real ports of the mode under test, on an empty store. Closed when the test ends. */
+export async function openTestRuntime(extra: TestEnvironment = {}): Promise<Runtime> {
+  const settings = readSettings(await freshEnvironment(extra));
+  const log = createLogger(process.env.TEST_LOG ?? 'silent');
+  const runtime = createRuntime(settings, log, await openPorts(settings, log));
+  onTestFinished(() => runtime.close());
+  await migrate(runtime.store);
+  return runtime;
+}
+
+export const succeeded = (output?: unknown): Outcome => ({ kind: 'succeeded', output: stringifyJson(output) });
+export const failed: Outcome = { kind: 'failed', error: 'boom' };
+export const failedForGood: Outcome = { ...failed, permanent: true };
+export const unknown: Outcome = { kind: 'unknown', error: 'no answer' };
+
+/** Belfry with no loop running and the database's clock in the test's hand: each step happens when it is called. */
+export class Rig {
+  readonly published: OutgoingMessage[] = [];
+  private offset = 0;
+
+  private constructor(
+    readonly runtime: Runtime,
+    public now: number,
+  ) {
+    (runtime.store as KnexStore).readClock = async () => this.now;
+    const publish = runtime.bus.publish.bind(runtime.bus);
+    runtime.bus.publish = (messages) => {
+      for (const message of messages) this.published.push(message);
+      return publish(messages);
+    };
+  }
+
+  static async open({ now = '2027-03-01T00:00:00.500Z', ...settings }: TestEnvironment = {}): Promise<Rig> {
+    return new Rig(await openTestRuntime(settings), Date.parse(now));
+  }
+
+  /** The time that lies this long after now. */
+  in(duration: string): string {
+    return toIso(this.now + toMillis(duration));
+  }
+
+  async sendAll(commands: unknown[]): Promise<Reply[]> {
+    const orders = commands.map((command) => orderFromRequest(this.runtime, command, { actor: 'ana' }));
+    return applyCommands(this.runtime, await Promise.all(orders));
+  }
+
+  async try(type: string, job: string | undefined, data: unknown = {}): Promise<Reply> {
+    return (await this.sendAll([{ type, job, data }]))[0] as Reply;
+  }
+
+  // biome-ignore lint/suspicious/noExplicitAny: each command has its own result
+  async send(type: string, job: string | undefined, data: unknown = {}): Promise<any> {
+    const { error, result } = await this.try(type, job, data);
+    if (error) throw new Error(error.message);
+    return result;
+  }
+
+  add(job: string, definition: object = {}) {
+    return this.send('add', job, { handler: 'work', ...definition });
+  }
+
+  /** A message as the bus would hand it over, at the next offset. */
+  message(topic: string, body: unknown, more: Partial<Received> = {}): Received {
+    const value =
+      body === null || Buffer.isBuffer(body)
+        ? body
+        : Buffer.from(typeof body === 'string' ? body : stringifyJson(body));
+    return { topic, partition: 0, offset: String(this.offset++), timestamp: this.now, value, headers: {}, ...more };
+  }
+
+  async consume(...messages: Received[]): Promise<Reply[]> {
+    return applyCommands(this.runtime, await Promise.all(messages.map((each) => orderFromMessage(this.runtime, each))));
+  }
+
+  async emit(topic: string, body: unknown, more: Partial<Received> = {}) {
+    return (await ingestEvents(this.runtime, [this.message(topic, body, more)]))[0];
+  }
+
+  /** Fires until nothing more is due. */
+  async fire(): Promise<void> {
+    for (let taken = 1; taken > 0; ) {
+      taken = await fireDueJobs(this.runtime);
+      for (const state of waitingStates) taken += await fireDueRuns(this.runtime, state);
+    }
+  }
+
+  /** Lets time pass with the schedulers away, then has them catch up. */
+  async pass(duration: string): Promise<void> {
+    this.now += toMillis(duration);
+    await expireLeases(this.runtime);
+    await this.fire();
+  }
+
+  async claim(room = 100, lanes = ['default/work']): Promise<Claim[]> {
+    const claimant = { id: 'rig', name: 'rig', takeLocks: async (locks: unknown[]) => locks.map(() => true) };
+    return claimQueued(this.runtime, await findClaimable(this.runtime.store, lanes, room), claimant);
+  }
+
+  /** Answers whether each outcome was accepted. */
+  finish(claims: Claim | Claim[], outcome: Outcome = succeeded()): Promise<boolean[]> {
+    const reports = [claims].flat().map(({ run }) => ({ runId: run.id, job: run.job, attempt: run.attempt, outcome }));
+    return storeReports(this.runtime, reports);
+  }
+
+  /** Claims and finishes until nothing is left to claim. Answers the keys, in the order in which they ran. */
+  async work(outcome: Outcome = succeeded()): Promise<string[]> {
+    const keys: string[] = [];
+    for (let claims = await this.claim(); claims.length > 0; claims = await this.claim()) {
+      await this.finish(claims, outcome);
+      keys.push(...claims.map(({ run }) => run.runKey));
+    }
+    return keys;
+  }
+
+  /** Oldest first. */
+  async runs(job: string, filter: RunFilter = {}): Promise<Run[]> {
+    return (await listRuns(this.runtime.store, { job, ...filter }, { limit: 100_000 })).items.reverse();
+  }
+
+  async states(job: string): Promise<string[]> {
+    return (await this.runs(job)).map(({ state }) => state);
+  }
+
+  run(id: string | number) {
+    return readRun(this.runtime.store, Number(id));
+  }
+
+  async job(key: string) {
+    return new JobPresenter(this.runtime.store, this.now).present(await readJob(this.runtime.store, key));
+  }
+
+  /** What has reached the bus on a topic so far. */
+  // biome-ignore lint/suspicious/noExplicitAny: each topic has its own messages
+  on(topic: string): any[] {
+    return this.published.filter((message) => message.topic === topic).map(({ value }) => parseJson(value));
+  }
+}
