@@ -1,5 +1,6 @@
 import { messageOf } from '../../schemas/errors.js';
 import { publishParamsSchema } from '../../schemas/handlers.js';
+import { MissingTopicError } from '../../shared/bus/bus.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
 import { type Handler, PermanentError, UnknownOutcomeError } from '../../shared/worker/handler.js';
 import { handOverFor } from './hand-over.js';
@@ -14,6 +15,7 @@ export function publishHandler({ bus, topics }: Pick<Runtime, 'bus' | 'topics'>)
     run.signal.throwIfAborted();
     const headers = { 'content-type': 'application/json', 'idempotency-key': run.idempotencyKey };
     await bus.publish([{ topic, key: run.key, value: runMessage(run), headers }]).catch((error: unknown) => {
+      if ((error as Error).cause instanceof MissingTopicError) throw error;
       // A broker may have written a message that it never acknowledged.
       throw new UnknownOutcomeError(`Publishing to ${topic} was not acknowledged: ${messageOf(error)}`);
     });

@@ -67,6 +67,9 @@ export class BusError extends Error {
   override readonly name = 'BusError';
 }
 
+/** The `cause` of a publish that was certainly not sent, because its topic is missing. */
+export class MissingTopicError extends Error {}
+
 export interface KafkaSettings {
   brokers: string[];
   /** Topics that start with this and a dot are Belfry's own. */

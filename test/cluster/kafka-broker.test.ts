@@ -6,6 +6,7 @@ import kafkajs, { type Admin } from 'kafkajs';
 import { pino } from 'pino';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { IncomingMessage, SubscribeOptions } from '../../shared/bus/bus.js';
+import { MissingTopicError } from '../../shared/bus/bus.js';
 import { KafkaBus } from '../../shared/bus/kafka/kafka-bus.js';
 import { stackSetting } from '../support/mode.js';
 
@@ -122,6 +123,7 @@ describe('topics', () => {
     topic = `${topicPrefix}-orders`;
     const reader = read('latest');
     await Promise.all([expect(send('a')).rejects.toThrow('does not exist'), bus.publish([{ topic: own, value: 'a' }])]);
+    await expect(send('a')).rejects.toMatchObject({ cause: expect.any(MissingTopicError) });
     expect(await hasReadAll()).toBe(true);
     await expect.poll(() => logged).toHaveLength(1);
     expect(await admin.listTopics()).not.toContain(topic);

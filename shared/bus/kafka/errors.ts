@@ -7,9 +7,6 @@ function rootCause(error: unknown): unknown {
   return inner ? rootCause(inner) : error;
 }
 
-/** A conclusion drawn from a broker's answer, which asking again at once would not change. */
-export class FinalError extends Error {}
-
 /** An error code in a broker's answer, as opposed to a failure to get an answer. */
 export interface Refusal {
   type: string;

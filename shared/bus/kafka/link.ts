@@ -1,11 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import type { Logger } from '../../logging/logger.js';
 import { backOff } from '../backoff.js';
-import type { KafkaSettings } from '../bus.js';
+import { type KafkaSettings, MissingTopicError } from '../bus.js';
 import { callDeadlineMs, DeadlineError, withDeadline } from '../deadline.js';
 import { Brokers } from './brokers.js';
 import { Client } from './client.js';
-import { FinalError, reasonOf, refusalOf } from './errors.js';
+import { reasonOf, refusalOf } from './errors.js';
 
 // About five seconds of pauses: enough for a leader's election or a new topic.
 const triesWhenRefused = 7;
@@ -39,7 +39,7 @@ export class Link {
       try {
         return await withDeadline(work(brokers), deadline - performance.now(), 'no answer in time');
       } catch (error) {
-        const refusal = error instanceof FinalError ? { retriable: false } : refusalOf(error);
+        const refusal = error instanceof MissingTopicError ? { retriable: false } : refusalOf(error);
         if (!refusal) this.discard(brokers);
         const mayPass = refusal ? refusal.retriable && tries < triesWhenRefused : ++unanswered < triesWhenUnanswered;
         if (mayPass && refusal) await backOff(tries, this.closing.signal);

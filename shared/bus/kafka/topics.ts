@@ -1,8 +1,8 @@
 import type { PartitionMetadata } from 'kafkajs';
-import type { KafkaSettings } from '../bus.js';
+import { type KafkaSettings, MissingTopicError } from '../bus.js';
 import type { Brokers } from './brokers.js';
 import { requestTimeoutMs } from './client.js';
-import { FinalError, refusalOf } from './errors.js';
+import { refusalOf } from './errors.js';
 
 /** Empty for a missing topic. */
 export async function partitionsIfAny(brokers: Brokers, topic: string): Promise<PartitionMetadata[]> {
@@ -41,5 +41,7 @@ export async function openTopic(
   if (topic.startsWith(`${settings.topicPrefix}.`)) return ensureTopic(brokers, topic, settings);
   const partitions = await partitionsIfAny(brokers, topic);
   if (partitions.length > 0) return partitions;
-  throw new FinalError(`the topic does not exist, and Belfry creates only those under "${settings.topicPrefix}."`);
+  throw new MissingTopicError(
+    `the topic does not exist, and Belfry creates only those under "${settings.topicPrefix}."`,
+  );
 }

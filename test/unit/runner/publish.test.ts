@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import type { IncomingMessage } from '../../../shared/bus/bus.js';
+import { type IncomingMessage, MissingTopicError } from '../../../shared/bus/bus.js';
 import { verdictOf } from '../../../shared/worker/handler.js';
 import { message, runner, runWith } from './attempt.js';
 
@@ -27,4 +27,10 @@ it('does not know the outcome of a publish that was not acknowledged', async () 
   const { bus, failure } = runner();
   await bus.close();
   expect(await failure('publish', runWith({ topic: 'work' }))).toMatchObject({ kind: 'unknown' });
+});
+
+it('knows that nothing was sent to a missing topic', async () => {
+  const { bus, failure } = runner();
+  bus.publish = () => Promise.reject(new Error('no such topic', { cause: new MissingTopicError() }));
+  expect(await failure('publish', runWith({ topic: 'work' }))).toMatchObject({ kind: 'plain' });
 });
