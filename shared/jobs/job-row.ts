@@ -17,7 +17,7 @@ export interface JobRow {
   state: (typeof jobStates)[number] | 'deleted';
   /** Who or what took it out of the active state, and when, as a sentence. */
   stateNote: string | null;
-  /** The first slot of an `every` or `fixedDelay` trigger. */
+  /** The first slot of an `every` trigger, and the earliest next one of `fixedDelay`, which a `stop` must not lose. */
   anchorAt: number | null;
   /** The planned time of the first slot that has no run yet. */
   nextSlot: number | null;

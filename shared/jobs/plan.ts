@@ -74,5 +74,6 @@ export function passSlot(job: JobRow, slot: number, schedule: Schedule | undefin
 /** Plans what follows the open slot of a `fixedDelay` trigger, which ended at `now`. */
 export function closeOpenSlot(job: JobRow, now: number): void {
   job.openSlot = null;
-  planFrom(job, now + toMillis(settingsOf(job).trigger?.fixedDelay ?? '0s'), undefined);
+  job.anchorAt = now + toMillis(settingsOf(job).trigger?.fixedDelay ?? '0s');
+  planFrom(job, now, undefined);
 }

@@ -50,6 +50,8 @@ describe('triggers', () => {
       failedForGood,
     );
     expect((await rig.job('a')).nextFireAt).toBe('2027-03-01T01:00:10.000Z');
+    await rig.send('stop', 'a');
+    expect((await rig.send('start', 'a')).nextFireAt).toBe('2027-03-01T01:00:10.000Z');
   });
 
   it('fixedDelay goes on after a slot that was missed', async () => {
