@@ -3,6 +3,7 @@ import type { Reply } from '../../schemas/command.js';
 import { parseJson, stringifyJson } from '../../schemas/json.js';
 import type { Run, RunFilter } from '../../schemas/run.js';
 import { toIso, toMillis } from '../../schemas/time.js';
+import { startScheduler } from '../../services/scheduler/scheduler.js';
 import type { OutgoingMessage } from '../../shared/bus/bus.js';
 import { applyCommands } from '../../shared/commands/apply-commands.js';
 import { orderFromMessage, orderFromRequest } from '../../shared/commands/order.js';
@@ -19,7 +20,7 @@ import { listRuns, readRun } from '../../shared/runs/read-runs.js';
 import { storeReports } from '../../shared/runs/report.js';
 import { waitingStates } from '../../shared/runs/transitions.js';
 import { createRuntime, openPorts } from '../../shared/runtime/open-runtime.js';
-import type { Runtime } from '../../shared/runtime/runtime.js';
+import type { Runtime, Service } from '../../shared/runtime/runtime.js';
 import { readSettings } from '../../shared/settings/settings.js';
 import type { KnexStore } from '../../shared/store/knex-store.js';
 import { migrate } from '../../shared/store/migrate.js';
@@ -49,7 +50,6 @@ export class Rig {
     readonly runtime: Runtime,
     public now: number,
   ) {
-    (runtime.store as KnexStore).readClock = async () => this.now;
     const publish = runtime.bus.publish.bind(runtime.bus);
     runtime.bus.publish = (messages) => {
       for (const message of messages) this.published.push(message);
@@ -58,7 +58,27 @@ export class Rig {
   }
 
   static async open({ now = '2027-03-01T00:00:00.500Z', ...settings }: TestEnvironment = {}): Promise<Rig> {
-    return new Rig(await openTestRuntime(settings), Date.parse(now));
+    const rig = new Rig(await openTestRuntime(settings), Date.parse(now));
+    (rig.runtime.store as KnexStore).readClock = async () => rig.now;
+    return rig;
+  }
+
+  /** The exception: the real clock, and a scheduler at work. */
+  static async live(settings: TestEnvironment = {}): Promise<Rig> {
+    const rig = new Rig(await openTestRuntime(settings), Date.now());
+    rig.keep(startScheduler(rig.runtime));
+    return rig;
+  }
+
+  /** Has a service stopped when the test ends, unless the test has stopped it. */
+  keep(service: Service): Service {
+    let stopped: Promise<void> | undefined;
+    const stop = () => {
+      stopped ??= service.stop();
+      return stopped;
+    };
+    onTestFinished(stop);
+    return { stop };
   }
 
   /** The time that lies this long after now. */

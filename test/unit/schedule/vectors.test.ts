@@ -1,21 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { Refusal } from '../../../schemas/errors.js';
-import { type Dialect, resolveDialect } from '../../../shared/schedule/cron/dialect.js';
+import { resolveDialect } from '../../../shared/schedule/cron/dialect.js';
 import { describeCron } from '../../../shared/schedule/describe.js';
 import { createSchedule, upcoming } from '../../../shared/schedule/schedule.js';
-
-// Answers computed by Quartz 2.5.2, Spring 7.0.9, and cronsim 2.7 checked against Debian cron 3.0pl1.
-type Valid = { dialect: Dialect; expr: string; tz: string; after: string; next: string[] };
-type Vector = Valid | { dialect: Dialect; expr: string; invalid: true };
-
-function load(name: string): Vector[] {
-  const text = readFileSync(new URL(`../../fixtures/cron/${name}.jsonl`, import.meta.url), 'utf8');
-  return text
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line));
-}
+import { loadVectors, type Valid } from '../../support/cron-vectors.js';
 
 function check({ dialect, expr, tz, after, next }: Valid): void {
   const schedule = createSchedule({ rule: { kind: 'cron', expression: expr, dialect, timezone: tz } });
@@ -23,9 +11,9 @@ function check({ dialect, expr, tz, after, next }: Valid): void {
   expect.soft(slots, `${dialect} "${expr}" in ${tz} after ${after}`).toEqual(next.map((time) => new Date(time)));
 }
 
-const vectors = load('vectors');
+const vectors = loadVectors('vectors');
 const valid = vectors.filter((vector) => 'next' in vector);
-const clockChanges = load('daylight-saving').filter((vector) => 'next' in vector);
+const clockChanges = loadVectors('daylight-saving').filter((vector) => 'next' in vector);
 
 describe("the engines' answers", () => {
   it('are all here', () => {

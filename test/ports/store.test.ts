@@ -1,0 +1,121 @@
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { createLogger } from '../../shared/logging/logger.js';
+import { openRuntime } from '../../shared/runtime/open-runtime.js';
+import { prepareStore } from '../../shared/runtime/prepare-store.js';
+import { readSettings } from '../../shared/settings/settings.js';
+import type { KnexStore } from '../../shared/store/knex-store.js';
+import { checkSchema, migrate, schemaVersion } from '../../shared/store/migrate.js';
+import { Sql, sql } from '../../shared/store/sql.js';
+import { Table } from '../../shared/store/table.js';
+import { freshEnvironment } from '../support/environment.js';
+import { clustered } from '../support/mode.js';
+import { openTestRuntime } from '../support/rig.js';
+
+type Note = { id: number; title: string; body: string | null };
+const notes = new Table<Note>({ name: 'notes', primaryKey: 'id', serial: true, fields: ['id', 'title', 'body'] });
+const note = (title: string, body: string | null = null): Note => ({ id: 0, title, body });
+
+async function withNotes() {
+  const { store } = await openTestRuntime();
+  const columns = { id: 'serial', title: 'varchar(100) NOT NULL', body: 'text' };
+  for (const statement of store.dialect.createTable({ name: 'notes', columns, uniqueIndexes: { once: 'title' } })) {
+    await store.write(new Sql(statement));
+  }
+  return { store, all: () => notes.select(store, sql`ORDER BY id`) };
+}
+
+describe('a store', () => {
+  it('gives back any text as it came, and tells apart keys that differ in case, accent or a last space', async () => {
+    const { store, all } = await withNotes();
+    const rows = ['a', 'A', 'á', 'a ', "'; --", '\\', '?', '中文😀'].map((title) => note(title, `${title}\0\r\n`));
+    await notes.insert(store, rows);
+    expect(await all()).toEqual(rows);
+  });
+
+  it('numbers the rows of batches that are inserted side by side', async () => {
+    const { store, all } = await withNotes();
+    const batches = [0, 1, 2, 3].map((batch) => Array.from({ length: 1200 }, (_, row) => note(`${batch}-${row}`)));
+    await Promise.all(batches.map((batch) => store.transaction((transaction) => notes.insert(transaction, batch))));
+    expect(await all()).toEqual(batches.flat().sort((left, right) => left.id - right.id));
+  });
+
+  it('applies different changes to many rows at once', async () => {
+    const { store, all } = await withNotes();
+    await notes.insert(store, [note('a', 'old'), note('b', 'old'), note('c', 'old')]);
+    await notes.update(store, [
+      { id: 1, body: null },
+      { id: 2, title: 'B' },
+    ]);
+    expect((await all()).map(({ title, body }) => `${title} ${body}`)).toEqual(['a null', 'B old', 'c old']);
+  });
+
+  it('commits all of a transaction or nothing, and acts only after a commit', async () => {
+    const { store, all } = await withNotes();
+    const acted: string[] = [];
+    const attempt = (title: string) =>
+      store.transaction(async (transaction) => {
+        await notes.insert(transaction, [note(title)]);
+        transaction.afterCommit(() => acted.push(title));
+        if (title === 'bad') throw new Error('changed its mind');
+      });
+    await expect(attempt('bad')).rejects.toThrow('changed its mind');
+    await attempt('good');
+    expect([await all(), acted]).toMatchObject([[{ title: 'good' }], ['good']]);
+  });
+
+  it('has the losers of a race for one key start again, and see the winner', async () => {
+    const { store, all } = await withNotes();
+    const insertIfNew = () =>
+      store.transaction(async (transaction) => {
+        const isNew = (await notes.select(transaction, sql``)).length === 0;
+        if (isNew) await notes.insert(transaction, [note('one')]);
+        return isNew;
+      });
+    expect((await Promise.all(Array.from({ length: 8 }, insertIfNew))).filter(Boolean)).toHaveLength(1);
+    expect(await all()).toHaveLength(1);
+  });
+
+  it("tells the time in epoch milliseconds, whatever the process's and the session's zone", async () => {
+    const { store } = await openTestRuntime();
+    const before = Date.now();
+    const now = await store.now();
+    expect(now).toBeGreaterThanOrEqual(before - 1);
+    expect(now).toBeLessThanOrEqual(Date.now() + 1);
+  });
+});
+
+describe('at start', () => {
+  it('the schema is made once, by one of those that start together', async () => {
+    const settings = readSettings(await freshEnvironment());
+    const open = () => openRuntime(settings, createLogger('silent'));
+    const runtimes = await Promise.all(Array.from({ length: clustered ? 5 : 1 }, open));
+    for (const runtime of runtimes) onTestFinished(() => runtime.close());
+    await expect(checkSchema(runtimes[0].store)).rejects.toThrow('Run "belfry migrate"');
+    const results = await Promise.all(runtimes.map(({ store }) => migrate(store)));
+    expect(results.filter(({ from }) => from === 0)).toEqual([{ from: 0, to: schemaVersion }]);
+  });
+
+  it('a migration that a crash cut short is finished, and a newer schema is refused', async () => {
+    const { store } = await openTestRuntime();
+    await store.write(sql`DELETE FROM belfry_schema`);
+    await store.write(sql`DROP TABLE belfry_workers`);
+    await migrate(store);
+    expect(await store.rows(sql`SELECT id FROM belfry_workers`)).toEqual([]);
+    await store.write(sql`INSERT INTO belfry_schema (version) VALUES (${schemaVersion + 1})`);
+    await expect(migrate(store)).rejects.toThrow('Upgrade this process');
+  });
+
+  it('a clock that is off by seconds draws a warning, and by minutes a refusal', async () => {
+    const runtime = await openTestRuntime();
+    const warn = vi.spyOn(runtime.log, 'warn');
+    const prepareWithOffset = (offset: number) => {
+      (runtime.store as KnexStore).readClock = async () => Date.now() - offset;
+      return prepareStore(runtime, 'check');
+    };
+    await prepareWithOffset(0);
+    expect(warn).not.toHaveBeenCalled();
+    await prepareWithOffset(20_000);
+    expect(warn).toHaveBeenCalledWith(expect.stringContaining("ahead of the database's"));
+    await expect(prepareWithOffset(-120_000)).rejects.toThrow("behind the database's");
+  });
+});
