@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { z } from 'zod';
-import { within } from '../schemas/errors.js';
+import { messageOf, refusal, within } from '../schemas/errors.js';
 import { parse } from '../schemas/fields.js';
 import { readJson } from '../schemas/json.js';
 import type { OutputOptions } from './output/print.js';
@@ -50,9 +50,21 @@ export function checked(name: string, schema: z.ZodType<string>, text: string): 
 
 export const jsonHelp = 'JSON, @file, or - for standard input';
 
+function readNamedFile(name: string, path: string): Buffer {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    throw refusal('invalid', name, `the file cannot be read (${messageOf(error)})`);
+  }
+}
+
 export async function jsonArgument(name: string, text: string | undefined): Promise<unknown> {
   if (text === undefined) return undefined;
   const bytes =
-    text === '-' ? await buffer(process.stdin) : text.startsWith('@') ? readFileSync(text.slice(1)) : Buffer.from(text);
+    text === '-'
+      ? await buffer(process.stdin)
+      : text.startsWith('@')
+        ? readNamedFile(name, text.slice(1))
+        : Buffer.from(text);
   return within(name, () => readJson(bytes));
 }

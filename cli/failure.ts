@@ -9,10 +9,30 @@ const fixes: Record<DeliveryError['code'], string> = {
   unexpected: 'BELFRY_URL is the address that "belfry start" prints.',
 };
 
+/** The options that are not named as their fields are. */
+const optionByField: Record<string, string> = {
+  'event.topic': 'event',
+  'event.filter': 'filter',
+  'event.key': 'eventKey',
+  'after.jobs': 'after',
+  'retry.delays': 'retry',
+  'params.url': 'url',
+  'params.command': 'command',
+};
+
 /** A field is called by the option that sets it, since that is what the person typed. */
-function describeIssue({ field, message }: Issue, command: Command | undefined): string {
+function labelOf(field: string, command: Command | undefined): string {
+  // A command's `data` is all of the verb's options, and has nothing to do with --data.
+  if (field === 'data' && command) return `${command.parent?.name()} ${command.name()}`;
   const name = field.replace(/^(?:data\.)?(?:trigger\.)?/, '');
-  const label = command?.options.find((option) => option.attributeName() === name)?.long ?? name;
+  if (name === 'runId') return 'run';
+  const attribute = optionByField[name.replace(/\.\d+$/, '')] ?? name;
+  if (name.startsWith('params.') && command?.getOptionValue(attribute) === undefined) return name;
+  return command?.options.find((option) => option.attributeName() === attribute)?.long ?? name;
+}
+
+function describeIssue({ field, message }: Issue, command: Command | undefined): string {
+  const label = labelOf(field, command);
   return oneLine(label ? `${label}: ${message}` : message);
 }
 

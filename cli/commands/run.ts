@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Argument, type Command } from 'commander';
+import { Refusal } from '../../schemas/errors.js';
 import { runId } from '../../schemas/fields.js';
 import { stringifyJson } from '../../schemas/json.js';
 import { finalStates, type LogLine, type Run, type RunDetail, runStates } from '../../schemas/run.js';
 import { type CommonOptions, checked, jsonArgument, jsonHelp, own, positiveNumber, verb } from '../arguments.js';
 import { printPage } from '../output/page.js';
 import { print, printLine } from '../output/print.js';
-import { logLine, runDetails, runOutcome, runTable } from '../output/run.js';
+import { inState, logLine, runDetails, runOutcome, runTable } from '../output/run.js';
 import { count } from '../output/text.js';
 import { connect, type Server } from '../server.js';
 
@@ -63,8 +64,17 @@ async function retry(id: string | undefined, options: FilterOptions): Promise<vo
 }
 
 async function resolve(id: string, outcome: string, options: CommonOptions & { output?: string }): Promise<void> {
-  const data = { ...own(options), runId: id, outcome, output: await jsonArgument('output', options.output) };
-  print(options, await connect(options).command('result', undefined, data), runOutcome);
+  const output = await jsonArgument('output', options.output);
+  const server = connect(options);
+  const run = await server.get<Run>(pathOf(id));
+  // With no attempt named, the server settles only a run whose outcome is in doubt, and so none that a worker holds.
+  const attempt = run.state === 'running' && run.reason?.startsWith('handed-over:') ? run.attempt : undefined;
+  const data = { ...own(options), runId: id, attempt, outcome, output };
+  const result = await server.command('result', undefined, data).catch((error: unknown) => {
+    if (attempt || !(error instanceof Refusal) || error.issues[0]?.field !== 'data.attempt') throw error;
+    throw new Error(`Run ${id} ${inState(run.state)}; only one that is unconfirmed or handed over can be resolved`);
+  });
+  print(options, result, runOutcome);
 }
 
 function withFilters(command: Command, states: string): Command {

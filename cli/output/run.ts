@@ -65,9 +65,13 @@ export function runDetails(run: RunDetail): string {
   return [status, ...sections.flatMap(([title, body]) => (body ? section(title, body) : []))].join('\n\n');
 }
 
+export function inState(state: Run['state']): string {
+  return `${state === 'succeeded' || state === 'failed' ? 'has' : 'is'} ${state}`;
+}
+
 /** Where a command left a run. */
 export function runOutcome({ id, job, key, state, dueAt, changed, note }: RunResult): string {
-  const standing = `Run ${id} of ${job} (key ${key}) is ${state}${dueAt ? `, due ${showTime(dueAt)}` : ''}.`;
+  const standing = `Run ${id} of ${job} (key ${key}) ${inState(state)}${dueAt ? `, due ${showTime(dueAt)}` : ''}.`;
   return changed ? standing : `${standing}\nNothing changed${note ? `: ${note}` : '.'}`;
 }
 

@@ -1,11 +1,16 @@
 import type { AddressInfo } from 'node:net';
 import Fastify, { type FastifyInstance } from 'fastify';
 import { limits } from '../../schemas/limits.js';
+import { refuseAddress } from '../../services/api/api.js';
 import { defaultPort, type StartOptions } from './options.js';
 
 export function createServer(): FastifyInstance {
-  // A timer's key is a path parameter, and one character may take nine to escape.
-  return Fastify({ routerOptions: { maxParamLength: 9 * limits.keyLength }, requestTimeout: 60_000 });
+  return Fastify({
+    // A timer's key is a path parameter, and one character may take nine to escape.
+    routerOptions: { maxParamLength: 9 * limits.keyLength },
+    requestTimeout: 60_000,
+    frameworkErrors: refuseAddress,
+  });
 }
 
 /** Answers the server's address. */

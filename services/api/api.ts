@@ -31,10 +31,16 @@ interface Intake {
 const actor = 'admin';
 // Each item of a batch is held to the usual depth by itself, so that one bad item refuses no other.
 const batchDepth = 1000;
+const timeParameters = ['at', 'from', 'to'];
 
 function sendProblem(reply: FastifyReply, body: Problem): FastifyReply {
   if (body.code === 'unauthorized') reply.header('www-authenticate', 'Bearer');
   return reply.code(body.status).type('application/problem+json').send(JSON.stringify(body));
+}
+
+/** For the addresses that the router refuses, which never reach the error handler. */
+export function refuseAddress(error: Error, _request: FastifyRequest, reply: FastifyReply): void {
+  sendProblem(reply, problemFrom(error));
 }
 
 function bearsToken({ headers }: FastifyRequest, token: string): boolean {
@@ -50,16 +56,23 @@ function readBody(bytes: Buffer | null, { isBatch }: Route): unknown {
   }
 }
 
+function readQuery({ query }: FastifyRequest): Record<string, unknown> {
+  // A form or a template leaves an unused filter empty.
+  const given = Object.entries(query as object).filter(([, value]) => value !== '');
+  // The plus sign of a time's offset, typed as it is, arrives as a space.
+  const repaired = (name: string, value: unknown): unknown =>
+    typeof value === 'string' && timeParameters.includes(name) ? value.replace(/(?<=:[\d.]+) (?=[\d:]+$)/, '+') : value;
+  return Object.fromEntries(given.map(([name, value]) => [name, repaired(name, value)]));
+}
+
 function callOf(runtime: Runtime, intake: Intake, route: Route, request: FastifyRequest): Call {
   const bytes = (request.body as Buffer | undefined) ?? null;
   const headers = Object.entries(request.headers).filter(([name]) => !/authorization|cookie/.test(name));
-  // A form or a template leaves an unused filter empty.
-  const query = Object.entries(request.query as object).filter(([, value]) => value !== '');
   return {
     runtime,
     actor,
     path: route.path && parse(route.path, { ...(request.params as object) }),
-    query: route.query && parse(route.query, Object.fromEntries(query)),
+    query: route.query && parse(route.query, readQuery(request)),
     headers: Object.fromEntries(headers.map(([name, value]) => [name, String(value)])),
     bytes,
     json: () => readBody(bytes, route),

@@ -11,10 +11,14 @@ interface CommandRoute<Path> extends Pick<Route<Path>, 'method' | 'url' | 'summa
   target(path: Path, body: Record<string, unknown>): { job?: unknown; data?: Record<string, unknown> };
 }
 
-/** The body of a request is the `data` of its command, so that prefix would only mislead. */
+/** A command's field, by the name that it had in the request: the body is its `data`, and a header its `id`. */
+function fieldInRequest(field: string): string {
+  return field === 'id' ? 'Idempotency-Key' : field.replace(/^data\.?/, '');
+}
+
 function resultOf({ result, error }: Reply): unknown {
   if (!error) return result;
-  const issues = error.issues.map(({ field, message }) => ({ field: field.replace(/^data\.?/, ''), message }));
+  const issues = error.issues.map(({ field, message }) => ({ field: fieldInRequest(field), message }));
   throw new Refusal(error.code, issues);
 }
 

@@ -36,17 +36,24 @@ export function problem(
   return { type: 'about:blank', title: STATUS_CODES[status] ?? '', status, detail, code, issues };
 }
 
+/** Fastify's own words name no fix, and some quote the whole address. */
+const fastifyFaults: Record<string, string> = {
+  FST_ERR_BAD_URL: 'The path has a broken escape; write a percent sign as %25',
+  FST_ERR_MAX_PARAM_LENGTH: `A part of the path is too long; a key takes up to ${limits.keyLength} characters`,
+  FST_ERR_CTP_INVALID_MEDIA_TYPE: 'The Content-Type header is not a media type; send application/json',
+};
+
 export function problemFrom(error: unknown): Problem {
   if (error instanceof Refusal) return problem(error.code, error.message, error.issues);
   if (error instanceof StoreError || error instanceof BusError) {
     return problem('unavailable', `${error.message}. Try again; a command that has an id is safe to repeat`);
   }
-  const { statusCode = 500 } = error as { statusCode?: number };
+  const { statusCode = 500, code = '' } = error as { statusCode?: number; code?: string };
   if (statusCode === 413) {
     const [one, many] = [limits.messageBytes, limits.batchBytes].map(describeBytes);
     return problem('too-large', `The body is over the limit: ${one}, or ${many} for /commands and /apply`);
   }
   return statusCode < 500
-    ? problem('invalid', messageOf(error))
+    ? problem('invalid', fastifyFaults[code] ?? messageOf(error))
     : problem('internal', "A fault in Belfry; see the server's log");
 }

@@ -5,6 +5,7 @@ import { countUnreplayed } from '../../../shared/dead-letters/dead-letters.js';
 import { JobPresenter } from '../../../shared/jobs/job-presenter.js';
 import { type JobRow, settingsOf } from '../../../shared/jobs/job-row.js';
 import { noSuchJob } from '../../../shared/jobs/job-set.js';
+import { fixedScheduleOf } from '../../../shared/jobs/plan.js';
 import { findJob } from '../../../shared/jobs/read-jobs.js';
 import { judgeJoin, readParentRuns } from '../../../shared/runs/parents.js';
 import { findMissedStretch, listRuns } from '../../../shared/runs/read-runs.js';
@@ -46,8 +47,16 @@ async function aboutKey(store: Store, job: JobRow, key: string): Promise<Explana
   return telling([], sentences);
 }
 
-async function aboutTime(runtime: Runtime, job: JobRow, at: number): Promise<Explanation> {
+/** The slots of a fixed rate carry milliseconds, which tables leave out. A whole second means the slot within it. */
+function slotMeant(job: JobRow, at: number): number {
+  if (at % 1000 !== 0 || !settingsOf(job).trigger?.every) return at;
+  const slot = fixedScheduleOf(job, undefined)?.next(at - 1);
+  return slot && slot < at + 1000 ? slot : at;
+}
+
+async function aboutTime(runtime: Runtime, job: JobRow, asked: number): Promise<Explanation> {
   const { store } = runtime;
+  const at = slotMeant(job, asked);
   const { trigger } = settingsOf(job);
   // A slot's key is its time, and the steps that follow a slot inherit the key.
   if (trigger?.after) return aboutKey(store, job, toIso(at));

@@ -1,7 +1,10 @@
 import type { Run } from '../../../schemas/run.js';
 
+/** A reason is a word for programs, a colon, and then a sentence for people. */
 function withoutWord(reason: string | null): string {
-  return reason ? ` ${reason.slice(reason.indexOf(': ') + 2)}` : '';
+  if (!reason) return '';
+  const sentence = reason.slice(reason.indexOf(': ') + 2);
+  return ` ${sentence.charAt(0).toUpperCase()}${sentence.slice(1)}`;
 }
 
 function fate(run: Run): string {
@@ -23,7 +26,7 @@ function fate(run: Run): string {
       return `failed at ${finishedAt}, in attempt ${attempt}: ${error}`;
     case 'skipped':
     case 'cancelled':
-      return `was ${run.state} (${reason?.split(':')[0]}).${withoutWord(reason)}`;
+      return `was ${run.state}.${withoutWord(reason)}`;
   }
 }
 

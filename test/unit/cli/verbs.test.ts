@@ -70,11 +70,6 @@ test.each([
   ['timer set a k --in 1m', 'timer', { key: 'k', in: '1m' }],
   ['timer cancel a k', 'cancel-timer', { key: 'k' }],
   ['run retry 7', 'retry-run', { runId: '7' }],
-  [
-    'run resolve 7 failed --error e --permanent',
-    'result',
-    { runId: '7', outcome: 'failed', error: 'e', permanent: true },
-  ],
 ])('%s', async (line, type, data) => {
   const { requests, failure } = await belfry(`${line} --json`, done);
   expect(failure).toBeUndefined();
@@ -89,6 +84,13 @@ test.each([
   ['run retry 7 --job a', 'Give either the id of a run, or filters'],
 ])('%s fails before it asks the server', async (line, message) => {
   expect(await belfry(line)).toEqual({ requests: [], printed: '', failure: expect.stringContaining(message) });
+});
+
+test('resolving a run that was handed over names its attempt', async () => {
+  const run = { state: 'running', reason: 'handed-over: It waits.', attempt: 2 };
+  const { requests } = await belfry('run resolve 7 failed --error e --permanent --json', run, done);
+  const data = { runId: '7', attempt: 2, outcome: 'failed', error: 'e', permanent: true };
+  expect(requests[1]?.body).toEqual([expect.objectContaining({ type: 'result', data })]);
 });
 
 test('a list is read page by page, up to its limit', async () => {
