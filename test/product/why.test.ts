@@ -1,0 +1,53 @@
+import { expect, test } from 'vitest';
+import { runTo, startServer } from './server.js';
+
+test('why answers in sentences', async () => {
+  const { server, settings } = await startServer();
+  const why = async (job: string, query: Record<string, string> = {}): Promise<string> =>
+    (await server.call('GET', `/jobs/${job}/why?${new URLSearchParams(query)}`)).sentences.join('\n');
+  const everySecond = { cron: '* * * * * *', timezone: 'UTC' };
+  const cancelOn = { topic: 'paid', key: 'data.id' };
+  await server.call('POST', '/apply', {
+    jobs: [
+      { key: 'tick', handler: 'echo', trigger: everySecond },
+      { key: 'slow', handler: 'hold', params: { until: `${settings.BELFRY_DATA}/never` }, trigger: everySecond },
+      { key: 'rate', handler: 'echo', trigger: { every: '1h', startAt: '2090-01-01T00:00:00.250Z' } },
+      { key: 'office', handler: 'echo', trigger: { cron: '0 9 * * *', timezone: 'UTC', calendar: 'cn-workdays' } },
+      { key: 'left', handler: 'echo' },
+      { key: 'right', handler: 'nobody' },
+      { key: 'child', handler: 'echo', trigger: { after: { jobs: ['left', 'right'] } } },
+      {
+        key: 'close',
+        handler: 'echo',
+        trigger: { event: { topic: 'ordered', key: 'data.id', delay: '1h', cancelOn } },
+      },
+    ],
+  });
+
+  const stop = { type: 'stop', job: 'tick', actor: 'grace', data: { reason: 'stocktaking' } };
+  const [{ result }] = await server.call('POST', '/commands', [stop]);
+  expect(await why('tick')).toContain(`The job was stopped by grace at ${result.updatedAt}: stocktaking.`);
+  const passed = new Date(new Date(result.updatedAt).setUTCMilliseconds(1000)).toISOString();
+  await expect.poll(() => why('tick', { at: passed })).toContain('passed while the job was stopped');
+  await server.call('POST', '/jobs/tick/start');
+  expect(await why('tick', { at: passed })).toContain(`had been stopped by grace at ${result.updatedAt}`);
+
+  expect(await why('office', { at: '2026-10-01T09:00:00Z' })).toContain('is a day off in the calendar cn-workdays');
+  expect(await why('rate', { at: '2090-01-01 01:00:00+00:00' })).toContain('01:00:00.250Z is a slot that has not come');
+
+  await expect.poll(() => server.runs({ job: 'slow', state: 'running' })).toHaveLength(1);
+  const [holder] = await server.runs({ job: 'slow', state: 'running' });
+  await expect
+    .poll(() => why('slow'))
+    .toContain(`was skipped. Run ${holder.id} (slot ${holder.key}) had not finished.`);
+
+  await runTo(server, 'succeeded', 'left', { key: 'monday' });
+  expect(await why('child', { key: 'monday' })).toMatch(/^No run.*\nIt is waiting for its parent right, .*\nThe job/);
+  await runTo(server, 'queued', 'right', { key: 'monday' });
+  expect(await why('child')).toContain('It is waiting for its parent right, which has not ended for that key.');
+  expect(await why('right', { key: 'monday' })).toContain('No live worker has the handler "nobody"');
+
+  for (const topic of ['ordered', 'paid']) await server.call('POST', `/events/${topic}`, { id: 5 });
+  expect(await why('close', { key: '5' })).toContain('Its key was cancelled by a message on paid');
+  expect(await why('close', { key: '6' })).toContain('No message on ordered has matched with that key');
+});
