@@ -59,6 +59,7 @@ export const start: CommandHandler<'start'> = async ({ job: key }, context) => {
   const { ledger } = context;
   const job = ledger.jobs.require(key);
   if (job.state === 'active') return jobResult(context, job, false);
+  await closeDueSlots(ledger, job);
   Object.assign(job, { state: 'active', stateNote: null, failures: 0, updatedAt: ledger.now });
   planFrom(job, ledger.now, await ledger.jobs.calendarOf(job));
   await unpark(ledger, lanes.stopped(key));

@@ -1,6 +1,6 @@
 import { toIso } from '../../schemas/time.js';
 import { halt, type JobRow, settingsOf } from '../jobs/job-row.js';
-import { closeOpenSlot } from '../jobs/plan.js';
+import { closeOpenSlot, planSlot } from '../jobs/plan.js';
 import type { Runtime } from '../runtime/runtime.js';
 import { follow } from './follow.js';
 import { Ledger } from './ledger.js';
@@ -21,8 +21,11 @@ function countFailures(ledger: Ledger, job: JobRow, group: RunRow[]): void {
   if (group.every(({ state }) => state === 'succeeded')) job.failures = 0;
   if (!group.some(({ state }) => state === 'failed')) return;
   job.failures++;
+  const { nextSlot } = job;
   if (job.failures >= suspendAfter && job.state === 'active')
     suspend(ledger, job, `${job.failures} runs failed in a row`);
+  // Slots that were already due stay on the clock, for the firing loop to record as missed.
+  if (job.state === 'suspended' && nextSlot !== null && nextSlot <= ledger.now) planSlot(job, nextSlot);
 }
 
 async function closeGroup(ledger: Ledger, run: RunRow): Promise<void> {

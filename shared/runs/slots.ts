@@ -1,7 +1,7 @@
 import { messageOf } from '../../schemas/errors.js';
 import { toIso, toMillis } from '../../schemas/time.js';
 import { type JobRow, settingsOf } from '../jobs/job-row.js';
-import { fireTimeOf, fixedScheduleOf, jitterOf, passSlot } from '../jobs/plan.js';
+import { fireTimeOf, fixedScheduleOf, jitterOf, passSlot, planSlot } from '../jobs/plan.js';
 import { lastSlotUpTo, type Schedule } from '../schedule/schedule.js';
 import { admit } from './admit.js';
 import type { Ledger } from './ledger.js';
@@ -50,8 +50,18 @@ function miss(
   return [{ ...slotName(job, first), runKey, slot: first, droppable: false, missed }];
 }
 
+/** Passes the slots that were due when a job was suspended, and takes it off the clock. */
+function cutOff(job: JobRow, schedule: Schedule | undefined): Firing[] {
+  const stretch = { first: job.nextSlot ?? Number.POSITIVE_INFINITY, limit: job.updatedAt, spareLast: false };
+  const why = 'the job was suspended before they fired';
+  const firings = stretch.first <= stretch.limit ? miss(job, schedule, stretch, why) : [];
+  planSlot(job, null);
+  return firings;
+}
+
 /** Moves a due job forward, and answers what it passed. */
 function advance(job: JobRow, schedule: Schedule | undefined, now: number, catchUpRate: number): Firing[] {
+  if (job.state !== 'active') return cutOff(job, schedule);
   const { misfire, misfireAfter } = settingsOf(job);
   const lateBefore = now - toMillis(misfireAfter);
   const firings: Firing[] = [];

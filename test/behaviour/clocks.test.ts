@@ -187,6 +187,24 @@ describe('missed slots', () => {
     expect((await rig.runs('a')).map(({ key }) => key)).toEqual([hour(1), hour(2), `${hour(3)}/${hour(10)}`]);
   });
 
+  it.each(['a scheduler', 'start'])(
+    'that a suspension cuts off are accounted for, when %s comes first',
+    async (first) => {
+      const rig = await Rig.open();
+      await rig.add('a', { trigger: hourly, misfire: 'all', suspendAfter: 1 });
+      await rig.pass('10h30m');
+      await rig.work(failedForGood);
+      rig.now += 2 * 3_600_000;
+      if (first === 'start') await rig.send('start', 'a');
+      await rig.fire();
+      expect(await rig.runs('a')).toMatchObject([
+        { key: hour(1), state: 'failed' },
+        { key: `${hour(2)}/${hour(10)}`, state: 'skipped', reason: expect.stringContaining('was suspended') },
+      ]);
+      expect((await rig.job('a')).nextFireAt).toBe(first === 'start' ? hour(13) : null);
+    },
+  );
+
   it('by the million are one row', async () => {
     const rig = await Rig.open();
     await rig.add('a', { trigger: { cron: '* * * * * *', timezone: 'UTC' }, misfire: 'skip', misfireAfter: '1s' });
