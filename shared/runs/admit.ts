@@ -43,6 +43,8 @@ async function contend(ledger: Ledger, run: RunRow): Promise<void> {
   }
   job.holder = holderName(run);
   ledger.offer(run);
+  // Shards that an earlier batch told to wait would otherwise wait for their own key.
+  for (const shard of await ledger.runs.groupOf(run)) if (shard.lane === lanes.turn(job.job)) ledger.offer(shard);
 }
 
 /**

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { fireDueRuns } from '../../shared/runs/fire.js';
 import { failed, Rig } from '../support/rig.js';
 
 const second = (number: number) => `2027-03-01T00:00:0${number}.000Z`;
@@ -63,6 +64,20 @@ it('replace cancels the older run and refuses its result', async () => {
   expect(await rig.work()).toEqual([second(3)]);
   const replaced = { state: 'cancelled', reason: expect.stringMatching(/^replaced: run \d+/) };
   expect(await rig.runs('a')).toMatchObject([replaced, replaced, { state: 'succeeded' }]);
+});
+
+it('replace takes all the shards of a key along, though they came due in two batches', async () => {
+  const rig = await Rig.open();
+  await rig.add('a', { overlap: 'replace', shards: 2 });
+  await rig.add('filler', { shards: 999, queue: 'other' });
+  await rig.send('timer', 'filler', { key: 'k', in: '1s' });
+  await rig.send('timer', 'a', { key: 'timer', in: '2s' });
+  rig.now += 3000;
+  await rig.send('run', 'a');
+  await fireDueRuns(rig.runtime, 'scheduled');
+  await rig.claim();
+  await rig.fire();
+  expect(await rig.work()).toEqual(['timer', 'timer']);
 });
 
 it('allow lets runs go side by side', async () => {
