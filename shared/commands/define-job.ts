@@ -82,6 +82,8 @@ async function create(ledger: Ledger, definition: Definition, { actor, sentAt }:
   } as const);
   if (!deleted) ledger.jobs.add(job);
   store(job, definition, ledger.now);
+  // An attempt of the deleted job may still be at work.
+  if (deleted && settingsOf(job).overlap !== 'allow') job.holder = (await firstHolder(ledger, job)) ?? job.holder;
   await arm(ledger, job, definition, undefined, sentAt);
   return job;
 }

@@ -110,6 +110,16 @@ it('a run under way holds the job as soon as overlap is forbidden, and waiters g
   expect(await rig.claim()).toHaveLength(2);
 });
 
+it('a run that outlives its deleted job holds the job that is added in its place', async () => {
+  const { rig, running } = await withOneRunning({ overlap: 'allow' });
+  await rig.send('delete', 'a');
+  await rig.add('a', { overlap: 'queue' });
+  await rig.send('run', 'a', { key: 'next' });
+  expect(await rig.claim()).toEqual([]);
+  await rig.finish(running);
+  expect(await rig.work()).toEqual(['next']);
+});
+
 it('waiters go on after the holder is cancelled, and after it ends during a stop', async () => {
   const rig = await Rig.open();
   await rig.add('a', { overlap: 'queue' });
