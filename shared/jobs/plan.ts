@@ -74,6 +74,8 @@ export function passSlot(job: JobRow, slot: number, schedule: Schedule | undefin
 /** Plans what follows the open slot of a `fixedDelay` trigger, which ended at `now`. */
 export function closeOpenSlot(job: JobRow, now: number): void {
   job.openSlot = null;
-  job.anchorAt = now + toMillis(settingsOf(job).trigger?.fixedDelay ?? '0s');
+  const { trigger } = settingsOf(job);
+  // `startAt` may have been put off while the slot was open.
+  job.anchorAt = Math.max(now + toMillis(trigger?.fixedDelay ?? '0s'), millisOf(trigger?.startAt) ?? now);
   planFrom(job, now, undefined);
 }

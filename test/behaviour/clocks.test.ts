@@ -54,6 +54,16 @@ describe('triggers', () => {
     expect((await rig.send('start', 'a')).nextFireAt).toBe('2027-03-01T01:00:10.000Z');
   });
 
+  it('fixedDelay keeps to a startAt that was set while a run was under way', async () => {
+    const rig = await Rig.open();
+    await rig.add('a', { trigger: { fixedDelay: '1m' } });
+    await rig.fire();
+    const running = await rig.claim();
+    await rig.add('a', { trigger: { fixedDelay: '1m', startAt: hour(5) } });
+    await rig.finish(running);
+    expect((await rig.job('a')).nextFireAt).toBe(hour(5));
+  });
+
   it('fixedDelay goes on after a slot that was missed', async () => {
     const rig = await Rig.open({ now: hour(0) });
     await rig.add('a', { trigger: { fixedDelay: '1h' }, misfire: 'skip' });
