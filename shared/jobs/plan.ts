@@ -61,7 +61,10 @@ export function planFrom(job: JobRow, from: number, calendar: Calendar | undefin
     const slot = Math.max(from, job.anchorAt ?? from);
     planSlot(job, slot <= (millisOf(trigger.endAt) ?? slot) ? slot : null);
   } else {
-    planSlot(job, fixedScheduleOf(job, calendar)?.next(from - 1) ?? null);
+    const schedule = fixedScheduleOf(job, calendar);
+    planSlot(job, schedule?.next(from - 1) ?? null);
+    // A postponed slot has its run already.
+    if (job.nextSlot !== null && job.nextSlot === job.postponedSlot) passSlot(job, job.nextSlot, schedule);
   }
 }
 

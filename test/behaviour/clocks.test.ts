@@ -290,6 +290,15 @@ describe('postpone', () => {
     expect(ran).toEqual([[], [hour(1)], [hour(2)]]);
   });
 
+  it('still shows, and is added to, after a stop and a start', async () => {
+    const rig = await Rig.open();
+    await rig.add('a', { trigger: hourly });
+    await rig.send('postpone', 'a', { by: '30m' });
+    await rig.send('stop', 'a');
+    expect((await rig.send('start', 'a')).nextFireAt).toBe('2027-03-01T01:30:00.000Z');
+    expect((await rig.send('postpone', 'a', { by: '10m' })).dueAt).toBe('2027-03-01T01:40:00.000Z');
+  });
+
   it('to the time of the next slot loses neither', async () => {
     const rig = await Rig.open();
     await rig.add('a', { trigger: hourly });
