@@ -28,6 +28,10 @@ export function resolveDefinition(
   if (event) {
     within('trigger.event', () => checkExpressions(event));
     within('trigger.event.cancelOn', () => checkExpressions(event.cancelOn ?? {}));
+    // A letter that the job cannot use would make another letter, without end.
+    if (event.cancelOn?.topic === topics.deadLetters) {
+      throw refusal('invalid', 'trigger.event.cancelOn.topic', "is Belfry's own dead-letter topic; name one of yours");
+    }
     if (topics.isOwn(event.topic)) {
       throw refusal('invalid', 'trigger.event.topic', "is one of Belfry's own; to follow a job, use an after trigger");
     }

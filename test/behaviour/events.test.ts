@@ -63,6 +63,13 @@ describe('matching', () => {
     expect(error?.issues[0]?.field).toBe(`data.trigger.event.${field}`);
   });
 
+  it('refuses cancelOn on the dead letters, which would feed on themselves', async () => {
+    const rig = await Rig.open();
+    const event = { topic: 't', key: 'id', cancelOn: { topic: rig.runtime.topics.deadLetters, key: 'data.order' } };
+    const { error } = await rig.try('add', 'a', { handler: 'work', trigger: { event } });
+    expect(error?.issues[0]?.field).toBe('data.trigger.event.cancelOn.topic');
+  });
+
   it('dead-letters a message for the job that cannot use it, blocks no other, and replays it', async () => {
     const { rig, topic } = await open({ key: 'data.orderId' });
     await rig.add('b', { trigger: { event: { topic, key: 'data.id' } } });
