@@ -29,6 +29,8 @@ function earlier(one: Positions, other: Positions): Positions {
 /** The consumers of users' topics: one for each topic, and one more for each job that wants older messages. */
 export class EventReaders {
   private readonly open = new Map<string, Subscription>();
+  /** How far each catch-up must read. */
+  private readonly goals = new Map<string, Positions>();
 
   constructor(private readonly runtime: Runtime) {}
 
@@ -57,6 +59,7 @@ export class EventReaders {
   private async close(groups: string[]): Promise<void> {
     const closing = groups.map((group) => this.open.get(group)?.close());
     for (const group of groups) this.open.delete(group);
+    for (const group of groups) this.goals.delete(group);
     await Promise.all(closing);
   }
 
@@ -70,7 +73,7 @@ export class EventReaders {
 
   private async catchUp(job: JobRow, start: TopicStart): Promise<void> {
     const { bus, settings } = this.runtime;
-    const { topic, positions, joinedAt } = start;
+    const { topic, joinedAt } = start;
     const group = catchUpGroup(this.runtime, job, start);
     if (!this.open.has(group)) {
       const since = Math.max(
@@ -79,7 +82,10 @@ export class EventReaders {
       );
       this.read({ topic, group, from: await bus.positions(topic, since) }, job.job);
     }
-    if (!(await bus.hasRead(group, topic, positions))) return;
+    // Not the job's stored start: between that and the commit of `add`, the topic's own group read on without the job.
+    const goal = this.goals.get(group) ?? (await bus.positions(topic));
+    this.goals.set(group, goal);
+    if (!(await bus.hasRead(group, topic, goal))) return;
     await inLedger(this.runtime, async ({ jobs }) => {
       await jobs.lock([job.job], 'update');
       const current = jobs.of(job);

@@ -1,9 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { EventReaders } from '../../services/scheduler/event-readers.js';
 import { Gatekeeper } from '../../services/scheduler/gatekeeper.js';
 import { startScheduler } from '../../services/scheduler/scheduler.js';
+import { applyCommands } from '../../shared/commands/apply-commands.js';
+import { orderFromRequest } from '../../shared/commands/order.js';
 import { listDeadLetters } from '../../shared/dead-letters/dead-letters.js';
 import { ingestEvents } from '../../shared/events/ingest.js';
+import { topicStartsOf } from '../../shared/jobs/event-start.js';
 import { readJob } from '../../shared/jobs/read-jobs.js';
 import { Rig } from '../support/rig.js';
 
@@ -142,6 +146,18 @@ describe('on the bus', () => {
     await expect.poll(() => keys('all')).toEqual(['1', '2', '3', '4']);
     await expect.poll(() => keys('third')).toEqual(['4']);
     expect(await keys('second')).toEqual(['3', '4']);
+  });
+
+  it('does not end a catch-up short of a message that came while add was being applied', async () => {
+    const { rig, topic, publish } = await live();
+    const data = { handler: 'work', trigger: { event: { topic, key: 'data.id', from: 'earliest' } } };
+    const order = await orderFromRequest(rig.runtime, { type: 'add', job: 'a', data }, { actor: 'ana' });
+    await publish(topic, 1);
+    await applyCommands(rig.runtime, [order]);
+    // Consumers that are slow to join.
+    vi.spyOn(rig.runtime.bus, 'subscribe').mockReturnValue({ close: async () => {} });
+    await new EventReaders(rig.runtime).serve([await readJob(rig.runtime.store, 'a')]);
+    expect(topicStartsOf(await readJob(rig.runtime.store, 'a'))).toMatchObject([{ behind: true }]);
   });
 
   it('holds a due run while its cancel sits unread', async () => {
