@@ -12,7 +12,7 @@ export class Server extends Api {
   constructor(
     url: string,
     token: string,
-    private readonly actor: string,
+    readonly actor: string,
   ) {
     super(url, token);
   }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { calendarSchema } from './calendar.js';
-import { fields } from './fields.js';
+import { actorLabel, fields } from './fields.js';
 import { jobDefinitionSchema } from './job.js';
 import { limits } from './limits.js';
 
@@ -27,6 +27,7 @@ export type BelfryFile = z.infer<typeof belfryFileSchema>;
 
 export const applyRequestSchema = fields({
   ...fileShape,
+  actor: actorLabel,
   dryRun: z.boolean().optional().describe('Report what would change, and change nothing.'),
   prune: z.string().min(1).max(128).optional().describe('Delete the jobs with this key prefix that the file lacks.'),
 });

@@ -44,9 +44,11 @@ async function apply(path: string, options: ApplyOptions): Promise<void> {
   const { file, locate } = readBelfryFile(path, process.env);
   const server = connect(options);
   const request = { jobs: file.jobs, calendars: file.calendars, dryRun: options.dryRun, prune: options.prune };
-  const result = await server.post<ApplyResult>('/apply', request).catch((error: unknown) => {
-    throw error instanceof Refusal && error.issues[0]?.field !== 'prune' ? locate(error) : error;
-  });
+  const result = await server
+    .post<ApplyResult>('/apply', { ...request, actor: server.actor })
+    .catch((error: unknown) => {
+      throw error instanceof Refusal && error.issues[0]?.field !== 'prune' ? locate(error) : error;
+    });
   const schedules = options.json ? new Map() : await schedulesOf(server, result);
   print(options, result, () => changesInWords(result, schedules));
   printWarnings(result.jobs.flatMap(({ key, warnings }) => warnings.map((warning) => `${key}: ${warning}`)));

@@ -59,7 +59,7 @@ async function retry(id: string | undefined, options: FilterOptions): Promise<vo
   }
   const server = connect(options);
   if (id !== undefined) return print(options, await server.command('retry-run', undefined, { runId: id }), runOutcome);
-  const result = await server.post<{ retried: number }>('/runs/retry', filter);
+  const result = await server.post<{ retried: number }>('/runs/retry', { ...filter, actor: server.actor });
   print(options, result, ({ retried }) => `${count(retried, 'run')} will run again.`);
 }
 

@@ -60,6 +60,7 @@ test('the run verbs show, retry, cancel and resolve runs', patiently, async () =
   expect(await ok('run list --state failed')).toMatch(/^ID +JOB +KEY .*\n\d+ +print +b +failed .*out of paper\n\d+ /);
   expect(await json(`run retry ${failed}`)).toMatchObject({ state: 'queued' });
   expect(await ok('run retry --job print')).toBe('1 run will run again.\n');
+  expect((await server.call('GET', '/audit')).items[0]).toMatchObject({ type: 'retry-run', actor: 'cli:ada' });
   for (const each of [failed, alsoFailed]) await untilRun(server, each, { state: 'succeeded', attempt: 2 });
 
   const held = await runTo(server, 'running', 'hold');

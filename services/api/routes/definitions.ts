@@ -51,7 +51,8 @@ export const definitionRoutes: Route[] = [
       const request = json();
       // The request and its list of jobs lie above each job.
       checkDepth(request, limits.jsonDepth + 2);
-      return applyFile(runtime, parse(applyRequestSchema, request), { actor, via: 'http', mode: 'replace' });
+      const file = parse(applyRequestSchema, request);
+      return applyFile(runtime, file, { actor: file.actor ?? actor, via: 'http', mode: 'replace' });
     },
   }),
   route({

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { refusal } from '../../../schemas/errors.js';
-import { fields, parse, runId } from '../../../schemas/fields.js';
+import { actorLabel, fields, parse, runId } from '../../../schemas/fields.js';
 import { isRecord } from '../../../schemas/json.js';
 import { limits } from '../../../schemas/limits.js';
 import { logLineSchema, runDetailSchema, runFilterSchema, runFilterShape, runSchema } from '../../../schemas/run.js';
@@ -10,17 +10,18 @@ import { type Call, pageSchema, paging, type Route, route } from '../route.js';
 
 const path = z.object({ id: runId });
 const target = ({ id }: { id: string }): { data: { runId: string } } => ({ data: { runId: id } });
+const retryBody = fields({ ...runFilterShape, actor: actorLabel });
 
 async function retryAll(call: Call<unknown, object>): Promise<{ retried: number }> {
   const body = call.json();
-  const { state = 'failed', ...rest } = parse(runFilterSchema, isRecord(body) ? { ...call.query, ...body } : body);
+  const { state = 'failed', actor, ...rest } = parse(retryBody, isRecord(body) ? { ...call.query, ...body } : body);
   if (state !== 'failed' && state !== 'skipped') throw refusal('invalid', 'state', 'must be failed or skipped');
   let retried = 0;
   let ids: number[] = [];
   do {
     const page = { limit: limits.commandsPerRequest, cursor: ids.at(-1) };
     ids = await findRunIds(call.runtime.store, { ...rest, state }, page);
-    const replies = await call.send(ids.toReversed().map((id) => ({ type: 'retry-run', data: { runId: id } })));
+    const replies = await call.send(ids.toReversed().map((id) => ({ type: 'retry-run', actor, data: { runId: id } })));
     retried += replies.filter(({ ok }) => ok).length;
   } while (ids.length > 0);
   return { retried };
@@ -40,7 +41,7 @@ export const runRoutes: Route[] = [
     url: '/runs/retry',
     summary: 'Retry every failed run that matches, or with `state` every skipped one. Filter in the query or the body.',
     query: runFilterSchema,
-    body: runFilterSchema,
+    body: retryBody,
     response: z.object({ retried: z.int() }),
     handle: retryAll,
   }),
