@@ -94,4 +94,15 @@ const statusSchema = z.object({
 });
 
 export const jobSchema = z.object({ ...definitionShape, ...statusSchema.shape });
+
+/** What a reply adds to a definition. `stopped` is not among them, since a definition may set it. */
+export const readOnlyJobFields = [...Object.keys(statusSchema.shape), 'changed'].filter((name) => name !== 'stopped');
+
+/** The body of a PUT, as the specification shows it. */
+export const jobPutSchema = fields({
+  ...definitionShape,
+  key: jobKey.optional(),
+  ...Object.fromEntries(readOnlyJobFields.map((name) => [name, z.unknown().optional().meta({ readOnly: true })])),
+});
+
 export type Job = JobSettings & z.infer<typeof statusSchema>;

@@ -7,6 +7,8 @@ import { type Call, type Route, route } from './route.js';
 interface CommandRoute<Path> extends Pick<Route<Path>, 'method' | 'url' | 'summary' | 'path' | 'body' | 'status'> {
   type: CommandType;
   addMode?: AddMode;
+  /** Fields of the body that are dropped unread. */
+  ignored?: string[];
   /** The command's job, and the fields of its data that the path supplies. */
   target(path: Path, body: Record<string, unknown>): { job?: unknown; data?: Record<string, unknown> };
 }
@@ -23,10 +25,11 @@ function resultOf({ result, error }: Reply): unknown {
 }
 
 /** A route that is one command, and so is checked, de-duplicated and audited just as it would be from Kafka. */
-export function commandRoute<Path>({ type, addMode, target, ...definition }: CommandRoute<Path>): Route {
+export function commandRoute<Path>({ type, addMode, ignored = [], target, ...definition }: CommandRoute<Path>): Route {
   const handle = async (call: Call<Path>): Promise<unknown> => {
     const body = call.json();
     if (!isRecord(body)) throw refusal('invalid', '', 'The body must be a JSON object');
+    for (const name of ignored) delete body[name];
     const { job, data = {} } = target(call.path, body);
     for (const [name, value] of Object.entries(data)) {
       if (String(body[name] ?? value) !== value) throw refusal('invalid', name, 'must match the path, or be left out');

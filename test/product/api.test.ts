@@ -81,6 +81,20 @@ test('bad requests get a problem that names the field, and change nothing', asyn
   expect(await server.call('GET', '/export')).toEqual(before);
 });
 
+test('a job that was read can be sent back, and a typo in it is still refused', async () => {
+  const { server } = await startServer();
+  await server.call('PUT', '/jobs/a', { ...job, trigger: { cron: '0 9 * * *' } });
+  const stopped = await server.call('POST', '/jobs/a/stop');
+  const read = await server.call('GET', '/jobs/a');
+
+  for (const same of [read, stopped])
+    expect(await server.call('PUT', '/jobs/a', same)).toMatchObject({ changed: false });
+  const edited = await server.call('PUT', '/jobs/a', { ...read, timeout: '5m', state: 'active', version: 9 });
+  expect(edited).toMatchObject({ timeout: '5m', state: 'stopped', version: 2 });
+  const typo = await server.request('PUT', '/jobs/a', { ...read, timout: '5m' });
+  expect(typo).toMatchObject({ status: 400, body: { issues: [{ field: 'timout' }] } });
+});
+
 test('a batch answers each command, and lists are filtered and paged', async () => {
   const { server } = await startServer();
   const timers = Array.from({ length: 997 }, (_, key) => ({

@@ -1,7 +1,14 @@
 import { z } from 'zod';
 import { within } from '../../../schemas/errors.js';
 import { callerKey, choice, fields, jobKey, parse } from '../../../schemas/fields.js';
-import { type Job, jobDefinitionSchema, jobSchema, jobStates } from '../../../schemas/job.js';
+import {
+  type Job,
+  jobDefinitionSchema,
+  jobPutSchema,
+  jobSchema,
+  jobStates,
+  readOnlyJobFields,
+} from '../../../schemas/job.js';
 import { explanationSchema } from '../../../schemas/run.js';
 import { time } from '../../../schemas/time.js';
 import { JobPresenter } from '../../../shared/jobs/job-presenter.js';
@@ -75,6 +82,8 @@ export const jobRoutes: Route[] = [
     summary: 'Create a job, or make its definition match. A stopped job stays stopped.',
     type: 'add',
     addMode: 'replace',
+    body: jobPutSchema,
+    ignored: readOnlyJobFields,
     path,
     target,
   }),
