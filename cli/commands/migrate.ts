@@ -1,11 +1,18 @@
 import type { Command } from 'commander';
 import { migrate } from '../../shared/store/migrate.js';
+import { FolderInUseError } from '../../shared/store/store.js';
 import { type CommonOptions, verb } from '../arguments.js';
 import { print } from '../output/print.js';
 import { withPorts } from '../ports.js';
 
+/** The usual advice, to use another folder, would migrate the wrong database. */
+function explainBusyFolder(error: unknown): never {
+  if (!(error instanceof FolderInUseError)) throw error;
+  throw new Error('Belfry is running on this data folder, and migrated it as it started. To upgrade, restart it');
+}
+
 async function migrateStore(options: CommonOptions): Promise<void> {
-  print(options, await withPorts(options, ({ store }) => migrate(store)), ({ from, to }) =>
+  print(options, await withPorts(options, ({ store }) => migrate(store)).catch(explainBusyFolder), ({ from, to }) =>
     from === to ? `The schema is current, at version ${to}.` : `Migrated the schema from version ${from} to ${to}.`,
   );
 }

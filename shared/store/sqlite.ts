@@ -4,7 +4,7 @@ import Sqlite from 'better-sqlite3';
 import knex from 'knex';
 import { columnDefinitions, type Driver, KnexStore, quietKnex } from './knex-store.js';
 import { Sql, sql } from './sql.js';
-import { type Dialect, StoreError } from './store.js';
+import { type Dialect, FolderInUseError } from './store.js';
 
 // AUTOINCREMENT, so that the id of a purged run is never given to another.
 const types = { serial: 'integer PRIMARY KEY AUTOINCREMENT' };
@@ -48,7 +48,7 @@ function lockFolder(folder: string): Sqlite.Database {
     lock.close();
     if ((error as { code?: string }).code !== 'SQLITE_BUSY') throw error;
     const fix = 'Stop it, or give this one another folder with --data';
-    throw new StoreError(`Another Belfry process is using the data folder ${folder}. ${fix}`, 'setup');
+    throw new FolderInUseError(`Another Belfry process is using the data folder ${folder}. ${fix}`, 'setup');
   }
 }
 

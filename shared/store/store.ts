@@ -70,3 +70,6 @@ export class StoreError extends Error {
     super(message);
   }
 }
+
+/** Another process has the data folder of embedded mode. */
+export class FolderInUseError extends StoreError {}

@@ -16,6 +16,7 @@ test('with no settings it is embedded, keeps a private token, and has its folder
   expect(server.url).toMatch(/^http:\/\/127\.0\.0\.1:/);
   expect(statSync(join(data, 'token')).mode & 0o777).toBe(0o600);
   expect(await fails(`start --port 0 --data ${data}`)).toContain('Another Belfry process is using the data folder');
+  expect(await fails(`migrate --data ${data}`)).toContain('migrated it as it started. To upgrade, restart it');
   expect(await ok(`job list --data ${data}`)).toMatch(/^hello\.tick +active/m);
   await expect.poll(() => server.output).toContain('Hello, world!');
 
