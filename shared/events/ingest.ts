@@ -62,6 +62,7 @@ async function plan(
     for (const { message, event, tally } of arrivals) {
       const start = starts.find(({ topic }) => topic === message.topic);
       if (!trigger || !start || !(onlyJob || isSinceJoining(start, message))) continue;
+      tally.jobs++;
       try {
         const effects = effectsOf(trigger, message, event, ledger.now);
         if (effects.length > 0 && (message.timestamp || ledger.now) < ledger.now - retention) {
@@ -91,6 +92,8 @@ async function carryOut(ledger: Ledger, steps: Step[]): Promise<void> {
     } else if ((await ledger.runs.group(step)).length === 0) {
       created.push(...ledger.create(job, 'event', step.runKey, { scheduledFor: step.dueAt, input: step.input }));
       step.tally.runs++;
+    } else {
+      step.tally.duplicates++;
     }
   }
   await admit(
@@ -103,7 +106,10 @@ async function carryOut(ledger: Ledger, steps: Step[]): Promise<void> {
 export function ingestEvents(runtime: Runtime, messages: Received[], options: IngestOptions = {}): Promise<Ingested[]> {
   const ingest = (batch: Arrival[]): Promise<Ingested[]> =>
     inLedger(runtime, async (ledger) => {
-      const arrivals = batch.map((arrival) => ({ ...arrival, tally: { runs: 0, cancelled: 0, deadLetters: 0 } }));
+      const arrivals = batch.map((arrival) => ({
+        ...arrival,
+        tally: { jobs: 0, runs: 0, duplicates: 0, cancelled: 0, deadLetters: 0 },
+      }));
       const { steps, unusable } = await plan(ledger, arrivals, options);
       await carryOut(ledger, steps);
       const letters = await storeDeadLetters(ledger.transaction, runtime.topics, options.isReplay ? [] : unusable);

@@ -179,6 +179,7 @@ test('events keep every digit, plain or as CloudEvents, and a dead letter can be
     await emit('{"order":2}', attributes('refund')),
   ];
   expect(tallies.map(({ runs }) => runs)).toEqual([1, 1, 1, 0, 0, 0]);
+  expect(tallies).toMatchObject([0, 0, 0, 1, 0, 0].map((duplicates) => ({ jobs: 1, duplicates })));
   await expect
     .poll(() => target.calls.map(({ run, text }) => `${run.key} ${/"input":(\{.*?\})/.exec(text)?.[1]}`).sort())
     .toEqual([plain, structured, binary].map((order) => `${order} {"order":${order}}`));

@@ -58,8 +58,8 @@ export const messageRoutes: Route[] = [
       } catch (error) {
         throw error instanceof Refusal ? refusal(error.code, '', `The event ${error.message}`) : error;
       }
-      const { runs, cancelled, deadLetters } = await ingest(message);
-      return { runs, cancelled, deadLetters };
+      const { jobs, runs, duplicates, cancelled, deadLetters } = await ingest(message);
+      return { jobs, runs, duplicates, cancelled, deadLetters };
     },
   }),
   route({
