@@ -7,7 +7,7 @@ import { type CommonOptions, checked, jsonArgument, jsonHelp, own, positiveNumbe
 import { jobDetails, jobTable } from '../output/job.js';
 import { printPage } from '../output/page.js';
 import { print, printWarnings } from '../output/print.js';
-import { runOutcome, runTable } from '../output/run.js';
+import { keyOutcome, runTable } from '../output/run.js';
 import { count, oneLine } from '../output/text.js';
 import { showTime } from '../output/time.js';
 import { connect } from '../server.js';
@@ -52,11 +52,11 @@ async function start(key: string, options: CommonOptions): Promise<void> {
 
 async function run(key: string, options: CommonOptions & { input?: string }): Promise<void> {
   const data = { ...own(options), input: await jsonArgument('input', options.input) };
-  print(options, await connect(options).command('run', key, data), runOutcome);
+  print(options, await connect(options).command('run', key, data), keyOutcome);
 }
 
 async function postpone(key: string, options: CommonOptions): Promise<void> {
-  print(options, await connect(options).command('postpone', key, own(options)), runOutcome);
+  print(options, await connect(options).command('postpone', key, own(options)), keyOutcome);
 }
 
 async function backfill(key: string, options: CommonOptions): Promise<void> {

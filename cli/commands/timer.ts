@@ -1,16 +1,16 @@
 import type { Command } from 'commander';
 import { type CommonOptions, jsonArgument, jsonHelp, own, verb } from '../arguments.js';
 import { print } from '../output/print.js';
-import { runOutcome } from '../output/run.js';
+import { keyOutcome } from '../output/run.js';
 import { connect } from '../server.js';
 
 async function set(job: string, key: string, options: CommonOptions & { input?: string }): Promise<void> {
   const data = { ...own(options), key, input: await jsonArgument('input', options.input) };
-  print(options, await connect(options).command('timer', job, data), runOutcome);
+  print(options, await connect(options).command('timer', job, data), keyOutcome);
 }
 
 async function cancel(job: string, key: string, options: CommonOptions): Promise<void> {
-  print(options, await connect(options).command('cancel-timer', job, { key }), runOutcome);
+  print(options, await connect(options).command('cancel-timer', job, { key }), keyOutcome);
 }
 
 export function registerTimer(program: Command): void {

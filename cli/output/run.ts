@@ -75,6 +75,13 @@ export function runOutcome({ id, job, key, state, dueAt, changed, note }: RunRes
   return changed ? standing : `${standing}\nNothing changed${note ? `: ${note}` : '.'}`;
 }
 
+/** The same for a command on a whole key, which shard 0 answers for. */
+export function keyOutcome(result: RunResult): string {
+  const { job, shards } = result;
+  const others = `It is shard 0 of ${shards}; "belfry run list --job ${job}" shows them all.`;
+  return shards > 1 ? `${runOutcome(result)}\n${others}` : runOutcome(result);
+}
+
 export function logLine({ at, attempt, level, text }: LogLine): string {
   // Indented, so that a line of text cannot pass for an entry.
   return `${showTime(at)}  #${attempt}  ${level.padEnd(5)}  ${text.replace(/\r?\n/g, '\n    ')}`;

@@ -93,6 +93,13 @@ test('resolving a run that was handed over names its attempt', async () => {
   expect(requests[1]?.body).toEqual([expect.objectContaining({ type: 'result', data })]);
 });
 
+test.each(['job run a', 'job postpone a --by 1m', 'timer cancel a k'])('%s tells of the other shards', async (line) => {
+  const result = { id: '7', job: 'a', key: 'k', state: 'queued', changed: true, shards: 4 };
+  expect((await belfry(line, [{ ok: true, result }])).printed).toContain(
+    'It is shard 0 of 4; "belfry run list --job a"',
+  );
+});
+
 test('a list is read page by page, up to its limit', async () => {
   const page = (size: number) => ({ items: Array(size).fill(0), nextCursor: 'c' });
   const { requests, printed } = await belfry('run list --job a --limit 1001 --json', page(1000), page(1));
