@@ -25,9 +25,9 @@ async function schedulesOf(server: Server, { dryRun, jobs }: ApplyResult): Promi
   const reads = saved.slice(0, mostSchedulesShown).map(({ key }) => server.get<Job>(`/jobs/${key}`));
   const found = (await Promise.allSettled(reads)).flatMap((read) => (read.status === 'fulfilled' ? read.value : []));
   return new Map(
-    found.map(({ key, description, nextFireAt }) => [
+    found.map(({ key, description, nextFireAt, trigger }) => [
       key,
-      [`${remark(description)}`, nextFireAt ? `next ${showTime(nextFireAt)}` : ''],
+      [`${remark(description)}`, nextFireAt ? `next ${showTime(nextFireAt, trigger?.timezone)}` : ''],
     ]),
   );
 }

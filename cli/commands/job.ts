@@ -37,8 +37,8 @@ async function why(key: string, options: CommonOptions & { at?: string; key?: st
   );
 }
 
-function standing({ key, state, changed, nextFireAt }: JobResult): string {
-  const next = nextFireAt ? ` It next fires at ${showTime(nextFireAt)}.` : '';
+function standing({ key, state, changed, nextFireAt, trigger }: JobResult): string {
+  const next = nextFireAt ? ` It next fires at ${showTime(nextFireAt, trigger?.timezone)}.` : '';
   return `${key} is ${changed ? 'now' : 'already'} ${state}.${next}`;
 }
 

@@ -21,7 +21,7 @@ export function jobDetails(job: Job): string {
     Name: name,
     State: state,
     Schedule: description,
-    Next: showTime(nextFireAt),
+    Next: showTime(nextFireAt, job.trigger?.timezone),
     'Last fired': showTime(lastFiredAt),
     Version: version,
     Created: showTime(createdAt),

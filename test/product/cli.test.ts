@@ -22,7 +22,9 @@ test('the job verbs take a job from add to delete', patiently, async () => {
   );
   expect(await json('job list --limit 1')).toMatchObject({ items: [{ key: 'daily' }], nextCursor: 'daily' });
   expect(await ok(`job cron daily '30 9 * * *'`)).toMatch(/^Updated daily\.\nAt 09:30/);
-  expect(await ok('job show daily')).toMatch(/^Job +daily\nState +active\n.*cron: 30 9 \* \* \*/s);
+  expect(await ok('job show daily')).toMatch(
+    /^Job +daily\nState +active\n.*Next +2090-01-01 09:30:00\+08:00\n.*cron: 30 9 \* \* \*/s,
+  );
   expect(await ok('job postpone daily --by 1h')).toContain('is scheduled, due 2090-01-01 02:30:00+00:00.');
   expect(await ok('job stop daily --reason stocktaking')).toBe('daily is now stopped.\n');
   expect(await ok('job why daily')).toMatch(/^The job was stopped by cli:ada at \S+: stocktaking\./);
