@@ -16,6 +16,8 @@ export interface Driver {
   writtenOf(response: unknown): Written;
   /** `data` is a value that the database will never take. */
   classify(error: unknown): StoreError['kind'] | 'data';
+  /** What to do about an error, by its code, where the database's own words do not say. */
+  fixes?: Record<string, string>;
   /** Makes sure that the pool never lends this connection again. */
   discard(connection: unknown): void;
   whileMigrating(database: Database, work: () => Promise<void>): Promise<void>;
@@ -128,7 +130,8 @@ export class KnexStore implements Store {
     // knex puts the whole statement before the driver's own words.
     const text = `${this.driver.name}: ${sqlMessage ?? (message?.split(' - ').at(-1) || code)}`;
     const kind = this.driver.classify(error);
-    throw kind === 'data' ? new Error(text) : new StoreError(text, kind);
+    const fix = this.driver.fixes?.[code ?? ''];
+    throw kind === 'data' ? new Error(text) : new StoreError(fix ? `${text}. ${fix}` : text, kind);
   }
 }
 

@@ -72,6 +72,12 @@ const driver: Driver = {
     return { count: header.affectedRows, firstId: header.insertId };
   },
   classify: (error) => errorKinds[(error as { code?: string }).code ?? ''] ?? 'outage',
+  fixes: {
+    ER_BAD_DB_ERROR: 'Create it with CREATE DATABASE, or correct the name in BELFRY_MYSQL_URL',
+    // A user with no rights to a name gets this whether or not the database exists.
+    ER_DBACCESS_DENIED_ERROR:
+      'Check the name in BELFRY_MYSQL_URL, create the database if need be, and GRANT it to this user',
+  },
   discard: (connection) => {
     (connection as Connection).destroy();
     // The driver only half-closes the socket, which would then wait for a peer that is gone.
