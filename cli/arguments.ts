@@ -50,9 +50,10 @@ export function checked(name: string, schema: z.ZodType<string>, text: string): 
 
 export const jsonHelp = 'JSON, @file, or - for standard input';
 
-function readNamedFile(name: string, path: string): Buffer {
+/** The bytes of a file, or with `-` of standard input. */
+export async function fileArgument(name: string, path: string): Promise<Buffer> {
   try {
-    return readFileSync(path);
+    return path === '-' ? await buffer(process.stdin) : readFileSync(path);
   } catch (error) {
     throw refusal('invalid', name, `the file cannot be read (${messageOf(error)})`);
   }
@@ -60,11 +61,7 @@ function readNamedFile(name: string, path: string): Buffer {
 
 export async function jsonArgument(name: string, text: string | undefined): Promise<unknown> {
   if (text === undefined) return undefined;
-  const bytes =
-    text === '-'
-      ? await buffer(process.stdin)
-      : text.startsWith('@')
-        ? readNamedFile(name, text.slice(1))
-        : Buffer.from(text);
+  const isInFile = text === '-' || text.startsWith('@');
+  const bytes = isInFile ? await fileArgument(name, text.replace(/^@/, '')) : Buffer.from(text);
   return within(name, () => readJson(bytes));
 }

@@ -1,12 +1,14 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { registerApply } from './commands/apply.js';
+import { registerChannel } from './commands/channel.js';
 import { registerDoctor } from './commands/doctor.js';
 import { registerEvents } from './commands/event.js';
 import { registerJob } from './commands/job.js';
 import { registerMigrate } from './commands/migrate.js';
 import { registerNext } from './commands/next.js';
 import { registerRun } from './commands/run.js';
+import { registerSubscribers } from './commands/subscribers.js';
 import { registerTimer } from './commands/timer.js';
 import { describeFailure } from './failure.js';
 import { printNotice } from './output/print.js';
@@ -29,6 +31,8 @@ registerJob(program);
 registerRun(program);
 registerTimer(program);
 registerEvents(program);
+registerChannel(program);
+registerSubscribers(program);
 registerNext(program);
 registerMigrate(program);
 registerDoctor(program);

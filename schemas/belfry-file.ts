@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { calendarSchema } from './calendar.js';
+import { channelSchema } from './channel.js';
 import { actorLabel, fields } from './fields.js';
 import { jobDefinitionSchema } from './job.js';
 import { limits } from './limits.js';
@@ -19,6 +20,7 @@ function uniqueBy<Field extends string>(
 
 const fileShape = {
   jobs: z.array(jobDefinitionSchema).max(limits.jobsPerFile).superRefine(uniqueBy('key')).optional(),
+  channels: z.array(channelSchema).max(limits.channels).superRefine(uniqueBy('name')).optional(),
   calendars: z.array(calendarSchema).max(limits.pageSize).superRefine(uniqueBy('name')).optional(),
 };
 
@@ -36,9 +38,12 @@ export type ApplyRequest = z.infer<typeof applyRequestSchema>;
 const change = z.enum(['created', 'updated', 'unchanged', 'deleted']);
 export type Change = z.infer<typeof change>;
 
+export const namedChangeSchema = z.object({ name: z.string(), change });
+
 export const applyResultSchema = z.object({
   dryRun: z.boolean(),
   jobs: z.array(z.object({ key: z.string(), change, warnings: z.array(z.string()) })),
-  calendars: z.array(z.object({ name: z.string(), change })),
+  channels: z.array(namedChangeSchema),
+  calendars: z.array(namedChangeSchema),
 });
 export type ApplyResult = z.infer<typeof applyResultSchema>;

@@ -1,8 +1,11 @@
 import { z } from 'zod';
+import { channelName } from './channel.js';
 import { choice, fields, topicName } from './fields.js';
+import { limits } from './limits.js';
+import { mentions, oneOrMany } from './recipients.js';
+import { secretReference } from './secret-reference.js';
+import { listName } from './subscriber.js';
 import { duration } from './time.js';
-
-export const secretReference = /\$\{secret:([A-Za-z0-9_]+)\}/g;
 
 function isHttpUrl(text: string): boolean {
   // A secret may be the whole address or any part of it, so such an address is judged once it is filled.
@@ -51,9 +54,27 @@ export const shellParamsSchema = fields({
 });
 export type ShellParams = z.infer<typeof shellParamsSchema>;
 
+export const template = scalarText.pipe(z.string().max(limits.templateLength));
+
+export const destinationShape = {
+  channel: channelName,
+  to: oneOrMany(template, 50).optional().describe("Mail addresses. Left out with `list`, the channel's `to`."),
+  list: listName.optional().describe('A list of subscribers, who each get their own mail.'),
+  mention: mentions.optional(),
+};
+export type Destination = z.infer<z.ZodObject<typeof destinationShape>>;
+
+export const notifyParamsSchema = fields({
+  ...destinationShape,
+  title: template.optional().describe("Liquid over the run. Left out, the job's name."),
+  text: template.optional().describe('Liquid over the run, with Markdown for bold, links, headings, quotes and lists.'),
+}).refine(({ title, text }) => title || text, 'needs a title or a text');
+export type NotifyParams = z.infer<typeof notifyParamsSchema>;
+
 /** The parameters of the built-in handlers, checked when a job is saved. */
 export const builtInParams = new Map<string, z.ZodType>([
   ['http', httpParamsSchema],
   ['publish', publishParamsSchema],
   ['shell', shellParamsSchema],
+  ['notify', notifyParamsSchema],
 ]);

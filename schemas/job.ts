@@ -1,19 +1,11 @@
 import { z } from 'zod';
+import { addresseeShape } from './channel.js';
+import { notifyQueue } from './delivery.js';
 import { choice, fields, handlerName, jobKey, queueName, textOrNumber } from './fields.js';
 import { limits } from './limits.js';
+import { retrySchema } from './retry.js';
 import { duration, time } from './time.js';
 import { isClock, triggerSchema } from './trigger.js';
-
-const retrySchema = fields({
-  delays: z.array(duration()).max(limits.retries).optional().describe('The wait before each retry; empty for none.'),
-  max: z.int().min(0).max(limits.retries).optional().describe('The number of retries, with doubling, jittered waits.'),
-  base: duration('1ms').optional().meta({ default: '1s' }),
-  cap: duration('1ms').optional().meta({ default: '5m' }),
-}).refine(
-  ({ delays, max, base, cap }) => (delays ? max === undefined && !base && !cap : max !== undefined),
-  'must be either { delays: [10s, 1m] } or { max: 5, base: 1s, cap: 5m }',
-);
-export type RetryPolicy = z.infer<typeof retrySchema>;
 
 const fixedDefaults = {
   params: {},
@@ -26,7 +18,10 @@ const fixedDefaults = {
   misfireAfter: '1m',
   shards: 1,
   suspendAfter: 0,
+  startWithin: '15m',
 } as const;
+
+const defaultQueues = new Map([['notify', notifyQueue]]);
 
 function setting<Value>(
   name: keyof typeof fixedDefaults,
@@ -35,6 +30,15 @@ function setting<Value>(
 ): z.ZodOptional<z.ZodType<Value>> {
   return schema.optional().meta({ description, default: fixedDefaults[name] });
 }
+
+const ownerSchema = fields({
+  name: z.string().max(200).optional(),
+  ...addresseeShape,
+  channel: addresseeShape.channel.optional(),
+  escalate: fields({ after: z.int().min(1).max(1_000_000), ...addresseeShape })
+    .optional()
+    .describe('Who is told as well, after this many failed runs in a row.'),
+});
 
 const definitionShape = {
   key: jobKey,
@@ -58,7 +62,8 @@ const definitionShape = {
     .boolean()
     .optional()
     .meta({ description: 'Create the job stopped. No effect on an update.', default: false }),
-  owner: fields({ name: z.string().max(200).optional(), channel: z.string().max(64).optional() }).optional(),
+  startWithin: setting('startWithin', duration('1s'), 'How long a run may stay queued before its owner is told.'),
+  owner: ownerSchema.optional().describe('Who is alerted. Without a channel, BELFRY_ALERT_CHANNEL.'),
 };
 
 export const jobDefinitionSchema = fields(definitionShape);
@@ -76,7 +81,13 @@ export function withDefaults({ stopped: _atCreationOnly, ...definition }: JobDef
   // Object.assign would copy an explicit undefined over a default.
   const given = Object.entries(definition).filter(([, value]) => value !== undefined);
   const { key, handler } = definition;
-  return { key, handler, ...fixedDefaults, overlap, ...Object.fromEntries(given) };
+  const queue = defaultQueues.get(handler) ?? fixedDefaults.queue;
+  return { key, handler, ...fixedDefaults, queue, overlap, ...Object.fromEntries(given) };
+}
+
+export function channelsNamedBy({ owner, handler, params }: JobDefinition): string[] {
+  const names = [owner?.channel, owner?.escalate?.channel, handler === 'notify' && params?.channel];
+  return [...new Set(names.filter((name) => typeof name === 'string'))];
 }
 
 export const jobStates = ['active', 'stopped', 'suspended'] as const;

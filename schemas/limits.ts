@@ -33,6 +33,13 @@ export const limits = {
   logLineLength: 4000,
   logBytesPerAttempt: 512 * KiB,
   handlersPerWorker: 400,
+  channels: 200,
+  messagesPerWindow: 10_000,
+  /** These two are in characters. */
+  templateLength: 64 * KiB,
+  renderedLength: 64 * KiB,
+  titleLength: 200,
+  subscribersPerList: 50_000,
 } as const;
 
 export function describeBytes(bytes: number): string {

@@ -39,7 +39,7 @@ export const attemptSchema = z.object({
   worker: z.string().nullable(),
   startedAt: time.nullable(),
   finishedAt: time.nullable(),
-  outcome: z.enum(['running', 'succeeded', 'failed', 'unknown', 'cancelled']),
+  outcome: z.enum(['running', 'succeeded', 'failed', 'unknown', 'cancelled', 'deferred']),
   error: z.string().nullable(),
   stack: z.string().nullable(),
 });

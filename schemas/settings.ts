@@ -33,6 +33,10 @@ export const environmentSchema = z.object({
     .describe('The admin token. Embedded mode makes one; a cluster needs it for the API.'),
   BELFRY_URL: url('http', 'https').optional().describe('The server that the command line and `Client` talk to.'),
   BELFRY_TIMEZONE: z.string().optional().describe('The zone of a cron trigger that names none. Left out, UTC.'),
+  BELFRY_ALERT_CHANNEL: identifier(64).optional().describe('Gets the alerts of jobs whose owner names no channel.'),
+  BELFRY_PUBLIC_URL: url('http', 'https')
+    .optional()
+    .describe('Where people reach the API: the base of links in alerts, and of unsubscribe links.'),
   BELFRY_LEASE: duration('1s').default('30s').describe('How long a silent worker keeps its runs.'),
   BELFRY_SHUTDOWN_GRACE: duration().default('25s').describe('How long running handlers may go on after SIGTERM.'),
   BELFRY_RETENTION: duration('1m').default('30d').describe('How long history, and with it de-duplication, is kept.'),
@@ -44,8 +48,8 @@ export const environmentSchema = z.object({
     .describe('The least level logged.'),
   BELFRY_OUTBOUND_ALLOW: list
     .default([])
-    .describe('Hosts, addresses and ranges that `http` jobs may call. Left out, all.'),
-  BELFRY_OUTBOUND_DENY: list.default([]).describe('Hosts, addresses and ranges that `http` jobs may not call.'),
+    .describe('Hosts, addresses and ranges that jobs and channels may call. Left out, all.'),
+  BELFRY_OUTBOUND_DENY: list.default([]).describe('Hosts, addresses and ranges that jobs and channels may not call.'),
   BELFRY_TOPIC_PREFIX: identifier(64).default('belfry').describe('Starts every topic, consumer group and Redis key.'),
   BELFRY_KAFKA_PARTITIONS: whole(1, 1000).default(6).describe('For the topics that Belfry creates.'),
   BELFRY_KAFKA_REPLICATION: whole(1, 9)

@@ -32,8 +32,9 @@ async function schedulesOf(server: Server, { dryRun, jobs }: ApplyResult): Promi
   );
 }
 
-function changesInWords({ dryRun, jobs, calendars }: ApplyResult, schedules: Map<string, string[]>): string {
+function changesInWords({ dryRun, jobs, channels, calendars }: ApplyResult, schedules: Map<string, string[]>): string {
   const changes = align([
+    ...channels.map(({ change, name }) => [change, 'channel', name]),
     ...calendars.map(({ change, name }) => [change, 'calendar', name]),
     ...jobs.map(({ change, key }) => [change, 'job', key, ...(schedules.get(key) ?? [])]),
   ]);
@@ -43,12 +44,11 @@ function changesInWords({ dryRun, jobs, calendars }: ApplyResult, schedules: Map
 async function apply(path: string, options: ApplyOptions): Promise<void> {
   const { file, locate } = readBelfryFile(path, process.env);
   const server = connect(options);
-  const request = { jobs: file.jobs, calendars: file.calendars, dryRun: options.dryRun, prune: options.prune };
-  const result = await server
-    .post<ApplyResult>('/apply', { ...request, actor: server.actor })
-    .catch((error: unknown) => {
-      throw error instanceof Refusal && error.issues[0]?.field !== 'prune' ? locate(error) : error;
-    });
+  const { jobs, channels, calendars } = file;
+  const request = { jobs, channels, calendars, dryRun: options.dryRun, prune: options.prune, actor: server.actor };
+  const result = await server.post<ApplyResult>('/apply', request).catch((error: unknown) => {
+    throw error instanceof Refusal && error.issues[0]?.field !== 'prune' ? locate(error) : error;
+  });
   const schedules = options.json ? new Map() : await schedulesOf(server, result);
   print(options, result, () => changesInWords(result, schedules));
   printWarnings(result.jobs.flatMap(({ key, warnings }) => warnings.map((warning) => `${key}: ${warning}`)));
@@ -60,9 +60,13 @@ async function exportFile(prefix: string | undefined, options: CommonOptions): P
 }
 
 export function registerApply(program: Command): void {
-  verb(program, 'apply <file>', "make the server's jobs and calendars match a belfry file: all of it, or none")
+  verb(
+    program,
+    'apply <file>',
+    "make the server's jobs, channels and calendars match a belfry file: all of it, or none",
+  )
     .option('--dry-run', 'show what would change')
     .option('--prune <prefix>', 'delete the jobs with this key prefix that the file lacks')
     .action(apply);
-  verb(program, 'export [prefix]', 'print jobs and calendars as a belfry file').action(exportFile);
+  verb(program, 'export [prefix]', 'print jobs, channels and calendars as a belfry file').action(exportFile);
 }

@@ -3,6 +3,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal, refusal } from '../../schemas/errors.js';
 import { registerApi } from '../../services/api/api.js';
+import { startNotifier } from '../../services/notifier/notifier.js';
 import { startRunner } from '../../services/runner/runner.js';
 import { startScheduler } from '../../services/scheduler/scheduler.js';
 import { applyFile } from '../../shared/commands/apply-file.js';
@@ -62,6 +63,8 @@ async function serve(options: StartOptions, closers: (() => unknown)[]): Promise
     await registerApi(server, runtime, { token: adminToken(settings), isReady: () => phase === 'running' });
   }
   const url = await listen(server, options);
+  // Enough for trying things on one machine.
+  if (!settings.cluster && services.includes('api')) settings.publicUrl ??= url;
 
   await prepareStore(runtime, 'migrate', shutdown).catch((error: unknown) => {
     if (!shutdown.aborted) throw error;
@@ -70,6 +73,7 @@ async function serve(options: StartOptions, closers: (() => unknown)[]): Promise
   const running: { stop(): Promise<void> }[] = [];
   closers.push(() => Promise.all(running.map((service) => service.stop())));
   if (services.includes('runner')) running.push(await startRunner(runtime, { handlers, queues, name, allowShell }));
+  if (services.includes('notifier')) running.push(await startNotifier(runtime, { name }));
   if (file) await addFile(runtime, file);
   if (services.includes('scheduler')) running.push(startScheduler(runtime));
   phase = 'running';

@@ -16,6 +16,7 @@ import { openApiDocument } from './openapi.js';
 import { type Problem, problem, problemFrom } from './problem.js';
 import type { Call, Route } from './route.js';
 import { apiPrefix, routes } from './routes/all.js';
+import { registerUnsubscribe } from './unsubscribe.js';
 
 export interface ApiOptions {
   token: string;
@@ -103,6 +104,7 @@ export async function registerApi(server: FastifyInstance, runtime: Runtime, opt
     sendProblem(reply, problem('not-found', `There is no such ${method} route; /openapi.json lists them`)),
   );
   server.get('/openapi.json', async () => openApiDocument());
+  registerUnsubscribe(server, runtime.store);
 
   const guard = async (request: FastifyRequest, reply: FastifyReply): Promise<FastifyReply | undefined> => {
     if (!bearsToken(request, options.token)) {

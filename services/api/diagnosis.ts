@@ -9,6 +9,7 @@ import { timesToDue } from '../../shared/runs/fire.js';
 import { countRuns } from '../../shared/runs/read-runs.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
 import type { Store } from '../../shared/store/store.js';
+import { alertFindings } from './alert-findings.js';
 
 const mostJobFindings = 100;
 const latenessAllowed = 10_000;
@@ -43,5 +44,5 @@ export async function diagnose(runtime: Runtime): Promise<Finding[]> {
   if (unconfirmed > 0) find('warn', 'runs', `${unconfirmed} unconfirmed; see "belfry run list --state unconfirmed"`);
   const letters = await countUnreplayed(store);
   if (letters > 0) find('warn', 'dead letters', `${letters} not replayed; see "belfry dead-letter list"`);
-  return [...findings, ...(await jobFindings(store))];
+  return [...findings, ...(await alertFindings(runtime)), ...(await jobFindings(store))];
 }

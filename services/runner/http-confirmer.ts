@@ -7,8 +7,8 @@ import { describeBytes, limits } from '../../schemas/limits.js';
 import type { OutboundClient } from '../../shared/outbound/client.js';
 import { isSuccess, type OutboundReply, textOf } from '../../shared/outbound/reply.js';
 import type { Confirmation, Confirmer } from '../../shared/worker/confirmer.js';
+import { readParams } from '../../shared/worker/params.js';
 import { confirmRequest } from './http-request.js';
-import { readParams } from './params.js';
 
 // Other members are let through: this is a status page of the target's, which may say more.
 const answerSchema = z.object({

@@ -11,9 +11,9 @@ import {
   type RunContext,
   UnknownOutcomeError,
 } from '../../shared/worker/handler.js';
+import { readParams } from '../../shared/worker/params.js';
 import { handOverFor } from './hand-over.js';
 import { workRequest } from './http-request.js';
-import { readParams } from './params.js';
 
 function failWithoutReply(error: OutboundError): never {
   if (error.stage === 'refused') throw new PermanentError(error.message);

@@ -3,8 +3,8 @@ import { publishParamsSchema } from '../../schemas/handlers.js';
 import { MissingTopicError } from '../../shared/bus/bus.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
 import { type Handler, PermanentError, UnknownOutcomeError } from '../../shared/worker/handler.js';
+import { readParams } from '../../shared/worker/params.js';
 import { handOverFor } from './hand-over.js';
-import { readParams } from './params.js';
 import { runMessage } from './run-message.js';
 
 export function publishHandler({ bus, topics }: Pick<Runtime, 'bus' | 'topics'>): Handler {

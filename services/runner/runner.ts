@@ -11,5 +11,5 @@ export function startRunner(runtime: Runtime, { allowShell, ...offer }: RunnerOp
   const { handlers, confirmers } = builtInHandlers(runtime, { allowShell });
   const taken = Object.keys(offer.handlers).find((name) => Object.hasOwn(handlers, name));
   if (taken) throw new Error(`The handler "${taken}" is built in; give yours another name`);
-  return startWorker(runtime, { ...offer, handlers: { ...handlers, ...offer.handlers } }, confirmers);
+  return startWorker(runtime, { ...offer, handlers: { ...handlers, ...offer.handlers } }, { confirmers });
 }

@@ -4,8 +4,8 @@ import { stat } from 'node:fs/promises';
 import { messageOf } from '../../schemas/errors.js';
 import { shellParamsSchema } from '../../schemas/handlers.js';
 import type { RunContext } from '../../shared/worker/handler.js';
+import { readParams } from '../../shared/worker/params.js';
 import { forEachLine } from './lines.js';
-import { readParams } from './params.js';
 import { runMessage } from './run-message.js';
 import { shellEnvironment } from './shell-environment.js';
 

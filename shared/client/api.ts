@@ -7,8 +7,9 @@ export type Query = Record<string, string | number | undefined>;
 
 export interface ApiRequest {
   query?: Query;
-  /** Bytes are JSON already. */
+  /** Bytes are sent as they are, as JSON unless `type` says otherwise. */
   body?: unknown;
+  type?: string;
   signal?: AbortSignal;
 }
 
@@ -59,7 +60,7 @@ export class Api {
   private async exchange(
     method: string,
     path: string,
-    { query = {}, body, signal = AbortSignal.timeout(defaultDeadlineMs) }: ApiRequest,
+    { query = {}, body, type = 'application/json', signal = AbortSignal.timeout(defaultDeadlineMs) }: ApiRequest,
   ): Promise<{ status: number; text: string }> {
     const address = new URL(`${this.url}/api/v1${path}`);
     for (const [name, value] of Object.entries(query)) {
@@ -67,7 +68,7 @@ export class Api {
     }
     const headers = {
       authorization: `Bearer ${this.#token}`,
-      ...(body !== undefined && { 'content-type': 'application/json' }),
+      ...(body !== undefined && { 'content-type': type }),
     };
     const payload = body === undefined || body instanceof Uint8Array ? body : stringifyJson(body);
     try {

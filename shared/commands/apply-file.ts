@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { ApplyRequest, ApplyResult, Change } from '../../schemas/belfry-file.js';
+import { deliveryJobOf } from '../../schemas/delivery.js';
 import { Refusal } from '../../schemas/errors.js';
 import { stringifyJson } from '../../schemas/json.js';
 import { type CommandRow, commandsTable } from '../audit/audit.js';
@@ -11,6 +12,7 @@ import { inLedger } from '../runs/settle.js';
 import type { Runtime } from '../runtime/runtime.js';
 import { digestOf } from '../store/digest.js';
 import { putCalendar } from './calendar-changes.js';
+import { putChannels } from './channel-changes.js';
 import { byWhom } from './context.js';
 import { type Defined, defineJob } from './define-job.js';
 import { type Definition, prepareDefinition } from './definition.js';
@@ -63,10 +65,17 @@ async function applyIn(
   applier: Applier,
 ): Promise<ApplyResult> {
   const { now, transaction } = ledger;
-  const result: ApplyResult = { dryRun: request.dryRun ?? false, jobs: [], calendars: [] };
+  const result: ApplyResult = { dryRun: request.dryRun ?? false, jobs: [], channels: [], calendars: [] };
   const audit: CommandRow[] = [];
   const pruned = await keysToPrune(ledger, request);
-  await ledger.jobs.lock([...pruned, ...definitions.map(({ given }) => given.key)], 'update');
+  const { channels = [] } = request;
+  const keys = [...definitions.map(({ given }) => given.key), ...channels.map(({ name }) => deliveryJobOf(name))];
+  await ledger.jobs.lock([...pruned, ...keys], 'update');
+  for (const { channel: data, change, replaced } of await putChannels(ledger, channels, applier.actor)) {
+    result.channels.push({ name: data.name, change });
+    const entry = { type: 'channel', job: deliveryJobOf(data.name), data, replaced };
+    if (change !== 'unchanged') audit.push(auditRow(applier, entry, change, now));
+  }
   for (const data of request.calendars ?? []) {
     const change = await putCalendar(ledger, data);
     result.calendars.push({ name: data.name, change });

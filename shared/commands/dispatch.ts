@@ -1,4 +1,6 @@
 import { type Command, type CommandOf, type CommandType, namesRun } from '../../schemas/command.js';
+import { isDeliveryJob } from '../../schemas/delivery.js';
+import { refusal } from '../../schemas/errors.js';
 import type { Ledger } from '../runs/ledger.js';
 import type { GroupName } from '../runs/run-row.js';
 import { chunks, sql } from '../store/sql.js';
@@ -28,6 +30,10 @@ export function dispatch<Type extends CommandType>(
   command: CommandOf<Type>,
   context: CommandContext,
 ): Promise<Applied<unknown>> {
+  const { type, job = '' } = command as Command;
+  if (isDeliveryJob(job) && !namesRun(command as Command) && type !== 'stop' && type !== 'start') {
+    throw refusal('invalid', 'job', 'stands for a channel, and can only be stopped and started');
+  }
   return handlers[command.type](command, context);
 }
 

@@ -1,6 +1,6 @@
 import { Redis } from 'ioredis';
 import { messageOf } from '../../schemas/errors.js';
-import type { Coordination, Lock } from './coordination.js';
+import type { Coordination, Lock, Place } from './coordination.js';
 
 const deadline = 1000;
 
@@ -21,6 +21,15 @@ const releaseScript = `
 for i, key in ipairs(KEYS) do
   if redis.call('GET', key) == ARGV[i] then redis.call('DEL', key) end
 end`;
+
+const occupyScript = `
+local pool, id, ends, limit, now = KEYS[1], ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4]
+redis.call('ZREMRANGEBYSCORE', pool, '-inf', now)
+if limit and not redis.call('ZSCORE', pool, id) and redis.call('ZCARD', pool) >= limit then return 0 end
+redis.call('ZADD', pool, ends, id)
+local last = redis.call('ZRANGE', pool, -1, -1, 'WITHSCORES')[2]
+redis.call('PEXPIRE', pool, math.ceil(math.max(last - now, 0)) + 60000)
+return 1`;
 
 export class RedisCoordination implements Coordination {
   private readonly redis: Redis;
@@ -59,6 +68,27 @@ export class RedisCoordination implements Coordination {
     if (locks.length > 0) await this.evaluate(releaseScript, locks);
   }
 
+  async occupy({ pool, id, until, limit }: Place, now: number): Promise<boolean> {
+    const given = [occupyScript, 1, this.stateKey(pool), id, until, limit ?? 'none', now];
+    return (await this.send(() => this.redis.call('EVAL', given))) === 1;
+  }
+
+  occupied(pool: string, now: number): Promise<number> {
+    return this.send(() => this.redis.zcount(this.stateKey(pool), `(${now}`, '+inf'));
+  }
+
+  async read(name: string): Promise<string | undefined> {
+    return (await this.send(() => this.redis.get(this.stateKey(name)))) ?? undefined;
+  }
+
+  async write(name: string, value: string, ttl: number): Promise<void> {
+    await this.send(() => this.redis.set(this.stateKey(name), value, 'PX', ttl));
+  }
+
+  async forget(names: string[]): Promise<void> {
+    await this.send(() => this.redis.del(names.map((name) => this.stateKey(name))));
+  }
+
   async ping(): Promise<void> {
     await this.send(() => this.redis.ping());
   }
@@ -67,13 +97,17 @@ export class RedisCoordination implements Coordination {
     this.redis.disconnect();
   }
 
+  private stateKey(name: string): string {
+    return `${this.prefix}:${name}`;
+  }
+
   private evaluate(script: string, locks: Lock[], ...rest: number[]): Promise<unknown> {
     const keys = locks.map(({ name }) => `${this.prefix}:lock:${name}`);
     const owners = locks.map(({ owner }) => owner);
     return this.send(() => this.redis.call('EVAL', [script, keys.length, ...keys, ...owners, ...rest]));
   }
 
-  private async send(command: () => Promise<unknown>): Promise<unknown> {
+  private async send<Answer>(command: () => Promise<Answer>): Promise<Answer> {
     await this.firstContact;
     try {
       return await command();

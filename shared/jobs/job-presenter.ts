@@ -1,7 +1,8 @@
-import type { Job } from '../../schemas/job.js';
+import { channelOfJob, deliveryJobOf } from '../../schemas/delivery.js';
+import { channelsNamedBy, type Job } from '../../schemas/job.js';
 import type { WorkerInfo } from '../../schemas/messages.js';
 import { toIso, toIsoOrNull } from '../../schemas/time.js';
-import { isClock, type Trigger } from '../../schemas/trigger.js';
+import { isClock } from '../../schemas/trigger.js';
 import { Calendars } from '../calendars/calendars.js';
 import { liveWorkers, missingWorker } from '../roster/roster.js';
 import { sql } from '../store/sql.js';
@@ -50,7 +51,12 @@ export class JobPresenter {
       this.neverFires(job) && triggerWarnings.neverFires,
       calendarWarning(trigger, await this.calendars.find(trigger.calendar), ahead),
       trigger.event && !trigger.event.key && triggerWarnings.noEventKey,
-      ...(await this.missingParents(trigger)).map((key) => `It waits for the job "${key}", which does not exist.`),
+      ...(await this.missingJobs(trigger.after?.jobs ?? [])).map(
+        (key) => `It waits for the job "${key}", which does not exist.`,
+      ),
+      ...(await this.missingJobs(channelsNamedBy(settings).map(deliveryJobOf))).map(
+        (key) => `It names the channel "${channelOfJob(key)}", which does not exist.`,
+      ),
     ];
     return warnings.filter((warning) => typeof warning === 'string');
   }
@@ -66,11 +72,11 @@ export class JobPresenter {
     return idle && isClock(settingsOf(job).trigger) && (job.lastFiredAt ?? 0) < job.updatedAt;
   }
 
-  private async missingParents({ after }: Trigger): Promise<string[]> {
-    if (!after) return [];
+  private async missingJobs(keys: string[]): Promise<string[]> {
+    if (keys.length === 0) return [];
     const found = await this.database.rows<{ job: string }>(
-      sql`SELECT job FROM belfry_jobs WHERE job IN (${after.jobs}) AND state <> 'deleted'`,
+      sql`SELECT job FROM belfry_jobs WHERE job IN (${keys}) AND state <> 'deleted'`,
     );
-    return after.jobs.filter((key) => !found.some(({ job }) => job === key));
+    return keys.filter((key) => !found.some(({ job }) => job === key));
   }
 }

@@ -1,3 +1,4 @@
+import { deliveryJobPrefix } from '../../schemas/delivery.js';
 import type { Job } from '../../schemas/job.js';
 import { allOf, sql, startsWith } from '../store/sql.js';
 import type { Database } from '../store/store.js';
@@ -23,7 +24,7 @@ export async function readJob(database: Database, key: string): Promise<JobRow> 
   return job;
 }
 
-/** In the order of their keys, from the one after `cursor`. */
+/** Users' jobs in the order of their keys, from the one after `cursor`. */
 export function readJobs(
   database: Database,
   { prefix, state }: JobFilter,
@@ -32,6 +33,7 @@ export function readJobs(
 ): Promise<JobRow[]> {
   const conditions = allOf(
     state ? sql`state = ${state}` : sql`state <> 'deleted'`,
+    sql`NOT (${startsWith(sql`job`, deliveryJobPrefix)})`,
     prefix && startsWith(sql`job`, prefix),
     cursor && sql`job > ${cursor}`,
   );

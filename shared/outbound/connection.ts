@@ -1,8 +1,8 @@
-import { lookup } from 'node:dns';
 import http, { type ClientRequest, type IncomingMessage, type RequestOptions } from 'node:http';
 import https from 'node:https';
-import { isIP, type LookupFunction, type Socket } from 'node:net';
+import { isIP, type Socket } from 'node:net';
 import { formatDuration } from '../../schemas/time.js';
+import { defaultConnectTimeout, guardedDialling, targetRefused } from './dial.js';
 import { type Guard, withoutBrackets } from './guard.js';
 import { OutboundError } from './outbound-error.js';
 
@@ -16,9 +16,6 @@ export interface Timeouts {
 
 // Node fires a longer timer at once.
 const longestTimer = 2 ** 31 - 1;
-
-// Node's own 250 ms gives up on a distant host's working address in favour of one that has no route.
-const tryEachAddress = { autoSelectFamily: true, autoSelectFamilyAttemptTimeout: 2000 };
 
 /**
  * The axios transport of one request: it guards and times the connection, and knows how far the request got.
@@ -44,10 +41,11 @@ export class Connection {
   request(options: RequestOptions, onReply: (reply: IncomingMessage) => void): ClientRequest {
     // Node does not look up a literal address.
     if (isIP(this.host) && !this.admits(this.host)) throw this.failure;
-    const guarded = { ...options, ...tryEachAddress, agent: false, lookup: this.lookupAdmitted };
+    const dialling = guardedDialling(this.guard, this.host, ({ stage, message }) => this.fail(stage, message));
+    const guarded = { ...options, ...dialling, agent: false };
     this.outgoing = (this.secure ? https : http).request(guarded, onReply);
     this.outgoing.once('socket', (socket) => this.watch(socket));
-    const { connectTimeout = 10_000 } = this.timeouts;
+    const { connectTimeout = defaultConnectTimeout } = this.timeouts;
     this.connectTimer = setTimeout(
       () => this.fail('unsent', `Could not connect within ${formatDuration(connectTimeout)}`),
       Math.min(connectTimeout, longestTimer),
@@ -69,15 +67,6 @@ export class Connection {
     clearTimeout(this.connectTimer);
     this.outgoing?.destroy();
   }
-
-  private readonly lookupAdmitted: LookupFunction = (name, options, done) => {
-    lookup(name, { ...options, all: true }, (error, found) => {
-      if (error) return done(error, []);
-      const admitted = found.filter(({ address }) => !this.guard(this.host, address));
-      if (admitted.length > 0 || this.admits(found[0]?.address ?? '')) done(null, admitted);
-      else done(this.failure ?? null, []);
-    });
-  };
 
   private watch(socket: Socket): void {
     // The peer is not always the address dialled: 0.0.0.0 leads to loopback. Prepended, so as to precede any write.
@@ -104,7 +93,7 @@ export class Connection {
   /** Fails the request when the guard objects. */
   private admits(address: string): boolean {
     const objection = this.guard(this.host, address);
-    if (objection) this.fail('refused', `The target may not be called: ${objection}`);
+    if (objection) this.fail('refused', targetRefused(objection).message);
     return !objection;
   }
 

@@ -1,5 +1,5 @@
 import type { FastifyInstance } from 'fastify';
-import { collectDefaultMetrics, Registry } from 'prom-client';
+import { collectDefaultMetrics } from 'prom-client';
 import type { Runtime } from '../runtime/runtime.js';
 import { checkDependencies } from './dependencies.js';
 
@@ -7,7 +7,7 @@ export type Phase = 'starting' | 'running' | 'stopping';
 
 /** The routes that every service answers, without a token. */
 export function registerProbes(server: FastifyInstance, runtime: Runtime, phaseNow: () => Phase): void {
-  const registry = new Registry();
+  const { registry } = runtime.metrics;
   collectDefaultMetrics({ register: registry });
   let checking: Promise<Record<string, string>> | undefined;
 

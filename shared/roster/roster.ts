@@ -1,3 +1,4 @@
+import { deliveryHandler } from '../../schemas/delivery.js';
 import type { WorkerInfo } from '../../schemas/messages.js';
 import { toIso } from '../../schemas/time.js';
 import { sql } from '../store/sql.js';
@@ -55,11 +56,17 @@ export async function liveWorkers(database: Database): Promise<WorkerInfo[]> {
   }));
 }
 
+const waysToGetHandler = new Map([
+  ['shell', 'start a runner with --allow-shell'],
+  ['notify', 'start the notifier service'],
+  [deliveryHandler, 'start the notifier service'],
+]);
+
 /** Why none of these workers can run such a job, if none can. */
 export function missingWorker(workers: WorkerInfo[], job: { handler: string; queue: string }): string | undefined {
   const able = workers.filter(({ handlers }) => handlers.includes(job.handler));
   if (able.some(({ queues }) => Object.hasOwn(queues, job.queue))) return undefined;
   const lack = `No live worker has the handler "${job.handler}"`;
   if (able.length > 0) return `${lack} on the queue "${job.queue}"; add that queue to a worker's --queues.`;
-  return job.handler === 'shell' ? `${lack}; start a runner with --allow-shell.` : `${lack}; runs wait until one does.`;
+  return `${lack}; ${waysToGetHandler.get(job.handler) ?? 'runs wait until one does'}.`;
 }

@@ -1,3 +1,4 @@
+import { isDeliveryJob } from '../../schemas/delivery.js';
 import type { JobSettings } from '../../schemas/job.js';
 import type { Lock } from '../coordination/coordination.js';
 import { type JobRow, settingsOf } from '../jobs/job-row.js';
@@ -15,6 +16,8 @@ export interface Claim {
   /** The job as it stood at the claim. */
   settings: JobSettings;
   lock: Lock | undefined;
+  /** Its place in the lane that it was taken from. */
+  queuedAt: number;
 }
 
 export interface Claimant {
@@ -64,7 +67,7 @@ async function lockCandidates(ledger: Ledger, counts: Map<string, number>, claim
     const lock = takesTurns(settings, run)
       ? { name: `${run.job}/${run.shard}`, owner: `${claimant.id}/${run.id}/${run.attempt + 1}` }
       : undefined;
-    if (mayStart(job, run)) candidates.push({ run, settings, lock });
+    if (mayStart(job, run)) candidates.push({ run, settings, lock, queuedAt: Number(run.dueAt) });
     else ledger.park(run, lanes.clock, null);
   }
   return candidates;
@@ -87,7 +90,9 @@ export function claimQueued(runtime: Runtime, counts: Map<string, number>, claim
         continue;
       }
       const lease = { dueAt: now + runtime.settings.lease, worker: claimant.name, startedAt: now };
-      ledger.move(run, 'running', { ...lease, attempt: run.attempt + 1, inDoubt: false, progress: null });
+      ledger.move(run, 'running', { ...lease, attempt: run.attempt + 1, inDoubt: false });
+      // A delivery goes on from the parts that arrived.
+      if (!isDeliveryJob(run.job)) run.progress = null;
       claims.push(candidate);
     }
     return claims;

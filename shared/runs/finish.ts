@@ -15,6 +15,8 @@ export interface Spawn extends GroupName {
 export type Outcome =
   | { kind: 'succeeded'; output: string | null; spawns?: Spawn[] }
   | { kind: 'handed-over'; heartbeatTimeout: number | undefined }
+  /** Nothing was done that would count as a failure. `queuedAt` keeps the run's place in its lane. */
+  | { kind: 'deferred'; reason: string; givesWay: boolean; queuedAt: number }
   | Failure;
 
 const firstConfirmDelay = 1000;
@@ -75,7 +77,7 @@ function fail(ledger: Ledger, run: RunRow, failure: Failure): void {
     return;
   }
   const job = ledger.jobs.of(run);
-  const settings = settingsOf(job);
+  const settings = ledger.policyOf(run);
   const next = afterFailure(settings, run.retries, failure, Math.random());
   if (next.state === 'retrying' && job.state !== 'deleted') {
     ledger.move(run, 'retrying', { dueAt: ledger.now + next.delay, retries: run.retries + 1 });
@@ -91,9 +93,23 @@ function fail(ledger: Ledger, run: RunRow, failure: Failure): void {
   }
 }
 
+/** Puts the run back in its lane, with its retries unspent. */
+async function defer(ledger: Ledger, run: RunRow, outcome: Outcome & { kind: 'deferred' }): Promise<void> {
+  // The lease ran out first. All that is left to say is that the work was not done.
+  if (run.state !== 'running') return fail(ledger, run, { kind: 'failed', error: outcome.reason });
+  ledger.recordAttempt(run, 'deferred', outcome.reason);
+  ledger.move(run, 'queued', { dueAt: outcome.queuedAt });
+  await admit(ledger, [run]);
+  if (run.lane !== lanes.ready(ledger.policyOf(run))) return;
+  run.reason = `deferred: ${outcome.reason}`;
+  // Runs that keep giving way take turns.
+  if (outcome.givesWay) run.laneRank = run.attempt;
+}
+
 /** Stores the outcome of an attempt that `awaitsOutcome`. The jobs of the run and of its spawns must be locked. */
 export async function finish(ledger: Ledger, run: RunRow, outcome: Outcome): Promise<void> {
   if (outcome.kind === 'succeeded') await succeed(ledger, run, outcome.output, spawnsOf(outcome));
   else if (outcome.kind === 'handed-over') handOver(ledger, run, outcome.heartbeatTimeout);
+  else if (outcome.kind === 'deferred') await defer(ledger, run, outcome);
   else fail(ledger, run, outcome);
 }

@@ -1,3 +1,4 @@
+import { isDeliveryJob } from '../../schemas/delivery.js';
 import type { RunState } from '../../schemas/run.js';
 import { type Sql, sql } from '../store/sql.js';
 import type { Dialect } from '../store/store.js';
@@ -10,8 +11,9 @@ import type { Dialect } from '../store/store.js';
 export const lanes = {
   /** Its `dueAt`. */
   clock: '',
-  /** A worker with room. */
-  ready: ({ queue, handler }: { queue: string; handler: string }): string => `${queue}/${handler}`,
+  /** A worker with room. Each channel's deliveries have a lane of their own, where they wait for its breaker and rate. */
+  ready: ({ key = '', queue, handler }: { key?: string; queue: string; handler: string }): string =>
+    isDeliveryJob(key) ? key : `${queue}/${handler}`,
   /** The job's `start`. */
   stopped: (job: string): string => `stopped:${job}`,
   /** The end of the run that holds the job. */

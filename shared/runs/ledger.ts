@@ -1,5 +1,8 @@
+import { purposeOf } from '../../schemas/delivery.js';
+import type { JobSettings } from '../../schemas/job.js';
 import type { RunSource, RunState } from '../../schemas/run.js';
 import type { OutgoingMessage } from '../bus/bus.js';
+import { recordSigns, type Sign, signOf } from '../incidents/signs.js';
 import { type JobRow, settingsOf } from '../jobs/job-row.js';
 import { JobSet } from '../jobs/job-set.js';
 import type { Runtime } from '../runtime/runtime.js';
@@ -13,6 +16,13 @@ import { assertTransition, isFinal } from './transitions.js';
 export type NewRun = Pick<RunRow, 'scheduledFor'> &
   Partial<Pick<RunRow, 'dueAt' | 'droppable' | 'input' | 'parentId' | 'reason' | 'setAt' | 'shards'>>;
 
+const policyByPurpose = {
+  // Better twice than never.
+  alert: { priority: 1, onUnknown: 'retry' },
+  // A person is waiting for the answer.
+  test: { priority: 1, onUnknown: 'fail', retry: { delays: [] } },
+} satisfies Record<string, Partial<JobSettings>>;
+
 /**
  * One transaction's work on jobs and runs. Rules change locked rows as plain objects, and `flush` writes them with
  * the messages that tell of them, in a few statements however many rows there are.
@@ -23,6 +33,8 @@ export class Ledger {
   readonly runs: RunSet;
   /** Runs that have ended, and whose consequences are still to be drawn. */
   readonly ended: RunRow[] = [];
+  /** What the owners of jobs should hear of, beyond the ends of runs. */
+  readonly signs: Sign[] = [];
   private readonly offered = new Set<RunRow>();
   private readonly milestones: { run: RunRow; asItWas: RunRow }[] = [];
   private readonly attempts: AttemptRow[] = [];
@@ -35,6 +47,13 @@ export class Ledger {
     this.now = transaction.now;
     this.jobs = new JobSet(transaction);
     this.runs = new RunSet(transaction);
+  }
+
+  /** The job's settings, as they hold for this run. */
+  policyOf(run: RunRow): JobSettings {
+    const settings = settingsOf(this.jobs.of(run));
+    const purpose = purposeOf(run);
+    return purpose ? { ...settings, ...policyByPurpose[purpose] } : settings;
   }
 
   /** Makes the scheduled runs of a key that is new, one for each shard. */
@@ -103,7 +122,7 @@ export class Ledger {
 
   /** Puts a queued run before the workers. */
   offer(run: RunRow): void {
-    const settings = settingsOf(this.jobs.of(run));
+    const settings = this.policyOf(run);
     this.park(run, lanes.ready(settings), null);
     run.laneRank = 0 - settings.priority;
     this.offered.add(run);
@@ -133,10 +152,14 @@ export class Ledger {
       if (run.lane === lanes.ready(settings)) this.publish(triggerMessage(topics, settings.queue, run, this.now));
     }
     this.offered.clear();
+    const signs: Sign[] = [];
     for (const { run, asItWas } of this.milestones.splice(0)) {
       asItWas.id = run.id;
       this.publish(lifecycleMessage(topics, asItWas, this.now));
+      const sign = signOf(asItWas);
+      if (sign) signs.push(sign);
     }
+    await recordSigns(this.runtime, this.transaction, this.jobs, signs.concat(this.signs.splice(0)));
     await outbox.write(this.transaction, this.messages.splice(0));
   }
 }

@@ -1,4 +1,5 @@
-import type { JobSettings, RetryPolicy } from '../../schemas/job.js';
+import type { JobSettings } from '../../schemas/job.js';
+import type { RetryPolicy } from '../../schemas/retry.js';
 import { toMillis } from '../../schemas/time.js';
 
 export interface Failure {

@@ -17,7 +17,7 @@ export interface RunRow extends GroupName {
   reason: string | null;
   /** What the run waits for; see `lanes`. */
   lane: string;
-  /** The negated priority in a ready lane, else 0. */
+  /** In a ready lane the negated priority, or more for a run that gave way; else 0. */
   laneRank: number;
   /** Waiting: when it is, or was, due. Running: when its lease ends. Final: when it ended. */
   dueAt: number | null;

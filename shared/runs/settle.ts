@@ -11,6 +11,7 @@ import { groupId } from './run-set.js';
 import { isFinal } from './transitions.js';
 
 export function suspend(ledger: Ledger, job: JobRow, cause: string): void {
+  ledger.signs.push({ job: job.job, kind: 'suspended', cause });
   halt(job, 'suspended', `The job was suspended at ${toIso(ledger.now)}, and waits for start: ${cause}.`, ledger.now);
   ledger.transaction.afterCommit(() => ledger.runtime.log.error({ job: job.job, cause }, 'Suspended a job'));
 }

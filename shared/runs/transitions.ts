@@ -3,10 +3,11 @@ import { finalStates, type RunState } from '../../schemas/run.js';
 /** Every change of state that a run can make. A run is born `scheduled`. */
 const transitions: Record<RunState, readonly RunState[]> = {
   scheduled: ['queued', 'skipped', 'cancelled'],
-  // A waiting retry ends without another attempt when the late result of the last one arrives.
+  // A waiting retry ends without another attempt when the late result of the last one arrives. A delivery expires.
   queued: ['running', 'skipped', 'cancelled', 'succeeded', 'failed'],
   retrying: ['queued', 'cancelled', 'succeeded', 'failed'],
-  running: ['succeeded', 'failed', 'retrying', 'unconfirmed', 'cancelled'],
+  // Queued again when its channel could not take a delivery after all.
+  running: ['succeeded', 'failed', 'retrying', 'unconfirmed', 'cancelled', 'queued'],
   unconfirmed: ['succeeded', 'retrying', 'failed', 'cancelled'],
   // By a person's retry, or by the late result of an attempt that was given up on.
   failed: ['queued', 'succeeded'],

@@ -1,6 +1,8 @@
 import { EventEmitter } from 'node:events';
+import { join } from 'node:path';
 import { topicsUnder } from '../../schemas/messages.js';
 import type { Logger } from '../logging/logger.js';
+import { Metrics } from '../metrics/metrics.js';
 import { Outbox } from '../outbox/outbox.js';
 import type { Settings } from '../settings/settings.js';
 import type { Runtime } from './runtime.js';
@@ -15,7 +17,12 @@ export async function openPorts({ cluster, dataFolder, topicPrefix }: Settings, 
     const { openSqlite } = await import('../store/sqlite.js');
     const { MemoryBus } = await import('../bus/memory-bus.js');
     const { MemoryCoordination } = await import('../coordination/memory-coordination.js');
-    return { store: openSqlite(dataFolder), bus: new MemoryBus(log), coordination: new MemoryCoordination() };
+    const store = openSqlite(dataFolder);
+    return {
+      store,
+      bus: new MemoryBus(log),
+      coordination: new MemoryCoordination(join(dataFolder, 'coordination.json')),
+    };
   }
   const { openMysql } = await import('../store/mysql.js');
   const { KafkaBus } = await import('../bus/kafka/kafka-bus.js');
@@ -36,6 +43,7 @@ export function createRuntime(settings: Settings, log: Logger, ports: Ports): Ru
     outbox,
     topics: topicsUnder(settings.topicPrefix),
     news: new EventEmitter(),
+    metrics: new Metrics(),
     close: async () => {
       await outbox.close(outboxPatience);
       await Promise.all([ports.bus.close(), ports.coordination.close(), ports.store.close()]);

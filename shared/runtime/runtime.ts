@@ -3,6 +3,7 @@ import type { Topics } from '../../schemas/messages.js';
 import type { Bus } from '../bus/bus.js';
 import type { Coordination } from '../coordination/coordination.js';
 import type { Logger } from '../logging/logger.js';
+import type { Metrics } from '../metrics/metrics.js';
 import type { Outbox } from '../outbox/outbox.js';
 import type { Settings } from '../settings/settings.js';
 import type { Store } from '../store/store.js';
@@ -25,6 +26,7 @@ export interface Runtime {
   outbox: Outbox;
   topics: Topics;
   news: News;
+  metrics: Metrics;
   close(): Promise<void>;
 }
 

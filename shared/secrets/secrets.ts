@@ -1,8 +1,11 @@
-import { secretReference } from '../../schemas/handlers.js';
+import { unescape as percentDecode } from 'node:querystring';
 import { isRecord, parseJson, stringifyJson } from '../../schemas/json.js';
+import { secretReference } from '../../schemas/secret-reference.js';
 
 const mask = '[secret]';
 const shortestLineMasked = 8;
+// Shorter parts of an address are more likely words, which would be masked all over a run's output.
+const shortestTokenMasked = 12;
 
 function mapScalars(value: unknown, change: (scalar: unknown) => unknown, rename: (name: string) => string): unknown {
   if (Array.isArray(value)) return value.map((item) => mapScalars(item, change, rename));
@@ -11,12 +14,29 @@ function mapScalars(value: unknown, change: (scalar: unknown) => unknown, rename
   return Object.fromEntries(members);
 }
 
+/** A service that refuses a webhook's token or an SMTP password may repeat it without the rest of the address. */
+function credentialsIn(secret: string): string[] {
+  if (!URL.canParse(secret)) return [];
+  const { password, searchParams, pathname } = new URL(secret);
+  const tokens = [...searchParams.values(), pathname.slice(pathname.lastIndexOf('/') + 1)];
+  return [password, percentDecode(password), ...tokens.filter((token) => token.length >= shortestTokenMasked)];
+}
+
 /** The spellings under which a secret comes back in an error, a reply or a line of output. */
 function spellingsOf(secret: string): string[] {
   const lines = secret.split(/\r?\n/).filter((line) => line.length >= shortestLineMasked);
   const inQuery = new URLSearchParams({ '': secret }).toString().slice(1);
   const inJson = JSON.stringify(secret).slice(1, -1);
-  return [secret, secret.trim(), inJson, inQuery, encodeURIComponent(secret), encodeURI(secret), ...lines];
+  return [
+    secret,
+    secret.trim(),
+    inJson,
+    inQuery,
+    encodeURIComponent(secret),
+    encodeURI(secret),
+    ...lines,
+    ...credentialsIn(secret),
+  ];
 }
 
 /** The secrets of one attempt: it fills them into the job's parameters, and keeps them out of all that is stored. */

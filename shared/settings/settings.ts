@@ -21,6 +21,9 @@ export interface Settings {
   dataFolder: string;
   token: string | undefined;
   timezone: string | undefined;
+  alertChannel: string | undefined;
+  /** With no slash at its end. */
+  publicUrl: string | undefined;
   lease: number;
   shutdownGrace: number;
   retention: number;
@@ -98,6 +101,8 @@ export function readSettings(environment: Environment): Settings {
     dataFolder: resolve(values.BELFRY_DATA),
     token: values.BELFRY_TOKEN,
     timezone: values.BELFRY_TIMEZONE,
+    alertChannel: values.BELFRY_ALERT_CHANNEL,
+    publicUrl: values.BELFRY_PUBLIC_URL?.replace(/\/+$/, ''),
     lease: toMillis(values.BELFRY_LEASE),
     shutdownGrace: toMillis(values.BELFRY_SHUTDOWN_GRACE),
     retention: toMillis(values.BELFRY_RETENTION),

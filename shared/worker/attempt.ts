@@ -15,17 +15,26 @@ import { Spawns } from './spawns.js';
 // A longer delay overflows Node's timers, which then fire at once.
 const longestTimer = 2 ** 31 - 1;
 
+const attempts = new WeakMap<object, Attempt>();
+
+/** What the built-in handlers may know of their attempt, beyond what users' handlers are promised. */
+export function attemptOf(context: RunContext): Pick<Attempt, 'claim' | 'secrets'> {
+  const attempt = attempts.get(context);
+  if (!attempt) throw new Error('This handler was called outside a worker');
+  return attempt;
+}
+
 /** One call of a handler. Its outcome is the first of: what the handler returns or throws, and an abort. */
 export class Attempt {
   readonly runId: number;
   readonly attempt: number;
+  readonly secrets: Secrets;
   readonly decided: Promise<Outcome>;
   /** Whether the outcome is known. The handler may still be at work, if it ignores its signal. */
   isDecided = false;
   private decide: (outcome: Outcome) => void = () => {};
   private timer: NodeJS.Timeout | undefined;
   private readonly controller = new AbortController();
-  private readonly secrets: Secrets;
   private readonly journal: Journal;
 
   constructor(
@@ -52,8 +61,10 @@ export class Attempt {
     const spawns = new Spawns(this.claim.run.runKey, this.secrets);
     this.abortAfter(toMillis(this.claim.settings.timeout));
     try {
-      const value: unknown = await handler(this.context(spawns));
-      this.decide(outcomeOfReturn(value, [...spawns.list], this.secrets));
+      const context = this.context(spawns);
+      attempts.set(context, this);
+      const value: unknown = await handler(context);
+      this.decide(outcomeOfReturn(value, [...spawns.list], this.secrets, this.claim.queuedAt));
     } catch (thrown) {
       this.decide(outcomeOfThrow(thrown, this.secrets));
     }

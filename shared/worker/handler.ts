@@ -49,6 +49,7 @@ export type Verdict =
   | { kind: 'permanent' }
   | { kind: 'unknown' }
   | { kind: 'retry-after'; delay: number }
+  | { kind: 'deferral'; reason: string; givesWay: boolean }
   | { kind: 'hand-over'; heartbeatTimeout: number | undefined };
 
 function pronounce(carrier: object, value: Verdict): void {
@@ -94,5 +95,12 @@ export class RetryAfterError extends Error {
 export class HandOver {
   constructor(heartbeatTimeout?: number) {
     pronounce(this, { kind: 'hand-over', heartbeatTimeout });
+  }
+}
+
+/** Returned by a delivery that its channel cannot take now. The run is queued again, and spends no retry. */
+export class Deferral {
+  constructor(reason: string, { givesWay = false }: { givesWay?: boolean } = {}) {
+    pronounce(this, { kind: 'deferral', reason, givesWay });
   }
 }

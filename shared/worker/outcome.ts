@@ -5,12 +5,16 @@ import type { Outcome, Spawn } from '../runs/finish.js';
 import type { Secrets } from '../secrets/secrets.js';
 import { verdictOf } from './handler.js';
 
-export function outcomeOfReturn(value: unknown, spawns: Spawn[], secrets: Secrets): Outcome {
+export function outcomeOfReturn(value: unknown, spawns: Spawn[], secrets: Secrets, queuedAt = 0): Outcome {
   try {
     const verdict = verdictOf(value);
     if (verdict?.kind === 'hand-over') {
       if (spawns.length > 0) throw new Error('is a hand-over, and a run that is handed over cannot spawn');
       return { kind: 'handed-over', heartbeatTimeout: Math.ceil(Number(verdict.heartbeatTimeout)) || undefined };
+    }
+    if (verdict?.kind === 'deferral') {
+      const reason = truncate(secrets.redact(verdict.reason), limits.errorLength);
+      return { kind: 'deferred', reason, givesWay: verdict.givesWay, queuedAt };
     }
     const output = value === undefined ? null : secrets.redactJson(boundedJson(value, limits.outputBytes));
     return { kind: 'succeeded', output, spawns };

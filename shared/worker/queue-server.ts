@@ -14,18 +14,26 @@ const claimsPerBatch = 500;
 /** Past this many outcomes waiting to be stored, no more work is taken. */
 const maxBacklog = 2000;
 
+/** For each further lane that has runs waiting, how many may be taken now; at most `room` in all. */
+export type Pacer = (room: number) => Promise<Map<string, number>>;
+
 export interface QueueOptions {
   worker: { id: string; name: string };
   queue: string;
   concurrency: number;
   handlers: ReadonlyMap<string, Handler>;
+  pacer?: Pacer | undefined;
+}
+
+function sumOf(counts: Map<string, number>): number {
+  return [...counts.values()].reduce((total, count) => total + count, 0);
 }
 
 /** Takes the runs of one queue from the table as it has room. A trigger only tells it when to look. */
 export class QueueServer {
   private running = 0;
   private wantsRoom = false;
-  private readonly handlerByLane: Map<string, Handler>;
+  private readonly ownLanes: string[];
   private readonly loop: Loop;
   private readonly triggers: Subscription;
 
@@ -35,7 +43,7 @@ export class QueueServer {
     private readonly options: QueueOptions,
   ) {
     const { queue, handlers } = options;
-    this.handlerByLane = new Map([...handlers].map(([handler, call]) => [lanes.ready({ queue, handler }), call]));
+    this.ownLanes = [...handlers.keys()].map((handler) => lanes.ready({ queue, handler }));
     this.loop = new Loop(`Claiming from the queue ${queue}`, runtime.log, () => this.claimBatch()).start();
     this.triggers = runtime.bus.subscribe({
       topic: runtime.topics.triggers(queue),
@@ -55,9 +63,11 @@ export class QueueServer {
     this.wantsRoom = true;
     if (room === 0) return pollInterval;
     if (this.supervisor.reporter.backlog > maxBacklog) return 20;
-    const counts = await findClaimable(this.runtime.store, [...this.handlerByLane.keys()], room);
-    const found = [...counts.values()].reduce((total, count) => total + count, 0);
-    this.wantsRoom = found === room;
+    const own = await findClaimable(this.runtime.store, this.ownLanes, room);
+    const paced = (await this.options.pacer?.(room - sumOf(own))) ?? new Map<string, number>();
+    const counts = new Map([...own, ...paced].filter(([, count]) => count > 0));
+    const found = sumOf(counts);
+    this.wantsRoom = found === room || paced.size > 0;
     if (found === 0) return pollInterval;
     const claimedAt = performance.now();
     const claims = await this.claim(counts);
@@ -86,7 +96,7 @@ export class QueueServer {
   }
 
   private start(claim: Claim, claimedAt: number): void {
-    const handler = this.handlerByLane.get(lanes.ready(claim.settings)) as Handler;
+    const handler = this.options.handlers.get(claim.settings.handler) as Handler;
     this.running++;
     void this.supervisor.start(claim, handler, claimedAt).then(() => {
       this.running--;

@@ -75,7 +75,7 @@ export class Reporter {
 
   private logOutcome({ job, runId, attempt, outcome }: Report, accepted: boolean): void {
     const { log } = this.runtime;
-    if (!outcome || outcome.kind === 'handed-over') return;
+    if (!outcome || outcome.kind === 'handed-over' || outcome.kind === 'deferred') return;
     if (!accepted) log.info({ job, runId, attempt }, 'An outcome was refused, because its run had moved on');
     else if (outcome.kind !== 'succeeded') log.warn({ job, runId, attempt, cause: outcome.error }, 'An attempt failed');
   }

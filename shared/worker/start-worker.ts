@@ -9,7 +9,7 @@ import type { Runtime, Service } from '../runtime/runtime.js';
 import { confirmRuns } from './confirm-runs.js';
 import type { Confirmer } from './confirmer.js';
 import type { Handler } from './handler.js';
-import { QueueServer } from './queue-server.js';
+import { type Pacer, QueueServer } from './queue-server.js';
 import { Supervisor } from './supervisor.js';
 
 export interface WorkerOffer {
@@ -53,7 +53,7 @@ export function checkOffer(offer: WorkerOffer): z.infer<typeof offerSchema> {
 export async function startWorker(
   runtime: Runtime,
   offer: WorkerOffer,
-  confirmers: Record<string, Confirmer> = {},
+  { confirmers = {}, pacer }: { confirmers?: Record<string, Confirmer>; pacer?: Pacer } = {},
 ): Promise<Service> {
   const { store, log } = runtime;
   const { name, queues, handlers } = checkOffer(offer);
@@ -65,7 +65,8 @@ export async function startWorker(
   const byName = new Map(Object.entries(handlers));
   const intake: Service[] = [
     ...Object.entries(queues).map(
-      ([queue, concurrency]) => new QueueServer(runtime, supervisor, { worker, queue, concurrency, handlers: byName }),
+      ([queue, concurrency]) =>
+        new QueueServer(runtime, supervisor, { worker, queue, concurrency, handlers: byName, pacer }),
     ),
     new Loop('Confirming runs', log, () => confirmRuns(runtime, confirmers).then(() => confirmInterval)).start(),
     new Loop('Announcing this worker', log, () => announce().then(() => announceInterval)).start(),

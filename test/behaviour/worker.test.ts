@@ -231,7 +231,7 @@ describe('a worker', () => {
     await rig.add('a', { onUnknown: 'confirm', params: { confirmUrl: 'there' } });
     const work = () => Promise.reject(new UnknownOutcomeError('cut off'));
     const confirm = async ({ key }: { key: string }) => ({ outcome: 'succeeded' as const, output: `${key} was done` });
-    rig.keep(await startWorker(rig.runtime, { handlers: { work } }, { work: confirm }));
+    rig.keep(await startWorker(rig.runtime, { handlers: { work } }, { confirmers: { work: confirm } }));
     await rig.send('run', 'a', { key: 'k' });
     await expect.poll(() => rig.runs('a')).toMatchObject([{ state: 'succeeded', attempt: 1, output: 'k was done' }]);
   });

@@ -1,11 +1,14 @@
 import { onTestFinished } from 'vitest';
+import { applyRequestSchema } from '../../schemas/belfry-file.js';
 import type { Reply } from '../../schemas/command.js';
+import { parse } from '../../schemas/fields.js';
 import { parseJson, stringifyJson } from '../../schemas/json.js';
 import type { Run, RunFilter } from '../../schemas/run.js';
 import { toIso, toMillis } from '../../schemas/time.js';
 import { startScheduler } from '../../services/scheduler/scheduler.js';
 import type { OutgoingMessage } from '../../shared/bus/bus.js';
 import { applyCommands } from '../../shared/commands/apply-commands.js';
+import { applyFile } from '../../shared/commands/apply-file.js';
 import { orderFromMessage, orderFromRequest } from '../../shared/commands/order.js';
 import type { Received } from '../../shared/dead-letters/dead-letters.js';
 import { ingestEvents } from '../../shared/events/ingest.js';
@@ -104,6 +107,10 @@ export class Rig {
 
   add(job: string, definition: object = {}) {
     return this.send('add', job, { handler: 'work', ...definition });
+  }
+
+  apply(file: unknown) {
+    return applyFile(this.runtime, parse(applyRequestSchema, file), { actor: 'ana', via: 'file', mode: 'replace' });
   }
 
   /** A message as the bus would hand it over, at the next offset. */

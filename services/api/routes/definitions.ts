@@ -4,16 +4,18 @@ import {
   applyResultSchema,
   type BelfryFile,
   belfryFileSchema,
+  namedChangeSchema,
 } from '../../../schemas/belfry-file.js';
 import { calendarBodySchema, calendarSchema } from '../../../schemas/calendar.js';
 import { refusal } from '../../../schemas/errors.js';
 import { calendarName, fields, parse } from '../../../schemas/fields.js';
-import type { JobDefinition } from '../../../schemas/job.js';
+import { channelsNamedBy, type JobDefinition } from '../../../schemas/job.js';
 import { checkDepth } from '../../../schemas/json.js';
 import { limits } from '../../../schemas/limits.js';
 import { previewRequestSchema, previewSchema } from '../../../schemas/trigger.js';
 import { commandsTable } from '../../../shared/audit/audit.js';
 import { Calendars, ownCalendars } from '../../../shared/calendars/calendars.js';
+import { readChannels } from '../../../shared/channels/channels.js';
 import { applyFile, auditRow } from '../../../shared/commands/apply-file.js';
 import { deleteCalendar } from '../../../shared/commands/calendar-changes.js';
 import { definitionOf } from '../../../shared/jobs/job-row.js';
@@ -33,7 +35,9 @@ async function exportFile(store: Store, prefix: string | undefined): Promise<Bel
   }
   const used = new Set(jobs.map(({ trigger }) => trigger?.calendar));
   const calendars = (await ownCalendars(store)).filter(({ name }) => !prefix || used.has(name));
-  return { jobs, ...(calendars.length > 0 && { calendars }) };
+  const named = new Set(jobs.flatMap(channelsNamedBy));
+  const channels = (await readChannels(store)).filter(({ name }) => !prefix || named.has(name));
+  return { jobs, ...(channels.length > 0 && { channels }), ...(calendars.length > 0 && { calendars }) };
 }
 
 const calendarPath = z.object({ name: calendarName });
@@ -43,7 +47,7 @@ export const definitionRoutes: Route[] = [
   route({
     method: 'POST',
     url: '/apply',
-    summary: 'Make jobs and calendars match a belfry file: all of it, or none.',
+    summary: 'Make jobs, channels and calendars match a belfry file: all of it, or none.',
     body: applyRequestSchema,
     isBatch: true,
     response: applyResultSchema,
@@ -58,7 +62,7 @@ export const definitionRoutes: Route[] = [
   route({
     method: 'GET',
     url: '/export',
-    summary: 'Read jobs and their calendars as a belfry file.',
+    summary: 'Read jobs, with their channels and calendars, as a belfry file.',
     query: fields({ prefix: keyPrefix }),
     response: belfryFileSchema,
     handle: ({ runtime, query }) => exportFile(runtime.store, query.prefix),
@@ -92,7 +96,7 @@ export const definitionRoutes: Route[] = [
     summary: 'Save a calendar, and replan the jobs that use it.',
     path: calendarPath,
     body: calendarBodySchema,
-    response: applyResultSchema.shape.calendars.element,
+    response: namedChangeSchema,
     handle: async ({ runtime, actor, path: { name }, json }) => {
       const days = parse(calendarBodySchema, json());
       if ((days.name ?? name) !== name) throw refusal('invalid', 'name', 'must match the path, or be left out');
@@ -105,7 +109,7 @@ export const definitionRoutes: Route[] = [
     url: '/calendars/{name}',
     summary: 'Delete a calendar that no job uses, or the days laid over a built-in one.',
     path: calendarPath,
-    response: applyResultSchema.shape.calendars.element,
+    response: namedChangeSchema,
     handle: ({ runtime, actor, path: { name } }) =>
       inLedger(runtime, async (ledger) => {
         await deleteCalendar(ledger, name);

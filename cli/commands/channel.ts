@@ -1,0 +1,54 @@
+import type { Command } from 'commander';
+import { type ChannelStatus, channelName } from '../../schemas/channel.js';
+import type { Page } from '../../schemas/messages.js';
+import type { RunDetail } from '../../schemas/run.js';
+import { type CommonOptions, checked, verb } from '../arguments.js';
+import { printPage } from '../output/page.js';
+import { print } from '../output/print.js';
+import { remark, table } from '../output/table.js';
+import { showTime } from '../output/time.js';
+import { connect } from '../server.js';
+
+function pathOf(name: string): string {
+  return `/channels/${checked('name', channelName, name)}`;
+}
+
+function channelTable(channels: ChannelStatus[]): string {
+  return table(channels, {
+    NAME: ({ name, stopped }) => (stopped ? `${name} (stopped)` : name),
+    TYPE: ({ type }) => type,
+    WAITING: ({ waiting }) => waiting,
+    BREAKER: ({ breaker: { state, until } }) => (state === 'open' ? `open until ${showTime(until)}` : state),
+    CAUSE: ({ breaker }) => remark(breaker.cause),
+  });
+}
+
+async function list(options: CommonOptions): Promise<void> {
+  printPage(options, await connect(options).get<Page<ChannelStatus>>('/channels'), 'channels', channelTable);
+}
+
+async function test(name: string, options: CommonOptions & { to?: string }): Promise<void> {
+  const run = await connect(options).post<RunDetail>(`${pathOf(name)}/test`, { to: options.to });
+  const isSent = run.state === 'succeeded';
+  if (isSent || options.json) print(options, run, () => `${name} took the test message.`);
+  if (isSent) return;
+  throw new Error(run.error ?? `The test message is still ${run.state}; follow it with "belfry run show ${run.id}"`);
+}
+
+async function reset(name: string, options: CommonOptions): Promise<void> {
+  print(options, await connect(options).post(`${pathOf(name)}/reset`), () => `The breaker of ${name} is closed.`);
+}
+
+async function remove(name: string, options: CommonOptions): Promise<void> {
+  print(options, await connect(options).request('DELETE', pathOf(name), {}), () => `Deleted the channel ${name}.`);
+}
+
+export function registerChannel(program: Command): void {
+  const channel = program.command('channel').description('look at and try the channels that a belfry file added');
+  verb(channel, 'list', 'list channels with their breakers').action(list);
+  verb(channel, 'test <name>', 'send a test message, and say what the service answered')
+    .option('--to <address>', "for a mail channel (default: the first of the channel's own)")
+    .action(test);
+  verb(channel, 'reset <name>', "close a channel's breaker").action(reset);
+  verb(channel, 'delete <name>', 'delete a channel, and cancel its waiting deliveries').action(remove);
+}

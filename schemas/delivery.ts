@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import { mailAddress, mentions } from './recipients.js';
+
+/** The built-in handler of deliveries. Each channel is a job under this prefix, whose runs are its deliveries. */
+export const deliveryHandler = 'belfry.deliver';
+export const deliveryJobPrefix = `${deliveryHandler}.`;
+export const notifyQueue = 'notify';
+
+export function deliveryJobOf(channel: string): string {
+  return deliveryJobPrefix + channel;
+}
+
+export function isDeliveryJob(job: string): boolean {
+  return job.startsWith(deliveryJobPrefix);
+}
+
+export function channelOfJob(job: string): string {
+  return job.slice(deliveryJobPrefix.length);
+}
+
+/** For the deliveries that Belfry makes by itself, what they are for. It starts their key. */
+export function purposeOf(run: { job: string; runKey: string; parentId: number | null }): 'alert' | 'test' | undefined {
+  if (!isDeliveryJob(run.job) || run.parentId !== null) return undefined;
+  return run.runKey.startsWith('test:') ? 'test' : 'alert';
+}
+
+const spanSchema = z.object({
+  text: z.string().describe('Shown as it is, whatever it holds.'),
+  bold: z.boolean().optional(),
+  link: z.url({ protocol: /^https?$/ }).optional(),
+});
+export type Span = z.infer<typeof spanSchema>;
+
+const lineSchema = z.object({
+  spans: z.array(spanSchema),
+  style: z.enum(['heading', 'quote', 'bullet']).optional(),
+  startsItem: z.boolean().optional().describe('Space goes before it, and a long message is split here if it can be.'),
+});
+export type Line = z.infer<typeof lineSchema>;
+
+/** A message as it is built, once. Each channel renders it in its own markup. */
+export const messageSchema = z.object({
+  title: z.string(),
+  lines: z.array(lineSchema),
+  language: z.enum(['en', 'zh']).optional(),
+  mail: z.object({ html: z.string(), text: z.string() }).optional().describe('Left out, it is made from the lines.'),
+});
+export type Message = z.infer<typeof messageSchema>;
+
+/** The input of a delivery. */
+export const deliverySchema = z.object({
+  message: messageSchema.optional().describe('Left out, `message` in the output of the run that spawned it.'),
+  to: mailAddress.optional(),
+  list: z.string().optional().describe('The list that `to` subscribes to.'),
+  mention: mentions.optional(),
+});
+export type Delivery = z.infer<typeof deliverySchema>;

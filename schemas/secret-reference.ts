@@ -1,0 +1,1 @@
+export const secretReference = /\$\{secret:([A-Za-z0-9_]+)\}/g;

@@ -1,0 +1,61 @@
+import { channelOfJob, isDeliveryJob } from '../../schemas/delivery.js';
+import { truncate } from '../../schemas/limits.js';
+import type { Finding } from '../../schemas/messages.js';
+import { toIso } from '../../schemas/time.js';
+import { type Incident, incidentsTable } from '../../shared/incidents/incident.js';
+import type { Runtime } from '../../shared/runtime/runtime.js';
+import { sql } from '../../shared/store/sql.js';
+import type { Store } from '../../shared/store/store.js';
+import { channelStatuses } from './routes/channels.js';
+
+const mostIncidents = 100;
+const failedAlertMemory = 86_400_000;
+const tellingTime = 120_000;
+
+function incidentFinding({ job, sender, kind, cause, openedAt, toldAt, toldTo }: Incident, now: number): Finding {
+  const subject = isDeliveryJob(job) ? `channel ${channelOfJob(job)}${sender ? ` for ${sender}` : ''}` : job;
+  const trouble = `In trouble since ${toIso(openedAt)} (${kind}: ${truncate(cause, 200)}).`;
+  if (toldTo) return { level: 'warn', subject, message: `${trouble} The alert went to ${toldTo}.` };
+  const why = toldAt ? 'set owner.channel or BELFRY_ALERT_CHANNEL.' : 'is a notifier running?';
+  const isUnheard = toldAt !== null || now - openedAt > tellingTime;
+  return { level: 'warn', subject, message: isUnheard ? `${trouble} Nobody was told; ${why}` : trouble };
+}
+
+async function failedAlerts(store: Store, job: string, since: number): Promise<Finding[]> {
+  const [latest, ...others] = await store.rows<{ id: number; error: string }>(
+    sql`SELECT id, error FROM belfry_runs ${store.dialect.useIndex('runs_by_job')}
+        WHERE job = ${job} AND state = 'failed' AND parent_id IS NULL AND run_key LIKE 'alert:%' AND finished_at > ${since}
+        ORDER BY id DESC LIMIT 1000`,
+  );
+  if (!latest) return [];
+  const message = `${others.length + 1} of its alerts failed in the last day; the latest is run ${latest.id}: ${latest.error}`;
+  return [{ level: 'error', subject: `channel ${channelOfJob(job)}`, message }];
+}
+
+/** What is in trouble, and whether its owners can hear of it. */
+export async function alertFindings(runtime: Runtime): Promise<Finding[]> {
+  const { store, settings } = runtime;
+  const now = await store.now();
+  const findings: Finding[] = [];
+  // Redis being away is a finding of its own.
+  const channels = await channelStatuses(runtime).catch(() => undefined);
+  if (settings.alertChannel && channels?.every(({ name }) => name !== settings.alertChannel)) {
+    findings.push({
+      level: 'error',
+      subject: 'BELFRY_ALERT_CHANNEL',
+      message: `There is no channel "${settings.alertChannel}"`,
+    });
+  }
+  for (const { name, job, breaker, waiting } of channels ?? []) {
+    const message = `Its breaker is ${breaker.state}, with ${waiting} waiting: ${breaker.cause}`;
+    if (breaker.state !== 'closed') findings.push({ level: 'warn', subject: `channel ${name}`, message });
+    findings.push(...(await failedAlerts(store, job, now - failedAlertMemory)));
+  }
+  const open = await incidentsTable.select(
+    store,
+    sql`WHERE closed_at IS NULL AND recovered_at IS NULL
+        AND job IN (SELECT job FROM belfry_jobs WHERE state IN ('active', 'suspended'))
+        ORDER BY troubled_at DESC LIMIT ${mostIncidents}`,
+  );
+  return [...findings, ...open.map((incident) => incidentFinding(incident, now))];
+}

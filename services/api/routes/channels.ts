@@ -1,0 +1,162 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import { namedChangeSchema } from '../../../schemas/belfry-file.js';
+import {
+  type Channel,
+  type ChannelStatus,
+  channelBodySchema,
+  channelDefaults,
+  channelName,
+  channelStatusSchema,
+  channelTestSchema,
+} from '../../../schemas/channel.js';
+import { deliveryJobOf, type Message } from '../../../schemas/delivery.js';
+import { messageOf, refusal } from '../../../schemas/errors.js';
+import { parse } from '../../../schemas/fields.js';
+import { stringifyJson } from '../../../schemas/json.js';
+import { type RunDetail, runDetailSchema } from '../../../schemas/run.js';
+import { commandsTable } from '../../../shared/audit/audit.js';
+import { BreakerState } from '../../../shared/channels/breaker-state.js';
+import { channelOf, readChannelJob, readChannelJobs } from '../../../shared/channels/channels.js';
+import { addressed, createDelivery } from '../../../shared/channels/send.js';
+import { applyFile, auditRow } from '../../../shared/commands/apply-file.js';
+import { deleteChannel } from '../../../shared/commands/channel-changes.js';
+import { type JobRow, settingsOf } from '../../../shared/jobs/job-row.js';
+import { liveWorkers, missingWorker } from '../../../shared/roster/roster.js';
+import { readRun } from '../../../shared/runs/read-runs.js';
+import { inLedger } from '../../../shared/runs/settle.js';
+import { isFinal } from '../../../shared/runs/transitions.js';
+import type { Runtime } from '../../../shared/runtime/runtime.js';
+import { sql } from '../../../shared/store/sql.js';
+import { StoreError } from '../../../shared/store/store.js';
+import { type Call, pageSchema, type Route, route } from '../route.js';
+
+const path = z.object({ name: channelName });
+type ChannelCall = Call<z.infer<typeof path>>;
+
+const testPatience = 25_000;
+
+function coordinationAway(error: unknown): never {
+  throw new StoreError(messageOf(error));
+}
+
+async function statusOf({ store, coordination }: Runtime, job: JobRow): Promise<ChannelStatus> {
+  const channel = channelOf(settingsOf(job));
+  const { failures, openFor } = channelDefaults;
+  const breaker = await new BreakerState(coordination, channel).status(await store.now()).catch(coordinationAway);
+  const [queued] = await store.rows<{ count: number }>(
+    sql`SELECT COUNT(*) AS count FROM belfry_runs WHERE job = ${job.job} AND state = 'queued'`,
+  );
+  const status = { job: job.job, stopped: job.state !== 'active', waiting: queued?.count ?? 0 };
+  return { ...channel, breaker: { ...breaker, failures, openFor, ...channel.breaker }, ...status };
+}
+
+export async function channelStatuses(runtime: Runtime): Promise<ChannelStatus[]> {
+  const statuses: ChannelStatus[] = [];
+  for (const job of await readChannelJobs(runtime.store)) statuses.push(await statusOf(runtime, job));
+  return statuses;
+}
+
+function testMessage({ name }: Channel, actor: string): Message {
+  const text = `${actor} asked for this message. If you can read it, the channel "${name}" works.`;
+  return { title: 'Belfry test message', lines: [{ spans: [{ text }], startsItem: true }] };
+}
+
+/** Only a notifier has the channel's secrets, so the test is a delivery like any other. */
+async function test({ runtime, actor, path: { name }, json }: ChannelCall): Promise<RunDetail> {
+  const { store } = runtime;
+  const { to } = parse(channelTestSchema, json());
+  const job = await readChannelJob(store, name);
+  const channel = channelOf(settingsOf(job));
+  const breaker = await new BreakerState(runtime.coordination, channel)
+    .status(await store.now())
+    .catch(() => undefined);
+  const obstacle =
+    missingWorker(await liveWorkers(store), settingsOf(job)) ??
+    job.stateNote ??
+    (breaker?.state === 'open' && `The breaker is open until ${breaker.until} (${breaker.cause}); reset it to try now`);
+  if (obstacle) throw refusal('conflict', '', obstacle);
+  const [delivery] = addressed(channel, { to: to ? [to] : undefined });
+  const { id } = await inLedger(runtime, async (ledger) => {
+    await ledger.jobs.lockForRuns([job.job]);
+    return createDelivery(ledger, name, 'test', { ...delivery, message: testMessage(channel, actor) });
+  });
+  for (const deadline = performance.now() + testPatience; ; await sleep(100)) {
+    const run = await readRun(store, id);
+    if (isFinal(run) || performance.now() > deadline) return run;
+  }
+}
+
+async function reset({ runtime, actor, path: { name } }: ChannelCall): Promise<ChannelStatus> {
+  const { store, coordination } = runtime;
+  const job = await readChannelJob(store, name);
+  await new BreakerState(coordination, channelOf(settingsOf(job))).close().catch(coordinationAway);
+  const entry = { type: 'reset-breaker', job: job.job, data: { name } };
+  await commandsTable.insert(store, [auditRow({ actor, via: 'http' }, entry, 'updated', await store.now())]);
+  return statusOf(runtime, job);
+}
+
+export const channelRoutes: Route[] = [
+  route({
+    method: 'GET',
+    url: '/channels',
+    summary: 'List channels, each with its breaker.',
+    response: pageSchema(channelStatusSchema),
+    handle: async ({ runtime }) => ({ items: await channelStatuses(runtime), nextCursor: null }),
+  }),
+  route({
+    method: 'GET',
+    url: '/channels/{name}',
+    summary: 'Read a channel with its breaker.',
+    path,
+    response: channelStatusSchema,
+    handle: async ({ runtime, path: { name } }) => statusOf(runtime, await readChannelJob(runtime.store, name)),
+  }),
+  route({
+    method: 'PUT',
+    url: '/channels/{name}',
+    summary: 'Save a channel. A credential must be a reference to a secret.',
+    path,
+    body: channelBodySchema,
+    response: namedChangeSchema,
+    handle: async ({ runtime, actor, path: { name }, json }) => {
+      const channel = parse(channelBodySchema, json());
+      if ((channel.name ?? name) !== name) throw refusal('invalid', 'name', 'must match the path, or be left out');
+      const request = { channels: [{ ...channel, name }] };
+      return (await applyFile(runtime, request, { actor, via: 'http', mode: 'replace' })).channels[0];
+    },
+  }),
+  route({
+    method: 'DELETE',
+    url: '/channels/{name}',
+    summary: 'Delete a channel, and cancel its waiting deliveries.',
+    path,
+    response: namedChangeSchema,
+    handle: ({ runtime, actor, path: { name } }) =>
+      inLedger(runtime, async (ledger) => {
+        const replaced = stringifyJson(await deleteChannel(ledger, name, actor));
+        const entry = { type: 'channel', job: deliveryJobOf(name), data: { name }, replaced };
+        await commandsTable.insert(ledger.transaction, [
+          auditRow({ actor, via: 'http' }, entry, 'deleted', ledger.now),
+        ]);
+        return { name, change: 'deleted' };
+      }),
+  }),
+  route({
+    method: 'POST',
+    url: '/channels/{name}/test',
+    summary: 'Send a test message, once. Answers its delivery when that has ended, or after 25 s.',
+    path,
+    body: channelTestSchema,
+    response: runDetailSchema,
+    handle: test,
+  }),
+  route({
+    method: 'POST',
+    url: '/channels/{name}/reset',
+    summary: "Close a channel's breaker.",
+    path,
+    response: channelStatusSchema,
+    handle: reset,
+  }),
+];

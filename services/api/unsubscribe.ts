@@ -1,0 +1,54 @@
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { Store } from '../../shared/store/store.js';
+import { changeState } from '../../shared/subscribers/subscribers.js';
+import { subscriberOfToken, unsubscribePath } from '../../shared/subscribers/unsubscribe-token.js';
+import { escapeHtml } from '../../shared/templates/html.js';
+
+const words = {
+  en: {
+    ask: (email: string, list: string): string => `Stop sending “${list}” to ${email}?`,
+    button: 'Unsubscribe',
+    done: (email: string, list: string): string => `${email} gets no more of “${list}”.`,
+    unknown: 'This link is not valid. Use the whole link from the mail.',
+  },
+  zh: {
+    ask: (email: string, list: string): string => `不再向 ${email} 发送“${list}”？`,
+    button: '退订',
+    done: (email: string, list: string): string => `已退订：${email} 不会再收到“${list}”。`,
+    unknown: '链接无效，请使用邮件中的完整链接。',
+  },
+};
+
+function page(language: keyof typeof words, sentence: string, { withButton = false } = {}): string {
+  const { button } = words[language];
+  return `<!doctype html>
+<html lang="${language}">
+<meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">
+<meta name="color-scheme" content="light dark"><meta name="robots" content="noindex"><title>${button}</title>
+<main style="max-width:30em;margin:20vh auto 0;padding:0 1em;font:17px/1.6 system-ui,sans-serif;overflow-wrap:anywhere">
+<p>${escapeHtml(sentence)}</p>
+${withButton ? `<form method="post"><button style="font:inherit;padding:.5em 1.5em">${button}</button></form>` : ''}
+</main>
+</html>
+`;
+}
+
+/** The one route that needs no token. Mail software follows links by itself, so only a POST unsubscribes. */
+export function registerUnsubscribe(server: FastifyInstance, store: Store): void {
+  const handler = async ({ method, headers, params }: FastifyRequest, reply: FastifyReply): Promise<string> => {
+    const language = /^zh\b/i.test(headers['accept-language'] ?? '') ? 'zh' : 'en';
+    const row = await subscriberOfToken(store, (params as { token: string }).token);
+    // The default policy would send the form to https, which a server on plain HTTP does not answer.
+    reply.header('content-security-policy', "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'");
+    reply
+      .header('cache-control', 'no-store')
+      .type('text/html; charset=utf-8')
+      .code(row ? 200 : 404);
+    if (!row) return page(language, words[language].unknown);
+    const { email, list, state } = row;
+    if (method === 'POST') await store.transaction((transaction) => changeState(transaction, row, 'left'));
+    else if (state === 'subscribed') return page(language, words[language].ask(email, list), { withButton: true });
+    return page(language, words[language].done(email, list));
+  };
+  server.route({ method: ['GET', 'POST'], url: `${unsubscribePath}/:token`, bodyLimit: 8192, handler });
+}

@@ -1,0 +1,153 @@
+import type { Addressee, Channel } from '../../../schemas/channel.js';
+import { canonicalJson } from '../../../schemas/json.js';
+import { channelOf, readChannelJobs } from '../../../shared/channels/channels.js';
+import { addressed, createDelivery } from '../../../shared/channels/send.js';
+import { gatherTime, type Incident, incidentsTable, nextStep } from '../../../shared/incidents/incident.js';
+import { type JobRow, jobsTable, settingsOf } from '../../../shared/jobs/job-row.js';
+import type { Ledger } from '../../../shared/runs/ledger.js';
+import { inLedger } from '../../../shared/runs/settle.js';
+import type { Runtime } from '../../../shared/runtime/runtime.js';
+import { sql } from '../../../shared/store/sql.js';
+import { TrackedRows } from '../../../shared/store/tracked-rows.js';
+import { judgeRecovery } from './recovery.js';
+import { addresseesOf } from './route.js';
+import { type Notice, noticeMessage, summaryMessage } from './wording.js';
+
+const incidentsPerPass = 5000;
+/** A channel gets at most this many rounds a minute, each of at most this many messages or else one summary. */
+const roundsPerMinute = 6;
+const mostSentSingly = 3;
+const lookAgainAfter = 5000;
+
+async function lockChannels({ jobs, transaction }: Ledger): Promise<Map<string, Channel>> {
+  const keys = (await readChannelJobs(transaction)).map(({ job }) => job);
+  await jobs.lockForRuns(keys);
+  const channels = keys.flatMap((key) => jobs.existing(key) ?? []).map((job) => channelOf(settingsOf(job)));
+  return new Map(channels.map((channel) => [channel.name, channel]));
+}
+
+/** Takes along what would be due in a moment, so that jobs which fail or recover together share a message. */
+async function lockDue({ transaction, now }: Ledger): Promise<Incident[]> {
+  const found = await transaction.rows<{ subject: string }>(
+    sql`SELECT subject FROM belfry_incidents WHERE due_at <= ${now + gatherTime} ORDER BY due_at LIMIT ${incidentsPerPass}`,
+  );
+  const lock = transaction.dialect.lock('update');
+  const locked = await incidentsTable.selectByKeys(
+    transaction,
+    found.map(({ subject }) => subject),
+    { lock },
+  );
+  return locked.filter(({ dueAt }) => dueAt !== null && dueAt <= now + gatherTime);
+}
+
+/** The channels that have had their rounds for now, and until when. */
+async function readBusyChannels({ transaction, now }: Ledger): Promise<Map<string | undefined, number>> {
+  const busy = await transaction.rows<{ channel: string; first: number }>(
+    sql`SELECT told_to AS channel, MIN(told_at) AS first FROM belfry_incidents WHERE told_at > ${now - 60_000}
+        GROUP BY told_to HAVING COUNT(DISTINCT told_at) >= ${roundsPerMinute}`,
+  );
+  return new Map(busy.map(({ channel, first }) => [channel, first + 60_000]));
+}
+
+/** Answers what to tell of the incident now, if anything. Otherwise sets when to look at it again. */
+async function occasionOf(
+  { transaction, now }: Ledger,
+  incident: Incident,
+  job: JobRow,
+): Promise<Notice['occasion'] | undefined> {
+  const step = nextStep(incident);
+  incident.dueAt = step?.at ?? null;
+  if (step?.action === 'alert') return incident.escalation === 'due' ? 'escalation' : 'alert';
+  if (!step || step.at > now + gatherTime) return undefined;
+  if (step.action === 'remind') {
+    // A run that is still late is noted again and again.
+    const since = incident.kind === 'late' ? now - 60_000 : Number(incident.toldAt);
+    if (incident.troubledAt > since || job.state === 'suspended') return 'reminder';
+    incident.dueAt = null;
+  } else if (step.action === 'recover') {
+    const verdict = job.state === 'suspended' ? 'false' : await judgeRecovery(transaction, incident);
+    if (verdict === 'real') return 'recovery';
+    if (verdict === 'false') Object.assign(incident, { recoveredAt: null, recoveredBy: null });
+    incident.dueAt = verdict === 'false' ? (nextStep(incident)?.at ?? null) : now + lookAgainAfter;
+  }
+  return undefined;
+}
+
+function markTold({ incident, occasion }: Notice, channel: string | undefined, now: number): void {
+  Object.assign(incident, { toldAt: now, toldTo: channel ?? null, hasNews: false });
+  if (occasion === 'reminder') incident.reminders++;
+  if (occasion === 'escalation') incident.escalation = 'done';
+  if (occasion === 'recovery') incident.closedAt = now;
+  incident.dueAt = nextStep(incident)?.at ?? null;
+}
+
+function reportUnheard({ runtime, transaction }: Ledger, { subject, kind, cause }: Incident): void {
+  transaction.afterCommit(() => {
+    runtime.log.warn(
+      { job: subject, kind, cause },
+      'An alert has no channel; set owner.channel or BELFRY_ALERT_CHANNEL',
+    );
+    runtime.metrics.failedAlerts.inc();
+  });
+}
+
+async function tell(ledger: Ledger, channel: Channel, addressee: Addressee, notices: Notice[]): Promise<void> {
+  const { publicUrl } = ledger.runtime.settings;
+  const messages =
+    notices.length > mostSentSingly
+      ? [summaryMessage(notices, publicUrl)]
+      : notices.map((notice) => noticeMessage(notice, publicUrl));
+  for (const message of messages) {
+    for (const delivery of addressed(channel, addressee))
+      await createDelivery(ledger, channel.name, 'alert', { ...delivery, message });
+  }
+}
+
+async function raiseDue(ledger: Ledger): Promise<void> {
+  const { transaction, now, runtime } = ledger;
+  const channels = await lockChannels(ledger);
+  const due = await lockDue(ledger);
+  const busyUntil = await readBusyChannels(ledger);
+  const rows = await jobsTable.selectByKeys(
+    transaction,
+    due.flatMap(({ job, sender }) => [job, sender ?? job]),
+  );
+  const jobs = new Map(rows.filter(({ state }) => state !== 'deleted').map((job) => [job.job, job]));
+  const tracked = new TrackedRows(incidentsTable, transaction);
+  const forgotten: string[] = [];
+  const byAddressee = new Map<string, { addressee: Addressee; notices: Notice[] }>();
+  for (const incident of due) {
+    const job = jobs.get(incident.job);
+    if (!job || incident.closedAt !== null) {
+      forgotten.push(incident.subject);
+      continue;
+    }
+    const occasion = await occasionOf(ledger, tracked.adopt(incident), job);
+    if (!occasion) continue;
+    const { name: jobName, owner } = settingsOf(jobs.get(incident.sender ?? '') ?? job);
+    const addressees = addresseesOf(incident, owner, { channels, alertChannel: runtime.settings.alertChannel });
+    const channel = addressees[0]?.channel;
+    incident.dueAt = busyUntil.get(channel) ?? null;
+    if (incident.dueAt !== null) continue;
+    const notice = { occasion, incident, jobName, ownerName: owner?.name };
+    markTold(notice, channel, now);
+    if (!channel && occasion !== 'recovery') reportUnheard(ledger, incident);
+    for (const addressee of addressees) {
+      const name = canonicalJson(addressee);
+      if (!byAddressee.has(name)) byAddressee.set(name, { addressee, notices: [] });
+      byAddressee.get(name)?.notices.push(notice);
+    }
+  }
+  for (const { addressee, notices } of byAddressee.values()) {
+    await tell(ledger, channels.get(addressee.channel) as Channel, addressee, notices);
+  }
+  await tracked.save();
+  await incidentsTable.delete(transaction, forgotten);
+}
+
+/** Tells owners of the incidents that are due. Each message commits with the record of having told it. */
+export async function raiseAlerts(runtime: Runtime): Promise<void> {
+  const { store } = runtime;
+  const [first] = await store.rows<{ dueAt: number | null }>(sql`SELECT MIN(due_at) AS dueAt FROM belfry_incidents`);
+  if (first?.dueAt && first.dueAt <= (await store.now())) await inLedger(runtime, raiseDue);
+}

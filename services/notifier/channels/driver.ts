@@ -1,0 +1,50 @@
+import type { Channel } from '../../../schemas/channel.js';
+import type { Message } from '../../../schemas/delivery.js';
+import type { Mailbox } from '../../../schemas/recipients.js';
+
+/** One message on its way to one destination. */
+export interface Letter {
+  /** The same on every attempt, and never that of another letter. */
+  id: string;
+  createdAt: Date;
+  isAlert: boolean;
+  message: Message;
+  /** With its secrets filled. */
+  channel: Channel;
+  mention: string[];
+  to?: Mailbox | undefined;
+  unsubscribeUrl?: string | undefined;
+}
+
+/** Why a send did not succeed, in words that say what to fix. */
+export interface Fault {
+  /**
+   * - `transient`: the service is in trouble.
+   * - `unknown`: the same, and the message may have arrived.
+   * - `throttled`: the service takes nothing for `wait` milliseconds.
+   * - `channel`: nothing will go through until the channel is changed.
+   * - `message`: this message or recipient will never be taken. The service is well.
+   * - `later`: this recipient cannot take it now. The service is well.
+   */
+  kind: 'transient' | 'unknown' | 'throttled' | 'channel' | 'message' | 'later';
+  cause: string;
+  wait?: number | undefined;
+}
+
+/** All that is particular to one type of channel. */
+export interface Driver<Part = unknown, Answer = unknown> {
+  /** The service's own limit. */
+  rate?: string;
+  /** One part for each request. Only a message over the service's size limit has more than one. */
+  render(letter: Letter): Part[];
+  /** Rejects with an `OutboundError` when there is no answer. */
+  send(part: Part, letter: Letter, signal: AbortSignal): Promise<Answer>;
+  /** Nothing, if the answer says that the part was taken. */
+  classify(answer: Answer): Fault | undefined;
+  close?(): void;
+}
+
+/** The longest that one send may take. */
+export const sendDeadline = 15_000;
+/** How many sends one notifier has under way on one channel, so that a slow channel takes no other's room. */
+export const sendsPerChannel = 5;

@@ -1,0 +1,47 @@
+import type { ChannelType } from '../../../schemas/channel.js';
+import { OutboundClient } from '../../../shared/outbound/client.js';
+import { createGuard } from '../../../shared/outbound/guard.js';
+import { OutboundError } from '../../../shared/outbound/outbound-error.js';
+import type { Runtime } from '../../../shared/runtime/runtime.js';
+import { dingtalk } from './dingtalk.js';
+import type { Driver, Fault, Letter } from './driver.js';
+import { feishu } from './feishu.js';
+import { file } from './file.js';
+import { postingWith } from './http.js';
+import { mail } from './mail.js';
+import { slack } from './slack.js';
+import { SmtpPools } from './smtp-pools.js';
+import { webhook } from './webhook.js';
+import { wecom } from './wecom.js';
+
+export type Drivers = Record<ChannelType, Driver>;
+
+export function createDrivers({ outbound, dataFolder }: Pick<Runtime['settings'], 'outbound' | 'dataFolder'>): Drivers {
+  const guard = createGuard(outbound);
+  const post = postingWith(new OutboundClient(guard));
+  return {
+    dingtalk: dingtalk(post),
+    mail: mail(new SmtpPools(guard)),
+    feishu: feishu(post),
+    wecom: wecom(post),
+    slack: slack(post),
+    webhook: webhook(post),
+    file: file(dataFolder),
+  };
+}
+
+const faultByStage = { refused: 'channel', unsent: 'transient', sent: 'unknown' } as const;
+
+export async function sendPart(
+  driver: Driver,
+  part: unknown,
+  letter: Letter,
+  signal: AbortSignal,
+): Promise<Fault | undefined> {
+  try {
+    return driver.classify(await driver.send(part, letter, signal));
+  } catch (error) {
+    if (error instanceof OutboundError) return { kind: faultByStage[error.stage], cause: error.message };
+    throw error;
+  }
+}

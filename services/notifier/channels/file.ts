@@ -1,0 +1,26 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { messageOf } from '../../../schemas/errors.js';
+import type { Driver } from './driver.js';
+import { type MailBody, mailBodyOf } from './mail-body.js';
+
+/** Writes what a mail would hold. A second attempt writes the same two files again. */
+export function file(dataFolder: string): Driver<MailBody, string | undefined> {
+  return {
+    render: (letter) => [mailBodyOf(letter)],
+    send: async ({ html, text }, { id, createdAt, channel }) => {
+      const folder = join(dataFolder, channel.url?.replace(/^file:/, '') ?? join('messages', channel.name));
+      const stem = join(folder, `${createdAt.toISOString().replace(/[:.]/g, '-')}-${id.slice(0, 8)}`);
+      try {
+        await mkdir(folder, { recursive: true });
+        await writeFile(`${stem}.html`, html);
+        await writeFile(`${stem}.txt`, text);
+        return undefined;
+      } catch (error) {
+        return messageOf(error);
+      }
+    },
+    classify: (error) =>
+      error ? { kind: 'transient', cause: `The message could not be written (${error})` } : undefined,
+  };
+}

@@ -1,0 +1,65 @@
+import type { OutboundReply } from '../../../shared/outbound/reply.js';
+import type { Driver, Letter } from './driver.js';
+import { classifyByCode, type KnownCode, type Post } from './http.js';
+import { fullWidth, layOut, type Markup, markdown, plainText } from './layout.js';
+import { type Portion, split } from './split.js';
+
+const knownCodes: KnownCode[] = [
+  { codes: [45009], kind: 'throttled', wait: 60_000, fix: 'something else may be using this robot too' },
+  { codes: [93000], kind: 'channel', fix: "copy the robot's webhook address again, with its key" },
+  { codes: [93004], kind: 'channel', fix: 'switch the robot on in its group' },
+  { codes: [40058, 40008, 44004], kind: 'message', fix: 'it cannot take this message' },
+];
+
+// Its text takes `<@user>` and `<a>`. Its Markdown has no escapes and no lists.
+const text: Markup = { ...plainText, escape: (words) => words.replace(/<(?=[@/a-z])/gi, fullWidth) };
+const richText: Markup = {
+  ...markdown,
+  escape: (words) => words.replace(/[[\]<>*`]/g, fullWidth),
+  escapeStart: (line) => line.trim().replace(/^#/, fullWidth),
+  line: { ...markdown.line, bullet: plainText.line.bullet },
+  lineBreak: '\n',
+};
+
+function isMobile(name: string): boolean {
+  return /^\+?\d{7,15}$/.test(name);
+}
+
+interface Body {
+  content: string;
+  mentioned_list?: string[];
+  mentioned_mobile_list?: string[];
+}
+
+/** Only a text message can mention a mobile number, or everyone. */
+function typeOf({ channel, mention }: Letter): 'text' | 'markdown' {
+  return channel.format === 'text' || mention.some((name) => name === 'all' || isMobile(name)) ? 'text' : 'markdown';
+}
+
+function bodyOf(letter: Letter, portion: Portion): Body {
+  const people = portion.isFirst ? letter.mention : [];
+  if (typeOf(letter) === 'markdown')
+    return { content: layOut(richText, portion, people.map((id) => `<@${id}>`).join(' ')) };
+  return {
+    content: layOut(text, portion),
+    mentioned_list: people.filter((name) => !isMobile(name)).map((id) => (id === 'all' ? '@all' : id)),
+    mentioned_mobile_list: people.filter(isMobile),
+  };
+}
+
+export function wecom(post: Post): Driver<Body, OutboundReply> {
+  return {
+    rate: '20/m',
+    render: (letter) =>
+      split(letter.message, (portion) => bodyOf(letter, portion), {
+        maxBytes: typeOf(letter) === 'text' ? 2048 : 4096,
+        sizeOf: ({ content }) => Buffer.byteLength(content),
+      }),
+    send: (body, letter, signal) =>
+      post(
+        { url: letter.channel.url ?? '', body: JSON.stringify({ msgtype: typeOf(letter), [typeOf(letter)]: body }) },
+        signal,
+      ),
+    classify: classifyByCode('WeCom', ['errcode', 'errmsg'], knownCodes),
+  };
+}

@@ -1,0 +1,91 @@
+import { type Channel, channelDefaults } from '../../schemas/channel.js';
+import { toMillis } from '../../schemas/time.js';
+import { channelOf, readChannelJobs } from '../../shared/channels/channels.js';
+import { BackedUpState } from '../../shared/coordination/backed-up-state.js';
+import type { SharedState } from '../../shared/coordination/coordination.js';
+import { settingsOf } from '../../shared/jobs/job-row.js';
+import { Outage } from '../../shared/logging/outage.js';
+import type { Runtime } from '../../shared/runtime/runtime.js';
+import { digestOf } from '../../shared/store/digest.js';
+import { sql } from '../../shared/store/sql.js';
+import { Breaker } from './breaker.js';
+import { type Driver, sendsPerChannel } from './channels/driver.js';
+import { createDrivers, type Drivers } from './channels/drivers.js';
+import { expireDeliveries } from './expire.js';
+import { RateLimit } from './rate-limit.js';
+
+const expiryInterval = 1000;
+
+/** One channel, as this notifier sends through it. */
+export interface Outlet {
+  revision: string;
+  driver: Driver;
+  breaker: Breaker;
+  rate: RateLimit;
+  /** The deliveries under way, and those of them that have not yet asked for their place in the rate. */
+  busy: number;
+  starting: number;
+  expiredAt: number;
+}
+
+export class Outlets {
+  private readonly outlets = new Map<string, Outlet>();
+  private readonly drivers: Drivers;
+  private readonly shared: SharedState;
+
+  constructor(private readonly runtime: Runtime) {
+    this.drivers = createDrivers(runtime.settings);
+    const outage = new Outage(runtime.log, 'Sharing rates and breakers (each notifier counts for itself)');
+    this.shared = new BackedUpState(runtime.coordination, outage);
+  }
+
+  /** Takes the channel as it is stored, so that no key is made from a secret. */
+  of(channel: Channel): Outlet {
+    const revision = digestOf(channel);
+    const known = this.outlets.get(channel.name);
+    if (known?.revision === revision) return known;
+    const driver = this.drivers[channel.type];
+    const breaker = new Breaker(this.shared, channel, this.runtime.log);
+    const rate = new RateLimit(this.shared, channel, driver.rate);
+    const outlet = { revision, driver, breaker, rate, busy: 0, starting: 0, expiredAt: 0 };
+    known?.breaker.stop();
+    this.outlets.set(channel.name, outlet);
+    return outlet;
+  }
+
+  /**
+   * Says how many deliveries each channel can take now. The rest are never claimed: they wait in the table, in order,
+   * and use no attempt.
+   */
+  async pace(room: number): Promise<Map<string, number>> {
+    const { store } = this.runtime;
+    const waiting = await readChannelJobs(
+      store,
+      sql`state = 'active' AND (SELECT 1 FROM belfry_runs ${store.dialect.useIndex('runs_by_lane')}
+                                WHERE belfry_runs.state = 'queued' AND lane = belfry_jobs.job LIMIT 1) = 1`,
+    );
+    const counts = new Map<string, number>();
+    const now = waiting.length > 0 ? await store.now() : 0;
+    let left = room;
+    for (const job of waiting) {
+      const channel = channelOf(settingsOf(job));
+      const outlet = this.of(channel);
+      if (now - outlet.expiredAt >= expiryInterval) {
+        const expiry = channel.expireAfter ?? channelDefaults.expireAfter;
+        await expireDeliveries(this.runtime, job.job, now - toMillis(expiry), expiry);
+        outlet.expiredAt = now;
+      }
+      const { starting } = outlet;
+      const allowed = Math.min(await outlet.breaker.allowance(now), await outlet.rate.free(now)) - starting;
+      const count = Math.max(Math.min(allowed, sendsPerChannel - outlet.busy, left), 0);
+      counts.set(job.job, count);
+      left -= count;
+    }
+    return counts;
+  }
+
+  close(): void {
+    for (const { breaker } of this.outlets.values()) breaker.stop();
+    for (const driver of Object.values(this.drivers)) driver.close?.();
+  }
+}

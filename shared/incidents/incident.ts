@@ -1,0 +1,124 @@
+import { toMillis } from '../../schemas/time.js';
+import { Table } from '../store/table.js';
+
+export type TroubleKind = 'failed' | 'unconfirmed' | 'missed' | 'late' | 'suspended';
+
+/** All that has gone wrong with one job since it was last well, and what its owner has been told of it. */
+export interface Incident {
+  /** The job, and the sender if there is one. */
+  subject: string;
+  job: string;
+  /** For a channel's job: the job whose messages are in trouble, and whose owner is told. */
+  sender: string | null;
+  /** These three are of the latest trouble. */
+  kind: TroubleKind;
+  cause: string;
+  runId: number | null;
+  openedAt: number;
+  troubledAt: number;
+  troubles: number;
+  /** Failed runs in a row, where the shards of `failedKey` count once. */
+  failures: number;
+  failedKey: string | null;
+  /** The latest success since the latest trouble, and when the first came. */
+  recoveredBy: number | null;
+  recoveredAt: number | null;
+  /** A closed incident is remembered for a while, so that a relapse is known as one. */
+  closedAt: number | null;
+  relapses: number;
+  /** Every kind of trouble so far, with spaces between. */
+  kinds: string;
+  /** A kind of trouble that the owner has not been told of. */
+  hasNews: boolean;
+  toldAt: number | null;
+  /** The channel that was told, if there was one. */
+  toldTo: string | null;
+  reminders: number;
+  escalation: 'none' | 'due' | 'done';
+  /** When the notifier next has something to do about it. */
+  dueAt: number | null;
+}
+
+export const incidentsTable = new Table<Incident>({
+  name: 'belfry_incidents',
+  primaryKey: 'subject',
+  fields: [
+    'subject',
+    'job',
+    'sender',
+    'kind',
+    'cause',
+    'runId',
+    'openedAt',
+    'troubledAt',
+    'troubles',
+    'failures',
+    'failedKey',
+    'recoveredBy',
+    'recoveredAt',
+    'closedAt',
+    'relapses',
+    'kinds',
+    'hasNews',
+    'toldAt',
+    'toldTo',
+    'reminders',
+    'escalation',
+    'dueAt',
+  ],
+  booleans: ['hasNews'],
+});
+
+/** How long news waits for other jobs that fail with it. */
+export const gatherTime = 2000;
+/** The last of each list repeats. A job that keeps relapsing must stay well for longer before it counts as recovered. */
+const reminderGaps = ['1h', '4h', '1d'];
+const quietTimes = ['5s', '10m', '1h'];
+const relapseMemory = '6h';
+
+function nth(durations: string[], index: number): number {
+  return toMillis(durations[Math.min(index, durations.length - 1)] ?? '');
+}
+
+export function openIncident(
+  names: Pick<Incident, 'subject' | 'job' | 'sender' | 'kind'>,
+  now: number,
+  relapses: number,
+): Incident {
+  return {
+    ...names,
+    cause: '',
+    runId: null,
+    openedAt: now,
+    troubledAt: now,
+    troubles: 0,
+    failures: 0,
+    failedKey: null,
+    recoveredBy: null,
+    recoveredAt: null,
+    closedAt: null,
+    relapses,
+    kinds: '',
+    hasNews: false,
+    toldAt: null,
+    toldTo: null,
+    reminders: 0,
+    escalation: 'none',
+    dueAt: null,
+  };
+}
+
+export interface Step {
+  action: 'alert' | 'remind' | 'recover' | 'forget';
+  at: number;
+}
+
+/** What the incident calls for next, and when; nothing while it only waits for the job's next run. */
+export function nextStep(incident: Incident): Step | undefined {
+  const { closedAt, recoveredAt, troubledAt, toldAt, kind } = incident;
+  if (closedAt !== null) return { action: 'forget', at: closedAt + toMillis(relapseMemory) };
+  if (toldAt === null || incident.hasNews) return { action: 'alert', at: troubledAt + gatherTime };
+  if (recoveredAt !== null) return { action: 'recover', at: recoveredAt + nth(quietTimes, incident.relapses) };
+  const goesOn = troubledAt > toldAt || kind === 'suspended';
+  return goesOn ? { action: 'remind', at: toldAt + nth(reminderGaps, incident.reminders) } : undefined;
+}

@@ -1,0 +1,150 @@
+import { isDeliveryJob, purposeOf } from '../../schemas/delivery.js';
+import type { RunState } from '../../schemas/run.js';
+import { type JobRow, jobsTable, settingsOf } from '../jobs/job-row.js';
+import type { JobSet } from '../jobs/job-set.js';
+import type { Runtime } from '../runtime/runtime.js';
+import { chunks, sql } from '../store/sql.js';
+import type { Transaction } from '../store/store.js';
+import { TrackedRows } from '../store/tracked-rows.js';
+import { type Incident, incidentsTable, nextStep, openIncident, type TroubleKind } from './incident.js';
+
+interface SignRun {
+  id: number;
+  job: string;
+  runKey: string;
+  shards: number;
+  parentId: number | null;
+}
+
+/** Something that tells how a job is doing. */
+export interface Sign {
+  job: string;
+  kind: TroubleKind | 'succeeded';
+  cause: string;
+  run?: SignRun;
+}
+
+/** What a run that has just ended, or become unconfirmed, says of its job. */
+export function signOf(
+  run: SignRun & { state: RunState; reason: string | null; error: string | null },
+): Sign | undefined {
+  const { job, state, reason, error } = run;
+  if (state === 'succeeded' || state === 'failed' || state === 'unconfirmed') {
+    return { job, kind: state, cause: error ?? '', run };
+  }
+  const [, missed] = /^misfire: (.*)/.exec(reason ?? '') ?? [];
+  return missed ? { job, kind: 'missed', cause: missed, run } : undefined;
+}
+
+function noteSuccess(incident: Incident, { run }: Sign, now: number): void {
+  if (incident.closedAt !== null || !run) return;
+  incident.recoveredBy = run.id;
+  incident.recoveredAt ??= now;
+  // One shard's success says nothing of the others.
+  if (run.shards === 1) incident.failures = 0;
+}
+
+function noteTrouble(incident: Incident, { cause, run }: Sign, kind: TroubleKind, escalateAfter: number): void {
+  const isNewKind = !incident.kinds.split(' ').includes(kind);
+  if (isNewKind) incident.kinds += ` ${kind}`;
+  // A run that is still late is the same trouble again.
+  if (kind !== 'late' || isNewKind) incident.troubles++;
+  if (kind === 'failed' && run) {
+    if (run.shards === 1 || run.runKey !== incident.failedKey) incident.failures++;
+    incident.failedKey = run.runKey;
+  }
+  const escalates = incident.escalation === 'none' && incident.failures >= escalateAfter;
+  if (escalates) incident.escalation = 'due';
+  // What the owner is about to hear of is not displaced by more of what they know.
+  if (isNewKind || !incident.hasNews || kind === incident.kind) {
+    const lastFailure = kind === 'suspended' && incident.kind === 'failed' ? `; the last said: ${incident.cause}` : '';
+    Object.assign(incident, { kind, cause: cause + lastFailure, runId: run?.id ?? incident.runId });
+  }
+  incident.hasNews ||= isNewKind || escalates;
+}
+
+async function lockIncidents(transaction: Transaction, signs: Sign[]): Promise<Incident[]> {
+  const subjects: string[] = [];
+  for (const jobs of chunks([...new Set(signs.map(({ job }) => job))])) {
+    const found = await transaction.rows<{ subject: string; job: string; closedAt: number | null }>(
+      sql`SELECT subject, job, closed_at AS closedAt FROM belfry_incidents WHERE job IN (${jobs})`,
+    );
+    const troubled = new Set(found.length > 0 ? signs.filter(isTrouble).map(({ job }) => job) : []);
+    subjects.push(
+      ...found.filter(({ job, closedAt }) => closedAt === null || troubled.has(job)).map((row) => row.subject),
+    );
+  }
+  return incidentsTable.selectByKeys(transaction, subjects, { lock: transaction.dialect.lock('update') });
+}
+
+function isTrouble({ kind }: Sign): boolean {
+  return kind !== 'succeeded';
+}
+
+/** The jobs of the runs that spawned the deliveries among these signs. */
+async function findSenders(transaction: Transaction, signs: Sign[]): Promise<Map<number | null | undefined, JobRow>> {
+  const parentIds = new Set(signs.flatMap(({ job, run }) => (isDeliveryJob(job) && run?.parentId) || []));
+  const senders = new Map<number | null | undefined, JobRow>();
+  for (const ids of chunks([...parentIds])) {
+    const parents = await transaction.rows<{ id: number; job: string }>(
+      sql`SELECT id, job FROM belfry_runs WHERE id IN (${ids})`,
+    );
+    for (const sender of await jobsTable.selectByKeys(transaction, new Set(parents.map(({ job }) => job)))) {
+      for (const { id, job } of parents) if (job === sender.job) senders.set(id, sender);
+    }
+  }
+  return senders;
+}
+
+/** An alert that fails raises no alert, or a dead channel would feed itself. */
+function reportFailedAlerts({ log, metrics }: Runtime, transaction: Transaction, signs: Sign[]): void {
+  for (const { job, kind, cause, run } of signs) {
+    if (kind !== 'failed' || !run || purposeOf(run) !== 'alert') continue;
+    transaction.afterCommit(() => {
+      log.error({ job, runId: run.id, cause }, 'An alert could not be delivered');
+      metrics.failedAlerts.inc();
+    });
+  }
+}
+
+/** Folds signs into incidents, whose rows are the last that a transaction locks. While all is well, it reads once. */
+export async function recordSigns(
+  runtime: Runtime,
+  transaction: Transaction,
+  jobs: JobSet,
+  all: Sign[],
+): Promise<void> {
+  const { now } = transaction;
+  reportFailedAlerts(runtime, transaction, all);
+  const signs = all.filter(({ run }) => !run || !purposeOf(run));
+  const locked = await lockIncidents(transaction, signs);
+  if (locked.length === 0 && !signs.some(isTrouble)) return;
+  const senders = await findSenders(transaction, signs);
+  const tracked = new TrackedRows(incidentsTable, transaction);
+  const incidents = new Map(locked.map((incident) => [incident.subject, tracked.adopt(incident)]));
+  for (const sign of signs) {
+    const { job, kind, run } = sign;
+    const sender = isDeliveryJob(job) ? senders.get(run?.parentId) : undefined;
+    const subject = sender ? `${job} ${sender.job}` : job;
+    let incident = incidents.get(subject);
+    if (kind === 'succeeded') {
+      if (incident) noteSuccess(incident, sign, now);
+    } else {
+      const fresh = openIncident(
+        { subject, job, sender: sender?.job ?? null, kind },
+        now,
+        (incident?.relapses ?? -1) + 1,
+      );
+      if (!incident) tracked.add(fresh);
+      else if (incident.closedAt !== null) Object.assign(incident, fresh);
+      incident ??= fresh;
+      incidents.set(subject, incident);
+      noteTrouble(incident, sign, kind, settingsOf(sender ?? jobs.of(sign)).owner?.escalate?.after ?? Number.NaN);
+      Object.assign(incident, { troubledAt: now, recoveredAt: null, recoveredBy: null });
+    }
+    // Never later than it was: a stream of failures must not put its own alert off.
+    const at = incident && nextStep(incident)?.at;
+    if (incident && at !== undefined) incident.dueAt = Math.min(at, incident.dueAt ?? at);
+  }
+  await tracked.save();
+}

@@ -1,0 +1,73 @@
+import { Liquid, toValue } from 'liquidjs';
+import { messageOf, refusal } from '../../schemas/errors.js';
+import { ExactDecimal, stringifyJson } from '../../schemas/json.js';
+import { limits, truncate } from '../../schemas/limits.js';
+
+export interface Rendering {
+  scope: object;
+  /** The zone in which the `date` filter shows times. */
+  timezone: string;
+}
+
+const longestRender = 1000;
+const mostAllocated = 5_000_000;
+const tooLong = `gives over ${limits.renderedLength} characters; shorten it, as with the truncate filter`;
+
+function textOf(given: unknown): string {
+  const value: unknown = toValue(given);
+  if (value === null || value === undefined) return '';
+  if (value instanceof Date) return value.toISOString();
+  return typeof value === 'object' && !(value instanceof ExactDecimal) ? stringifyJson(value) : String(value);
+}
+
+function engine(timezone: string, insert: (text: string) => string): Liquid {
+  let inserted = 0;
+  const liquid = new Liquid({
+    templates: {},
+    strictFilters: true,
+    ownPropertyOnly: true,
+    timezoneOffset: timezone,
+    locale: 'en-US',
+    parseLimit: limits.templateLength,
+    renderLimit: longestRender,
+    memoryLimit: mostAllocated,
+    outputEscape: (value: unknown) => {
+      const text = textOf(value);
+      inserted += text.length;
+      if (inserted > mostAllocated) throw new Error(`it ${tooLong}`);
+      return insert(text);
+    },
+  });
+  // The first three read files, and `cycle` writes values unescaped.
+  for (const tag of ['include', 'render', 'layout', 'cycle']) delete liquid.tags[tag];
+  // Liquid's own cannot write 64-bit numbers.
+  liquid.registerFilter('json', (value: unknown, indent?: number) => stringifyJson(value, indent));
+  return liquid;
+}
+
+function refusing<Result>(work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    throw refusal('invalid', '', `is not a usable Liquid template (${truncate(messageOf(error), 300)})`);
+  }
+}
+
+export function checkTemplate(template: string): void {
+  refusing(() => engine('UTC', String).parse(template));
+}
+
+export function checkRenderedLength(length: number): void {
+  if (length > limits.renderedLength) throw refusal('too-large', '', tooLong);
+}
+
+/** Reads no file, and is bounded in time and size. Each value that the template shows passes through `insert`. */
+export function renderTemplate(
+  template: string,
+  { scope, timezone }: Rendering,
+  insert: (text: string) => string = String,
+): string {
+  const text = refusing(() => String(engine(timezone, insert).parseAndRenderSync(template, scope)));
+  checkRenderedLength(text.length);
+  return text.toWellFormed();
+}
