@@ -6,7 +6,7 @@ import { type CommandRow, commandsTable, findCommands } from '../audit/audit.js'
 import { storeDeadLetters, type Unusable } from '../dead-letters/dead-letters.js';
 import { JobPresenter } from '../jobs/job-presenter.js';
 import type { Ledger } from '../runs/ledger.js';
-import { inLedger, settle } from '../runs/settle.js';
+import { inBatchLedger, settle } from '../runs/settle.js';
 import type { Runtime } from '../runtime/runtime.js';
 import { digestOf } from '../store/digest.js';
 import { isolatingFaults } from '../store/isolate.js';
@@ -155,7 +155,8 @@ async function applyBatch(ledger: Ledger, orders: Order[]): Promise<Reply[]> {
  * It rejects only when the database fails, and then may be called again with the same orders.
  */
 export function applyCommands(runtime: Runtime, orders: Order[]): Promise<Reply[]> {
-  const apply = (batch: Order[]): Promise<Reply[]> => inLedger(runtime, (ledger) => applyBatch(ledger, batch));
+  const apply = (batch: Order[]): Promise<Reply[]> =>
+    inBatchLedger(runtime, batch, (ledger) => applyBatch(ledger, batch));
   return isolatingFaults(orders, apply, (order, error) => {
     runtime.log.error({ err: error, commandId: order.commandId }, 'A command hit a fault in Belfry');
     const content = refusal('internal', '', `Belfry could not apply this command (${messageOf(error)})`);

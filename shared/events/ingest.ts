@@ -9,7 +9,7 @@ import { admit } from '../runs/admit.js';
 import { cancelKey } from '../runs/cancel.js';
 import type { Ledger } from '../runs/ledger.js';
 import type { GroupName, RunRow } from '../runs/run-row.js';
-import { inLedger } from '../runs/settle.js';
+import { inBatchLedger } from '../runs/settle.js';
 import type { Runtime } from '../runtime/runtime.js';
 import { isolatingFaults } from '../store/isolate.js';
 import { type Effect, effectsOf, isSinceJoining } from './match.js';
@@ -105,7 +105,7 @@ async function carryOut(ledger: Ledger, steps: Step[]): Promise<void> {
 /** Turns messages into runs, cancels and dead letters in one transaction. Rejects only when the database fails. */
 export function ingestEvents(runtime: Runtime, messages: Received[], options: IngestOptions = {}): Promise<Ingested[]> {
   const ingest = (batch: Arrival[]): Promise<Ingested[]> =>
-    inLedger(runtime, async (ledger) => {
+    inBatchLedger(runtime, batch, async (ledger) => {
       const arrivals = batch.map((arrival) => ({
         ...arrival,
         tally: { jobs: 0, runs: 0, duplicates: 0, cancelled: 0, deadLetters: 0 },

@@ -50,6 +50,10 @@ async function succeed(ledger: Ledger, run: RunRow, output: string | null, spawn
     const error = `The handler finished, but spawned a run of "${orphan.job}", and there is no such job`;
     return fail(ledger, run, { kind: 'failed', error, permanent: true });
   }
+  if (spawns.reduce((total, spawn) => total + settingsOf(ledger.jobs.of(spawn)).shards, 0) > limits.spawnsPerRun) {
+    const error = `The handler finished, but spawned over ${limits.spawnsPerRun} runs, counting each shard`;
+    return fail(ledger, run, { kind: 'failed', error, permanent: true });
+  }
   ledger.move(run, 'succeeded', { output, error: null, inDoubt: false });
   const children: RunRow[] = [];
   for (const spawn of spawns) {

@@ -35,6 +35,8 @@ export class Ledger {
   readonly ended: RunRow[] = [];
   /** What the owners of jobs should hear of, beyond the ends of runs. */
   readonly signs: Sign[] = [];
+  /** How many more runs it may make. */
+  room = Number.POSITIVE_INFINITY;
   private readonly offered = new Set<RunRow>();
   private readonly milestones: { run: RunRow; asItWas: RunRow }[] = [];
   private readonly attempts: AttemptRow[] = [];
@@ -85,6 +87,8 @@ export class Ledger {
       error: null,
       ...given,
     };
+    this.room -= first.shards;
+    if (this.room < 0) throw new Error('The batch makes too many runs for one transaction');
     const group: [RunRow, ...RunRow[]] = [first];
     for (let shard = 1; shard < first.shards; shard++) group.push({ ...first, shard });
     this.runs.addGroup(first, group);

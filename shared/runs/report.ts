@@ -1,7 +1,7 @@
 import type { Runtime } from '../runtime/runtime.js';
 import { awaitsOutcome, finish, type Outcome, spawnsOf } from './finish.js';
 import { type LogRow, logsTable } from './run-row.js';
-import { inLedger } from './settle.js';
+import { inBatchLedger } from './settle.js';
 
 export type LoggedLine = Pick<LogRow, 'loggedAt' | 'level' | 'line'>;
 
@@ -19,7 +19,7 @@ export interface Report {
 
 /** Answers, for each report, whether its attempt still had the say. Log lines are kept either way. */
 export function storeReports(runtime: Runtime, reports: Report[]): Promise<boolean[]> {
-  return inLedger(runtime, async (ledger) => {
+  return inBatchLedger(runtime, reports, async (ledger) => {
     const endings = reports.filter(({ outcome }) => outcome);
     const spawns = endings.flatMap(({ outcome }) => spawnsOf(outcome));
     await ledger.jobs.lockForEndings([...new Set([...endings, ...spawns].map(({ job }) => job))]);

@@ -10,6 +10,8 @@ import type { RunRow } from './run-row.js';
 import { groupId } from './run-set.js';
 import { isFinal } from './transitions.js';
 
+const runsPerBatch = 10_000;
+
 export function suspend(ledger: Ledger, job: JobRow, cause: string): void {
   ledger.signs.push({ job: job.job, kind: 'suspended', cause });
   halt(job, 'suspended', `The job was suspended at ${toIso(ledger.now)}, and waits for start: ${cause}.`, ledger.now);
@@ -59,5 +61,17 @@ export function inLedger<Result>(runtime: Runtime, work: (ledger: Ledger) => Pro
     const delay = Math.min(ledger.jobs.earliestDue, ledger.runs.earliestDue) - ledger.now;
     if (Number.isFinite(delay)) transaction.afterCommit(() => runtime.news.emit('due', delay));
     return result;
+  });
+}
+
+/** The same for `isolatingFaults`. Shards multiply a batch, so one that would fill the memory fails, and is split. */
+export function inBatchLedger<Result>(
+  runtime: Runtime,
+  batch: readonly unknown[],
+  work: (ledger: Ledger) => Promise<Result>,
+): Promise<Result> {
+  return inLedger(runtime, (ledger) => {
+    if (batch.length > 1) ledger.room = runsPerBatch;
+    return work(ledger);
   });
 }

@@ -25,7 +25,8 @@ export function isFinal({ state }: { state: RunState }): boolean {
   return (finalStates as readonly RunState[]).includes(state);
 }
 
-export const waitingStates = ['scheduled', 'queued', 'retrying'] as const;
+/** Those that have been due before come first, and so keep their place when a job is started again. */
+export const waitingStates = ['retrying', 'queued', 'scheduled'] as const;
 
 export function isWaiting({ state }: { state: RunState }): boolean {
   return (waitingStates as readonly RunState[]).includes(state);

@@ -1,7 +1,9 @@
+import { randomUUID } from 'node:crypto';
 import { describe, expect, it } from 'vitest';
 import { purgeHistory } from '../../services/scheduler/upkeep.js';
 import { listAudit } from '../../shared/audit/audit.js';
 import { listDeadLetters } from '../../shared/dead-letters/dead-letters.js';
+import { countRuns } from '../../shared/runs/read-runs.js';
 import { Rig } from '../support/rig.js';
 
 const everyMinute = { trigger: { cron: '* * * * *', timezone: 'UTC' } };
@@ -216,4 +218,26 @@ it('answers and dead-letters each kind of bad command, changes no job, and serve
     messages.map(({ value }) => value?.toString('base64') ?? null),
   );
   expect(rig.on(rig.runtime.topics.replies).slice(1)).toEqual(replies);
+});
+
+it('splits a batch that shards make large, and fails a run that spawns too many of them', async () => {
+  const rig = await Rig.open();
+  await rig.add('wide', { handler: 'other', shards: 1000 });
+  const replies = await rig.sendAll(
+    Array.from({ length: 12 }, () => ({ type: 'timer', job: 'wide', data: { key: randomUUID(), in: '1h' } })),
+  );
+  expect(replies.filter(({ ok }) => ok)).toHaveLength(12);
+  expect(await countRuns(rig.runtime.store, 'scheduled')).toBe(12_000);
+  await rig.add('a');
+  await rig.send('run', 'a');
+  const spawns = Array.from({ length: 51 }, (_, key) => ({
+    job: 'wide',
+    source: 'spawn' as const,
+    runKey: `${key}`,
+    input: null,
+  }));
+  await rig.work({ kind: 'succeeded', output: null, spawns });
+  expect(await rig.runs('a')).toMatchObject([
+    { state: 'failed', error: expect.stringContaining('counting each shard') },
+  ]);
 });

@@ -134,3 +134,17 @@ it('waiters go on after the holder is cancelled, and after it ends during a stop
   await rig.fire();
   expect(await rig.work()).toEqual(['z']);
 });
+
+it('queue keeps its order across stop and start', async () => {
+  const rig = await Rig.open();
+  await rig.add('a', { overlap: 'queue' });
+  for (const key of ['first', 'second']) await rig.send('run', 'a', { key });
+  const running = await rig.claim();
+  await rig.send('stop', 'a');
+  await rig.finish(running);
+  await rig.pass('1s');
+  await rig.send('run', 'a', { key: 'third' });
+  await rig.send('start', 'a');
+  await rig.fire();
+  expect(await rig.work()).toEqual(['second', 'third']);
+});

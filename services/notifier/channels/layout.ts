@@ -31,7 +31,7 @@ export const plainText: Markup = {
 export const markdown: Markup = {
   escape: (text) =>
     text
-      .replace(/[\\*`~]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|&(?=#?\w+;)|!$/gu, '\\$&')
+      .replace(/[\\*`~]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|&(?=#?\w+;)|[!#](?=\s*$)/gu, '\\$&')
       .replace(/[[\]<>]/g, fullWidth),
   escapeStart: (line) => line.trim().replace(/^(\d*)([.)](?=\s|$)|(?<!\d)[#+=|:-])/, '$1\\$2'),
   // Markdown allows no space just inside the stars.

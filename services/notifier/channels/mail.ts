@@ -15,7 +15,7 @@ function mailOf(letter: Letter): SendMailOptions {
     from,
     to,
     // A mail program would decode what looks like an encoded word.
-    subject: message.title.replaceAll('=?', '= ?'),
+    subject: message.title.replace(/=(?=\?[^?\s]+\?[bq]\?)/gi, '= '),
     ...mailBodyOf(letter),
     messageId: `<${id}@${new URL(`http://${from?.address.split('@')[1] ?? 'belfry'}`).hostname}>`,
     headers: { 'Auto-Submitted': 'auto-generated', ...(unsubscribeUrl && oneClick) },

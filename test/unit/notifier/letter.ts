@@ -1,0 +1,26 @@
+import type { Channel } from '../../../schemas/channel.js';
+import type { Letter } from '../../../services/notifier/channels/driver.js';
+import { createDrivers } from '../../../services/notifier/channels/drivers.js';
+import { asTitle, renderLines } from '../../../shared/templates/markup.js';
+
+export function drivers(dataFolder = '') {
+  return createDrivers({ outbound: { allow: [], deny: [] }, dataFolder });
+}
+
+/** A letter whose title is `input`, and whose text is the template filled with it. */
+export function letter(
+  channel: Partial<Channel>,
+  template: string,
+  input: unknown = 'Hello',
+  more: Partial<Letter> = {},
+): Letter {
+  return {
+    id: 'abc123',
+    createdAt: new Date(0),
+    isAlert: false,
+    message: { title: asTitle(String(input)), lines: renderLines(template, { scope: { input }, timezone: 'UTC' }) },
+    channel: { name: 'c', type: 'file', ...channel },
+    mention: [],
+    ...more,
+  };
+}

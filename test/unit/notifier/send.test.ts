@@ -1,0 +1,158 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Webhook } from 'standardwebhooks';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { signedUrl } from '../../../services/notifier/channels/dingtalk.js';
+import { sendPart } from '../../../services/notifier/channels/drivers.js';
+import { signature } from '../../../services/notifier/channels/feishu.js';
+import { webhookHeaders } from '../../../services/notifier/channels/webhook.js';
+import { temporaryFolder } from '../../support/environment.js';
+import { mailPassword, startMailServer } from '../../support/smtp.js';
+import { startTarget } from '../../support/target.js';
+import { drivers, letter } from './letter.js';
+
+const webhookSecret = 'whsec_bWFkZS11cC10ZXN0LXNlY3JldC0zMi1ieXRlcy1vayE=';
+
+function sender(dataFolder?: string) {
+  const all = drivers(dataFolder);
+  onTestFinished(() => all.mail.close?.());
+  return (channel: object, more = {}, title = 'Hello') => {
+    const given = letter(channel, 'Text', title, more);
+    const driver = all[given.channel.type];
+    return sendPart(driver, driver.render(given)[0], given, new AbortController().signal);
+  };
+}
+
+it('signs as the services do', () => {
+  expect(signedUrl('https://robot.example/send?access_token=t&sign=old', 'SECmade-up-test-secret', 1700000000004)).toBe(
+    'https://robot.example/send?access_token=t&sign=NeoSSj8MlpzpA3O4%2BPpdQufd95nla9nvEa8%2FoP%2FaIqk%3D&timestamp=1700000000004',
+  );
+  expect(signature('made-up-test-secret', 1700000000).sign).toBe('qnquqjqg5A93Y5UAagO94q3XjqipmHmIJPdILcRgHO4=');
+  expect(webhookHeaders('msg_test1', 1700000000, '{"type":"job.failed","data":{"id":1}}', webhookSecret)).toMatchObject(
+    {
+      'webhook-signature': 'v1,ka5KZa8HGVUii8kBcx4SNK4SzTwoI/J6noKAA+caAQQ=',
+    },
+  );
+});
+
+it.each([
+  ['dingtalk', 200, '{"errcode":0,"errmsg":"ok"}', undefined],
+  ['dingtalk', 200, '{"errcode":300001,"errmsg":"token is not exist"}', 'channel'],
+  ['dingtalk', 200, '{"errcode":310000,"errmsg":"keywords not in content"}', 'message'],
+  ['dingtalk', 200, '{"errcode":310000,"errmsg":"invalid timestamp"}', 'transient'],
+  ['dingtalk', 200, '{"errcode":130101,"errmsg":"send too fast"}', 'throttled'],
+  ['dingtalk', 200, '{"errcode":999,"errmsg":"new"}', 'transient'],
+  ['dingtalk', 200, '<html>Sign in to this network</html>', 'transient'],
+  ['dingtalk', 502, '{"errcode":0}', 'transient'],
+  ['dingtalk', 302, '', 'channel'],
+  ['feishu', 200, '{"code":0,"msg":"success"}', undefined],
+  ['feishu', 400, '{"code":9499,"msg":"too many request"}', 'transient'],
+  ['feishu', 400, '{"code":9499,"msg":"Bad Request"}', 'message'],
+  ['feishu', 200, '{"code":19021,"msg":"sign match fail"}', 'channel'],
+  ['wecom', 200, '{"errcode":0,"errmsg":"ok"}', undefined],
+  ['wecom', 200, '{"errcode":45009,"errmsg":"api freq out of limit"}', 'throttled'],
+  ['wecom', 200, '{"errcode":93000,"errmsg":"invalid webhook url"}', 'channel'],
+  ['slack', 200, 'ok', undefined],
+  ['slack', 200, '{}', 'transient'],
+  ['slack', 400, 'invalid_payload', 'message'],
+  ['slack', 410, 'channel_is_archived', 'channel'],
+  ['slack', 429, 'rate_limited', 'throttled'],
+  ['webhook', 204, '', undefined],
+  ['webhook', 503, '', 'transient'],
+  ['webhook', 410, '', 'channel'],
+])('reads %s answering %i %s as %s', async (type, status, body, kind) => {
+  const { url } = await startTarget((_call, response) => response.writeHead(status, { 'retry-after': '7' }).end(body));
+  expect((await sender()({ type, url }))?.kind).toBe(kind);
+});
+
+it("sends a webhook that the standard's own library accepts, under one id", async () => {
+  const { url, calls } = await startTarget();
+  for (const _attempt of [1, 2]) await sender()({ type: 'webhook', url, secret: webhookSecret });
+  expect(calls.map(({ headers }) => headers['webhook-id'])).toEqual(['msg_abc123', 'msg_abc123']);
+  expect(new Webhook(webhookSecret).verify(calls[0].text, calls[0].headers)).toEqual({
+    type: 'belfry.message',
+    timestamp: '1970-01-01T00:00:00.000Z',
+    data: { title: 'Hello', text: 'Text', mention: [] },
+  });
+});
+
+it("puts Feishu's signature in the body, and WeCom's type around it", async () => {
+  const { url, calls } = await startTarget();
+  await sender()({ type: 'feishu', url, secret: 's' });
+  await sender()({ type: 'wecom', url });
+  const [feishu, wecom] = calls.map(({ text }) => JSON.parse(text));
+  expect(feishu).toMatchObject({ msg_type: 'post', ...signature('s', Number(feishu.timestamp)) });
+  expect(Math.abs(feishu.timestamp - Date.now() / 1000)).toBeLessThan(3600);
+  expect(wecom).toEqual({ msgtype: 'markdown', markdown: { content: '#### Hello\n\nText' } });
+});
+
+it('writes the same two files however often a message is sent', async () => {
+  const folder = temporaryFolder();
+  for (const _attempt of [1, 2]) await sender(folder)({ type: 'file', url: 'outbox' });
+  const [html, text, ...others] = readdirSync(join(folder, 'outbox')).map((name) =>
+    readFileSync(join(folder, 'outbox', name), 'utf8'),
+  );
+  expect([html, text, others]).toEqual([expect.stringContaining('>Hello</h1>'), 'Hello\n\nText\n', []]);
+});
+
+describe('mail', () => {
+  const channel = { type: 'mail', from: '通知 <belfry@example.com>', secret: mailPassword };
+  const to = { name: 'Ana "A" <x@evil.example>, Bo', address: 'ana@example.com' };
+
+  it('shares a connection, has one recipient, and offers one click to leave', async () => {
+    const inbox = await startMailServer();
+    const send = sender();
+    const unsubscribeUrl = `https://belfry.example.com/unsubscribe/1-${'f'.repeat(32)}`;
+    for (const title of ['标题\r\nBcc: x@evil.example', '=?utf-8?B?eA==?='])
+      await send({ ...channel, url: inbox.url }, { to, unsubscribeUrl }, title);
+    expect(inbox.mails.map(({ subject }) => subject)).toEqual(['标题 Bcc: x@evil.example', '= ?utf-8?B?eA==?=']);
+    const [mail] = inbox.mails;
+    expect([inbox.connections, mail.recipients, mail.to.value, mail.messageId]).toEqual([
+      1,
+      [to.address],
+      [to],
+      '<abc123@example.com>',
+    ]);
+    expect(mail.headers.get('list')).toMatchObject({
+      unsubscribe: { url: unsubscribeUrl },
+      'unsubscribe-post': { name: 'List-Unsubscribe=One-Click' },
+    });
+    expect([mail.html, mail.text]).toEqual([
+      expect.stringContaining(unsubscribeUrl),
+      expect.stringContaining(unsubscribeUrl),
+    ]);
+  });
+
+  it.each([mailPassword, encodeURIComponent(mailPassword)])(
+    'takes the password %s from the address',
+    async (password) => {
+      const { url } = await startMailServer();
+      expect(
+        await sender()({ ...channel, secret: undefined, url: url.replace('@', `:${password}@`) }, { to }),
+      ).toBeUndefined();
+    },
+  );
+
+  it.each([{ secure: true }, { disabledCommands: [] }])(
+    'checks the certificate under %o, unless told not to',
+    async (options) => {
+      const { url } = await startMailServer(options);
+      expect(await sender()({ ...channel, url }, { to })).toMatchObject({
+        kind: 'channel',
+        cause: expect.stringContaining('certificate'),
+      });
+      expect(await sender()({ ...channel, url: `${url}?tls.rejectUnauthorized=false` }, { to })).toBeUndefined();
+    },
+  );
+
+  it.each([
+    ['?requireTLS=true', /offers no TLS/],
+    ['?sendmail=true', /must be like smtp:/],
+  ])('is not sent under %s', async (query, cause) => {
+    const { url } = await startMailServer();
+    expect(await sender()({ ...channel, url: url + query }, { to })).toEqual({
+      kind: 'channel',
+      cause: expect.stringMatching(cause),
+    });
+  });
+});
