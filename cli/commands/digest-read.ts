@@ -1,0 +1,109 @@
+import { createReadStream } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { type Command, InvalidArgumentError } from 'commander';
+import { digestDefaults, type FieldMapping, type Source } from '../../schemas/digest.js';
+import { messageOf, refusal } from '../../schemas/errors.js';
+import { limits } from '../../schemas/limits.js';
+import { duration, toIsoOrNull, toMillis } from '../../schemas/time.js';
+import type { Contents } from '../../services/report-builder/feeds/document.js';
+import type { FeedItem } from '../../services/report-builder/feeds/item.js';
+import type { ListedFeed } from '../../services/report-builder/feeds/opml.js';
+import { createGuard } from '../../shared/outbound/guard.js';
+import { canonicalZone } from '../../shared/schedule/zone.js';
+import { readEnvironment } from '../../shared/settings/settings.js';
+import { checked } from '../arguments.js';
+import { type OutputOptions, print } from '../output/print.js';
+import { remark, table } from '../output/table.js';
+import { count } from '../output/text.js';
+import { showTime } from '../output/time.js';
+
+interface ReadOptions extends OutputOptions, Partial<FieldMapping> {
+  timezone?: string;
+  timeout: string;
+  header?: Record<string, string>;
+}
+
+function addHeader(text: string, headers: Record<string, string> = {}): Record<string, string> {
+  const [, name, value = ''] = /^([\w-]+):(.*)$/.exec(text) ?? [];
+  if (!name) throw new InvalidArgumentError('Write it as "Name: value".');
+  return { ...headers, [name]: value.trim() };
+}
+
+function mappingOf({ items, title, link, published, summary }: ReadOptions): FieldMapping | undefined {
+  if (title && link) return { items, title, link, published, summary };
+  if (!(items || title || link || published || summary)) return undefined;
+  throw refusal('invalid', title ? 'link' : 'title', 'is missing; a JSON API needs both --title and --link');
+}
+
+/** Stops one byte past the limit, which is enough to refuse the file. */
+async function fileBytes(path: string): Promise<Buffer> {
+  try {
+    return await buffer(createReadStream(path, { end: limits.feedBytes }));
+  } catch (error) {
+    throw refusal('invalid', 'source', `the file cannot be read (${messageOf(error)})`);
+  }
+}
+
+async function contentsOf(place: string, source: Source, timeout: number): Promise<Contents> {
+  // Loaded here, so that the other verbs do not pay for the feed libraries.
+  const { SourceReader } = await import('../../services/report-builder/feeds/source-reader.js');
+  const { OutboundClient } = await import('../../shared/outbound/client.js');
+  const { BELFRY_OUTBOUND_ALLOW: allow, BELFRY_OUTBOUND_DENY: deny } = readEnvironment(process.env);
+  const client = new OutboundClient(createGuard({ allow, deny }));
+  const reader = new SourceReader(client, { timeout, signal: new AbortController().signal });
+  try {
+    if (/^[a-z]+:\/\//i.test(place)) return await reader.read({ ...source, url: place });
+    return await reader.readBytes(await fileBytes(place), source);
+  } finally {
+    await reader.close();
+  }
+}
+
+function printItems(options: OutputOptions, feedItems: FeedItem[], timezone: string | undefined): void {
+  const items = feedItems.map(({ title, link, published }) => ({
+    title: title || null,
+    link,
+    published: toIsoOrNull(published),
+  }));
+  print(options, { items }, () => {
+    if (items.length === 0) return 'No items.';
+    const rows = table(items, {
+      PUBLISHED: ({ published }) => showTime(published, timezone),
+      TITLE: ({ title }) => remark(title),
+      LINK: ({ link }) => link,
+    });
+    return `${rows}\n\n${count(items.length, 'item')}.`;
+  });
+}
+
+function printFeeds(options: OutputOptions, feeds: ListedFeed[]): void {
+  const items = feeds.map(({ name, url }) => ({ title: name || null, link: url, published: null }));
+  print(options, { items }, () => {
+    const rows = table(items, { FEED: ({ title }) => remark(title), ADDRESS: ({ link }) => link });
+    return `${rows}\n\nAn OPML list of ${count(items.length, 'feed')}.`;
+  });
+}
+
+async function read(place: string, options: ReadOptions): Promise<void> {
+  const timezone = options.timezone === undefined ? undefined : canonicalZone(options.timezone);
+  const timeout = toMillis(checked('timeout', duration('100ms'), options.timeout));
+  const contents = await contentsOf(place, { timezone, headers: options.header, fields: mappingOf(options) }, timeout);
+  if ('feeds' in contents) printFeeds(options, contents.feeds);
+  else printItems(options, contents.items, timezone);
+}
+
+export function registerDigestRead(digest: Command): void {
+  digest
+    .command('read <source>')
+    .description('show what a feed, a JSON API or an OPML list yields, from a URL or a file; needs no server')
+    .option('--json', 'print JSON, for scripts')
+    .option('--timezone <zone>', 'the zone of dates that name none (default: UTC)')
+    .option('--timeout <duration>', 'how long the download may take', digestDefaults.fetchTimeout)
+    .option('--header <header>', 'a request header, as "Name: value"; may be repeated', addHeader)
+    .option('--items <path>', 'JSON API: the dotted path to the list (default: the reply is the list)')
+    .option('--title <path>', "JSON API: the path to an item's title")
+    .option('--link <path>', 'JSON API: the path to its link, or an address with paths in braces')
+    .option('--published <path>', 'JSON API: the path to its date or Unix time')
+    .option('--summary <path>', 'JSON API: the path to its summary')
+    .action(read);
+}

@@ -1,0 +1,66 @@
+import type { FieldMapping } from '../../../schemas/digest.js';
+import { checkDepth, ExactDecimal, isRecord, parseJson } from '../../../schemas/json.js';
+import { limits } from '../../../schemas/limits.js';
+import type { Entry } from './entries.js';
+import { firstLink } from './links.js';
+
+const pathInBraces: RegExp = /\{([^{}]+)\}/g;
+
+function readReply(text: string): unknown {
+  try {
+    checkDepth(JSON.parse(text));
+  } catch (error) {
+    // The parser's own message quotes the reply, which may repeat a credential.
+    throw new Error(
+      error instanceof SyntaxError ? 'It is not valid JSON' : `It is nested over ${limits.jsonDepth} deep`,
+    );
+  }
+  return parseJson(text);
+}
+
+function member(value: unknown, name: string): unknown {
+  if (Array.isArray(value)) return value[Number(name)];
+  return isRecord(value) && Object.hasOwn(value, name) ? value[name] : undefined;
+}
+
+function valueAt(root: unknown, path: string): unknown {
+  return member(root, path) ?? path.split('.').reduce(member, root);
+}
+
+function textAt(root: unknown, path: string | undefined): string | undefined {
+  const value = path === undefined ? undefined : valueAt(root, path);
+  const isScalar = ['string', 'number', 'bigint'].includes(typeof value) || value instanceof ExactDecimal;
+  return isScalar ? String(value) : undefined;
+}
+
+/** Nothing if a value is missing, since the address would then lead somewhere else. */
+function linkOf(record: unknown, link: string): string | undefined {
+  const paths = [...link.matchAll(pathInBraces)].map(([, path = '']) => path.trim());
+  if (paths.length === 0) return textAt(record, link);
+  if (!paths.every((path) => textAt(record, path))) return undefined;
+  return link.replace(pathInBraces, (_whole, path: string) =>
+    encodeURIComponent(String(textAt(record, path.trim())).toWellFormed()),
+  );
+}
+
+/** A mapping that fits no item is a mistake, or an API that has changed, so it fails rather than yield nothing. */
+export function entriesOfApi(text: string, fields: FieldMapping, address: string | undefined): Entry[] {
+  const reply = readReply(text);
+  const records = fields.items === undefined ? reply : valueAt(reply, fields.items);
+  if (!Array.isArray(records)) {
+    throw new Error(fields.items ? `It has no list at "${fields.items}"` : 'It is not a list; say where its items are');
+  }
+  const entries = records.map(
+    (record: unknown): Entry => ({
+      link: firstLink([linkOf(record, fields.link)], address),
+      titles: [{ value: textAt(record, fields.title), kind: 'unstated' }],
+      dates: [textAt(record, fields.published)],
+      summaries: [{ value: textAt(record, fields.summary), kind: 'unstated' }],
+    }),
+  );
+  if (entries.length === 0) return entries;
+  if (!entries.some(({ titles }) => titles[0]?.value)) throw new Error(`No item has a title at "${fields.title}"`);
+  if (!entries.some(({ link }) => link))
+    throw new Error('No item has an http:// or https:// link where the mapping says');
+  return entries;
+}
