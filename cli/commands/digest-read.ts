@@ -55,7 +55,7 @@ async function contentsOf(place: string, source: Source, timeout: number): Promi
     if (/^[a-z]+:\/\//i.test(place)) return await reader.read({ ...source, url: place });
     return await reader.readBytes(await fileBytes(place), source);
   } finally {
-    await reader.close();
+    reader.close();
   }
 }
 

@@ -4,7 +4,7 @@ import { type Feed, fromAtom, fromJsonFeed, fromRdf, fromRss } from './formats.j
 import type { FeedItem } from './item.js';
 import { entriesOfApi } from './json-api.js';
 import { type ListedFeed, listedFeeds, nameLength } from './opml.js';
-import type { ParserThread } from './parser-thread.js';
+import type { ParserProcess } from './parser-process.js';
 import { recognise } from './recognise.js';
 import { firstText } from './text.js';
 
@@ -17,14 +17,14 @@ export interface DocumentRules extends ItemRules {
   fields: FieldMapping | undefined;
 }
 
-async function readJsonFeed(parser: ParserThread, body: string, address: string | undefined): Promise<Feed> {
+async function readJsonFeed(parser: ParserProcess, body: string, address: string | undefined): Promise<Feed> {
   if (!/jsonfeed\.org\\?\/version|"(home_page|feed)_url"/.test(body)) {
     throw new Error('It is JSON, but not a JSON Feed; a JSON API needs a field mapping');
   }
   return fromJsonFeed(await parser.parse('JSON Feed', body), address);
 }
 
-export async function readDocument(parser: ParserThread, text: string, rules: DocumentRules): Promise<Contents> {
+export async function readDocument(parser: ParserProcess, text: string, rules: DocumentRules): Promise<Contents> {
   const { address, fields } = rules;
   const { format, body } = recognise(text);
   const contentsOf = ({ title, entries }: Feed): Contents => ({

@@ -12,6 +12,9 @@ export interface Feed {
 
 type AtomLinks = AtomFeed.Link<string>[] | undefined;
 
+// Aggregators such as Hacker News put a link that reads "Comments" where the summary belongs.
+const onlyALink: RegExp = /^<a\s[^<>]*>[^<>]{0,20}<\/a>$/i;
+
 const plain = (value: string | undefined): FeedText => ({ value, kind: 'plain' });
 const html = (value: string | undefined): FeedText => ({ value, kind: 'html' });
 const unstated = (value: string | undefined): FeedText => ({ value, kind: 'unstated' });
@@ -42,7 +45,7 @@ function channelEntry(item: RssFeed.Item<string> | RdfFeed.Item<string>, id: str
     titles: [unstated(title), unstated(dc?.titles?.[0])],
     dates: [pubDate, dc?.dates?.[0], atom?.published, dcterms?.issued?.[0], atom?.updated, dcterms?.modified?.[0]],
     summaries: [
-      unstated(description),
+      unstated(description?.replace(onlyALink, '')),
       html(content?.encoded),
       unstated(dc?.descriptions?.[0]),
       unstated(media?.description?.value),

@@ -48,12 +48,11 @@ function expand(given: Source[], results: (Harvest | List)[]): (Harvest | Source
   return results.flatMap((result): (Harvest | Source)[] => {
     if ('items' in result) return [result];
     const { source, feeds } = result;
-    const fresh = feeds.filter(({ url }) => !taken.has(url));
+    const fresh = feeds.filter(({ url }) => !taken.has(url) && taken.add(url));
     const admitted = fresh
       .slice(0, room)
       .map((feed) => ({ ...feed, weight: source.weight, timezone: source.timezone }));
     room -= admitted.length;
-    for (const { url } of admitted) taken.add(url);
     const left = fresh.length - admitted.length;
     const overflow = `A digest takes ${limits.sourcesPerDigest} sources, which leaves out ${left} of this list's feeds`;
     return left > 0 ? [...admitted, failed(source, overflow)] : admitted;
@@ -80,6 +79,6 @@ export async function harvest(client: OutboundClient, sources: Source[], options
     options.signal.throwIfAborted();
     return harvests;
   } finally {
-    await reader.close();
+    reader.close();
   }
 }

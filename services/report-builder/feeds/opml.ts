@@ -20,13 +20,13 @@ export function feedAddress(written: string, base?: string): string {
   return url?.href.replace(/#.*/, '') ?? written;
 }
 
-/** Each feed once, from folders of any depth. */
+/** From folders of any depth. An address that is written twice appears once. */
 export function listedFeeds({ body }: Opml.Document<string>, address: string | undefined): ListedFeed[] {
   const feeds = new Map<string, ListedFeed>();
   for (const { xmlUrl, title, text } of flatten(body?.outlines)) {
-    const url = xmlUrl && feedAddress(xmlUrl, address);
-    if (!url || feeds.has(url)) continue;
-    feeds.set(url, { name: firstText([{ value: title ?? text, kind: 'unstated' }], nameLength), url });
+    if (!xmlUrl || feeds.has(xmlUrl)) continue;
+    const name = firstText([{ value: title ?? text, kind: 'unstated' }], nameLength);
+    feeds.set(xmlUrl, { name, url: feedAddress(xmlUrl, address) });
   }
   if (feeds.size === 0) throw new Error('It is an OPML list without any feed');
   return [...feeds.values()];

@@ -1,4 +1,4 @@
-import type { Format } from './parser-thread.js';
+import type { Format } from './parser-process.js';
 
 const longestPreamble = 64_000;
 const commentOrRoot: RegExp =

@@ -6,7 +6,7 @@ import { canonicalZone } from '../../../shared/schedule/zone.js';
 import { decode } from './decode.js';
 import { type Contents, readDocument } from './document.js';
 import { download } from './download.js';
-import { ParserThread } from './parser-thread.js';
+import { ParserProcess } from './parser-process.js';
 import { Turns } from './turns.js';
 
 export interface FetchOptions {
@@ -26,7 +26,7 @@ function tooLarge(): Error {
 
 /** Reads sources side by side in bounded memory. Close it afterwards. */
 export class SourceReader {
-  private readonly parser: ParserThread;
+  private readonly parser: ParserProcess;
   private readonly parsing = new Turns(1);
   private readonly largeDownloads = new Turns(largeDownloadsAtOnce);
 
@@ -34,7 +34,7 @@ export class SourceReader {
     private readonly client: OutboundClient,
     private readonly options: FetchOptions,
   ) {
-    this.parser = new ParserThread(options.signal);
+    this.parser = new ParserProcess(options.signal);
   }
 
   /** `among` is how many sources are being read, this one included. Rejects with the cause in plain words. */
@@ -62,8 +62,8 @@ export class SourceReader {
     return this.interpret(source, 1, () => decode(bytes));
   }
 
-  close(): Promise<void> {
-    return this.parser.close();
+  close(): void {
+    this.parser.close();
   }
 
   /** Nothing if the document is larger than `maxBytes`. */
@@ -84,7 +84,7 @@ export class SourceReader {
     const timezone = canonicalZone(source.timezone ?? 'UTC');
     const rules = { address, timezone, fields: source.fields, maxItems: Math.floor(sharedItems / among) };
     return this.parsing.take(async () => {
-      // Documents that need no thread would otherwise follow each other without letting timers and sockets in.
+      // Documents that need no parser process would otherwise follow each other without letting timers and sockets in.
       await setImmediate();
       this.options.signal.throwIfAborted();
       return readDocument(this.parser, text(), rules);
