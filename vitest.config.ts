@@ -23,11 +23,14 @@ export default defineConfig({
       {
         test: {
           name: 'cluster',
-          include: ['test/cluster/**/*.test.ts', ...inBothModes],
+          include: ['test/cluster/**/*.test.ts', 'test/unit/snapshot/store.test.ts', ...inBothModes],
           env: { TZ, TEST_MODE: 'cluster' },
           ...timeouts,
         },
       },
+      { test: { name: 'kubernetes', include: ['test/kubernetes/**/*.test.ts'], env: { TZ }, ...timeouts } },
+      // Real feeds, which lie outside the project.
+      { test: { name: 'corpus', include: ['test/corpus/**/*.test.ts'], env: { TZ }, ...timeouts } },
     ],
   },
 });

@@ -1,0 +1,42 @@
+import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
+import type { Source } from '../../../schemas/digest.js';
+import type { Contents } from '../../../services/report-builder/feeds/document.js';
+import { harvest } from '../../../services/report-builder/feeds/harvest.js';
+import type { Harvest } from '../../../services/report-builder/feeds/item.js';
+import { type FetchOptions, SourceReader } from '../../../services/report-builder/feeds/source-reader.js';
+import { OutboundClient } from '../../../shared/outbound/client.js';
+import { createGuard, type Guard } from '../../../shared/outbound/guard.js';
+import { listen } from '../outbound/loopback.js';
+
+export type Answer = string | ((response: ServerResponse) => unknown);
+
+const loopbackOnly: Guard = createGuard({ allow: ['127.0.0.1'], deny: [] });
+const patient: FetchOptions = { timeout: 50_000, signal: new AbortController().signal };
+
+export function reap(sources: Source[], options: Partial<FetchOptions> = {}, guard = loopbackOnly): Promise<Harvest[]> {
+  return harvest(new OutboundClient(guard), sources, { ...patient, ...options });
+}
+
+export async function readBytes(bytes: Buffer): Promise<Contents> {
+  const reader = new SourceReader(new OutboundClient(loopbackOnly), patient);
+  return reader.readBytes(bytes, {}).finally(() => reader.close());
+}
+
+/** Answers by path, whatever the query. */
+export async function serveDocuments(answers: Record<string, Answer>) {
+  const requests: { url: string; headers: IncomingHttpHeaders }[] = [];
+  const server = createServer(({ url = '', headers }, response) => {
+    requests.push({ url, headers });
+    const answer = answers[url.replace(/\?.*/, '')];
+    if (typeof answer === 'function') answer(response);
+    else response.writeHead(answer === undefined ? 404 : 200).end(answer);
+  });
+  return { ...(await listen(server)), requests };
+}
+
+export function rss(...items: string[]): string {
+  const body = items.map((item) => `<item>${item}</item>`).join('');
+  return `<rss version="2.0"><channel><title>The Wire</title>${body}</channel></rss>`;
+}
+
+export const story = '<title>A story</title><link>https://news.example/1</link>';
