@@ -1,4 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import { type BelfryFile, belfryFileSchema } from '../schemas/belfry-file.js';
 import { type Issue, messageOf, Refusal } from '../schemas/errors.js';
 import { parse } from '../schemas/fields.js';
@@ -25,18 +26,32 @@ function fileError(path: string, faults: Fault[]): Error {
   return new Error(lines.join('\n'));
 }
 
-function readSource(path: string, environment: Environment): YamlSource {
+function readText(path: string, maxBytes: number, refuse: (message: string) => Error): string {
   try {
-    checkSize(statSync(path).size, limits.batchBytes);
-    const text = decodeText(readFileSync(path)).replace(/\r\n?/g, '\n');
-    return new YamlSource(text, /\.json$/i.test(path) ? 'json' : 'yaml', environment);
+    checkSize(statSync(path).size, maxBytes);
+    return decodeText(readFileSync(path)).replace(/\r\n?/g, '\n');
   } catch (error) {
-    const message = error instanceof Refusal ? error.message : `cannot be read (${messageOf(error)})`;
-    throw fileError(path, [{ message }]);
+    throw refuse(error instanceof Refusal ? error.message : `cannot be read (${messageOf(error)})`);
   }
 }
 
-/** Reads and checks a belfry file, YAML or JSON, with each `${env:NAME}` filled. */
+function readSource(path: string, environment: Environment): YamlSource {
+  const text = readText(path, limits.batchBytes, (message) => fileError(path, [{ message }]));
+  // Read here and sent as text, so that no server ever opens a file that a job names.
+  const readFile = (named: string): string =>
+    readText(
+      resolve(dirname(path), named),
+      limits.messageBytes,
+      (message) => new Error(`the file ${named} ${message}`),
+    );
+  try {
+    return new YamlSource(text, /\.json$/i.test(path) ? 'json' : 'yaml', { environment, readFile });
+  } catch (error) {
+    throw fileError(path, [{ message: `cannot be read (${messageOf(error)})` }]);
+  }
+}
+
+/** Reads and checks a belfry file, YAML or JSON, with each `${env:NAME}` and `${file:PATH}` filled. */
 export function readBelfryFile(path: string, environment: Environment): LoadedFile {
   const source = readSource(path, environment);
   if (source.faults.length > 0) throw fileError(path, source.faults);

@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import { registerApply } from './commands/apply.js';
 import { registerChannel } from './commands/channel.js';
+import { registerDigest } from './commands/digest.js';
 import { registerDoctor } from './commands/doctor.js';
 import { registerEvents } from './commands/event.js';
 import { registerJob } from './commands/job.js';
@@ -33,6 +34,7 @@ registerTimer(program);
 registerEvents(program);
 registerChannel(program);
 registerSubscribers(program);
+registerDigest(program);
 registerNext(program);
 registerMigrate(program);
 registerDoctor(program);

@@ -49,7 +49,8 @@ export type Message = z.infer<typeof messageSchema>;
 
 /** The input of a delivery. */
 export const deliverySchema = z.object({
-  message: messageSchema.optional().describe('Left out, `message` in the output of the run that spawned it.'),
+  message: messageSchema.optional().describe('Without this or `report`, `message` in the output of its parent run.'),
+  report: z.int().optional(),
   to: mailAddress.optional(),
   list: z.string().optional().describe('The list that `to` subscribes to.'),
   mention: mentions.optional(),

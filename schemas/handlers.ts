@@ -1,23 +1,9 @@
 import { z } from 'zod';
-import { channelName } from './channel.js';
+import { digestParamsSchema } from './digest.js';
 import { choice, fields, topicName } from './fields.js';
-import { limits } from './limits.js';
-import { mentions, oneOrMany } from './recipients.js';
-import { secretReference } from './secret-reference.js';
-import { listName } from './subscriber.js';
+import { destinationShape, httpUrl, scalarText, template } from './params.js';
+import { snapshotParamsSchema } from './snapshot.js';
 import { duration } from './time.js';
-
-function isHttpUrl(text: string): boolean {
-  // A secret may be the whole address or any part of it, so such an address is judged once it is filled.
-  if (text.search(secretReference) >= 0) return /^(https?:\/\/|\$\{)/i.test(text);
-  return /^https?:\/\//i.test(text) && URL.canParse(text);
-}
-
-const httpUrl = z.string().trim().max(8000).refine(isHttpUrl, 'must be an http:// or https:// address');
-const scalarText = z.preprocess(
-  (value) => (['number', 'bigint', 'boolean'].includes(typeof value) ? String(value) : value),
-  z.string(),
-);
 
 const handOverFields = {
   awaitResult: z.boolean().optional().describe('Keep the run open until a `result` command or its timeout.'),
@@ -54,16 +40,6 @@ export const shellParamsSchema = fields({
 });
 export type ShellParams = z.infer<typeof shellParamsSchema>;
 
-export const template = scalarText.pipe(z.string().max(limits.templateLength));
-
-export const destinationShape = {
-  channel: channelName,
-  to: oneOrMany(template, 50).optional().describe("Mail addresses. Left out with `list`, the channel's `to`."),
-  list: listName.optional().describe('A list of subscribers, who each get their own mail.'),
-  mention: mentions.optional(),
-};
-export type Destination = z.infer<z.ZodObject<typeof destinationShape>>;
-
 export const notifyParamsSchema = fields({
   ...destinationShape,
   title: template.optional().describe("Liquid over the run. Left out, the job's name."),
@@ -77,4 +53,6 @@ export const builtInParams = new Map<string, z.ZodType>([
   ['publish', publishParamsSchema],
   ['shell', shellParamsSchema],
   ['notify', notifyParamsSchema],
+  ['digest', digestParamsSchema],
+  ['k8s-snapshot', snapshotParamsSchema],
 ]);

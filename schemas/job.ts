@@ -2,7 +2,9 @@ import { z } from 'zod';
 import { addresseeShape } from './channel.js';
 import { notifyQueue } from './delivery.js';
 import { choice, fields, handlerName, jobKey, queueName, textOrNumber } from './fields.js';
+import { isRecord } from './json.js';
 import { limits } from './limits.js';
+import { isReportKind, reportKinds, reportsQueue } from './report.js';
 import { retrySchema } from './retry.js';
 import { duration, time } from './time.js';
 import { isClock, triggerSchema } from './trigger.js';
@@ -21,7 +23,10 @@ const fixedDefaults = {
   startWithin: '15m',
 } as const;
 
-const defaultQueues = new Map([['notify', notifyQueue]]);
+const defaultQueues = new Map([
+  ['notify', notifyQueue],
+  ...reportKinds.map((kind): [string, string] => [kind, reportsQueue]),
+]);
 
 function setting<Value>(
   name: keyof typeof fixedDefaults,
@@ -77,7 +82,8 @@ type Defaulted = keyof typeof fixedDefaults | 'overlap';
 export type JobSettings = Omit<JobDefinition, Defaulted | 'stopped'> & Required<Pick<JobDefinition, Defaulted>>;
 
 export function withDefaults({ stopped: _atCreationOnly, ...definition }: JobDefinition): JobSettings {
-  const overlap = isClock(definition.trigger) ? 'skip' : 'allow';
+  // Each edition is built on the one before.
+  const overlap = isClock(definition.trigger) ? 'skip' : isReportKind(definition.handler) ? 'queue' : 'allow';
   // Object.assign would copy an explicit undefined over a default.
   const given = Object.entries(definition).filter(([, value]) => value !== undefined);
   const { key, handler } = definition;
@@ -86,7 +92,8 @@ export function withDefaults({ stopped: _atCreationOnly, ...definition }: JobDef
 }
 
 export function channelsNamedBy({ owner, handler, params }: JobDefinition): string[] {
-  const names = [owner?.channel, owner?.escalate?.channel, handler === 'notify' && params?.channel];
+  const destinations = handler === 'notify' ? [params] : isReportKind(handler) ? [params?.deliver].flat() : [];
+  const names = [owner, owner?.escalate, ...destinations].map((each) => isRecord(each) && each.channel);
   return [...new Set(names.filter((name) => typeof name === 'string'))];
 }
 

@@ -35,11 +35,22 @@ export const limits = {
   handlersPerWorker: 400,
   channels: 200,
   messagesPerWindow: 10_000,
-  /** These two are in characters. */
+  /** These are in characters. */
   templateLength: 64 * KiB,
   renderedLength: 64 * KiB,
+  mailLength: 256 * KiB,
   titleLength: 200,
   subscribersPerList: 50_000,
+  /** Those of OPML lists included. */
+  sourcesPerDigest: 300,
+  feedBytes: 10 * MiB,
+  keywords: 500,
+  storiesPerDigest: 50,
+  reportBytes: 2 * MiB,
+  clustersPerSnapshot: 50,
+  namespacesPerCluster: 200,
+  objectsPerList: 200_000,
+  clusterPageBytes: 64 * MiB,
 } as const;
 
 export function describeBytes(bytes: number): string {

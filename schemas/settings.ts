@@ -40,6 +40,8 @@ export const environmentSchema = z.object({
   BELFRY_LEASE: duration('1s').default('30s').describe('How long a silent worker keeps its runs.'),
   BELFRY_SHUTDOWN_GRACE: duration().default('25s').describe('How long running handlers may go on after SIGTERM.'),
   BELFRY_RETENTION: duration('1m').default('30d').describe('How long history, and with it de-duplication, is kept.'),
+  BELFRY_REPORT_RETENTION: duration('1d').default('400d').describe('How long reports and snapshots are kept.'),
+  BELFRY_KUBECONFIG: z.string().optional().describe('A kubeconfig file, whose contexts any snapshot job may name.'),
   BELFRY_CATCH_UP_RATE: whole(1, 1000)
     .default(10)
     .describe('Missed or backfilled slots released a second, for each job.'),

@@ -1,7 +1,7 @@
 import { InvalidArgumentError } from 'commander';
 import { wholeNumber } from '../arguments.js';
 
-export const serviceNames = ['scheduler', 'api', 'runner', 'notifier'] as const;
+export const serviceNames = ['scheduler', 'api', 'runner', 'notifier', 'report-builder'] as const;
 export type ServiceName = (typeof serviceNames)[number];
 
 export const defaultPort = 7070;

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { Refusal, refusal } from '../../schemas/errors.js';
 import { registerApi } from '../../services/api/api.js';
 import { startNotifier } from '../../services/notifier/notifier.js';
+import { startReportBuilder } from '../../services/report-builder/report-builder.js';
 import { startRunner } from '../../services/runner/runner.js';
 import { startScheduler } from '../../services/scheduler/scheduler.js';
 import { applyFile } from '../../shared/commands/apply-file.js';
@@ -74,6 +75,7 @@ async function serve(options: StartOptions, closers: (() => unknown)[]): Promise
   closers.push(() => Promise.all(running.map((service) => service.stop())));
   if (services.includes('runner')) running.push(await startRunner(runtime, { handlers, queues, name, allowShell }));
   if (services.includes('notifier')) running.push(await startNotifier(runtime, { name }));
+  if (services.includes('report-builder')) running.push(await startReportBuilder(runtime, { name }));
   if (file) await addFile(runtime, file);
   if (services.includes('scheduler')) running.push(startScheduler(runtime));
   phase = 'running';

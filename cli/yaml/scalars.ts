@@ -2,20 +2,27 @@ import type { Scalar } from 'yaml';
 import { exactNumber, isRecord } from '../../schemas/json.js';
 import type { Environment } from '../../shared/settings/settings.js';
 
-const reference = /\$(\$?)\{env:(?:([A-Za-z_]\w*)\})?/g;
+const reference = /\$(\$?)\{(?:env:(?:([A-Za-z_]\w*)\})?|file:([^{}]+)\})/g;
 const jsonNumber = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
+
+/** What the references in a belfry file are filled from. */
+export interface Surroundings {
+  environment: Environment;
+  readFile(path: string): string;
+}
 
 /** The same value, with its text escaped so that reading it back fills nothing. */
 export function escapeReferences(value: unknown): unknown {
-  if (typeof value === 'string') return value.replaceAll('${env:', () => '$${env:');
+  if (typeof value === 'string') return value.replace(/\$\{(?:env:|file:(?=[^{}]+\}))/g, (start) => `$${start}`);
   if (Array.isArray(value)) return value.map(escapeReferences);
   if (!isRecord(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([name, member]) => [name, escapeReferences(member)]));
 }
 
-function fill(text: string, environment: Environment): string {
-  return text.replace(reference, (whole, escaped: string, name: string | undefined) => {
+function fill(text: string, { environment, readFile }: Surroundings): string {
+  return text.replace(reference, (whole, escaped: string, name?: string, path?: string) => {
     if (escaped) return whole.slice(1);
+    if (path) return readFile(path);
     if (!name) throw new Error(`a variable is written \${env:NAME}; for the text itself, write $\${env:`);
     const value = environment[name];
     // As with settings: Compose and Kubernetes pass an unset variable as an empty one.
@@ -37,10 +44,10 @@ function settleNumber(value: number, source: string): unknown {
  * The value that a scalar stands for: every digit of a number, and text with its variables filled. They are filled
  * after parsing, so that nothing in a variable can change the shape of the file.
  */
-export function settleScalar({ value, source, type }: Scalar, environment: Environment): unknown {
+export function settleScalar({ value, source, type }: Scalar, surroundings: Surroundings): unknown {
   if (typeof value === 'number') return settleNumber(value, source ?? String(value));
   if (typeof value !== 'string') return value;
-  const filled = fill(value, environment);
+  const filled = fill(value, surroundings);
   if (filled === value || type !== 'PLAIN') return filled;
   // Without quotes it is read as if typed there, so that `shards: ${env:SHARDS}` is a number.
   if (filled === 'true' || filled === 'false') return filled === 'true';

@@ -1,8 +1,7 @@
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
 import { messageOf } from '../../schemas/errors.js';
 import { limits } from '../../schemas/limits.js';
-import type { Environment } from '../../shared/settings/settings.js';
-import { settleScalar } from './scalars.js';
+import { type Surroundings, settleScalar } from './scalars.js';
 
 export interface Fault {
   line?: number | undefined;
@@ -32,7 +31,7 @@ export class YamlSource {
   constructor(
     private readonly text: string,
     private readonly format: 'yaml' | 'json',
-    environment: Environment,
+    surroundings: Surroundings,
   ) {
     // Always the core schema: under a `%YAML 1.1` line, the field `on` would be read as `true`.
     const [document, second] = parseAllDocuments(text, {
@@ -50,7 +49,7 @@ export class YamlSource {
     if (!document) this.faults.push({ message: 'is empty; a belfry file has a list of jobs' });
     else if (flaw) this.refuseSyntax(flaw.pos[0], flaw.message);
     else if (second) this.refuse(second.range[0], 'a second document starts here; join the two, or use two files');
-    else this.value = this.evaluate(document, environment);
+    else this.value = this.evaluate(document, surroundings);
   }
 
   /** The line of a dotted path, or of as much of it as the text has. */
@@ -68,7 +67,7 @@ export class YamlSource {
     return offset === undefined ? undefined : this.lines.linePos(offset).line;
   }
 
-  private evaluate(document: Document, environment: Environment): unknown {
+  private evaluate(document: Document, surroundings: Surroundings): unknown {
     const anchors = new Set<string | undefined>();
     visit(document, {
       Alias: (_place, { source, range }) => {
@@ -82,7 +81,7 @@ export class YamlSource {
           this.refuseSyntax(node.range?.[0], 'text outside double quotes is not JSON');
         if (place === 'key') return;
         try {
-          node.value = settleScalar(node, environment);
+          node.value = settleScalar(node, surroundings);
         } catch (error) {
           this.refuse(node.range?.[0], messageOf(error));
         }

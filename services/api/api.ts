@@ -32,6 +32,9 @@ interface Intake {
 const actor = 'admin';
 // Each item of a batch is held to the usual depth by itself, so that one bad item refuses no other.
 const batchDepth = 1000;
+// A report's template is its author's, and must get nothing of the reader's session.
+const documentPolicy =
+  "sandbox allow-popups allow-popups-to-escape-sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 const timeParameters = ['at', 'from', 'to'];
 
 function sendProblem(reply: FastifyReply, body: Problem): FastifyReply {
@@ -122,6 +125,12 @@ export async function registerApi(server: FastifyInstance, runtime: Runtime, opt
       onRequest: guard,
       handler: async (request, reply) => {
         const answer = await route.handle(callOf(runtime, intake, route, request));
+        if (route.document) {
+          return reply
+            .header('content-security-policy', documentPolicy)
+            .type(`${route.document}; charset=utf-8`)
+            .send(answer);
+        }
         return reply
           .code(route.status ?? 200)
           .type('application/json')

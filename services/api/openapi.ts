@@ -28,13 +28,13 @@ function content(schema: z.ZodType, type = 'application/json'): object {
   return { [type]: { schema: name ? { $ref: `#/components/schemas/${name}` } : toJsonSchema(schema) } };
 }
 
-function operation({ summary, path, query, body, status = 200, response }: Route): object {
+function operation({ summary, path, query, body, status = 200, document, response }: Route): object {
   return {
     summary,
     parameters: [...parameters('path', path), ...parameters('query', query)],
     ...(body && { requestBody: { content: content(body) } }),
     responses: {
-      [status]: { description: 'Done.', content: content(response) },
+      [status]: { description: 'Done.', content: content(response, document) },
       default: { $ref: '#/components/responses/problem' },
     },
   };

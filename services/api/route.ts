@@ -35,6 +35,8 @@ export interface Route<Path = unknown, Query = unknown> {
   /** The body may hold many commands or jobs. */
   isBatch?: boolean;
   status?: number;
+  /** The type of an answer that is not JSON. The handler then gives its text, or a stream of it. */
+  document?: 'text/html' | 'text/csv';
   response: z.ZodType;
   handle(call: Call<Path, Query>): Promise<unknown>;
 }

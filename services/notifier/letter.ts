@@ -1,6 +1,7 @@
 import type { Channel } from '../../schemas/channel.js';
 import { deliverySchema, type Message, messageSchema, purposeOf } from '../../schemas/delivery.js';
 import { isRecord, parseJson } from '../../schemas/json.js';
+import { messageOfReport, readReportRow } from '../../shared/reports/reports.js';
 import { type RunRow, runsTable } from '../../shared/runs/run-row.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
 import { digestOf } from '../../shared/store/digest.js';
@@ -9,11 +10,12 @@ import { findSubscriber } from '../../shared/subscribers/subscribers.js';
 import { unsubscribePath, unsubscribeToken } from '../../shared/subscribers/unsubscribe-token.js';
 import { attemptOf } from '../../shared/worker/attempt.js';
 import { PermanentError, type RunContext } from '../../shared/worker/handler.js';
-import { readChecked } from '../../shared/worker/params.js';
+import { readChecked, refusalsArePermanent } from '../../shared/worker/params.js';
 import type { Letter } from './channels/driver.js';
 
 /** A message is stored once, however many get it. */
-async function messageOfParent(store: Store, { parentId }: RunRow): Promise<Message> {
+async function storedMessage(store: Store, { parentId }: RunRow, report: number | undefined): Promise<Message> {
+  if (report) return messageOfReport(await refusalsArePermanent('report', readReportRow(store, report)));
   const [parent] = await runsTable.selectByKeys(store, [parentId ?? 0], { payloads: true });
   if (!parent) throw new PermanentError('The run that built this message is older than the history that is kept');
   const output = parseJson(parent.output ?? 'null');
@@ -23,7 +25,7 @@ async function messageOfParent(store: Store, { parentId }: RunRow): Promise<Mess
 /** What a delivery is to send; nothing if its subscriber has left meanwhile. */
 export async function letterOf({ store, settings }: Runtime, run: RunContext): Promise<Letter | undefined> {
   const row = attemptOf(run).claim.run;
-  const { message, to, list, mention = [] } = readChecked('input', deliverySchema, run.input);
+  const { message, report, to, list, mention = [] } = readChecked('input', deliverySchema, run.input);
   const subscriber = list && to ? await findSubscriber(store, list, to) : undefined;
   if (list && subscriber?.state !== 'subscribed') return undefined;
   const { publicUrl } = settings;
@@ -33,7 +35,7 @@ export async function letterOf({ store, settings }: Runtime, run: RunContext): P
     id: digestOf(run.idempotencyKey, row.scheduledFor),
     createdAt: run.scheduledFor,
     isAlert: purposeOf(row) === 'alert',
-    message: message ?? (await messageOfParent(store, row)),
+    message: message ?? (await storedMessage(store, row, report)),
     channel: run.params as Channel,
     mention,
     to: to ? { name: subscriber?.name ?? '', address: to } : undefined,

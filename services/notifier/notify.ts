@@ -25,7 +25,10 @@ async function notify(
     lines: within('text', () => renderLines(text, rendering)),
   };
   const addresses = to?.map((address) => within('to', () => parse(mailAddress, renderTemplate(address, rendering))));
-  return { deliveries: await spawnDeliveries(run, store, { ...destination, to: addresses }, id), message };
+  return {
+    deliveries: await spawnDeliveries(run, store, { ...destination, to: addresses }, { occasion: id }),
+    message,
+  };
 }
 
 /** Builds a message, and spawns a delivery of it for each destination. */

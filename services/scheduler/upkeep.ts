@@ -2,11 +2,13 @@ import { schedule } from 'node-cron';
 import { purgeCommands } from '../../shared/audit/audit.js';
 import { purgeDeadLetters } from '../../shared/dead-letters/dead-letters.js';
 import { Loop } from '../../shared/loops/loop.js';
+import { purgeReports } from '../../shared/reports/reports.js';
 import { forgetSilentWorkers } from '../../shared/roster/roster.js';
 import { expireLeases } from '../../shared/runs/leases.js';
 import { purgeRuns } from '../../shared/runs/purge.js';
 import { checkClock } from '../../shared/runtime/prepare-store.js';
 import type { Runtime, Service } from '../../shared/runtime/runtime.js';
+import { purgeSnapshots } from '../../shared/snapshots/snapshots.js';
 
 interface Chore {
   name: string;
@@ -18,12 +20,15 @@ interface Chore {
 }
 
 export async function purgeHistory({ store, settings }: Runtime): Promise<boolean> {
-  const cutoff = (await store.now()) - settings.retention;
+  const now = await store.now();
+  const cutoff = now - settings.retention;
   await forgetSilentWorkers(store);
   const more = [
     await purgeRuns(store, cutoff),
     await purgeCommands(store, cutoff),
     await purgeDeadLetters(store, cutoff),
+    await purgeReports(store, now - settings.reportRetention),
+    await purgeSnapshots(store, now - settings.reportRetention),
   ];
   return more.includes(true);
 }

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { Channel } from '../../schemas/channel.js';
 import { type Delivery, deliveryJobOf } from '../../schemas/delivery.js';
 import { refusal } from '../../schemas/errors.js';
-import type { Destination } from '../../schemas/handlers.js';
 import { stringifyJson } from '../../schemas/json.js';
+import type { Destination } from '../../schemas/params.js';
 import { settingsOf } from '../jobs/job-row.js';
 import { admit } from '../runs/admit.js';
 import type { Ledger } from '../runs/ledger.js';
@@ -37,19 +37,24 @@ async function deliveriesTo(database: Database, destination: Destination): Promi
   return [...addressed(channel, { to: [...named] }), ...subscribers.map((address) => ({ to: address, list }))];
 }
 
-/**
- * Spawns the deliveries of the `message` in the run's output, and answers how many there are. Each recipient gets one
- * `occasion` once, whichever run asks for it.
- */
+export interface Parcel {
+  /** Each recipient gets one occasion once, whichever run asks for it. */
+  occasion: string;
+  /** Left out, the `message` in the run's output is sent. */
+  report?: number;
+}
+
+/** Answers how many deliveries the destination has. */
 export async function spawnDeliveries(
   run: Pick<RunContext, 'spawn'>,
   database: Database,
   destination: Destination,
-  occasion: string,
+  { occasion, report }: Parcel,
 ): Promise<number> {
   const deliveries = await deliveriesTo(database, destination);
-  for (const input of deliveries) {
-    run.spawn({ job: deliveryJobOf(destination.channel), key: input.to ? `${occasion}:${input.to}` : occasion, input });
+  for (const delivery of deliveries) {
+    const key = delivery.to ? `${occasion}:${delivery.to}` : occasion;
+    run.spawn({ job: deliveryJobOf(destination.channel), key, input: { ...delivery, report } });
   }
   return deliveries.length;
 }

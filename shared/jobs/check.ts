@@ -1,38 +1,28 @@
 import { refusal, within } from '../../schemas/errors.js';
-import { parse } from '../../schemas/fields.js';
-import { builtInParams, type NotifyParams, notifyParamsSchema } from '../../schemas/handlers.js';
 import type { JobDefinition } from '../../schemas/job.js';
 import { canonicalJson, checkSize } from '../../schemas/json.js';
 import { limits } from '../../schemas/limits.js';
 import type { Topics } from '../../schemas/messages.js';
 import { checkExpressions } from '../expressions/expression.js';
-import { checkTemplate } from '../templates/liquid.js';
+import { checkParams } from './check-params.js';
 import { settingsOf } from './job-row.js';
 import type { JobSet } from './job-set.js';
 import { resolveTrigger } from './resolve-trigger.js';
 
 const reservedPrefix = 'belfry.';
 
-function checkNotifyTemplates({ title = '', text = '', to = [] }: NotifyParams): void {
-  within('title', () => checkTemplate(title));
-  within('text', () => checkTemplate(text));
-  for (const address of to) within('to', () => checkTemplate(address));
-}
-
 /** The checks that need no database. Answers the definition as it is stored. */
 export function resolveDefinition(
   { stopped: _atCreationOnly, ...definition }: JobDefinition,
   { timezone, topics }: { timezone: string; topics: Topics },
 ): JobDefinition {
-  const { key, trigger, handler, params = {} } = definition;
+  const { key, trigger, handler } = definition;
   for (const [field, name] of Object.entries({ key, handler })) {
     if (!name.startsWith(reservedPrefix)) continue;
     throw refusal('invalid', field, `must not start with "${reservedPrefix}", which is kept for built-in jobs`);
   }
   checkSize(Buffer.byteLength(canonicalJson(definition)), limits.messageBytes);
-  const paramsSchema = builtInParams.get(handler);
-  if (paramsSchema) within('params', () => parse(paramsSchema, params));
-  if (handler === 'notify') within('params', () => checkNotifyTemplates(parse(notifyParamsSchema, params)));
+  checkParams(definition);
   const { event } = trigger ?? {};
   if (event) {
     within('trigger.event', () => checkExpressions(event));

@@ -60,6 +60,8 @@ const waysToGetHandler = new Map([
   ['shell', 'start a runner with --allow-shell'],
   ['notify', 'start the notifier service'],
   [deliveryHandler, 'start the notifier service'],
+  ['digest', 'start the report-builder service'],
+  ['k8s-snapshot', 'start the report-builder service'],
 ]);
 
 /** Why none of these workers can run such a job, if none can. */

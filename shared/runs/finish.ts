@@ -1,6 +1,8 @@
+import { isDeliveryJob } from '../../schemas/delivery.js';
 import { limits, truncate } from '../../schemas/limits.js';
 import { toMillis } from '../../schemas/time.js';
 import { settingsOf } from '../jobs/job-row.js';
+import type { Transaction } from '../store/store.js';
 import { admit } from './admit.js';
 import { lanes } from './lanes.js';
 import type { Ledger } from './ledger.js';
@@ -11,9 +13,12 @@ export interface Spawn extends GroupName {
   input: string | null;
 }
 
+/** Writes what must commit with a run's success, or answers why the attempt has failed after all. May be repeated. */
+export type AlsoStore = (transaction: Transaction) => Promise<string | undefined>;
+
 /** How an attempt ended. Outputs and inputs are JSON. */
 export type Outcome =
-  | { kind: 'succeeded'; output: string | null; spawns?: Spawn[] }
+  | { kind: 'succeeded'; output: string | null; spawns?: Spawn[]; alsoStore?: AlsoStore | undefined }
   | { kind: 'handed-over'; heartbeatTimeout: number | undefined }
   /** Nothing was done that would count as a failure. `queuedAt` keeps the run's place in its lane. */
   | { kind: 'deferred'; reason: string; givesWay: boolean; queuedAt: number }
@@ -44,7 +49,8 @@ function handOver(ledger: Ledger, run: RunRow, heartbeatTimeout: number | undefi
   recordHeartbeat(ledger, run);
 }
 
-async function succeed(ledger: Ledger, run: RunRow, output: string | null, spawns: Spawn[]): Promise<void> {
+async function succeed(ledger: Ledger, run: RunRow, outcome: Outcome & { kind: 'succeeded' }): Promise<void> {
+  const { output, spawns = [], alsoStore } = outcome;
   const orphan = spawns.find(({ job }) => !ledger.jobs.existing(job));
   if (orphan) {
     const error = `The handler finished, but spawned a run of "${orphan.job}", and there is no such job`;
@@ -54,10 +60,18 @@ async function succeed(ledger: Ledger, run: RunRow, output: string | null, spawn
     const error = `The handler finished, but spawned over ${limits.spawnsPerRun} runs, counting each shard`;
     return fail(ledger, run, { kind: 'failed', error, permanent: true });
   }
+  const objection = await alsoStore?.(ledger.transaction);
+  if (objection) return fail(ledger, run, { kind: 'failed', error: objection });
   ledger.move(run, 'succeeded', { output, error: null, inDoubt: false });
   const children: RunRow[] = [];
   for (const spawn of spawns) {
-    if ((await ledger.runs.group(spawn)).length > 0) continue;
+    const [existing] = await ledger.runs.group(spawn);
+    // To ask again for a delivery that failed is to ask for what is missing.
+    if (existing?.state === 'failed' && isDeliveryJob(spawn.job)) {
+      ledger.move(existing, 'queued', { dueAt: ledger.now, retries: 0, parentId: run.id });
+      children.push(existing);
+    }
+    if (existing) continue;
     const given = { scheduledFor: ledger.now, input: spawn.input, parentId: run.id };
     children.push(...ledger.create(ledger.jobs.of(spawn), 'spawn', spawn.runKey, given));
   }
@@ -112,7 +126,7 @@ async function defer(ledger: Ledger, run: RunRow, outcome: Outcome & { kind: 'de
 
 /** Stores the outcome of an attempt that `awaitsOutcome`. The jobs of the run and of its spawns must be locked. */
 export async function finish(ledger: Ledger, run: RunRow, outcome: Outcome): Promise<void> {
-  if (outcome.kind === 'succeeded') await succeed(ledger, run, outcome.output, spawnsOf(outcome));
+  if (outcome.kind === 'succeeded') await succeed(ledger, run, outcome);
   else if (outcome.kind === 'handed-over') handOver(ledger, run, outcome.heartbeatTimeout);
   else if (outcome.kind === 'deferred') await defer(ledger, run, outcome);
   else fail(ledger, run, outcome);

@@ -27,6 +27,8 @@ export interface Settings {
   lease: number;
   shutdownGrace: number;
   retention: number;
+  reportRetention: number;
+  kubeconfig: string | undefined;
   catchUpRate: number;
   logLevel: string;
   topicPrefix: string;
@@ -106,6 +108,8 @@ export function readSettings(environment: Environment): Settings {
     lease: toMillis(values.BELFRY_LEASE),
     shutdownGrace: toMillis(values.BELFRY_SHUTDOWN_GRACE),
     retention: toMillis(values.BELFRY_RETENTION),
+    reportRetention: toMillis(values.BELFRY_REPORT_RETENTION),
+    kubeconfig: values.BELFRY_KUBECONFIG,
     catchUpRate: values.BELFRY_CATCH_UP_RATE,
     logLevel: values.BELFRY_LOG_LEVEL,
     topicPrefix: values.BELFRY_TOPIC_PREFIX,

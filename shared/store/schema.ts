@@ -1,3 +1,4 @@
+import { snapshotTables } from './snapshot-schema.js';
 import type { TableDefinition } from './store.js';
 
 const jobKey = 'varchar(160)';
@@ -200,6 +201,26 @@ export const initialTables: TableDefinition[] = [
     columns: { purpose: 'varchar(32) NOT NULL', secret: `${hash} NOT NULL` },
     primaryKey: 'purpose',
   },
+  {
+    name: 'belfry_reports',
+    columns: {
+      id: 'bigint NOT NULL',
+      job: `${jobKey} NOT NULL`,
+      edition: 'int NOT NULL',
+      kind: 'varchar(16) NOT NULL',
+      day: 'varchar(10) NOT NULL',
+      title: 'text NOT NULL',
+      planned_at: 'bigint NOT NULL',
+      created_at: 'bigint NOT NULL',
+      message: 'text NOT NULL',
+      items: 'text NOT NULL',
+      marks: 'text NOT NULL',
+    },
+    primaryKey: 'id',
+    uniqueIndexes: { reports_once: 'job, edition' },
+    indexes: { reports_by_plan: 'job, planned_at', reports_by_age: 'created_at' },
+  },
+  ...snapshotTables,
   {
     name: 'belfry_workers',
     columns: {

@@ -7,11 +7,12 @@ export interface Rendering {
   scope: object;
   /** The zone in which the `date` filter shows times. */
   timezone: string;
+  /** Left out, that of a chat message. */
+  maxLength?: number;
 }
 
 const longestRender = 1000;
 const mostAllocated = 5_000_000;
-const tooLong = `gives over ${limits.renderedLength} characters; shorten it, as with the truncate filter`;
 
 function textOf(given: unknown): string {
   const value: unknown = toValue(given);
@@ -34,7 +35,7 @@ function engine(timezone: string, insert: (text: string) => string): Liquid {
     outputEscape: (value: unknown) => {
       const text = textOf(value);
       inserted += text.length;
-      if (inserted > mostAllocated) throw new Error(`it ${tooLong}`);
+      if (inserted > mostAllocated) throw new Error('its values are over the limit on size');
       return insert(text);
     },
   });
@@ -57,17 +58,17 @@ export function checkTemplate(template: string): void {
   refusing(() => engine('UTC', String).parse(template));
 }
 
-export function checkRenderedLength(length: number): void {
-  if (length > limits.renderedLength) throw refusal('too-large', '', tooLong);
+export function checkRenderedLength(length: number, most: number = limits.renderedLength): void {
+  if (length > most) throw refusal('too-large', '', `gives over ${most} characters; shorten it, as with truncate`);
 }
 
 /** Reads no file, and is bounded in time and size. Each value that the template shows passes through `insert`. */
 export function renderTemplate(
   template: string,
-  { scope, timezone }: Rendering,
+  { scope, timezone, maxLength }: Rendering,
   insert: (text: string) => string = String,
 ): string {
   const text = refusing(() => String(engine(timezone, insert).parseAndRenderSync(template, scope)));
-  checkRenderedLength(text.length);
+  checkRenderedLength(text.length, maxLength);
   return text.toWellFormed();
 }

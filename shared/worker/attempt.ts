@@ -1,7 +1,7 @@
 import { parseJson } from '../../schemas/json.js';
 import { toMillis } from '../../schemas/time.js';
 import type { Claim } from '../runs/claim.js';
-import type { Outcome } from '../runs/finish.js';
+import type { AlsoStore, Outcome } from '../runs/finish.js';
 import { previousSuccess } from '../runs/read-runs.js';
 import type { Report } from '../runs/report.js';
 import type { Runtime } from '../runtime/runtime.js';
@@ -18,7 +18,7 @@ const longestTimer = 2 ** 31 - 1;
 const attempts = new WeakMap<object, Attempt>();
 
 /** What the built-in handlers may know of their attempt, beyond what users' handlers are promised. */
-export function attemptOf(context: RunContext): Pick<Attempt, 'claim' | 'secrets'> {
+export function attemptOf(context: RunContext): Pick<Attempt, 'claim' | 'secrets' | 'alsoStore'> {
   const attempt = attempts.get(context);
   if (!attempt) throw new Error('This handler was called outside a worker');
   return attempt;
@@ -32,6 +32,7 @@ export class Attempt {
   readonly decided: Promise<Outcome>;
   /** Whether the outcome is known. The handler may still be at work, if it ignores its signal. */
   isDecided = false;
+  alsoStore: AlsoStore | undefined;
   private decide: (outcome: Outcome) => void = () => {};
   private timer: NodeJS.Timeout | undefined;
   private readonly controller = new AbortController();
@@ -64,7 +65,8 @@ export class Attempt {
       const context = this.context(spawns);
       attempts.set(context, this);
       const value: unknown = await handler(context);
-      this.decide(outcomeOfReturn(value, [...spawns.list], this.secrets, this.claim.queuedAt));
+      const outcome = outcomeOfReturn(value, [...spawns.list], this.secrets, this.claim.queuedAt);
+      this.decide(outcome.kind === 'succeeded' ? { ...outcome, alsoStore: this.alsoStore } : outcome);
     } catch (thrown) {
       this.decide(outcomeOfThrow(thrown, this.secrets));
     }

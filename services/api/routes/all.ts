@@ -4,7 +4,9 @@ import { definitionRoutes } from './definitions.js';
 import { jobRoutes } from './jobs.js';
 import { messageRoutes } from './messages.js';
 import { operationRoutes } from './operations.js';
+import { reportRoutes } from './reports.js';
 import { runRoutes } from './runs.js';
+import { snapshotRoutes } from './snapshots.js';
 import { subscriberRoutes } from './subscribers.js';
 
 export const apiPrefix = '/api/v1';
@@ -16,5 +18,7 @@ export const routes: Route[] = [
   ...definitionRoutes,
   ...channelRoutes,
   ...subscriberRoutes,
+  ...reportRoutes,
+  ...snapshotRoutes,
   ...operationRoutes,
 ];

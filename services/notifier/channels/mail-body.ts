@@ -1,11 +1,10 @@
 import type { Message } from '../../../schemas/delivery.js';
-import { escapeHtml } from '../../../shared/templates/html.js';
+import { escapeHtml, mailFont } from '../../../shared/templates/html.js';
 import type { Letter } from './driver.js';
 import { layOut, lineIn, type Markup, plainText } from './layout.js';
 
 export type MailBody = NonNullable<Message['mail']>;
 
-const font = "-apple-system,'Segoe UI',Roboto,'PingFang SC','Microsoft YaHei',sans-serif";
 const unsubscribeWords = { en: 'Unsubscribe', zh: '退订' };
 
 // Styles are inline, because many mail programs drop a style sheet.
@@ -30,7 +29,7 @@ function htmlOf({ title, lines, language = 'en' }: Message): string {
 <html lang="${language}">
 <head><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1"><title>${escapeHtml(title)}</title></head>
 <body style="margin:0">
-<div style="max-width:640px;margin:0 auto;padding:20px 16px;font:15px/1.6 ${font};color:#1c2330;overflow-wrap:anywhere">
+<div style="max-width:640px;margin:0 auto;padding:20px 16px;font:15px/1.6 ${mailFont};color:#1c2330;overflow-wrap:anywhere">
 <h1 style="margin:0;font-size:20px;line-height:1.35">${escapeHtml(title)}</h1>
 ${rows.join('\n')}
 </div>
@@ -45,7 +44,7 @@ export function mailBodyOf({ message, unsubscribeUrl }: Letter): MailBody {
   if (!unsubscribeUrl) return body;
   const words = unsubscribeWords[message.language ?? 'en'];
   const link = `<a href="${escapeHtml(unsubscribeUrl)}" style="color:#667085">${words}</a>`;
-  const footer = `<p style="margin:0;padding:8px 16px 24px;text-align:center;font:12px/1.6 ${font}">${link}</p>\n`;
+  const footer = `<p style="margin:0;padding:8px 16px 24px;text-align:center;font:12px/1.6 ${mailFont}">${link}</p>\n`;
   return {
     html: body.html.replace(/<\/body>|$/i, (end) => footer + end),
     text: `${body.text.trimEnd()}\n\n${words}: ${unsubscribeUrl}\n`,

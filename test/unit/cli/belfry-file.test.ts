@@ -10,6 +10,7 @@ import { escapeReferences } from '../../../cli/yaml/scalars.js';
 import { toYaml } from '../../../cli/yaml/write.js';
 import { refusal } from '../../../schemas/errors.js';
 import { ExactDecimal, stringifyJson } from '../../../schemas/json.js';
+import { temporaryFolder } from '../../support/environment.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'belfry-file-'));
 const path = join(folder, 'belfry.yaml');
@@ -167,4 +168,21 @@ test('what export writes is read back the same, and holds no control character',
     }),
     { numRuns: 300 },
   );
+});
+
+test('fills in a file that lies beside the belfry file, and names one that does not', () => {
+  const folder = temporaryFolder();
+  const path = join(folder, 'belfry.yaml');
+  const reference = (name: string) => `\${file:${name}}`;
+  writeFileSync(join(folder, 'a.txt'), `\uFEFFone\r\n${reference('again')}`);
+  writeFileSync(
+    path,
+    `jobs:\n- { key: a, handler: h, params: { text: "${reference('a.txt')}", kept: "$${reference('x')}" } }`,
+  );
+  expect(readBelfryFile(path, {}).file.jobs?.[0].params).toEqual({
+    text: `one\n${reference('again')}`,
+    kept: reference('x'),
+  });
+  writeFileSync(path, `jobs:\n- key: a\n  name: ${reference('gone.txt')}`);
+  expect(() => readBelfryFile(path, {})).toThrow('belfry.yaml:3: the file gone.txt cannot be read');
 });

@@ -1,0 +1,77 @@
+import { writeFileSync } from 'node:fs';
+import type { Command } from 'commander';
+import { Refusal, refusal } from '../../schemas/errors.js';
+import type { JobDefinition } from '../../schemas/job.js';
+import { time, toIsoOrNull } from '../../schemas/time.js';
+import type { Judged } from '../../services/report-builder/digest/choose.js';
+import { readSettings } from '../../shared/settings/settings.js';
+import { checked } from '../arguments.js';
+import { readBelfryFile } from '../belfry-file.js';
+import { type OutputOptions, print, printWarnings } from '../output/print.js';
+import { remark, table } from '../output/table.js';
+import { count } from '../output/text.js';
+import { registerDigestRead } from './digest-read.js';
+
+interface PreviewOptions extends OutputOptions {
+  job?: string;
+  at?: string;
+  out: string;
+}
+
+function digestAmong(jobs: JobDefinition[], wanted: string | undefined): JobDefinition {
+  const digests = jobs.filter(({ handler }) => handler === 'digest');
+  const [job, another] = digests.filter(({ key }) => key === (wanted ?? key));
+  if (job && !another) return job;
+  if (digests.length === 0) throw new Error('The file has no job with handler: digest');
+  throw refusal('invalid', 'job', `must be one of ${digests.map(({ key }) => key).join(', ')}`);
+}
+
+function storyTable(stories: Judged[]): string {
+  return table(stories, {
+    SCORE: ({ score }) => score.total.toFixed(2),
+    VERDICT: ({ dropped }) => (dropped ? `dropped: ${dropped}` : 'kept'),
+    SOURCE: ({ source }) => source.name,
+    TITLE: ({ title }) => remark(title),
+    WHY: ({ score }) => score.reasons.join(', ') || null,
+  });
+}
+
+async function preview(path: string, options: PreviewOptions): Promise<void> {
+  const { file, locate } = readBelfryFile(path, process.env);
+  const job = digestAmong(file.jobs ?? [], options.job);
+  const plannedAt = options.at ? Date.parse(checked('at', time, options.at)) : Date.now();
+  // Loaded here, so that the other verbs do not pay for the feed libraries.
+  const { previewDigest } = await import('../../services/report-builder/digest/preview.js');
+  const { sources, stories, edition } = await previewDigest(job, readSettings(process.env), plannedAt).catch(
+    (error: unknown) => {
+      throw error instanceof Refusal ? locate(error.under(`jobs.${file.jobs?.indexOf(job)}`)) : error;
+    },
+  );
+  if (edition) writeFileSync(options.out, edition.message.mail.html);
+  const told = stories.map(({ title, link, published, source, score, dropped }) => {
+    const verdict = { score: score.total, reasons: score.reasons, kept: !dropped, dropped: dropped ?? null };
+    return { title, link, published: toIsoOrNull(published), source: source.name, ...verdict };
+  });
+  const ending = edition
+    ? `Wrote ${count(edition.items.length, 'item')} to ${options.out}. Nothing was sent or remembered.`
+    : 'No story is worth sending, so there would be no edition.';
+  print(
+    options,
+    { file: edition ? options.out : null, sources, stories: told },
+    () => `${storyTable(stories)}\n\n${ending}`,
+  );
+  printWarnings(sources.flatMap(({ name, error }) => (error ? `${name}: ${error}` : [])));
+}
+
+export function registerDigest(program: Command): void {
+  const digest = program.command('digest').description('try the sources and settings of a digest; needs no server');
+  registerDigestRead(digest);
+  digest
+    .command('preview <file>')
+    .description("build an edition of a belfry file's digest, and show why each story is kept or dropped")
+    .option('--job <key>', 'which digest, if the file has several')
+    .option('--at <time>', 'as if it were planned for this time (default: now)')
+    .option('--out <path>', 'where the mail is written', 'digest-preview.html')
+    .option('--json', 'print JSON, for scripts')
+    .action(preview);
+}

@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { choice, fields, textOrNumber } from './fields.js';
+import { limits } from './limits.js';
+import { destinationShape } from './params.js';
+import { mailAddress, oneOrMany } from './recipients.js';
+import { time } from './time.js';
+
+export const reportsQueue = 'reports';
+
+/** The handlers that make reports. */
+export const reportKinds = ['digest', 'k8s-snapshot'] as const;
+export type ReportKind = (typeof reportKinds)[number];
+
+export function isReportKind(handler: string): handler is ReportKind {
+  return (reportKinds as readonly string[]).includes(handler);
+}
+
+export type Language = 'en' | 'zh';
+
+/** The parameters that every kind of report takes. */
+export const editionShape = {
+  title: textOrNumber(z.string().trim().min(1).max(limits.titleLength))
+    .optional()
+    .describe("Left out, the job's name."),
+  language: choice(['en', 'zh']).optional().describe('Of the wording. Left out, that of the title.'),
+  deliver: oneOrMany(fields({ ...destinationShape, to: oneOrMany(mailAddress, 50).optional() }), 50)
+    .optional()
+    .describe('Left out, the report is only stored.'),
+};
+export type EditionParams = z.infer<z.ZodObject<typeof editionShape>>;
+
+export const reportSummarySchema = z.object({
+  id: z.string().describe('That of the run which built it.'),
+  job: z.string(),
+  kind: z.enum(reportKinds),
+  date: z.string().describe("Of the planned time, in the job's zone."),
+  title: z.string(),
+  createdAt: time,
+});
+export type ReportSummary = z.infer<typeof reportSummarySchema>;
+
+export const reportSchema = reportSummarySchema.extend({
+  html: z.string(),
+  text: z.string(),
+  items: z.array(z.unknown()).describe("A digest's stories, or a snapshot's totals."),
+});
+export type Report = z.infer<typeof reportSchema>;

@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { fields, jobKey } from '../../../schemas/fields.js';
+import { reportSchema, reportSummarySchema } from '../../../schemas/report.js';
+import { date } from '../../../schemas/time.js';
+import { listReports, readReport } from '../../../shared/reports/reports.js';
+import { pageSchema, paging, type Route, route, rowId } from '../route.js';
+
+const path = z.object({ id: rowId });
+
+export const reportRoutes: Route[] = [
+  route({
+    method: 'GET',
+    url: '/reports',
+    summary: 'List the editions of digests and snapshots, newest first.',
+    query: fields({ job: jobKey.optional(), date: date.optional(), ...paging }),
+    response: pageSchema(reportSummarySchema),
+    handle: ({ runtime, query }) => listReports(runtime.store, query),
+  }),
+  route({
+    method: 'GET',
+    url: '/reports/{id}',
+    summary: 'Read an edition: its items, its HTML and its plain text.',
+    path,
+    response: reportSchema,
+    handle: ({ runtime, path: { id } }) => readReport(runtime.store, id),
+  }),
+  route({
+    method: 'GET',
+    url: '/reports/{id}/html',
+    summary: 'An edition as a page.',
+    path,
+    document: 'text/html',
+    response: z.string(),
+    handle: async ({ runtime, path: { id } }) => (await readReport(runtime.store, id)).html,
+  }),
+];

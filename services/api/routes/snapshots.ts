@@ -1,0 +1,37 @@
+import { Readable } from 'node:stream';
+import { z } from 'zod';
+import { fields, jobKey } from '../../../schemas/fields.js';
+import { clusterName, snapshotSummarySchema } from '../../../schemas/snapshot.js';
+import { date } from '../../../schemas/time.js';
+import { downloadCsv } from '../../../shared/snapshots/download.js';
+import { type DailyTable, type Day, podsTable, workloadsTable } from '../../../shared/snapshots/rows.js';
+import { listSnapshots } from '../../../shared/snapshots/snapshots.js';
+import type { StorableRow } from '../../../shared/store/table.js';
+import { pageSchema, paging, type Route, route } from '../route.js';
+
+function csvRoute<Row extends StorableRow<Row> & Day>(noun: string, table: DailyTable<Row>): Route {
+  return route({
+    method: 'GET',
+    url: `/snapshots/{date}/${noun}.csv`,
+    summary: `Download a day's ${noun} as CSV.`,
+    path: z.object({ date }),
+    query: fields({ job: jobKey.optional(), cluster: clusterName.optional() }),
+    document: 'text/csv',
+    response: z.string(),
+    handle: async ({ runtime, path, query }) =>
+      Readable.from(await downloadCsv(runtime.store, table, { ...path, ...query }), { objectMode: false }),
+  });
+}
+
+export const snapshotRoutes: Route[] = [
+  route({
+    method: 'GET',
+    url: '/snapshots',
+    summary: 'List the days that have a workload snapshot, the last one stored first.',
+    query: fields({ job: jobKey.optional(), date: date.optional(), ...paging }),
+    response: pageSchema(snapshotSummarySchema),
+    handle: ({ runtime, query }) => listSnapshots(runtime.store, query),
+  }),
+  csvRoute('workloads', workloadsTable),
+  csvRoute('pods', podsTable),
+];

@@ -1,0 +1,27 @@
+import { digestParamsSchema } from '../../../schemas/digest.js';
+import { Refusal, within } from '../../../schemas/errors.js';
+import { parse } from '../../../schemas/fields.js';
+import type { JobDefinition } from '../../../schemas/job.js';
+import { topicsUnder } from '../../../schemas/messages.js';
+import { resolveDefinition } from '../../../shared/jobs/check.js';
+import { OutboundClient } from '../../../shared/outbound/client.js';
+import { createGuard } from '../../../shared/outbound/guard.js';
+import { Secrets } from '../../../shared/secrets/secrets.js';
+import type { Settings } from '../../../shared/settings/settings.js';
+import { occasionOf } from '../edition.js';
+import { type BuiltDigest, buildDigest } from './build.js';
+
+/** Builds the job's digest as its first run would, with no store. */
+export async function previewDigest(job: JobDefinition, settings: Settings, plannedAt: number): Promise<BuiltDigest> {
+  const { timezone = 'UTC', topicPrefix, outbound, secrets } = settings;
+  const resolved = resolveDefinition(job, { timezone, topics: topicsUnder(topicPrefix) });
+  const params = within('params', () => parse(digestParamsSchema, new Secrets(secrets).fill(job.params ?? {})));
+  const means = {
+    client: new OutboundClient(createGuard(outbound)),
+    sent: new Map(),
+    signal: new AbortController().signal,
+  };
+  return buildDigest(params, occasionOf(resolved, params, plannedAt, timezone), means).catch((error: unknown) => {
+    throw error instanceof Refusal ? error.under('params') : error;
+  });
+}

@@ -1,0 +1,62 @@
+import type { Keyword } from '../../../schemas/digest.js';
+import type { Story } from './stories.js';
+
+const points = { inTitle: 3, inSummary: 1.5, otherSource: 2 };
+
+export interface Score {
+  total: number;
+  /** Each part of the sum, in words. */
+  reasons: string[];
+  keywords: string[];
+}
+
+// Scripts that are written without spaces have no edges of words to look for.
+const unspaced = '\\p{Script=Han}\\p{Script=Hiragana}\\p{Script=Katakana}\\p{Script=Hangul}\\p{Script=Thai}';
+const wordCharacter = `[[\\p{L}\\p{N}]--[${unspaced}]]`;
+const startsWord = new RegExp(`^${wordCharacter}`, 'v');
+const endsWord = new RegExp(`${wordCharacter}$`, 'v');
+
+function folded(text: string): string {
+  return text.normalize('NFKC').toLowerCase();
+}
+
+/** "AI" is in "AI芯片" and not in "said", and "C" is not in "C++". */
+export function keywordPattern(keyword: string): RegExp {
+  const word = folded(keyword);
+  const literal = word.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&').replace(/\s+/g, '[\\s\\-]+');
+  const before = startsWord.test(word) ? `(?<!${wordCharacter})` : '';
+  const after = endsWord.test(word) ? `(?!${wordCharacter}|\\+\\+|#)` : '';
+  return new RegExp(before + literal + after, 'v');
+}
+
+function rounded(value: number): number {
+  return Math.round(value * 100) / 100;
+}
+
+/** Keywords, freshness and other sources add up, and the source's weight multiplies the sum. */
+export function scorer(
+  keywords: Keyword[],
+  { plannedAt, freshFor }: { plannedAt: number; freshFor: number },
+): (story: Story) => Score {
+  const patterns = keywords.map(({ word, weight = 1 }) => ({ word, weight, pattern: keywordPattern(word) }));
+  return ({ title, summary, published, source, alsoIn }) => {
+    const [heading, body] = [folded(title), folded(summary)];
+    const parts: [reason: string, points: number][] = [];
+    const matched: string[] = [];
+    for (const { word, weight, pattern } of patterns) {
+      const isInTitle = pattern.test(heading);
+      if (!isInTitle && !pattern.test(body)) continue;
+      parts.push([
+        `${word} in ${isInTitle ? 'title' : 'summary'}`,
+        weight * (isInTitle ? points.inTitle : points.inSummary),
+      ]);
+      if (weight > 0) matched.push(word);
+    }
+    if (published !== null) parts.push(['fresh', 2 - Math.max(plannedAt - published, 0) / freshFor]);
+    if (alsoIn.length > 0) parts.push([`${alsoIn.length + 1} sources`, alsoIn.length * points.otherSource]);
+    const sum = parts.reduce((total, [, each]) => total + each, 0);
+    const reasons = parts.map(([reason, each]) => `${reason} ${each < 0 ? '' : '+'}${rounded(each)}`);
+    const weighing = source.weight === 1 ? [] : [`weight ×${source.weight}`];
+    return { total: rounded(sum * source.weight), reasons: [...reasons, ...weighing], keywords: matched };
+  };
+}

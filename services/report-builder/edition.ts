@@ -1,0 +1,117 @@
+import type { Message } from '../../schemas/delivery.js';
+import { Refusal } from '../../schemas/errors.js';
+import type { JobSettings } from '../../schemas/job.js';
+import { boundedJson, isRecord } from '../../schemas/json.js';
+import { limits } from '../../schemas/limits.js';
+import type { EditionParams, Language, ReportKind } from '../../schemas/report.js';
+import { type Parcel, spawnDeliveries } from '../../shared/channels/send.js';
+import { latestReport, type ReportRow, reportsTable } from '../../shared/reports/reports.js';
+import type { Runtime } from '../../shared/runtime/runtime.js';
+import { localDate } from '../../shared/schedule/zone.js';
+import { asTitle } from '../../shared/templates/markup.js';
+import { attemptOf } from '../../shared/worker/attempt.js';
+import type { RunContext } from '../../shared/worker/handler.js';
+
+/** What an edition is called, and when and where it stands. */
+export interface Occasion {
+  title: string;
+  language: Language;
+  plannedAt: number;
+  timezone: string;
+  /** The date of the planned time in that zone. */
+  day: string;
+}
+
+export interface Edition {
+  message: Message & Required<Pick<Message, 'mail'>>;
+  /** Served with the report, for programs. */
+  items: unknown[];
+  /** What later editions must not repeat. */
+  marks?: string[];
+}
+
+/** The part of a run's output that tells of its edition. */
+export interface Published {
+  report: string | null;
+  /** How many the edition has. Those that were made before are not made again. */
+  deliveries: number;
+  note?: string;
+}
+
+export function occasionOf(
+  { key, name, trigger }: Pick<JobSettings, 'key' | 'name' | 'trigger'>,
+  params: EditionParams,
+  plannedAt: number,
+  defaultZone = 'UTC',
+): Occasion {
+  const title = asTitle(params.title ?? name ?? key);
+  const timezone = trigger?.timezone ?? defaultZone;
+  const language = params.language ?? (/\p{Script=Han}/u.test(title) ? 'zh' : 'en');
+  return { title, language, plannedAt, timezone, day: localDate(plannedAt, timezone) };
+}
+
+export function occasionOfRun({ settings }: Runtime, run: RunContext, params: EditionParams): Occasion {
+  return occasionOf(attemptOf(run).claim.settings, params, run.scheduledFor.getTime(), settings.timezone);
+}
+
+async function deliver(
+  { store }: Runtime,
+  run: RunContext,
+  { deliver: destinations = [] }: EditionParams,
+  report: number,
+): Promise<number> {
+  const parcel: Parcel = { occasion: `report-${report}`, report };
+  let deliveries = 0;
+  for (const [index, destination] of destinations.entries()) {
+    deliveries += await spawnDeliveries(run, store, destination, parcel).catch((error: unknown) => {
+      throw error instanceof Refusal ? error.under(`deliver.${index}`) : error;
+    });
+  }
+  return deliveries;
+}
+
+/**
+ * Has an edition built, and stores it with its deliveries in the transaction that stores the run's success. A manual
+ * run sends what is missing of its day's edition instead, unless its input asks for a new one.
+ */
+export async function publishEdition(
+  runtime: Runtime,
+  run: RunContext,
+  params: EditionParams,
+  build: (occasion: Occasion) => Promise<Edition | undefined>,
+): Promise<Published> {
+  const { store } = runtime;
+  const attempt = attemptOf(run);
+  const occasion = occasionOfRun(runtime, run, params);
+  const { job } = run;
+  const { day, plannedAt } = occasion;
+  const wantsNew = run.source !== 'manual' || (isRecord(run.input) && run.input.newEdition === true);
+  // Read before all that the edition is built from, so that one stored meanwhile is noticed.
+  const previous = await latestReport(store, job);
+  const sameDay = wantsNew ? undefined : await latestReport(store, job, day);
+  if (sameDay) {
+    const note = `${day} has its edition, so only what is missing is sent. For another, give the input {"newEdition":true}.`;
+    return { report: String(sameDay.id), deliveries: await deliver(runtime, run, params, sameDay.id), note };
+  }
+  const built = await build(occasion);
+  if (!built) return { report: null, deliveries: 0, note: 'There was nothing to send.' };
+  const stored = (value: unknown): string => attempt.secrets.redactJson(boundedJson(value, limits.reportBytes));
+  const row: Omit<ReportRow, 'createdAt'> = {
+    id: Number(run.id),
+    job,
+    edition: (previous?.edition ?? 0) + 1,
+    kind: attempt.claim.settings.handler as ReportKind,
+    day,
+    title: attempt.secrets.redact(built.message.title),
+    plannedAt,
+    message: stored(built.message),
+    items: stored(built.items),
+    marks: JSON.stringify(built.marks ?? []),
+  };
+  attempt.alsoStore = async (transaction) => {
+    if ((await latestReport(transaction, job))?.id !== previous?.id) return 'Another run stored an edition meanwhile';
+    await reportsTable.insert(transaction, [{ ...row, createdAt: transaction.now }]);
+    return undefined;
+  };
+  return { report: run.id, deliveries: await deliver(runtime, run, params, row.id) };
+}

@@ -1,0 +1,89 @@
+import type { Message } from '../../schemas/delivery.js';
+import { refusal } from '../../schemas/errors.js';
+import type { Page } from '../../schemas/messages.js';
+import type { Report, ReportKind, ReportSummary } from '../../schemas/report.js';
+import { toIso } from '../../schemas/time.js';
+import { type PageRequest, pageOf } from '../store/page.js';
+import { allOf, sql } from '../store/sql.js';
+import type { Database } from '../store/store.js';
+import { Table } from '../store/table.js';
+
+/** One edition of a job's report. */
+export interface ReportRow {
+  /** That of the run which built it. */
+  id: number;
+  job: string;
+  /** Counts the job's editions. Two runs that both built the next one cannot both store it. */
+  edition: number;
+  kind: ReportKind;
+  day: string;
+  title: string;
+  plannedAt: number;
+  createdAt: number;
+  /** These three are JSON. `marks` are what later editions must not repeat. */
+  message?: string;
+  items?: string;
+  marks?: string;
+}
+
+export const reportsTable = new Table<ReportRow>({
+  name: 'belfry_reports',
+  primaryKey: 'id',
+  fields: ['id', 'job', 'edition', 'kind', 'day', 'title', 'plannedAt', 'createdAt'],
+  payloads: ['message', 'items', 'marks'],
+});
+
+function summaryOf({ id, job, kind, day, title, createdAt }: ReportRow): ReportSummary {
+  return { id: String(id), job, kind, date: day, title, createdAt: toIso(createdAt) };
+}
+
+export async function readReportRow(database: Database, id: number): Promise<ReportRow> {
+  const [row] = await reportsTable.selectByKeys(database, [id], { payloads: true });
+  if (!row) throw refusal('not-found', 'id', `there is no report ${id}; it may be older than those that are kept`);
+  return row;
+}
+
+export function messageOfReport({ message }: ReportRow): Message {
+  return JSON.parse(String(message)) as Message;
+}
+
+export async function readReport(database: Database, id: number): Promise<Report> {
+  const row = await readReportRow(database, id);
+  const { html = '', text = '' } = messageOfReport(row).mail ?? {};
+  return { ...summaryOf(row), html, text, items: JSON.parse(String(row.items)) as unknown[] };
+}
+
+/** Newest first. */
+export async function listReports(
+  database: Database,
+  { job, date, limit, cursor }: PageRequest<number> & { job?: string | undefined; date?: string | undefined },
+): Promise<Page<ReportSummary>> {
+  const conditions = allOf(
+    job && sql`job = ${job}`,
+    date && sql`day = ${date}`,
+    cursor !== undefined && sql`id < ${cursor}`,
+  );
+  const rows = await reportsTable.select(database, sql`WHERE ${conditions} ORDER BY id DESC LIMIT ${limit + 1}`);
+  return pageOf(rows, limit, ({ id }) => id, summaryOf);
+}
+
+/** The job's latest edition, or with `day` its latest of that day. */
+export async function latestReport(database: Database, job: string, day?: string): Promise<ReportRow | undefined> {
+  const conditions = allOf(sql`job = ${job}`, day && sql`day = ${day}`);
+  return (await reportsTable.select(database, sql`WHERE ${conditions} ORDER BY edition DESC LIMIT 1`))[0];
+}
+
+/** For each mark of the job's editions that were planned after `since`, the day of that edition. */
+export async function marksSince(database: Database, job: string, since: number): Promise<Map<string, string>> {
+  const rows = await database.rows<{ day: string; marks: string }>(
+    sql`SELECT day, marks FROM belfry_reports WHERE job = ${job} AND planned_at > ${since} ORDER BY planned_at`,
+  );
+  return new Map(rows.flatMap(({ day, marks }) => (JSON.parse(marks) as string[]).map((mark) => [mark, day] as const)));
+}
+
+/** Answers whether there may be more. */
+export async function purgeReports(database: Database, cutoff: number): Promise<boolean> {
+  return (
+    (await reportsTable.deleteFound(database, sql`WHERE created_at < ${cutoff} ORDER BY created_at LIMIT 100`)) > 0
+  );
+}

@@ -1,0 +1,155 @@
+import { expect, it } from 'vitest';
+import { startReportBuilder } from '../../services/report-builder/report-builder.js';
+import { purgeHistory } from '../../services/scheduler/upkeep.js';
+import { listReports, readReport } from '../../shared/reports/reports.js';
+import { importSubscribers } from '../../shared/subscribers/subscribers.js';
+import { startFeed } from '../support/feed.js';
+import { notifying, secret } from '../support/notifying.js';
+
+const at8 = { cron: '0 8 * * *', timezone: 'Asia/Shanghai' };
+
+async function digesting(definition = {}, settings = {}) {
+  const parts = await notifying({ settings: { now: '2027-02-28T23:59:59Z', ...settings } });
+  const { rig } = parts;
+  const { store } = rig.runtime;
+  const feed = await startFeed('feed', 'First', 'Second');
+  const subscribe = (address: string) =>
+    store.transaction((transaction) => importSubscribers(transaction, 'all', [{ address, name: '' }]));
+  await subscribe('ana@example.com');
+  const params = {
+    title: 'News',
+    sources: [feed.url],
+    deliver: [{ channel: 'ding' }, { channel: 'mail', list: 'all' }],
+  };
+  await rig.add('news', { handler: 'digest', trigger: at8, params, ...definition });
+  rig.keep(await startReportBuilder(rig.runtime));
+  const latest = async () => {
+    await expect
+      .poll(async () => (await rig.states('news')).filter((state) => /queued|running/.test(state)))
+      .toEqual([]);
+    return (await rig.runs('news')).at(-1);
+  };
+  return {
+    ...parts,
+    feed,
+    params,
+    subscribe,
+    latest,
+    slot: (wait: string) => rig.pass(wait).then(latest),
+    run: (input?: object) => rig.send('run', 'news', { input }).then(latest),
+    editions: async () => {
+      const { items } = await listReports(store, { limit: 100 });
+      const reports = await Promise.all(items.reverse().map(({ id }) => readReport(store, Number(id))));
+      return reports.map(({ date, items: stories }) => `${date} ${stories.map(({ title }) => title)}`);
+    },
+  };
+}
+
+it('stores and delivers an edition, repeats no story for seven days, and sends nothing when it has nothing', async () => {
+  const { rig, robot, inbox, feed, slot, settle, editions } = await digesting({ misfire: 'skip' });
+  expect((await slot('1s')).output).toMatchObject({ deliveries: 2, kept: 2, sources: [{ name: 'feed', items: 2 }] });
+  await settle('ding', 'succeeded');
+  await settle('mail', 'succeeded');
+  expect(robot.posted[0].text).toContain('#### News · 2027-03-01\n\n[**1. First**](https://feed.example/First)');
+  expect(inbox.mails[0]).toMatchObject({
+    subject: 'News · 2027-03-01',
+    html: expect.stringMatching(/Second[\s\S]*Unsubscribe/),
+  });
+  feed.titles = ['FIRST!', 'Second', 'Third'];
+  await slot('1d');
+  await settle('mail', 'succeeded', 'succeeded');
+  await settle('ding', 'succeeded', 'succeeded');
+  expect((await slot('5d')).output).toMatchObject({ report: null, deliveries: 0, note: 'There was nothing to send.' });
+  await slot('1d');
+  expect(await editions()).toEqual(['2027-03-01 First,Second', '2027-03-02 Third', '2027-03-08 FIRST!,Second']);
+  await rig.send('stop', 'news');
+  rig.now += 395 * 86_400_000;
+  await purgeHistory(rig.runtime);
+  expect(await editions()).toHaveLength(1);
+});
+
+it('on a manual run of the same day sends only what is missing, unless it asks for a new edition', async () => {
+  const { robot, inbox, feed, slot, run, settle, subscribe, editions } = await digesting();
+  robot.misbehave = (response) => response.end('{"errcode":400102,"errmsg":"off"}');
+  const { id } = await slot('1s');
+  await settle('ding', 'failed');
+  await settle('mail', 'succeeded');
+  robot.misbehave = undefined;
+  feed.titles.push('Third');
+  await subscribe('bo@example.com');
+  for (const _again of [1, 2]) {
+    expect((await run()).output).toMatchObject({ report: id, note: expect.stringContaining('only what is missing') });
+    await settle('ding', 'succeeded');
+    await settle('mail', 'succeeded', 'succeeded');
+  }
+  expect([robot.posted.length, inbox.mails.flatMap(({ recipients }) => recipients), feed.calls.length]).toEqual([
+    1,
+    ['ana@example.com', 'bo@example.com'],
+    1,
+  ]);
+  await run({ newEdition: true });
+  await settle('ding', 'succeeded', 'succeeded');
+  expect(await editions()).toEqual(['2027-03-01 First,Second', '2027-03-01 Third']);
+});
+
+it('remembers nothing of an attempt that fails, so its retry has every story', async () => {
+  const { rig, params, slot, latest, editions, deliveries } = await digesting();
+  await rig.add('news', {
+    handler: 'digest',
+    trigger: at8,
+    params: { ...params, deliver: [{ channel: 'ding' }, { channel: 'gone' }] },
+  });
+  const { id, error } = await slot('1s');
+  expect([error, await editions(), await deliveries('ding')]).toEqual([
+    expect.stringContaining('params.deliver.1.channel'),
+    [],
+    [],
+  ]);
+  await rig.add('news', { handler: 'digest', trigger: at8, params });
+  await rig.send('retry-run', undefined, { runId: id });
+  await latest();
+  expect(await editions()).toEqual(['2027-03-01 First,Second']);
+});
+
+it('stores one edition when two runs build it side by side', async () => {
+  const { rig, feed, latest, slot, editions, settle } = await digesting({ trigger: undefined, overlap: 'allow' });
+  feed.hold = () => expect.poll(() => feed.calls.length).toBe(2);
+  await rig.sendAll([1, 2].map(() => ({ type: 'run', job: 'news' })));
+  await latest();
+  expect((await rig.states('news')).sort()).toEqual(['retrying', 'succeeded']);
+  await slot('10s');
+  await settle('ding', 'succeeded');
+  expect([await rig.states('news'), await editions()]).toEqual([
+    ['succeeded', 'succeeded'],
+    ['2027-02-28 First,Second'],
+  ]);
+});
+
+it('names a source that fails and goes on, keeps its secret, and fails when all do', async () => {
+  const { rig, feed, params, run, editions } = await digesting({}, { BELFRY_SECRET_KEY: 'hush-hush' });
+  const broken = await startFeed('broken');
+  broken.hold = (response) => response.writeHead(500).end();
+  feed.titles.push('The key is hush-hush');
+  await rig.add('news', {
+    handler: 'digest',
+    params: { ...params, sources: [feed.url, `${broken.url}/${secret('KEY')}`] },
+  });
+  const { output } = await run();
+  expect(output.sources[1]).toMatchObject({ url: `${broken.url}/[secret]`, error: expect.stringContaining('500') });
+  expect(await editions()).toEqual(['2027-02-28 First,Second,The key is [secret]']);
+  feed.hold = broken.hold;
+  expect(await run({ newEdition: true })).toMatchObject({
+    state: 'retrying',
+    error: expect.stringMatching(/^Every source failed/),
+  });
+});
+
+it.each([
+  [{ sources: [] }, 'params.sources: must not be empty'],
+  [{ sources: ['file:///etc/hosts'] }, 'params.sources.0.url: must be an http'],
+  [{ sources: [{ url: 'http://127.0.0.1/', timezone: 'Beijing' }] }, 'params.sources.0.timezone'],
+  [{ sources: ['http://127.0.0.1/'], templates: { html: '{% for %}' } }, 'params.templates.html: is not a usable'],
+])('refuses %j when it is added', async (params, message) => {
+  const { rig } = await notifying();
+  expect((await rig.try('add', 'news', { handler: 'digest', params })).error?.message).toContain(message);
+});
