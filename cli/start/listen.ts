@@ -1,7 +1,7 @@
 import type { AddressInfo } from 'node:net';
 import Fastify, { type FastifyInstance } from 'fastify';
 import { limits } from '../../schemas/limits.js';
-import { refuseAddress } from '../../services/api/api.js';
+import { refuseAddress } from '../../services/api/problem.js';
 import { defaultPort, type StartOptions } from './options.js';
 
 export function createServer(): FastifyInstance {

@@ -2,11 +2,6 @@ import { once } from 'node:events';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal, refusal } from '../../schemas/errors.js';
-import { registerApi } from '../../services/api/api.js';
-import { startNotifier } from '../../services/notifier/notifier.js';
-import { startReportBuilder } from '../../services/report-builder/report-builder.js';
-import { startRunner } from '../../services/runner/runner.js';
-import { startScheduler } from '../../services/scheduler/scheduler.js';
 import { applyFile } from '../../shared/commands/apply-file.js';
 import { createLogger } from '../../shared/logging/logger.js';
 import { type Phase, registerProbes } from '../../shared/probes/probes.js';
@@ -21,6 +16,7 @@ import { adminToken } from './admin-token.js';
 import { createServer, listen } from './listen.js';
 import { loadHandlers } from './load-handlers.js';
 import type { StartOptions } from './options.js';
+import { starters } from './services.js';
 import { shutdownSignal } from './shutdown.js';
 
 function checkStart({ timezone }: Settings, { services, handlers, queues, allowShell }: StartOptions): void {
@@ -44,7 +40,7 @@ async function addFile(runtime: Runtime, { file, locate }: LoadedFile): Promise<
 }
 
 async function serve(options: StartOptions, closers: (() => unknown)[]): Promise<void> {
-  const { services, queues, name, allowShell = false } = options;
+  const { services } = options;
   const settings = readSettings({ ...process.env, BELFRY_DATA: options.data ?? process.env.BELFRY_DATA });
   checkStart(settings, options);
   const file = options.file ? readBelfryFile(options.file, process.env) : undefined;
@@ -61,6 +57,7 @@ async function serve(options: StartOptions, closers: (() => unknown)[]): Promise
   closers.push(() => server.close());
   registerProbes(server, runtime, () => (shutdown.aborted ? 'stopping' : phase));
   if (services.includes('api')) {
+    const { registerApi } = await import('../../services/api/api.js');
     await registerApi(server, runtime, { token: adminToken(settings), isReady: () => phase === 'running' });
   }
   const url = await listen(server, options);
@@ -73,11 +70,11 @@ async function serve(options: StartOptions, closers: (() => unknown)[]): Promise
   if (shutdown.aborted) return;
   const running: { stop(): Promise<void> }[] = [];
   closers.push(() => Promise.all(running.map((service) => service.stop())));
-  if (services.includes('runner')) running.push(await startRunner(runtime, { handlers, queues, name, allowShell }));
-  if (services.includes('notifier')) running.push(await startNotifier(runtime, { name }));
-  if (services.includes('report-builder')) running.push(await startReportBuilder(runtime, { name }));
+  for (const service of services) {
+    if (service !== 'api' && service !== 'scheduler') running.push(await starters[service](runtime, options, handlers));
+  }
   if (file) await addFile(runtime, file);
-  if (services.includes('scheduler')) running.push(startScheduler(runtime));
+  if (services.includes('scheduler')) running.push(await starters.scheduler(runtime, options, handlers));
   phase = 'running';
   if (!settings.cluster && services.includes('api')) {
     const urlFile = join(settings.dataFolder, 'url');

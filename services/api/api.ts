@@ -13,7 +13,7 @@ import { type Ingested, ingestEvents } from '../../shared/events/ingest.js';
 import { Batcher } from '../../shared/loops/batcher.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
 import { openApiDocument } from './openapi.js';
-import { type Problem, problem, problemFrom } from './problem.js';
+import { problem, problemFrom, sendProblem } from './problem.js';
 import type { Call, Route } from './route.js';
 import { apiPrefix, routes } from './routes/all.js';
 import { registerUnsubscribe } from './unsubscribe.js';
@@ -36,16 +36,6 @@ const batchDepth = 1000;
 const documentPolicy =
   "sandbox allow-popups allow-popups-to-escape-sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 const timeParameters = ['at', 'from', 'to'];
-
-function sendProblem(reply: FastifyReply, body: Problem): FastifyReply {
-  if (body.code === 'unauthorized') reply.header('www-authenticate', 'Bearer');
-  return reply.code(body.status).type('application/problem+json').send(JSON.stringify(body));
-}
-
-/** For the addresses that the router refuses, which never reach the error handler. */
-export function refuseAddress(error: Error, _request: FastifyRequest, reply: FastifyReply): void {
-  sendProblem(reply, problemFrom(error));
-}
 
 function bearsToken({ headers }: FastifyRequest, token: string): boolean {
   const digest = (text: string): Buffer => createHash('sha256').update(text).digest();

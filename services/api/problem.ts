@@ -1,4 +1,5 @@
 import { STATUS_CODES } from 'node:http';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { type Issue, issueSchema, messageOf, Refusal, refusalCodes } from '../../schemas/errors.js';
 import { describeBytes, limits } from '../../schemas/limits.js';
@@ -56,4 +57,14 @@ export function problemFrom(error: unknown): Problem {
   return statusCode < 500
     ? problem('invalid', fastifyFaults[code] ?? messageOf(error))
     : problem('internal', "A fault in Belfry; see the server's log");
+}
+
+export function sendProblem(reply: FastifyReply, body: Problem): FastifyReply {
+  if (body.code === 'unauthorized') reply.header('www-authenticate', 'Bearer');
+  return reply.code(body.status).type('application/problem+json').send(JSON.stringify(body));
+}
+
+/** For the addresses that the router refuses, which never reach the error handler. */
+export function refuseAddress(error: Error, _request: FastifyRequest, reply: FastifyReply): void {
+  sendProblem(reply, problemFrom(error));
 }
