@@ -33,7 +33,7 @@ async function setUp({ onTestFinished }: TestContext) {
     through.subscribe({ topic, group, from: 'earliest', onBatch: record });
     return () => values;
   };
-  const oneOutage = ['is failing; will keep trying', 'works again'].map((end) => `Reading ${topic} from Kafka ${end}`);
+  const oneOutage = ['is failing; will keep trying', 'works again'].map((end) => `Kafka ${end}`);
   return { proxy, broker, open, bus, direct, topic, group, logged, oneOutage, send, read, hasReadAll };
 }
 
