@@ -1,19 +1,23 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 
-/** Configuration, data, pids and logs. `down` removes it. */
-export const stackDir: string = resolve(import.meta.dirname, '../../.stack');
-
 /** Downloaded servers, shared by every clone. */
 export const cacheDir: string = join(homedir(), '.cache', 'belfry');
 
 export const host = '127.0.0.1';
 
-// Away from the servers' usual ports and below the ephemeral range. STACK_PORT lets a second clone run its own stack.
+// Away from the servers' usual ports and below the ephemeral range. STACK_PORT gives a second stack beside the first.
 const firstPort = Number(process.env.STACK_PORT || 24400);
 if (!Number.isInteger(firstPort) || firstPort < 1024 || firstPort > 65531) {
   throw new Error('STACK_PORT must be a whole number from 1024 to 65531: the first of five ports.');
 }
+
+/** Configuration, data, pids and logs. `down` removes it. */
+export const stackDir: string = resolve(
+  import.meta.dirname,
+  '../../.stack',
+  process.env.STACK_PORT ? `../.stack-${firstPort}` : '',
+);
 
 export const ports = {
   mysql: firstPort,

@@ -11,6 +11,7 @@ export class TcpProxy {
   /** How many connections it has been offered, in any state. */
   attempts = 0;
   private state: 'open' | 'cut' | 'frozen' = 'open';
+  private doomed = { text: '', count: 0 };
   private readonly clients = new Set<Socket>();
   private readonly frozen = new WeakSet<Socket>();
   private readonly server = createServer({ noDelay: true }, (client) => this.accept(client));
@@ -59,6 +60,16 @@ export class TcpProxy {
     for (const client of this.clients) this.frozen.add(client);
   }
 
+  /** Lets the next requests that hold this text through, and cuts their connections in place of the answer. */
+  loseAnswersTo(text: string, count: number): void {
+    this.doomed = { text, count };
+  }
+
+  /** How many of those answers are still to be lost. */
+  get answersToLose(): number {
+    return this.doomed.count;
+  }
+
   /** Serves new connections again. */
   restore(): void {
     this.state = 'open';
@@ -82,8 +93,14 @@ export class TcpProxy {
     const server = connect({ host: this.target.hostname, port: Number(this.target.port), noDelay: true });
     const rewrite = this.rewriter(this.port);
     const passes = (): boolean => !this.frozen.has(client) && client.writable;
-    client.on('data', (chunk: Buffer) => passes() && server.write(chunk));
-    server.on('data', (chunk: Buffer) => passes() && client.write(rewrite(chunk)));
+    let losesAnswer = false;
+    client.on('data', (chunk: Buffer) => {
+      losesAnswer ||= this.doomed.count > 0 && chunk.includes(this.doomed.text) && this.doomed.count-- > 0;
+      if (passes()) server.write(chunk);
+    });
+    server.on('data', (chunk: Buffer) =>
+      losesAnswer ? client.resetAndDestroy() : passes() && client.write(rewrite(chunk)),
+    );
     client.on('close', () => server.destroy());
     server.on('error', () => {}).on('close', () => passes() && client.end());
   }

@@ -1,0 +1,83 @@
+import type { Entry, Fault, Observed } from './record.js';
+
+/** One call of a handler, as its own ledger tells it. */
+export interface Call extends Entry {
+  /** When it last could have had an effect. */
+  until: number;
+  ending: Entry['event'] | undefined;
+}
+
+/** A signal takes a moment to land. */
+const slack = 100;
+
+export function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items)
+    groups
+      .set(keyOf(item), groups.get(keyOf(item)) ?? [])
+      .get(keyOf(item))
+      ?.push(item);
+  return groups;
+}
+
+/** A call ends when it says so, or when its process is killed or stopped. What it does on waking is not promised. */
+export function callsIn({ ledger, faults }: Observed): Call[] {
+  const endings = new Map(
+    ledger
+      .filter(({ event }) => event !== 'start')
+      .map((entry) => [`${entry.worker} ${entry.id} ${entry.attempt}`, entry]),
+  );
+  return ledger
+    .filter(({ event }) => event === 'start')
+    .map((start) => {
+      const ending = endings.get(`${start.worker} ${start.id} ${start.attempt}`);
+      const halts = faults.filter(({ halts: name, from }) => name === start.worker && from + slack >= start.at);
+      return {
+        ...start,
+        ending: ending?.event,
+        until: Math.min(ending?.at ?? Number.POSITIVE_INFINITY, ...halts.map(({ from }) => from)),
+      };
+    })
+    .sort((left, right) => left.at - right.at);
+}
+
+/** Two attempts of one run at once, or two runs at once of the job that forbids it. */
+export function overlapsIn(calls: Call[]): string[] {
+  const exclusive = groupBy(calls, ({ job, id }) => (job === 'serial' ? job : id));
+  return [...exclusive.values()].flatMap((group) =>
+    group.flatMap((call, index) => {
+      const before = group[index - 1];
+      // The processes' monotonic clocks were each set from the wall clock, a little apart.
+      if (!before || before.until <= call.at + 5) return [];
+      return `${call.job}: run ${call.id} attempt ${call.attempt} began beside run ${before.id} attempt ${before.attempt}`;
+    }),
+  );
+}
+
+function interruptionOf(faults: Fault[], worker: string, from: number, to: number): string | undefined {
+  return faults.find((fault) => fault.interrupts.includes(worker) && fault.from <= to && fault.to + 12_000 >= from)
+    ?.kind;
+}
+
+/** For each attempt that was followed by another, the cause; nothing if neither its handler nor a fault explains it. */
+export function repeatsIn(
+  { runs, faults }: Observed,
+  calls: Call[],
+): { what: string; at: number; cause: string | undefined }[] {
+  const byAttempt = new Map(calls.map((call) => [`${call.id} ${call.attempt}`, call]));
+  return runs.flatMap(({ id, job, attempt: latest, attempts = [] }) =>
+    Array.from({ length: Math.max(latest - 1, 0) }, (_, index) => {
+      const stored = attempts.find(({ attempt }) => attempt === index + 1);
+      const [from, to] = [stored?.startedAt, stored?.finishedAt].map((time) => Date.parse(String(time)));
+      const repeat = {
+        what: `${job}: run ${id} attempt ${index + 1} (${stored?.outcome}: ${stored?.error})`,
+        at: from,
+      };
+      if (byAttempt.get(`${id} ${index + 1}`)?.ending === 'fail')
+        return { ...repeat, cause: 'its handler failed on purpose' };
+      if (stored?.outcome === 'deferred') return { ...repeat, cause: 'it was put back before it sent anything' };
+      const mayRepeat = stored?.outcome === 'failed' || !['careful', 'belfry.deliver.robot'].includes(job);
+      return { ...repeat, cause: mayRepeat ? interruptionOf(faults, String(stored?.worker), from, to) : undefined };
+    }),
+  );
+}

@@ -1,0 +1,55 @@
+import type { RunDetail } from '../../schemas/run.js';
+
+/** A line of the handlers' own ledger. */
+export interface Entry {
+  event: 'start' | 'done' | 'fail' | 'abort';
+  at: number;
+  /** The process that wrote it. */
+  worker: string;
+  id: string;
+  job: string;
+  /** What the client called it: a key, or a name in the input of a command that gave none. */
+  name: string;
+  shard: number;
+  attempt: number;
+  idempotencyKey: string;
+  plannedAt: number;
+}
+
+export type Dependency = 'mysql' | 'kafka' | 'redis';
+
+export interface Fault {
+  kind: string;
+  from: number;
+  to: number;
+  /** The processes whose attempts it may cut short. */
+  interrupts: string[];
+  /** The process that did nothing at all meanwhile, being dead or stopped. */
+  halts?: string;
+  away?: Dependency;
+}
+
+/** All that the suite saw, which is all that the checker may judge by. */
+export interface Observed {
+  /** By job, the names that Belfry or Kafka acknowledged. */
+  acknowledged: Map<string, Set<string>>;
+  /** Timers whose cancel was sent, and whether it was acknowledged as in time. */
+  cancels: Map<string, boolean>;
+  /** When `toggled` was known to be stopped: from the answer to `stop` until `start` was sent. */
+  stops: { from: number; to: number }[];
+  /** Every clock job was active throughout. */
+  clocks: { from: number; to: number };
+  ledger: Entry[];
+  /** What the loopback receivers got. */
+  received: { channel: string; name: string; id: string | undefined }[];
+  faults: Fault[];
+  /** What was wrong with how a process behaved during a fault. */
+  complaints: string[];
+  /** Belfry's own account, read through its API at the end. Only runs with several attempts have theirs. */
+  runs: (Omit<RunDetail, 'attempts'> & Partial<RunDetail>)[];
+}
+
+export function emptyRecord(): Observed {
+  const lists = { stops: [], ledger: [], received: [], faults: [], complaints: [], runs: [] };
+  return { acknowledged: new Map(), cancels: new Map(), clocks: { from: 0, to: 0 }, ...lists };
+}
