@@ -118,7 +118,11 @@ export function nextStep(incident: Incident): Step | undefined {
   const { closedAt, recoveredAt, troubledAt, toldAt, kind } = incident;
   if (closedAt !== null) return { action: 'forget', at: closedAt + toMillis(relapseMemory) };
   if (toldAt === null || incident.hasNews) return { action: 'alert', at: troubledAt + gatherTime };
-  if (recoveredAt !== null) return { action: 'recover', at: recoveredAt + nth(quietTimes, incident.relapses) };
+  const remindAt = toldAt + nth(reminderGaps, incident.reminders);
+  // In a busy job a success follows each failure at once, and must not put the reminder off for ever.
+  if (recoveredAt !== null && troubledAt < remindAt) {
+    return { action: 'recover', at: recoveredAt + nth(quietTimes, incident.relapses) };
+  }
   const goesOn = troubledAt > toldAt || kind === 'suspended';
-  return goesOn ? { action: 'remind', at: toldAt + nth(reminderGaps, incident.reminders) } : undefined;
+  return goesOn ? { action: 'remind', at: remindAt } : undefined;
 }

@@ -64,6 +64,17 @@ describe('an incident', () => {
     expect(await titles()).toEqual(['a failed', 'a has recovered', 'a failed', 'a has recovered']);
   });
 
+  it('of a busy job draws reminders, though a success follows each failure at once', async () => {
+    const { rig, run, titles } = await watched();
+    for (const _ of upTo(30)) {
+      await rig.send('run', 'a');
+      await rig.work(failedForGood);
+      await run(succeeded(), '3s');
+      await run(succeeded(), '5m');
+    }
+    expect(await titles()).toEqual(['a failed', 'a has recovered', 'a failed', 'Still: a failed']);
+  });
+
   it('escalates after failures in a row, and both channels hear of the recovery', async () => {
     const { run, titles } = await watched({ owner: { channel: 'ops', escalate: { after: 3, channel: 'lead' } } });
     for (const outcome of [failedForGood, failedForGood, succeeded(), failedForGood, failedForGood])

@@ -61,7 +61,7 @@ async function occasionOf(
   if (!step || step.at > now + gatherTime) return undefined;
   if (step.action === 'remind') {
     // A run that is still late is noted again and again.
-    const since = incident.kind === 'late' ? now - 60_000 : Number(incident.toldAt);
+    const since = incident.kind === 'late' && incident.recoveredAt === null ? now - 60_000 : Number(incident.toldAt);
     if (incident.troubledAt > since || job.state === 'suspended') return 'reminder';
     incident.dueAt = null;
   } else if (step.action === 'recover') {
