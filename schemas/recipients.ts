@@ -40,4 +40,7 @@ const mention = textOrNumber(
     .overwrite((text) => text.replace(/^@/, '').replace(/^all$/i, 'all')),
 );
 
-export const mentions = oneOrMany(mention, 20).describe('Mobile numbers or user ids, or `all`. For chat channels.');
+export const mostMentions = 20;
+export const mentions = oneOrMany(mention, mostMentions).describe(
+  'Mobile numbers or user ids, or `all`. For chat channels.',
+);

@@ -165,6 +165,28 @@ describe('the owner is told', () => {
     expect(await lastText()).toContain('and 30 more');
   });
 
+  it('once in a chat, though each job mentions someone else', async () => {
+    const { rig, pass, titles } = await watched();
+    const jobs = upTo(30).map((index) => ({
+      key: `job-${index}`,
+      handler: 'work',
+      owner: { channel: 'ops', mention: `u${index}` },
+    }));
+    await rig.apply({ jobs });
+    await rig.sendAll(jobs.map(({ key }) => ({ type: 'run', job: key })));
+    await rig.work(failedForGood);
+    await pass('3s');
+    expect(await titles()).toEqual(['30 jobs are in trouble']);
+    expect((await rig.runs('belfry.deliver.ops'))[0].input.mention).toHaveLength(20);
+  });
+
+  it('in one message when an escalation is to other people in the same chat', async () => {
+    const escalate = { after: 1, channel: 'ops', mention: 'lead' };
+    const { rig, run } = await watched({ owner: { channel: 'ops', mention: 'ana', escalate } });
+    await run(failedForGood);
+    expect(await rig.runs('belfry.deliver.ops')).toMatchObject([{ input: { mention: ['ana', 'lead'] } }]);
+  });
+
   it('in a few messages of many jobs that fail one after another', async () => {
     const { rig, run, pass, titles } = await watched({}, { BELFRY_ALERT_CHANNEL: 'all' });
     const jobs = upTo(18).map((index) => `job-${index}`);

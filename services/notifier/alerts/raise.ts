@@ -1,5 +1,6 @@
 import type { Addressee, Channel } from '../../../schemas/channel.js';
 import { canonicalJson } from '../../../schemas/json.js';
+import { mostMentions } from '../../../schemas/recipients.js';
 import { channelOf, readChannelJobs } from '../../../shared/channels/channels.js';
 import { addressed, createDelivery } from '../../../shared/channels/send.js';
 import { gatherTime, type Incident, incidentsTable, nextStep } from '../../../shared/incidents/incident.js';
@@ -91,14 +92,18 @@ function reportUnheard({ runtime, transaction }: Ledger, { subject, kind, cause 
   });
 }
 
-async function tell(ledger: Ledger, channel: Channel, addressee: Addressee, notices: Notice[]): Promise<void> {
+/** Notices, each with the people whom it mentions. */
+type Mentioning = Map<Notice, Addressee['mention']>;
+
+async function tell(ledger: Ledger, channel: Channel, { to }: Addressee, notices: Mentioning): Promise<void> {
   const { publicUrl } = ledger.runtime.settings;
+  const everyone = [...new Set([...notices.values()].flatMap((mention) => mention ?? []))].slice(0, mostMentions);
   const messages =
-    notices.length > mostSentSingly
-      ? [summaryMessage(notices, publicUrl)]
-      : notices.map((notice) => noticeMessage(notice, publicUrl));
-  for (const message of messages) {
-    for (const delivery of addressed(channel, addressee))
+    notices.size > mostSentSingly
+      ? [{ message: summaryMessage([...notices.keys()], publicUrl), mention: everyone }]
+      : [...notices].map(([notice, mention]) => ({ message: noticeMessage(notice, publicUrl), mention }));
+  for (const { message, mention } of messages) {
+    for (const delivery of addressed(channel, { to, mention }))
       await createDelivery(ledger, channel.name, 'alert', { ...delivery, message });
   }
 }
@@ -115,7 +120,7 @@ async function raiseDue(ledger: Ledger): Promise<void> {
   const jobs = new Map(rows.filter(({ state }) => state !== 'deleted').map((job) => [job.job, job]));
   const tracked = new TrackedRows(incidentsTable, transaction);
   const forgotten: string[] = [];
-  const byAddressee = new Map<string, { addressee: Addressee; notices: Notice[] }>();
+  const byAddressee = new Map<string, { addressee: Addressee; notices: Mentioning }>();
   for (const incident of due) {
     const job = jobs.get(incident.job);
     if (!job || incident.closedAt !== null) {
@@ -133,9 +138,14 @@ async function raiseDue(ledger: Ledger): Promise<void> {
     markTold(notice, channel, now);
     if (!channel && occasion !== 'recovery') reportUnheard(ledger, incident);
     for (const addressee of addressees) {
-      const name = canonicalJson(addressee);
-      if (!byAddressee.has(name)) byAddressee.set(name, { addressee, notices: [] });
-      byAddressee.get(name)?.notices.push(notice);
+      // A chat has the same readers whoever is mentioned.
+      const readers = channels.get(addressee.channel)?.type === 'mail' ? addressee.to : undefined;
+      const name = canonicalJson([addressee.channel, readers ?? null]);
+      if (!byAddressee.has(name)) byAddressee.set(name, { addressee, notices: new Map() });
+      const { notices } = byAddressee.get(name) as { notices: Mentioning };
+      // An owner may escalate to other people in the same chat.
+      const mention = [...new Set([...(notices.get(notice) ?? []), ...(addressee.mention ?? [])])];
+      notices.set(notice, mention.slice(0, mostMentions));
     }
   }
   for (const { addressee, notices } of byAddressee.values()) {
