@@ -47,8 +47,8 @@ function noteSuccess(incident: Incident, { run }: Sign, now: number): void {
 function noteTrouble(incident: Incident, { cause, run }: Sign, kind: TroubleKind, escalateAfter: number): void {
   const isNewKind = !incident.kinds.split(' ').includes(kind);
   if (isNewKind) incident.kinds += ` ${kind}`;
-  // A run that is still late is the same trouble again.
-  if (kind !== 'late' || isNewKind) incident.troubles++;
+  // A run that is still late is the same trouble again, and a suspension comes of failures that are counted.
+  if (kind !== 'suspended' && (kind !== 'late' || isNewKind)) incident.troubles++;
   if (kind === 'failed' && run) {
     if (run.shards === 1 || run.runKey !== incident.failedKey) incident.failures++;
     incident.failedKey = run.runKey;

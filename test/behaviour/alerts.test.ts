@@ -85,6 +85,14 @@ describe('an incident', () => {
     expect(await titles()).toEqual(['a failed', 'a has failed 3 times in a row', 'a has recovered']);
   });
 
+  it('counts its failures in plain words, and a suspension is not one of them', async () => {
+    const owner = { channel: 'ops', escalate: { after: 1, channel: 'lead' } };
+    const { run, titles, lastText } = await watched({ owner, suspendAfter: 2 });
+    for (const _ of upTo(2)) await run(failedForGood);
+    expect(await titles('lead')).toEqual(['a failed', 'a is suspended']);
+    expect(await lastText()).toContain('UTC, 2 times');
+  });
+
   it('is not over while one shard still fails', async () => {
     const { rig, pass, titles } = await watched({ shards: 2 });
     const runShards = async (second: Outcome) => {

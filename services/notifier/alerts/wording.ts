@@ -31,7 +31,7 @@ function subjectOf({ job, sender }: Incident): string {
 function headlineOf({ occasion, incident }: Notice): string {
   const { job, kind, failures } = incident;
   if (occasion === 'recovery') return `${subjectOf(incident)} has recovered`;
-  if (occasion === 'escalation') return `${subjectOf(incident)} has failed ${failures} times in a row`;
+  if (occasion === 'escalation' && failures > 1) return `${subjectOf(incident)} has failed ${failures} times in a row`;
   const trouble = (isDeliveryJob(job) && ofDelivery[kind]) || ofJob[kind];
   return `${occasion === 'reminder' ? 'Still: ' : ''}${subjectOf(incident)} ${trouble}`;
 }
