@@ -13,6 +13,7 @@ import { type Driver, sendsPerChannel } from './channels/driver.js';
 import { createDrivers, type Drivers } from './channels/drivers.js';
 import { expireDeliveries } from './expire.js';
 import { RateLimit } from './rate-limit.js';
+import { restorePlaces } from './restore-places.js';
 
 const expiryInterval = 1000;
 
@@ -26,6 +27,8 @@ export interface Outlet {
   busy: number;
   starting: number;
   expiredAt: number;
+  /** Whether its breaker was closed at the last look. */
+  wasClosed: boolean;
 }
 
 export class Outlets {
@@ -47,7 +50,7 @@ export class Outlets {
     const driver = this.drivers[channel.type];
     const breaker = new Breaker(this.shared, channel, this.runtime.log);
     const rate = new RateLimit(this.shared, channel, driver.rate);
-    const outlet = { revision, driver, breaker, rate, busy: 0, starting: 0, expiredAt: 0 };
+    const outlet = { revision, driver, breaker, rate, busy: 0, starting: 0, expiredAt: 0, wasClosed: false };
     known?.breaker.stop();
     this.outlets.set(channel.name, outlet);
     return outlet;
@@ -76,7 +79,11 @@ export class Outlets {
         outlet.expiredAt = now;
       }
       const { starting } = outlet;
-      const allowed = Math.min(await outlet.breaker.allowance(now), await outlet.rate.free(now)) - starting;
+      const allowance = await outlet.breaker.allowance(now);
+      const isClosed = allowance === Number.POSITIVE_INFINITY;
+      if (isClosed && !outlet.wasClosed) await restorePlaces(this.runtime, job.job);
+      outlet.wasClosed = isClosed;
+      const allowed = Math.min(allowance, await outlet.rate.free(now)) - starting;
       const count = Math.max(Math.min(allowed, sendsPerChannel - outlet.busy, left), 0);
       counts.set(job.job, count);
       left -= count;

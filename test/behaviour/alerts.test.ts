@@ -3,6 +3,7 @@ import { diagnose } from '../../services/api/diagnosis.js';
 import { raiseAlerts } from '../../services/notifier/alerts/raise.js';
 import { watchQueues } from '../../services/notifier/alerts/watch-queues.js';
 import type { Outcome } from '../../shared/runs/finish.js';
+import { busy } from '../support/dingtalk.js';
 import { notifying, times, upTo } from '../support/notifying.js';
 import { failed, failedForGood, Rig, succeeded, unknown } from '../support/rig.js';
 
@@ -241,6 +242,25 @@ describe('an alert', () => {
         expect.stringContaining('the channel "typo"'),
       ]),
     );
+  });
+
+  it('keeps its place in front, though it was the probe of a breaker', async () => {
+    const { rig, robot, pass, notify, settle, deliveries } = await notifying({
+      ding: { rate: '2/m', breaker: { failures: 1 }, retry: { delays: [] } },
+    });
+    robot.misbehave = busy;
+    await notify({ channel: 'ding', title: 'News' }, 0);
+    await settle('ding', 'failed');
+    await notify({ channel: 'ding', title: 'News' }, ...upTo(4));
+    await rig.add('a', { owner: { channel: 'ding' } });
+    await rig.send('run', 'a');
+    await rig.work(failedForGood);
+    await pass('3s');
+    await pass('2m');
+    await expect.poll(async () => (await deliveries('ding'))[5]).toMatchObject({ state: 'queued', attempt: 1 });
+    robot.misbehave = undefined;
+    await pass('2m');
+    await expect.poll(() => robot.posted.map(({ title }) => title)).toEqual(['News', 'a failed']);
   });
 
   it('goes ahead of the messages that wait for the rate', async () => {
