@@ -53,12 +53,16 @@ export class Breaker {
     if (state !== 'closed' && !isProbe) return undefined;
     const { circuit } = this;
     let fault: Fault | undefined;
+    let hasStarted = false;
     try {
       await circuit.fire(async () => {
+        hasStarted = true;
         fault = await send();
         if (blamesService(fault)) throw fault;
       });
     } catch (error) {
+      // opossum refuses once it has opened, or was stopped because the channel changed.
+      if (!hasStarted) return undefined;
       if (error !== fault) throw error;
     }
     if (blamesService(fault)) await this.countFailure(id, fault, clock(), isProbe || circuit.opened);

@@ -97,6 +97,24 @@ describe('a delivery', () => {
     expect(items).toEqual(upTo(40).map((index) => `Item ${index + 1}`));
   });
 
+  it('spends no retry when its channel is changed between two parts', async () => {
+    const { rig, robot, channels, notify, settle } = await notifying({ ding: { retry: { delays: [] } } });
+    let answer = () => {};
+    robot.misbehave = (response, request) => {
+      if (request > 1) return false;
+      answer = () => response.end('{"errcode":0}');
+      return true;
+    };
+    await notify({ channel: 'ding', title: 'Long', text: '{{ input }}' }, '长'.repeat(8000));
+    await expect.poll(() => robot.requests.length).toBe(1);
+    await rig.apply({ channels: [{ ...channels[0], rate: '19/m' }] });
+    await notify(toDing, 1);
+    await settle('ding', 'running', 'succeeded');
+    answer();
+    await settle('ding', 'succeeded', 'succeeded');
+    expect(robot.posted.map(({ title }) => title)).toEqual(['Order 1', 'Long (2/2)']);
+  });
+
   it('to a robot that may have it is unconfirmed, and its owner is told', async () => {
     const { robot, inbox, notify, settle, pass } = await notifying();
     robot.misbehave = (response) => response.destroy();
