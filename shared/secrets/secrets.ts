@@ -16,6 +16,9 @@ function mapScalars(value: unknown, change: (scalar: unknown) => unknown, rename
 
 /** A service that refuses a webhook's token or an SMTP password may repeat it without the rest of the address. */
 function credentialsIn(secret: string): string[] {
+  // A mail server's address is read up to its last @, so its password may hold what would end it in a URL.
+  const [, smtpPassword] = /^\s*smtps?:\/\/[^:]*:(.*)@/i.exec(secret) ?? [];
+  if (smtpPassword) return [smtpPassword, percentDecode(smtpPassword)];
   if (!URL.canParse(secret)) return [];
   const { password, searchParams, pathname } = new URL(secret);
   const tokens = [...searchParams.values(), pathname.slice(pathname.lastIndexOf('/') + 1)];

@@ -79,6 +79,15 @@ describe('a delivery', () => {
       .toMatchObject([{ state: 'failed', attempt: 1, error: expect.stringMatching(error) }]);
   });
 
+  it('hides a password that a secret address holds unencoded, and nothing else', async () => {
+    const { rig, inbox, channels, notify, deliveries } = await notifying();
+    (rig.runtime.settings.secrets as Map<string, string>).set('URL', inbox.url.replace('@', ':a@b/wrong#1@'));
+    await rig.apply({ channels: [{ ...channels[1], url: secret('URL'), secret: undefined }] });
+    await notify({ channel: 'mail', title: 'Hello' });
+    await expect.poll(async () => (await deliveries('mail'))[0].state).toBe('failed');
+    expect((await deliveries('mail'))[0].error).toContain('The mail server answered "535 [secret] is not');
+  });
+
   it('that is too long is split between items, and a part that arrived is not sent again', async () => {
     const { robot, notify, settle, pass, restart } = await notifying();
     robot.misbehave = (response, request) => request === 2 && busy(response);
