@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { explain } from '../../services/api/why/explain.js';
 import { Outlets } from '../../services/notifier/outlets.js';
 import { BreakerState } from '../../shared/channels/breaker-state.js';
 import { readChannels } from '../../shared/channels/channels.js';
@@ -249,6 +250,20 @@ describe('a breaker', () => {
     expect(Date.parse(String((await breakerOf(rig, 'ding')).until)) - rig.now).toBeGreaterThanOrEqual(600_000);
     await rig.apply({ channels: [{ ...channels[0], url: secret('OTHER') }] });
     await expect.poll(async () => (await deliveries('ding'))[0].error).toContain('BELFRY_SECRET_OTHER');
+  });
+
+  it('is named by "why", as is the rate', async () => {
+    const { rig, robot, notify, settle } = await notifying({ ding: { breaker: { failures: 1 } } });
+    robot.misbehave = busy;
+    await notify(toDing, 1);
+    await settle('ding', 'retrying');
+    await notify(toDing, 2);
+    expect((await explain(rig.runtime, 'belfry.deliver.ding', {})).sentences).toEqual([
+      'Its runs are the deliveries to the dingtalk channel "ding".',
+      expect.stringMatching(/^Its breaker is open until .*system busy.*"belfry channel reset ding"/),
+      expect.stringContaining('failed in attempt 1'),
+      expect.stringContaining("has waited for its channel's breaker or rate, or for a notifier, since"),
+    ]);
   });
 
   it('is not moved by refused recipients', async () => {

@@ -1,6 +1,9 @@
+import { isDeliveryJob } from '../../../schemas/delivery.js';
 import type { Explanation, Run, RunFilter } from '../../../schemas/run.js';
 import { toIso } from '../../../schemas/time.js';
 import { isClock } from '../../../schemas/trigger.js';
+import { BreakerState } from '../../../shared/channels/breaker-state.js';
+import { channelOf } from '../../../shared/channels/channels.js';
 import { countUnreplayed } from '../../../shared/dead-letters/dead-letters.js';
 import { JobPresenter } from '../../../shared/jobs/job-presenter.js';
 import { type JobRow, settingsOf } from '../../../shared/jobs/job-row.js';
@@ -84,9 +87,23 @@ async function ofLate(store: Store, job: JobRow): Promise<Explanation> {
   return explanation;
 }
 
-async function stateSentences(store: Store, job: JobRow): Promise<string[]> {
+async function channelSentences({ store, coordination }: Runtime, job: JobRow): Promise<string[]> {
+  const channel = channelOf(settingsOf(job));
+  const { name, type } = channel;
+  const breaker = await new BreakerState(coordination, channel).status(await store.now()).catch(() => undefined);
+  const what = `Its runs are the deliveries to the ${type} channel "${name}".`;
+  if (!breaker?.cause) return [what];
+  const state = breaker.state === 'open' ? `open until ${breaker.until}` : 'half-open';
+  return [what, `Its breaker is ${state} (${breaker.cause}); "belfry channel reset ${name}" closes it.`];
+}
+
+async function stateSentences(runtime: Runtime, job: JobRow): Promise<string[]> {
+  const { store } = runtime;
   if (job.state === 'deleted') return [String(job.stateNote)];
   const { description, nextFireAt, warnings } = await new JobPresenter(store, await store.now()).present(job);
+  if (isDeliveryJob(job.job)) {
+    return [...(await channelSentences(runtime, job)), ...(job.stateNote ? [job.stateNote] : []), ...warnings];
+  }
   const state = job.stateNote ?? `The job is active${nextFireAt ? `, and next fires at ${nextFireAt}` : ''}.`;
   return [...new Set([state, `Its trigger: ${description}.`, ...warnings])];
 }
@@ -99,7 +116,7 @@ export async function explain(
   const { store } = runtime;
   const job = await findJob(store, jobKey);
   if (!job) throw noSuchJob(jobKey);
-  const state = await stateSentences(store, job);
+  const state = await stateSentences(runtime, job);
   if (!key && !at) {
     const { sentences, runs } = await ofLate(store, job);
     return { sentences: [...state, ...sentences], runs };

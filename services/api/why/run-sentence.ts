@@ -1,3 +1,4 @@
+import { isDeliveryJob } from '../../../schemas/delivery.js';
 import type { Run } from '../../../schemas/run.js';
 
 /** A reason is a word for programs, a colon, and then a sentence for people. */
@@ -9,11 +10,12 @@ function withoutWord(reason: string | null): string {
 
 function fate(run: Run): string {
   const { attempt, error, finishedAt, reason } = run;
+  const awaited = isDeliveryJob(run.job) ? "its channel's breaker or rate, or for a notifier," : 'a worker with room';
   switch (run.state) {
     case 'scheduled':
       return `is due at ${run.dueAt}.${withoutWord(reason)}`;
     case 'queued':
-      return reason ? `is queued.${withoutWord(reason)}` : `has waited for a worker with room since ${run.firedAt}.`;
+      return reason ? `is queued.${withoutWord(reason)}` : `has waited for ${awaited} since ${run.firedAt}.`;
     case 'running':
       return `has been running on ${run.worker} since ${run.startedAt}, in attempt ${attempt}.${withoutWord(reason)}`;
     case 'retrying':
