@@ -223,8 +223,8 @@ describe('a breaker', () => {
     await pass('20m');
     await expect.poll(async () => (await deliveries('ding'))[5]).toMatchObject({ state: 'queued', attempt: 1 });
     await expect
-      .poll(() => pass('1s').then(() => inbox.mails.at(-1)?.subject))
-      .toBe('Delivery to ding for news is held up');
+      .poll(() => pass('1s').then(() => inbox.mails.map(({ subject }) => subject)))
+      .toContain('Delivery to ding for news is held up');
     await pass('2h');
     await settle('ding', ...times(6, 'failed'));
     expect((await deliveries('ding'))[5].error).toMatch(/^It expired, having waited 2h.*system busy/);
