@@ -5,6 +5,8 @@ import { MemoryState } from './memory-state.js';
 /** Shared state that never fails: while its server is away, this process goes by what it has itself done and seen. */
 export class BackedUpState implements SharedState {
   private readonly own = new MemoryState();
+  /** The pools with places that the server has not heard of. */
+  private readonly unshared = new Set<string>();
 
   constructor(
     private readonly shared: SharedState,
@@ -12,13 +14,20 @@ export class BackedUpState implements SharedState {
   ) {}
 
   async occupy(place: Place, now: number): Promise<boolean> {
-    const isTaken = await this.ask((state) => state.occupy(place, now));
+    const isTaken = await this.ask(async (state) => {
+      if (state === this.own) this.unshared.add(place.pool);
+      await this.catchUp(state, place.pool, now);
+      return state.occupy(place, now);
+    });
     if (isTaken) await this.own.occupy({ ...place, limit: undefined }, now);
     return isTaken;
   }
 
   occupied(pool: string, now: number): Promise<number> {
-    return this.ask((state) => state.occupied(pool, now));
+    return this.ask(async (state) => {
+      await this.catchUp(state, pool, now);
+      return state.occupied(pool, now);
+    });
   }
 
   async read(name: string): Promise<string | undefined> {
@@ -35,6 +44,13 @@ export class BackedUpState implements SharedState {
   async forget(names: string[]): Promise<void> {
     await this.ask((state) => state.forget(names));
     await this.own.forget(names);
+  }
+
+  /** Without this, a rate would start afresh when the server comes back. */
+  private async catchUp(state: SharedState, pool: string, now: number): Promise<void> {
+    if (state === this.own || !this.unshared.has(pool)) return;
+    for (const [id, until] of this.own.placesIn(pool, now)) await state.occupy({ pool, id, until }, now);
+    this.unshared.delete(pool);
   }
 
   private async ask<Answer>(question: (state: SharedState) => Promise<Answer>): Promise<Answer> {

@@ -42,7 +42,7 @@ export class MemoryState implements SharedState {
     if (names.filter((name) => this.entries.delete(name)).length > 0) this.save();
   }
 
-  private placesIn(pool: string, now: number): Exclude<Entry, string> {
+  placesIn(pool: string, now: number): Exclude<Entry, string> {
     const entry = this.entries.get(pool);
     return Array.isArray(entry) ? entry.filter(([, until]) => until > now) : [];
   }

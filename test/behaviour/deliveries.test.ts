@@ -312,6 +312,21 @@ describe('a rate', () => {
     await pass('61m');
     await settle('mail', ...times(3, 'succeeded'));
   });
+
+  it('counts what was sent while that server was away, once it is back', async () => {
+    const { rig, notify, settle } = await notifying({ mail: { rate: '2 per hour' } });
+    const { coordination } = rig.runtime;
+    const { occupy, occupied } = coordination;
+    const away = () => Promise.reject(new Error('away'));
+    Object.assign(coordination, { occupy: away, occupied: away });
+    await notify({ channel: 'mail', title: 'Hello', to: ['a@example.com', 'b@example.com', 'c@example.com'] });
+    await settle('mail', 'succeeded', 'succeeded', 'queued');
+    Object.assign(coordination, { occupy, occupied });
+    await notify({ channel: 'ding', title: 'Later' });
+    await settle('ding', 'succeeded');
+    expect(await allowance(rig, 'mail')).toBe(0);
+    expect(await rig.states('belfry.deliver.mail')).toEqual(['succeeded', 'succeeded', 'queued']);
+  });
 });
 
 it('sends nothing to a subscriber who left while their mail waited', async () => {
