@@ -78,12 +78,13 @@ export class Outlets {
         await expireDeliveries(this.runtime, job.job, now - toMillis(expiry), expiry);
         outlet.expiredAt = now;
       }
-      const { starting } = outlet;
+      const { starting, busy } = outlet;
       const allowance = await outlet.breaker.allowance(now);
       const isClosed = allowance === Number.POSITIVE_INFINITY;
       if (isClosed && !outlet.wasClosed) await restorePlaces(this.runtime, job.job);
       outlet.wasClosed = isClosed;
-      const allowed = Math.min(allowance, await outlet.rate.free(now)) - starting;
+      // A delivery under way may be the probe, even if it has not yet said so.
+      const allowed = Math.min(isClosed || busy === 0 ? allowance : 0, await outlet.rate.free(now)) - starting;
       const count = Math.max(Math.min(allowed, sendsPerChannel - outlet.busy, left), 0);
       counts.set(job.job, count);
       left -= count;
