@@ -48,7 +48,7 @@ const channelShape = {
   url: z.string().trim().max(2000).optional().describe('Where messages go. For `file`, a folder in the data folder.'),
   secret: z.string().trim().max(200).optional().describe('A reference to the signing secret, or the SMTP password.'),
   from: mailbox.optional().describe('The sender of mail.'),
-  to: oneOrMany(mailAddress, 50).optional().describe('Who gets mail that names no recipient, such as an alert.'),
+  to: oneOrMany(mailAddress, 50, 1).optional().describe('Who gets mail that names no recipient, such as an alert.'),
   rate: z.string({ error: rateHint }).refine(isRate, rateHint).optional().describe("Left out, the service's limit."),
   keyword: z.string().trim().min(1).max(50).optional().describe("The robot's security keyword, put in every message."),
   format: choice(['markdown', 'text']).optional().meta({ default: channelDefaults.format }),
@@ -140,7 +140,7 @@ export type ChannelStatus = z.infer<typeof channelStatusSchema>;
 /** Where an alert goes. */
 export const addresseeShape = {
   channel: channelName,
-  to: oneOrMany(mailAddress, 50).optional().describe("For a mail channel. Left out, the channel's `to`."),
+  to: oneOrMany(mailAddress, 50, 1).optional().describe("For a mail channel. Left out, the channel's `to`."),
   mention: mentions.optional(),
 };
 export type Addressee = z.infer<z.ZodObject<typeof addresseeShape>>;

@@ -60,7 +60,7 @@ const itemCount = z.int().min(1).max(limits.storiesPerDigest);
 
 export const digestParamsSchema = fields({
   ...editionShape,
-  sources: oneOrMany(sourceSchema, limits.sourcesPerDigest).refine(({ length }) => length > 0, 'must not be empty'),
+  sources: oneOrMany(sourceSchema, limits.sourcesPerDigest, 1),
   keywords: z
     .preprocess(asKeywordList, z.array(keywordSchema).max(limits.keywords))
     .optional()

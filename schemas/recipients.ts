@@ -28,8 +28,8 @@ export const mailbox = z.string().refine(readMailbox, { error: 'must be one mail
 export const mailAddress = mailbox.overwrite((text) => readMailbox(text)?.address ?? text);
 
 /** A list, which may also be written as one item. */
-export function oneOrMany<Item>(item: z.ZodType<Item>, most: number): z.ZodType<Item[]> {
-  return z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(item).max(most));
+export function oneOrMany<Item>(item: z.ZodType<Item>, most: number, least = 0): z.ZodType<Item[]> {
+  return z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(item).min(least).max(most));
 }
 
 const mention = textOrNumber(

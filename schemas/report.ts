@@ -23,7 +23,7 @@ export const editionShape = {
     .optional()
     .describe("Left out, the job's name."),
   language: choice(['en', 'zh']).optional().describe('Of the wording. Left out, that of the title.'),
-  deliver: oneOrMany(fields({ ...destinationShape, to: oneOrMany(mailAddress, 50).optional() }), 50)
+  deliver: oneOrMany(fields({ ...destinationShape, to: oneOrMany(mailAddress, 50, 1).optional() }), 50)
     .optional()
     .describe('Left out, the report is only stored.'),
 };

@@ -4,11 +4,11 @@ import type { SqlValue } from '../store/sql.js';
 export const byteOrderMark = '\uFEFF';
 
 // Where lists are separated by semicolons or tabs, Excel starts a cell after each, in spite of the quotes.
-const formulaStart = /(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g;
+const formulaStart = /(?<=^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g;
 
 function cell(value: SqlValue | undefined): string {
   if (typeof value !== 'string') return String(value ?? '');
-  const text = value.replace(formulaStart, "$1'");
+  const text = value.replace(formulaStart, "'");
   return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 

@@ -1,7 +1,8 @@
 import type { SendMailOptions } from 'nodemailer';
 import { readMailbox } from '../../../schemas/recipients.js';
+import { DeadlineError, withDeadline } from '../../../shared/bus/deadline.js';
 import { OutboundError } from '../../../shared/outbound/outbound-error.js';
-import type { Driver, Fault, Letter } from './driver.js';
+import { type Driver, type Fault, type Letter, sendDeadline } from './driver.js';
 import { mailBodyOf } from './mail-body.js';
 import type { SmtpPools } from './smtp-pools.js';
 
@@ -54,10 +55,12 @@ export function mail(pools: SmtpPools): Driver<SendMailOptions, SmtpError | unde
     render: (letter) => [mailOf(letter)],
     send: async (part, { channel }) => {
       try {
-        await pools.of(channel).sendMail(part);
+        // nodemailer takes no signal, and its own timeouts never end a reply that drips.
+        await withDeadline(pools.of(channel).sendMail(part), 3 * sendDeadline, 'no end in time');
         return undefined;
       } catch (error) {
         if (error instanceof OutboundError) throw error;
+        if (error instanceof DeadlineError) throw new OutboundError('sent', 'The mail server did not finish in time');
         return error as SmtpError;
       }
     },
