@@ -55,8 +55,12 @@ export function overlapsIn(calls: Call[]): string[] {
 }
 
 function interruptionOf(faults: Fault[], worker: string, from: number, to: number): string | undefined {
-  return faults.find((fault) => fault.interrupts.includes(worker) && fault.from <= to && fault.to + 12_000 >= from)
-    ?.kind;
+  // Connections that an outage left silent are found out by their deadline, after it has ended.
+  const lastEffect = (fault: Fault) => fault.to + (fault.away ? 12_000 : 0);
+  const met = faults.filter(
+    (fault) => fault.interrupts.includes(worker) && fault.from <= to && lastEffect(fault) >= from,
+  );
+  return (met.find((fault) => fault.to >= from) ?? met[0])?.kind;
 }
 
 /** For each attempt that was followed by another, the cause; nothing if neither its handler nor a fault explains it. */

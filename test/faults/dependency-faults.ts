@@ -61,7 +61,7 @@ function unreachable(dependency: Dependency, how: 'cut' | 'freeze'): Injector {
 
 const lostCommitAnswers: Injector = async (system) => {
   const proxies = proxiesOf(system, 'mysql');
-  for (const proxy of proxies) proxy.loseAnswersTo('\x03COMMIT', 4);
+  for (const proxy of proxies) proxy.loseAnswersTo('COMMIT', 4);
   await eventually(() => proxies.every(({ answersToLose }) => answersToLose <= 0), 8000);
   if (proxies.every(({ answersToLose }) => answersToLose === 4))
     system.record.complaints.push('No COMMIT was seen to cut');

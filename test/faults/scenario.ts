@@ -7,6 +7,7 @@ import { type System, secretValue } from './system.js';
 import { type Dice, diceFrom, eventually, sleep } from './waiting.js';
 import { Workload } from './workload.js';
 
+const leastFaultsPerMinute = 7;
 const mostMemory = 400 * 2 ** 20;
 /** One line for the outage, and one more should the process have been restarted in it. */
 const mostLinesPerOutage = 2;
@@ -26,11 +27,11 @@ async function inject(system: System, dice: Dice, [kind, injector]: [string, Inj
   await sleep(dice.between(0, 1000));
 }
 
-/** Each fault once in a shuffled order, and more rounds until the deadline. */
-async function runTrack(system: System, dice: Dice, faults: [string, Injector][], deadline: number): Promise<void> {
+/** Each fault once in a shuffled order, and more rounds for as long as more are wanted. */
+async function runTrack(system: System, dice: Dice, faults: [string, Injector][], wantsMore: () => boolean) {
   for (const fault of dice.shuffled(faults)) await inject(system, dice, fault);
-  while (Date.now() < deadline) {
-    for (const fault of dice.shuffled(faults)) if (Date.now() < deadline) await inject(system, dice, fault);
+  while (wantsMore()) {
+    for (const fault of dice.shuffled(faults)) if (wantsMore()) await inject(system, dice, fault);
   }
 }
 
@@ -95,11 +96,12 @@ export async function runScenario(system: System, seed: number, minutes: number)
   await inject(system, diceFrom(seed), [rollingKind, rollingRestart]);
   await sleep(3000);
   const deadline = Date.now() + minutes * 60_000;
+  const wantsMore = () => Date.now() < deadline || record.faults.length < minutes * leastFaultsPerMinute;
   const ofProcesses = processFaults(system);
   const tracks: [string, Injector][][] = kafka
     ? [ofProcesses, dependencyFaults]
     : [[...ofProcesses, ['full disk', fullDisk]]];
-  await Promise.all(tracks.map((faults, index) => runTrack(system, diceFrom(2 * seed + index), faults, deadline)));
+  await Promise.all(tracks.map((faults, index) => runTrack(system, diceFrom(2 * seed + index), faults, wantsMore)));
   await workload.stop();
   await drain(system);
   clearInterval(measuring);

@@ -60,7 +60,7 @@ export class TcpProxy {
     for (const client of this.clients) this.frozen.add(client);
   }
 
-  /** Lets the next requests that hold this text through, and cuts their connections in place of the answer. */
+  /** Lets the next requests that end in this text through, and cuts their connections in place of the answer. */
   loseAnswersTo(text: string, count: number): void {
     this.doomed = { text, count };
   }
@@ -95,7 +95,8 @@ export class TcpProxy {
     const passes = (): boolean => !this.frozen.has(client) && client.writable;
     let losesAnswer = false;
     client.on('data', (chunk: Buffer) => {
-      losesAnswer ||= this.doomed.count > 0 && chunk.includes(this.doomed.text) && this.doomed.count-- > 0;
+      losesAnswer ||=
+        this.doomed.count > 0 && chunk.toString('latin1').endsWith(this.doomed.text) && this.doomed.count-- > 0;
       if (passes()) server.write(chunk);
     });
     server.on('data', (chunk: Buffer) =>
