@@ -44,13 +44,14 @@ function overview({ overall }: Summary, words: Wording): string {
 
 function groupSection({ groups }: Summary, words: Wording): string {
   if (groups.entries.length === 0) return '';
-  const headings = [words.replicas, words.cpu, words.memory].map((text) =>
+  const headings = [words.replicas, words.requests].map((text) =>
     tag('th', `padding-bottom:4px;${numeric};${quiet}`, text),
   );
   const rows = groups.entries.map(({ name, size, replicas, isShort, cpu, memory }) => [
     nameCell(name, size),
     tag('td', `${ruled};${numeric};${isShort ? alarming : ''}`, replicas),
-    ...[cpu, memory].map((text) => tag('td', `${ruled};${numeric}`, text)),
+    // One above the other, which leaves the name its room on a phone.
+    `<td style="${ruled};${numeric}">${escapeHtml(cpu)}<br>${escapeHtml(memory)}</td>`,
   ]);
   return section(groups, [['<td></td>', ...headings], ...rows]);
 }

@@ -6,6 +6,7 @@ export interface Wording {
   replicas: string;
   cpu: string;
   memory: string;
+  requests: string;
   groups: string;
   noProduct: string;
   short: string;
@@ -35,6 +36,7 @@ export const wordings: Record<Language, Wording> = {
     replicas: 'Available',
     cpu: 'CPU',
     memory: 'Memory',
+    requests: 'Requests',
     groups: 'By product and environment',
     noProduct: '(no product)',
     short: 'Short of replicas',
@@ -53,6 +55,7 @@ export const wordings: Record<Language, Wording> = {
     replicas: '可用副本',
     cpu: 'CPU',
     memory: '内存',
+    requests: '资源请求',
     groups: '按产品和环境汇总',
     noProduct: '（未标注产品）',
     short: '副本不足的工作负载',
