@@ -1,0 +1,143 @@
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { createServer } from 'node:https';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { inspect } from 'node:util';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import type { Cluster } from '../../../schemas/snapshot.js';
+import { accessTo } from '../../../services/report-builder/snapshot/access.js';
+import { takeInventory } from '../../../services/report-builder/snapshot/inventory.js';
+import { getterFor } from '../../../services/report-builder/snapshot/request.js';
+import { type Environment, readSettings } from '../../../shared/settings/settings.js';
+import { selfSigned } from '../../support/certificate.js';
+import { temporaryFolder } from '../../support/environment.js';
+
+// What a sound API server never does. The suite in test/kubernetes has a real one.
+
+const token = 'the-credential';
+
+async function startServer(answer: (response: ServerResponse, request: IncomingMessage) => unknown) {
+  const { cert, key } = await selfSigned(temporaryFolder());
+  const paths: string[] = [];
+  const server = createServer({ cert, key }, (request, response) => {
+    paths.push(String(request.url));
+    answer(response, request);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close().closeAllConnections());
+  const address = `https://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return { paths, server, cluster: { name: 'a', server: address, token, ca: cert } };
+}
+
+interface Options {
+  environment?: Environment;
+  timeout?: number;
+  signal?: AbortSignal;
+}
+
+async function read(cluster: Cluster, { environment = {}, timeout = 30_000, signal }: Options = {}) {
+  const access = await accessTo(cluster, readSettings(environment));
+  return takeInventory(
+    { get: getterFor(access, timeout, signal ?? new AbortController().signal), renewal: access.renewal },
+    { cluster: 'a', productLabel: ['product'], environmentLabel: [], redact: (text) => text.replaceAll(token, '*') },
+  );
+}
+
+async function failureOf(...args: Parameters<typeof read>): Promise<string> {
+  const error = await read(...args).catch((thrown: unknown) => thrown);
+  expect(inspect(error, { depth: 10 })).not.toContain(token);
+  return String(error);
+}
+
+describe('a server that a job names', () => {
+  it.each([
+    [302, /^PermanentError: It answered 302/],
+    [401, /^PermanentError: It refused the credentials/],
+    [404, /^PermanentError: .*check that the address/],
+    [429, /^Error: It answered 429/],
+    [503, /^Error: It answered 503/],
+    [200, /^Error: Its reply is not a list of pods/],
+  ])('answers %i, and repeats the token', async (status, failure) => {
+    const { cluster, paths } = await startServer((response, { headers }) =>
+      response.writeHead(status, { location: '/elsewhere' }).end(headers.authorization),
+    );
+    expect(await failureOf({ ...cluster, server: `${cluster.server}/prefix/` })).toMatch(failure);
+    expect(paths).toEqual(['/prefix/api/v1/pods?limit=500']);
+  });
+
+  it('cannot have the token stored in a row', async () => {
+    const columnDefinitions = ['Node', 'Restarts', 'Status'].map((name) => ({ name }));
+    const metadata = { uid: '1', namespace: token, name: token, labels: { product: token } };
+    const rows = [{ cells: [token, 3, token], object: { metadata } }];
+    const { cluster } = await startServer((response) =>
+      response.end(JSON.stringify({ metadata: {}, columnDefinitions, rows, items: [] })),
+    );
+    expect((await read(cluster)).pods).toMatchObject([
+      { namespace: '*', podName: '*', product: '*', node: '*', status: '*', restarts: 3 },
+    ]);
+  });
+
+  it('is given up when its lists keep expiring', async () => {
+    const { cluster, paths } = await startServer((response) => response.writeHead(410).end());
+    expect([await failureOf(cluster), paths.length]).toEqual([expect.stringMatching(/^Error: It answered 410/), 4]);
+  });
+
+  it('is given up when a reply never ends, or is cut', async () => {
+    const stalling = await startServer((response) => response.write('{'));
+    expect(await failureOf(stalling.cluster, { timeout: 200 })).toBe('Error: No whole reply came within 200ms');
+    const cutting = await startServer((response) => response.write('{', () => response.destroy()));
+    expect(await failureOf(cutting.cluster)).toBe('Error: No whole reply came (ECONNRESET)');
+  });
+
+  it('is hung up on when the run is aborted', async () => {
+    const run = new AbortController();
+    const closed = vi.fn();
+    const { cluster } = await startServer((response) => {
+      response.on('close', closed);
+      run.abort(new Error('Cancelled'));
+    });
+    expect(await failureOf(cluster, { signal: run.signal })).toBe('Error: Cancelled');
+    await expect.poll(() => closed).toHaveBeenCalled();
+  });
+
+  it('gets no request if the outbound rules refuse it, or its certificate is for another name', async () => {
+    const { cluster, paths } = await startServer((response) => response.end());
+    const byName = { ...cluster, server: cluster.server.replace('127.0.0.1', 'localhost') };
+    for (const target of [cluster, byName]) {
+      const failure = await failureOf(target, { environment: { BELFRY_OUTBOUND_DENY: '127.0.0.0/8,::1' } });
+      expect(failure).toBe('PermanentError: The target may not be called: it is in BELFRY_OUTBOUND_DENY');
+    }
+    expect(await failureOf(byName)).toContain('Its certificate is not trusted (ERR_TLS_CERT_ALTNAME_INVALID)');
+    expect(paths).toEqual([]);
+  });
+});
+
+describe("the report builder's own credentials", () => {
+  const byContext = { name: 'a', context: 'a' };
+  const withKubeconfig = (text: string): Options => {
+    const path = join(temporaryFolder(), 'config');
+    writeFileSync(path, text);
+    return { environment: { BELFRY_KUBECONFIG: path } };
+  };
+
+  it('are never assumed', async () => {
+    vi.stubEnv('KUBERNETES_SERVICE_HOST', '');
+    onTestFinished(() => void vi.unstubAllEnvs());
+    expect(await failureOf({ name: 'a', serviceAccount: true })).toMatch(/^PermanentError: .* is not in a pod/);
+    expect(await failureOf(byContext)).toMatch(/^PermanentError: A context needs a kubeconfig/);
+    expect(await failureOf(byContext, withKubeconfig('kind: Config'))).toContain('has no context "a"');
+  });
+
+  it('are not quoted from a broken kubeconfig or a failing plugin', async () => {
+    expect(await failureOf(byContext, withKubeconfig(`token: "${token}`))).toContain('not a valid kubeconfig');
+    const { cluster } = await startServer((response) => response.end());
+    const config = {
+      clusters: [{ name: 'a', cluster: { server: cluster.server } }],
+      users: [{ name: 'a', user: { exec: { command: 'sh', args: ['-c', `echo ${token} >&2; exit 1`] } } }],
+      contexts: [{ name: 'a', context: { cluster: 'a', user: 'a' } }],
+    };
+    expect(await failureOf(byContext, withKubeconfig(JSON.stringify(config)))).toContain('could not be loaded');
+  });
+});
