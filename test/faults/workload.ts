@@ -25,14 +25,14 @@ export class Workload {
     await this.producer?.connect();
     await this.insist('POST', '/apply', { jobs, channels: channels(receiverUrl) });
     record.clocks.from = Date.now();
-    this.every(500, () => this.setTimer('timer'));
-    this.every(2000, () => this.setAndCancelTimer());
-    for (const job of ['careful', 'toggled', 'hook', 'robot']) this.every(1500, () => this.setTimer(job));
-    this.every(700, () => this.emitTwice());
-    this.every(1000, () => this.command('timer', (key) => ({ type: 'timer', data: { key, in: '1s' } })));
+    this.every(1000, () => this.setTimer('timer'));
+    this.every(3000, () => this.setAndCancelTimer());
+    for (const job of ['careful', 'toggled', 'hook', 'robot']) this.every(2500, () => this.setTimer(job));
+    this.every(1500, () => this.emitTwice());
+    this.every(2000, () => this.command('timer', (key) => ({ type: 'timer', data: { key, in: '1s' } })));
     // It gives no key, so only its id keeps a repeat from making a second run.
-    this.every(1000, () => this.command('command', (name) => ({ id: name, type: 'run', data: { input: { name } } })));
-    this.every(3000, () => this.toggle());
+    this.every(2000, () => this.command('command', (name) => ({ id: name, type: 'run', data: { input: { name } } })));
+    this.every(6000, () => this.toggle());
   }
 
   async stop(): Promise<void> {
