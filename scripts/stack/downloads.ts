@@ -20,13 +20,12 @@ export async function condaProgram(name: 'mysqld' | 'redis-server'): Promise<str
   return path;
 }
 
-/** The class path of a Kafka broker. Its folder is named after the pom, so a new version is fetched afresh. */
-export async function kafkaClassPath(): Promise<string> {
-  const pom = join(import.meta.dirname, 'pom.xml');
+/** The class path of the jars that a pom names. Its folder is named after the pom, so a new version is fetched afresh. */
+export async function mavenClassPath(name: string, pom: string): Promise<string> {
   const digest = createHash('sha256').update(await readFile(pom));
-  const jarDir = join(cacheDir, `kafka-${digest.digest('hex').slice(0, 8)}`);
+  const jarDir = join(cacheDir, `${name}-${digest.digest('hex').slice(0, 8)}`);
   if (!existsSync(jarDir)) {
-    console.error(`Fetching Kafka into ${jarDir}`);
+    console.error(`Fetching ${name} into ${jarDir}`);
     const partial = `${jarDir}.${process.pid}`;
     const goal = 'org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies';
     try {

@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Kafka, logLevel } from 'kafkajs';
 import { ensureKeystore } from './certificate.js';
-import { kafkaClassPath } from './downloads.js';
+import { mavenClassPath } from './downloads.js';
 import { account, host, ports, stackDir, variables } from './layout.js';
 import { runProgram } from './program.js';
 import type { Placement, Server } from './server.js';
@@ -82,7 +82,8 @@ export const kafka: Server = {
     const version = /\d+/.exec(await runProgram('java', ['--version']))?.[0];
     if (Number(version) < 17) throw new Error(`Kafka needs Java 17 or later, and this is Java ${version}.`);
     const { configDir } = placement;
-    const java = ['-Xmx1g', `-Dlog4j2.configurationFile=${configDir}/log4j2.properties`, '-cp', await kafkaClassPath()];
+    const jars = await mavenClassPath('kafka', join(import.meta.dirname, 'pom.xml'));
+    const java = ['-Xmx1g', `-Dlog4j2.configurationFile=${configDir}/log4j2.properties`, '-cp', jars];
     await runProgram('java', [...java, 'kafka.tools.StorageTool', ...formatArguments(placement).trim().split('\n')]);
     return ['java', ...java, 'kafka.Kafka', join(configDir, 'server.properties')];
   },

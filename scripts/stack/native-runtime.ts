@@ -21,7 +21,7 @@ function commandLineOf(pid: number): Promise<string> {
 }
 
 /** Pids are reused, so the recorded one counts only while its command line names the server's folder. */
-async function livePid(server: Server): Promise<number | undefined> {
+export async function livePid(server: Server): Promise<number | undefined> {
   try {
     const pid = Number(await readFile(pathOf(server, 'pid'), 'utf8'));
     return (await commandLineOf(pid)).includes(pathOf(server)) ? pid : undefined;

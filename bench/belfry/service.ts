@@ -1,0 +1,32 @@
+import { join } from 'node:path';
+import { Child } from '../child.js';
+
+export const token = 'benchmark';
+
+/** The built `belfry start`, with its defaults. Left out, `service` is all of them. */
+export async function startService(
+  variables: Record<string, string>,
+  service?: string,
+): Promise<{ child: Child; url: string }> {
+  const args = [
+    ...(service ? ['--services', service] : []),
+    ...(service && service !== 'runner' ? [] : ['--handlers', join(import.meta.dirname, 'handlers.mjs')]),
+  ];
+  const main = join(import.meta.dirname, '../../dist/cli/main.js');
+  const child = new Child(service ?? 'belfry', [process.execPath, main, 'start', '--port', '0', ...args], {
+    ...variables,
+    BELFRY_TOKEN: token,
+  });
+  const [, url = ''] = await child.printed(/listening on (\S+)/);
+  return { child, url };
+}
+
+/** Gives the body of the answer. With `body`, it is a POST. */
+export async function callApi(url: string, path: string, body?: unknown): Promise<string> {
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  const request = body ? { method: 'POST', body: JSON.stringify(body) } : {};
+  const response = await fetch(`${url}/api/v1${path}`, { headers, ...request });
+  const text = await response.text();
+  if (!response.ok) throw new Error(`${path} answered ${response.status}: ${text}`);
+  return text;
+}

@@ -1,0 +1,78 @@
+import { chunks } from '../../shared/store/sql.js';
+import type { Child } from '../child.js';
+import { requestSize, type Session } from '../contender.js';
+import type { Reader } from '../database.js';
+import type { Ledger } from '../ledger.js';
+import { until } from '../waiting.js';
+
+export interface Command {
+  type: string;
+  job: string;
+  data: object;
+}
+
+/** What differs between Belfry's two modes. */
+export interface Deployment {
+  processes: Child[];
+  ledger: Ledger;
+  reader: Reader;
+  send(commands: Command[]): Promise<void>;
+  /** Called once its processes have ended. */
+  remove(): Promise<void>;
+}
+
+export interface BelfrySession extends Session {
+  addJobs(keys: string[], trigger?: object): Promise<void>;
+}
+
+const timerJob = 'bench.timer';
+
+/** Reads the first entry of an index range, so that asking often costs the database little. */
+function anyRun(state: string, more = ''): string {
+  return `EXISTS (SELECT 1 FROM belfry_runs WHERE state = '${state}' ${more})`;
+}
+
+export async function sessionOn({ processes, ledger, reader, send, remove }: Deployment): Promise<BelfrySession> {
+  const sendAll = async (commands: Command[]): Promise<void> => {
+    for (const batch of chunks(commands, requestSize)) await send(batch);
+  };
+  const untilAdded = async (table: string, count: number, add: () => Promise<void>): Promise<void> => {
+    const before = await reader.number(`SELECT MAX(id) FROM ${table}`);
+    await add();
+    // The count is the proof, and the last id says cheaply when it is worth taking.
+    for (const added of [`MAX(id) - ${before}`, 'COUNT(*)']) {
+      const statement = `SELECT ${added} FROM ${table} WHERE id > ${before}`;
+      await until(`${count} rows of ${table}`, async () => (await reader.number(statement)) >= count);
+    }
+  };
+  const addJobs = (keys: string[], trigger?: object): Promise<void> =>
+    untilAdded('belfry_commands', keys.length, () =>
+      sendAll(keys.map((job) => ({ type: 'add', job, data: { handler: 'note', trigger } }))),
+    );
+  const firstRun = await reader.number('SELECT MAX(id) FROM belfry_runs');
+  await addJobs([timerJob]);
+  return {
+    processes,
+    addJobs,
+    setTimers: (timers) =>
+      untilAdded('belfry_runs', timers.length, () =>
+        sendAll(timers.map(({ key, at }) => ({ type: 'timer', job: timerJob, data: { key, at: new Date(at) } }))),
+      ),
+    addCrons: (keys, cron) => addJobs(keys, { cron, timezone: 'UTC' }),
+    hasFinished: async (count, time) => {
+      const due = anyRun('scheduled', `AND lane = '' AND lane_rank = 0 AND due_at <= ${time}`);
+      const made = `(SELECT MAX(id) FROM belfry_runs) >= ${firstRun + count}`;
+      return (
+        (await reader.number(`SELECT ${made} AND NOT (${anyRun('running')} OR ${anyRun('queued')} OR ${due})`)) > 0
+      );
+    },
+    close: async () => {
+      await Promise.all(processes.map((child) => child.stop()));
+      const succeeded = await reader.number(
+        `SELECT COUNT(*) FROM belfry_runs WHERE id > ${firstRun} AND state = 'succeeded'`,
+      );
+      await remove();
+      return { calls: ledger.take(), succeeded };
+    },
+  };
+}

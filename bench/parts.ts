@@ -1,0 +1,93 @@
+import { cluster } from './belfry/cluster.js';
+import { embedded } from './belfry/embedded.js';
+import { LoadedTables } from './belfry/fill.js';
+import { bullmq } from './bullmq/bullmq.js';
+import type { Contender } from './contender.js';
+import { clusterCounters, cpuCounters, idle } from './costs.js';
+import { createDatabase } from './database.js';
+import type { Figures } from './figures.js';
+import { loadedBurst, queryTimes } from './loaded.js';
+import { quartz } from './quartz/quartz.js';
+import type { Sizes } from './sizes.js';
+import { type Burst, burst, events, herd, ingest, steady } from './workloads.js';
+
+export interface Bench {
+  sizes: Sizes;
+  rounds: number;
+  figures: Figures;
+}
+
+type Part = (bench: Bench) => Promise<void>;
+
+function eachRound(round: Part): Part {
+  return async (bench) => {
+    for (let done = 0; done < bench.rounds; done++) await round(bench);
+  };
+}
+
+/** The contenders take turns within each round, so that a slow spell of the machine falls on all of them. */
+function contest(title: string, workload: (contender: Contender, sizes: Sizes) => Promise<number>): Part {
+  return eachRound(async ({ sizes, figures }) => {
+    for (const contender of [cluster(), embedded, bullmq]) {
+      figures.note(title, { [contender.name]: await workload(contender, sizes) });
+    }
+  });
+}
+
+function noteBurst(figures: Figures, name: string, { rate, perRun, peakMegabytes }: Burst): void {
+  figures.note('burst, runs/s', { [name]: rate });
+  figures.note(`burst, for each run: ${name}`, perRun);
+  figures.note(`burst, MB: ${name}`, peakMegabytes);
+}
+
+export const parts = {
+  burst: eachRound(async ({ sizes, figures }) => {
+    noteBurst(figures, 'cluster', await burst(cluster(), sizes, clusterCounters));
+    for (const contender of [embedded, bullmq])
+      noteBurst(figures, contender.name, await burst(contender, sizes, cpuCounters));
+  }),
+  quartz: eachRound(async ({ sizes, figures }) => {
+    noteBurst(
+      figures,
+      quartz.name,
+      await burst(quartz, { warmUp: sizes.quartzWarmUp, burst: sizes.quartzBurst }, cpuCounters),
+    );
+  }),
+  herd: contest('herd, p99 ms', herd),
+  steady: contest('steady, p99 ms', steady),
+  ingest: contest('ingest, timers/s', ingest),
+  events: eachRound(async ({ sizes, figures }) =>
+    figures.note('events, p99 ms', { cluster: await events(cluster(), sizes) }),
+  ),
+  schedulers: eachRound(async ({ sizes, figures }) => {
+    for (const count of [1, 2, 3]) {
+      const { rate, perRun } = await burst(
+        cluster([...Array(count).fill('scheduler'), 'runner']),
+        sizes,
+        clusterCounters,
+      );
+      const waits = Number(perRun['ms of lock waits']) * sizes.burst;
+      figures.note(`burst, schedulers × ${count}`, { 'runs/s': rate, 'ms of lock waits': waits });
+    }
+  }),
+  backlog: async ({ sizes, figures }) => {
+    const { rate, peakMegabytes } = await burst(cluster(), { ...sizes, burst: 10 * sizes.burst });
+    figures.note('burst × 10', { 'runs/s': rate });
+    figures.note('burst × 10, MB', peakMegabytes);
+  },
+  idle: async ({ sizes, figures }) => figures.note('idle', await idle(sizes)),
+  // Last, because MySQL goes on tidying up after it.
+  loaded: async (bench) => {
+    const { sizes, figures } = bench;
+    const tables = new LoadedTables(await createDatabase(), sizes);
+    await eachRound(async () =>
+      figures.note('loaded, runs/s', { 'empty tables': (await burst(cluster(), sizes)).rate }),
+    )(bench);
+    await tables.fill();
+    await eachRound(async () => figures.note('loaded, runs/s', { 'full tables': await loadedBurst(tables, sizes) }))(
+      bench,
+    );
+    figures.note('loaded, ms', await queryTimes(tables));
+    await tables.database.drop();
+  },
+} satisfies Record<string, Part>;

@@ -1,0 +1,32 @@
+export const fullSizes = {
+  warmUp: 2000,
+  burst: 20_000,
+  quartzWarmUp: 200,
+  quartzBurst: 3000,
+  herd: 5000,
+  steadyPerSecond: 200,
+  steadySeconds: 15,
+  ingest: 50_000,
+  loadedJobs: 100_000,
+  loadedTimers: 1_000_000,
+  loadedHistory: 1_000_000,
+  idleSeconds: 30,
+};
+
+export type Sizes = typeof fullSizes;
+
+/** Enough to show that every workload still works, and too little to measure. */
+export const tinySizes: Sizes = {
+  warmUp: 10,
+  burst: 100,
+  quartzWarmUp: 5,
+  quartzBurst: 20,
+  herd: 50,
+  steadyPerSecond: 50,
+  steadySeconds: 1,
+  ingest: 200,
+  loadedJobs: 200,
+  loadedTimers: 1000,
+  loadedHistory: 100_000,
+  idleSeconds: 1,
+};
