@@ -105,17 +105,19 @@ describe('at start', () => {
     await expect(migrate(store)).rejects.toThrow('Upgrade this process');
   });
 
-  it.runIf(clustered)('a database that does not exist is refused, with the fix', async () => {
-    const environment = await freshEnvironment();
-    const url = new URL(String(environment.BELFRY_MYSQL_URL));
-    url.pathname += '_missing';
-    const runtime = await openRuntime(
-      readSettings({ ...environment, BELFRY_MYSQL_URL: url.href }),
-      createLogger('silent'),
-    );
-    onTestFinished(() => runtime.close());
-    await expect(prepareStore(runtime, 'migrate')).rejects.toThrow(/_missing'\. Create it with CREATE DATABASE/);
-  });
+  if (clustered) {
+    it('a database that does not exist is refused, with the fix', async () => {
+      const environment = await freshEnvironment();
+      const url = new URL(String(environment.BELFRY_MYSQL_URL));
+      url.pathname += '_missing';
+      const runtime = await openRuntime(
+        readSettings({ ...environment, BELFRY_MYSQL_URL: url.href }),
+        createLogger('silent'),
+      );
+      onTestFinished(() => runtime.close());
+      await expect(prepareStore(runtime, 'migrate')).rejects.toThrow(/_missing'\. Create it with CREATE DATABASE/);
+    });
+  }
 
   it('a clock that is off by seconds draws a warning, and by minutes a refusal', async () => {
     const runtime = await openTestRuntime();
