@@ -1,5 +1,4 @@
-import { createLogger } from '../shared/logging/logger.js';
-import { openPorts, type Ports } from '../shared/runtime/open-runtime.js';
+import type { Ports } from '../shared/runtime/open-runtime.js';
 import { readSettings } from '../shared/settings/settings.js';
 
 /** For the verbs that reach the store, the bus or Redis themselves, with no server between. */
@@ -8,6 +7,9 @@ export async function withPorts<Result>(
   work: (ports: Ports) => Promise<Result>,
 ): Promise<Result> {
   const settings = readSettings({ ...process.env, BELFRY_DATA: data ?? process.env.BELFRY_DATA });
+  // Loaded here, to spare every other verb the time.
+  const { createLogger } = await import('../shared/logging/logger.js');
+  const { openPorts } = await import('../shared/runtime/open-runtime.js');
   const ports = await openPorts(settings, createLogger('silent'));
   try {
     return await work(ports);
