@@ -23,7 +23,7 @@ export default defineConfig({
       {
         test: {
           name: 'cluster',
-          include: ['test/cluster/**/*.test.ts', 'test/unit/snapshot/store.test.ts', ...inBothModes],
+          include: ['test/cluster/**/*.test.ts', ...inBothModes],
           env: { TZ, TEST_MODE: 'cluster' },
           ...timeouts,
         },

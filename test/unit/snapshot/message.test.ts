@@ -3,7 +3,7 @@ import { messageSchema } from '../../../schemas/delivery.js';
 import { limits } from '../../../schemas/limits.js';
 import type { Occasion } from '../../../services/report-builder/edition.js';
 import { editionOf } from '../../../services/report-builder/snapshot/message.js';
-import { pod, workload } from './rows.js';
+import { pod, workload } from '../../support/snapshot-rows.js';
 
 const occasion: Occasion = { title: 'Workloads', language: 'en', plannedAt: 0, timezone: 'UTC', day: '2027-03-01' };
 const inventory = {

@@ -6,15 +6,15 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import type { Cluster } from '../../../schemas/snapshot.js';
-import { accessTo } from '../../../services/report-builder/snapshot/access.js';
-import { takeInventory } from '../../../services/report-builder/snapshot/inventory.js';
-import { getterFor } from '../../../services/report-builder/snapshot/request.js';
-import { type Environment, readSettings } from '../../../shared/settings/settings.js';
-import { selfSigned } from '../../support/certificate.js';
-import { temporaryFolder } from '../../support/environment.js';
+import type { Cluster } from '../../schemas/snapshot.js';
+import { accessTo } from '../../services/report-builder/snapshot/access.js';
+import { takeInventory } from '../../services/report-builder/snapshot/inventory.js';
+import { getterFor } from '../../services/report-builder/snapshot/request.js';
+import { type Environment, readSettings } from '../../shared/settings/settings.js';
+import { selfSigned } from '../support/certificate.js';
+import { temporaryFolder } from '../support/environment.js';
 
-// What a sound API server never does. The suite in test/kubernetes has a real one.
+// What a sound API server never does. These need no real one, but they need openssl, which `npm test` may not.
 
 const token = 'the-credential';
 

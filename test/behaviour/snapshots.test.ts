@@ -1,16 +1,14 @@
 import { text } from 'node:stream/consumers';
 import { parse as parseCsv } from 'csv-parse/sync';
 import { expect, it } from 'vitest';
-import { purgeHistory } from '../../../services/scheduler/upkeep.js';
-import { csvLine } from '../../../shared/snapshots/csv.js';
-import { downloadCsv, type Selection } from '../../../shared/snapshots/download.js';
-import { podsTable, workloadsTable } from '../../../shared/snapshots/rows.js';
-import { listSnapshots, replaceDayIfNewer, type Snapshot } from '../../../shared/snapshots/snapshots.js';
-import { sql } from '../../../shared/store/sql.js';
-import { openTestRuntime } from '../../support/rig.js';
-import { pod, workload } from './rows.js';
-
-// Runs on both databases.
+import { purgeHistory } from '../../services/scheduler/upkeep.js';
+import { csvLine } from '../../shared/snapshots/csv.js';
+import { downloadCsv, type Selection } from '../../shared/snapshots/download.js';
+import { podsTable, workloadsTable } from '../../shared/snapshots/rows.js';
+import { listSnapshots, replaceDayIfNewer, type Snapshot } from '../../shared/snapshots/snapshots.js';
+import { sql } from '../../shared/store/sql.js';
+import { openTestRuntime } from '../support/rig.js';
+import { pod, workload } from '../support/snapshot-rows.js';
 
 const date = '2027-03-01';
 
