@@ -15,9 +15,11 @@ const unspaced = '\\p{Script=Han}\\p{Script=Hiragana}\\p{Script=Katakana}\\p{Scr
 const wordCharacter = `[[\\p{L}\\p{N}]--[${unspaced}]]`;
 const startsWord = new RegExp(`^${wordCharacter}`, 'v');
 const endsWord = new RegExp(`${wordCharacter}$`, 'v');
+// Some Chinese writers set Latin words and figures off with spaces, and others do not.
+const spaceBetweenScripts = /(?<=\p{Script=Han}) (?=[a-z\d])|(?<=[a-z\d+#]) (?=\p{Script=Han})/gu;
 
 function folded(text: string): string {
-  return text.normalize('NFKC').toLowerCase();
+  return text.normalize('NFKC').toLowerCase().replace(spaceBetweenScripts, '');
 }
 
 /** "AI" is in "AI芯片" and not in "said", and "C" is not in "C++". */

@@ -105,6 +105,11 @@ describe('a score', () => {
     expect(kept([source('a', [...yes, ...no])], { keywords, perSource: 50 }).sort()).toEqual(yes.sort());
   });
 
+  it.each(['AI芯片', 'AI 芯片'])('finds %s with or without a space between the scripts', (keyword) => {
+    const yes = ['新款 AI 芯片', '国产AI芯片'];
+    expect(kept([source('a', [...yes, 'OpenAI 芯片'])], { keywords: [keyword] })).toEqual(yes);
+  });
+
   it('adds keywords, freshness and other sources, and multiplies by the weight', () => {
     const story = { title: 'Kafka news', summary: 'With Redis', published: plannedAt - 6 * hour };
     const [{ score }] = choose([source('a', [story], 2), source('b', [story])], { keywords: { kafka: 2, redis: 1 } });
