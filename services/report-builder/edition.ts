@@ -10,7 +10,7 @@ import type { Runtime } from '../../shared/runtime/runtime.js';
 import { localDate } from '../../shared/schedule/zone.js';
 import { asTitle } from '../../shared/templates/markup.js';
 import { attemptOf } from '../../shared/worker/attempt.js';
-import type { RunContext } from '../../shared/worker/handler.js';
+import type { RunContext, SpawnRequest } from '../../shared/worker/handler.js';
 
 /** What an edition is called, and when and where it stands. */
 export interface Occasion {
@@ -61,18 +61,35 @@ async function deliver(
   report: number,
 ): Promise<number> {
   const parcel: Parcel = { occasion: `report-${report}`, report };
-  let deliveries = 0;
+  // Destinations may overlap, as two lists do that share a reader.
+  const asked = new Set<string>();
+  const spawn = (request: SpawnRequest): void => {
+    const delivery = `${request.job} ${request.key}`;
+    if (!asked.has(delivery)) run.spawn(request);
+    asked.add(delivery);
+  };
   for (const [index, destination] of destinations.entries()) {
-    deliveries += await spawnDeliveries(run, store, destination, parcel).catch((error: unknown) => {
+    await spawnDeliveries({ spawn }, store, destination, parcel).catch((error: unknown) => {
       throw error instanceof Refusal ? error.under(`deliver.${index}`) : error;
     });
   }
-  return deliveries;
+  return asked.size;
+}
+
+/** The edition that does this run's duty already: for a manual run its day's, for a retry one of that day made since. */
+async function standingEdition(
+  { store }: Runtime,
+  { job, source, input, attempt }: RunContext,
+  { day, plannedAt }: Occasion,
+): Promise<ReportRow | undefined> {
+  if (isRecord(input) && input.newEdition === true) return undefined;
+  const latest = await latestReport(store, job, day);
+  return source === 'manual' || (attempt > 1 && latest && latest.plannedAt >= plannedAt) ? latest : undefined;
 }
 
 /**
- * Has an edition built, and stores it with its deliveries in the transaction that stores the run's success. A manual
- * run sends what is missing of its day's edition instead, unless its input asks for a new one.
+ * Has an edition built, and stores it with its deliveries in the transaction that stores the run's success. Where
+ * an edition stands, it sends what is missing of that instead.
  */
 export async function publishEdition(
   runtime: Runtime,
@@ -85,10 +102,9 @@ export async function publishEdition(
   const occasion = occasionOfRun(runtime, run, params);
   const { job } = run;
   const { day, plannedAt } = occasion;
-  const wantsNew = run.source !== 'manual' || (isRecord(run.input) && run.input.newEdition === true);
   // Read before all that the edition is built from, so that one stored meanwhile is noticed.
   const previous = await latestReport(store, job);
-  const sameDay = wantsNew ? undefined : await latestReport(store, job, day);
+  const sameDay = await standingEdition(runtime, run, occasion);
   if (sameDay) {
     const note = `${day} has its edition, so only what is missing is sent. For another, give the input {"newEdition":true}.`;
     return { report: String(sameDay.id), deliveries: await deliver(runtime, run, params, sameDay.id), note };

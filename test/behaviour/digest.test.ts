@@ -111,6 +111,40 @@ it('remembers nothing of an attempt that fails, so its retry has every story', a
   expect(await editions()).toEqual(['2027-03-01 First,Second']);
 });
 
+it('sends no second edition from the retry of a slot that a manual run has made up for', async () => {
+  const { rig, feed, slot, run, latest, settle, editions } = await digesting({ retry: { delays: [] } });
+  feed.hold = (response) => response.writeHead(503).end();
+  const { id, state } = await slot('1s');
+  expect(state).toBe('failed');
+  feed.hold = undefined;
+  const manual = await run();
+  feed.titles.push('Third');
+  await rig.send('retry-run', undefined, { runId: id });
+  await latest();
+  expect((await rig.runs('news'))[0]).toMatchObject({ state: 'succeeded', output: { report: manual.id } });
+  expect(await editions()).toEqual(['2027-03-01 First,Second']);
+  await settle('ding', 'succeeded');
+});
+
+it('gives a retried slot its own edition when the day has only an earlier one', async () => {
+  const { feed, slot, editions } = await digesting({ trigger: { ...at8, cron: '0 8,9 * * *' } });
+  await slot('1s');
+  feed.hold = (response) => response.writeHead(503).end();
+  expect((await slot('1h')).state).toBe('retrying');
+  feed.hold = undefined;
+  feed.titles.push('Third');
+  await slot('10s');
+  expect(await editions()).toEqual(['2027-03-01 First,Second', '2027-03-01 Third']);
+});
+
+it('counts a reader whom two destinations name as one delivery', async () => {
+  const { rig, params, run, settle } = await digesting();
+  const deliver = [...params.deliver, { channel: 'mail', to: 'ana@example.com' }];
+  await rig.add('news', { handler: 'digest', params: { ...params, deliver } });
+  expect((await run()).output.deliveries).toBe(2);
+  await settle('mail', 'succeeded');
+});
+
 it('stores one edition when two runs build it side by side', async () => {
   const { rig, feed, latest, slot, editions, settle } = await digesting({ trigger: undefined, overlap: 'allow' });
   feed.hold = () => expect.poll(() => feed.calls.length).toBe(2);
