@@ -42,6 +42,7 @@ async function preview(path: string, options: PreviewOptions): Promise<void> {
   const plannedAt = options.at ? Date.parse(checked('at', time, options.at)) : Date.now();
   // Loaded here, so that the other verbs do not pay for the feed libraries.
   const { previewDigest } = await import('../../services/report-builder/digest/preview.js');
+  const { describeFailure } = await import('../../services/report-builder/digest/build.js');
   const { sources, stories, edition } = await previewDigest(job, readSettings(process.env), plannedAt).catch(
     (error: unknown) => {
       throw error instanceof Refusal ? locate(error.under(`jobs.${file.jobs?.indexOf(job)}`)) : error;
@@ -60,7 +61,7 @@ async function preview(path: string, options: PreviewOptions): Promise<void> {
     { file: edition ? options.out : null, sources, stories: told },
     () => `${storyTable(stories)}\n\n${ending}`,
   );
-  printWarnings(sources.flatMap(({ name, error }) => (error ? `${name}: ${error}` : [])));
+  printWarnings(sources.filter(({ error }) => error).map(describeFailure));
 }
 
 export function registerDigest(program: Command): void {

@@ -178,6 +178,17 @@ it('names a source that fails and goes on, keeps its secret, and fails when all 
   });
 });
 
+it('shows no part of an address that is a secret, nor the start of a secret in a long one', async () => {
+  const broken = await startFeed('broken');
+  broken.hold = (response) => response.writeHead(500).end();
+  const secrets = { BELFRY_SECRET_FEED: `${broken.url}/hush/rss?lang=en`, BELFRY_SECRET_KEY: 'hush'.repeat(60) };
+  const { rig, feed, params, run } = await digesting({}, secrets);
+  const sources = [feed.url, secret('FEED'), `${broken.url}/${secret('KEY')}`];
+  await rig.add('news', { handler: 'digest', params: { ...params, sources } });
+  const { output } = await run();
+  expect(output.sources.slice(1).map(({ url }) => url)).toEqual(['[secret]', `${broken.url}/[secret]`]);
+});
+
 it.each([
   [{ sources: [] }, 'params.sources: must not be empty'],
   [{ sources: ['file:///etc/hosts'] }, 'params.sources.0.url: must be an http'],

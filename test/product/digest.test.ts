@@ -63,7 +63,7 @@ it('previews and sends the tech digest of the examples, with loopback servers in
     /kept +Feed +开源 +开源 in title \+3, fresh \+2, 4 sources \+6, weight ×2\n.*dropped: under the threshold.*招聘/,
   );
   expect([preview.stderr, readFileSync(out, 'utf8')]).toEqual([
-    expect.stringContaining('503'),
+    expect.stringMatching(/aws\/feed\/\): It answered 503/),
     expect.stringContaining('共 1 条'),
   ]);
   expect([robot.requests, inbox.mails]).toEqual([[], []]);

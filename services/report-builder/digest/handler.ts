@@ -4,6 +4,7 @@ import { OutboundClient } from '../../../shared/outbound/client.js';
 import { createGuard } from '../../../shared/outbound/guard.js';
 import { marksSince } from '../../../shared/reports/reports.js';
 import type { Runtime } from '../../../shared/runtime/runtime.js';
+import { attemptOf } from '../../../shared/worker/attempt.js';
 import type { Handler, RunContext } from '../../../shared/worker/handler.js';
 import { readParams, refusalsArePermanent } from '../../../shared/worker/params.js';
 import { publishEdition } from '../edition.js';
@@ -17,7 +18,8 @@ async function digest(runtime: Runtime, client: OutboundClient, run: RunContext)
     const { buildDigest, describeFailure } = await import('./build.js');
     const since = occasion.plannedAt - toMillis(params.remember ?? digestDefaults.remember);
     const sent = await marksSince(runtime.store, run.job, since);
-    const { sources, stories, edition } = await buildDigest(params, occasion, { client, sent, signal: run.signal });
+    const means = { client, sent, secrets: attemptOf(run).secrets, signal: run.signal };
+    const { sources, stories, edition } = await buildDigest(params, occasion, means);
     for (const source of sources) if (source.error) run.log(describeFailure(source), 'warn');
     found = { stories: stories.length, kept: edition?.items.length ?? 0, sources };
     return edition;

@@ -13,12 +13,14 @@ import { type BuiltDigest, buildDigest } from './build.js';
 
 /** Builds the job's digest as its first run would, with no store. */
 export async function previewDigest(job: JobDefinition, settings: Settings, plannedAt: number): Promise<BuiltDigest> {
-  const { timezone = 'UTC', topicPrefix, outbound, secrets } = settings;
+  const { timezone = 'UTC', topicPrefix, outbound } = settings;
+  const secrets = new Secrets(settings.secrets);
   const resolved = resolveDefinition(job, { timezone, topics: topicsUnder(topicPrefix) });
-  const params = within('params', () => parse(digestParamsSchema, new Secrets(secrets).fill(job.params ?? {})));
+  const params = within('params', () => parse(digestParamsSchema, secrets.fill(job.params ?? {})));
   const means = {
     client: new OutboundClient(createGuard(outbound)),
     sent: new Map(),
+    secrets,
     signal: new AbortController().signal,
   };
   return buildDigest(params, occasionOf(resolved, params, plannedAt, timezone), means).catch((error: unknown) => {
