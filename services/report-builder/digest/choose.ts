@@ -1,7 +1,7 @@
 import { type DigestParams, digestDefaults } from '../../../schemas/digest.js';
 import { toMillis } from '../../../schemas/time.js';
 import type { FeedItem, Harvest } from '../feeds/item.js';
-import { type Score, scorer } from './score.js';
+import { ageOf, type Score, scorer } from './score.js';
 import { type Story, storiesIn } from './stories.js';
 
 export interface Judged extends Story {
@@ -43,8 +43,7 @@ export function chooseStories(
   const threshold = params.threshold ?? (keywords.some(({ weight = 1 }) => weight > 0) ? digestDefaults.threshold : 0);
   const freshFor = toMillis(window);
   // A date somewhat ahead is usually a feed's mistake about its zone.
-  const isCurrent = ({ published }: FeedItem): boolean =>
-    published === null || Math.abs(plannedAt - published) <= freshFor;
+  const isCurrent = (item: FeedItem): boolean => Math.abs(ageOf(item, plannedAt) ?? 0) <= freshFor;
   const scoreOf = scorer(keywords, { plannedAt, freshFor });
   const judged = storiesIn(harvests, isCurrent).map((story): Judged => {
     const score = scoreOf(story);

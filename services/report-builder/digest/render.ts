@@ -57,7 +57,7 @@ export function renderDigest(stories: Judged[], occasion: Occasion, own: DigestP
     source: story.source.name,
     alsoIn: story.alsoIn.map(({ name }) => name),
     published: toIsoOrNull(story.published),
-    age: ageInWords(story.published, occasion),
+    age: ageInWords(story.isDayOnly ? null : story.published, occasion),
     score: story.score.total,
     keywords: story.score.keywords,
   }));

@@ -1,4 +1,6 @@
 import type { Keyword } from '../../../schemas/digest.js';
+import { toMillis } from '../../../schemas/time.js';
+import type { FeedItem } from '../feeds/item.js';
 import type { Story } from './stories.js';
 
 const points = { inTitle: 3, inSummary: 1.5, otherSource: 2 };
@@ -35,13 +37,22 @@ function rounded(value: number): number {
   return Math.round(value * 100) / 100;
 }
 
+/** A story that has only a day may be from its very end, and would otherwise be stale before any edition saw it. */
+export function ageOf({ published, isDayOnly }: FeedItem, plannedAt: number): number | null {
+  if (published === null) return null;
+  const age = plannedAt - published;
+  return isDayOnly && age > 0 ? Math.max(age - toMillis('1d'), 0) : age;
+}
+
 /** Keywords, freshness and other sources add up, and the source's weight multiplies the sum. */
 export function scorer(
   keywords: Keyword[],
   { plannedAt, freshFor }: { plannedAt: number; freshFor: number },
 ): (story: Story) => Score {
   const patterns = keywords.map(({ word, weight = 1 }) => ({ word, weight, pattern: keywordPattern(word) }));
-  return ({ title, summary, published, source, alsoIn }) => {
+  return (story) => {
+    const { title, summary, source, alsoIn } = story;
+    const age = ageOf(story, plannedAt);
     const [heading, body] = [folded(title), folded(summary)];
     const parts: [reason: string, points: number][] = [];
     const matched: string[] = [];
@@ -54,7 +65,7 @@ export function scorer(
       ]);
       if (weight > 0) matched.push(word);
     }
-    if (published !== null) parts.push(['fresh', 2 - Math.max(plannedAt - published, 0) / freshFor]);
+    if (age !== null) parts.push(['fresh', 2 - Math.max(age, 0) / freshFor]);
     if (alsoIn.length > 0) parts.push([`${alsoIn.length + 1} sources`, alsoIn.length * points.otherSource]);
     const sum = parts.reduce((total, [, each]) => total + each, 0);
     const reasons = parts.map(([reason, each]) => `${reason} ${each < 0 ? '' : '+'}${rounded(each)}`);

@@ -44,10 +44,12 @@ function grouped(copies: Copy[]): Copy[][] {
 
 function storyOf(copies: Copy[]): Story {
   const [{ item, source }] = copies as [Copy];
+  const dated = copies.find((copy) => copy.item.published !== null)?.item;
   return {
     title: item.title,
     link: withoutTracking(item.link),
-    published: copies.find((copy) => copy.item.published !== null)?.item.published ?? null,
+    published: dated?.published ?? null,
+    isDayOnly: dated?.isDayOnly,
     summary: copies.find((copy) => copy.item.summary)?.item.summary ?? '',
     source,
     alsoIn: [...new Set(copies.map((copy) => copy.source))].slice(1),

@@ -54,6 +54,10 @@ function writtenTime(text: string, timezone: string): number | undefined {
   return offset === undefined ? undefined : day + time - offset;
 }
 
+export function hasTimeOfDay(text: string): boolean {
+  return unixTime(text.trim()) !== undefined || clock.test(tidy(text));
+}
+
 /** Epoch milliseconds, or null unless all of the text is understood. `timezone` serves a date that names no zone. */
 export function readDate(text: string | undefined, timezone: string): number | null {
   if (!text || text.length > longestDate) return null;

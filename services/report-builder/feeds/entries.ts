@@ -1,4 +1,4 @@
-import { readDate } from './dates.js';
+import { hasTimeOfDay, readDate } from './dates.js';
 import type { FeedItem } from './item.js';
 import { type FeedText, firstText } from './text.js';
 
@@ -18,8 +18,12 @@ export interface ItemRules {
 const titleLength = 500;
 const summaryLength = 500;
 
-function firstDate(dates: Entry['dates'], timezone: string): number | null {
-  return dates.reduce<number | null>((found, date) => found ?? readDate(date, timezone), null);
+function firstDate(dates: Entry['dates'], timezone: string): Pick<FeedItem, 'published' | 'isDayOnly'> {
+  for (const date of dates) {
+    const published = readDate(date, timezone);
+    if (date && published !== null) return hasTimeOfDay(date) ? { published } : { published, isDayOnly: true };
+  }
+  return { published: null };
 }
 
 /** Keeps the order. Not every feed has its newest first. */
@@ -31,12 +35,11 @@ function newest<Dated extends Pick<FeedItem, 'published'>>(all: Dated[], count: 
 
 export function itemsOf(entries: Entry[], { timezone, maxItems }: ItemRules): FeedItem[] {
   const linked = entries.flatMap(({ link, dates, ...texts }) =>
-    link ? { ...texts, link, published: firstDate(dates, timezone) } : [],
+    link ? { ...texts, link, ...firstDate(dates, timezone) } : [],
   );
-  const items = newest(linked, maxItems).map(({ titles, link, published, summaries }) => ({
+  const items = newest(linked, maxItems).map(({ titles, summaries, ...rest }) => ({
     title: firstText(titles, titleLength),
-    link,
-    published,
+    ...rest,
     summary: firstText(summaries, summaryLength),
   }));
   // A string cut from a longer one keeps all of it in memory; a copy does not.

@@ -6,6 +6,8 @@ export interface FeedItem {
   link: string;
   /** Epoch milliseconds; null if the feed gives no date, or one that cannot be read. */
   published: number | null;
+  /** The feed gives no time of day, so `published` is the day's start. */
+  isDayOnly?: true | undefined;
   summary: string;
 }
 

@@ -128,12 +128,16 @@ describe('a score', () => {
       'AI crypto',
       { title: 'AI old', published: plannedAt - 25 * hour },
       { title: 'AI undated', published: null },
+      { title: 'AI yesterday', published: plannedAt - 32 * hour, isDayOnly: true },
+      { title: 'AI day before', published: plannedAt - 56 * hour, isDayOnly: true },
     ];
     const sent = new Map([[marksOf({ title: 'ai, sent!', link: 'https://elsewhere.example/' })[0], '2027-02-28']]);
     const judged = choose([source('a', items)], { keywords: { AI: 1, crypto: -2 } }, sent);
     expect(Object.fromEntries(judged.map(({ title, dropped }) => [title, dropped]))).toEqual({
       'AI good': undefined,
       'AI undated': undefined,
+      'AI yesterday': undefined,
+      'AI day before': 'not within 24h of the planned time',
       'AI sent': 'sent on 2027-02-28',
       Plants: 'under the threshold of 2.5',
       'AI crypto': 'under the threshold of 2.5',

@@ -10,6 +10,14 @@ async function read(content: string, settings: Source = {}): Promise<Harvest | u
 }
 
 describe('feeds', () => {
+  test('a date is marked where it has no time of day', async () => {
+    const dates = ['2020-04-06', '2020年4月6日', '2020-04-06 00:00', '1586131200'];
+    const feed = rss(...dates.map((date) => `<link>https://a.example/</link><pubDate>${date}</pubDate>`));
+    const items = (await read(feed))?.items ?? [];
+    expect(items.map(({ published }) => published)).toEqual(dates.map(() => Date.UTC(2020, 3, 6)));
+    expect(items.map(({ isDayOnly }) => isDayOnly)).toEqual([true, true, undefined, undefined]);
+  });
+
   test('RSS', async () => {
     const feed = rss(
       `<title><![CDATA[<b>Bold</b> move]]></title><link>https://a.example/?a=1&amp;b=2</link>
