@@ -11,6 +11,8 @@ export const limits = {
   commandsPerRequest: 1000,
   jobsPerFile: 10_000,
   pageSize: 1000,
+  /** Of the payloads in a page. Parsed, they can take twenty times as much. */
+  pageBytes: 4 * MiB,
   keyLength: 255,
   durationDays: 3660,
   expressionLength: 2000,

@@ -2,7 +2,7 @@ import type { Reply } from '../../schemas/command.js';
 import { parseJson } from '../../schemas/json.js';
 import type { AuditEntry, Page } from '../../schemas/messages.js';
 import { toIso } from '../../schemas/time.js';
-import { type PageRequest, pageOf } from '../store/page.js';
+import type { PageRequest } from '../store/page.js';
 import { allOf, chunks, sql } from '../store/sql.js';
 import type { Database } from '../store/store.js';
 import { Table } from '../store/table.js';
@@ -94,8 +94,9 @@ export async function listAudit(
     until !== undefined && sql`applied_at <= ${until}`,
     cursor !== undefined && sql`id < ${cursor}`,
   );
-  const rows = await commandsTable.select(database, sql`WHERE ${conditions} ORDER BY id DESC LIMIT ${limit + 1}`);
-  return pageOf(rows, limit, ({ id }) => id, presentEntry);
+  const rest = sql`WHERE ${conditions} ORDER BY id DESC`;
+  const page = await commandsTable.selectPage(database, rest, limit, ['data', 'replaced', 'reply']);
+  return { ...page, items: page.items.map(presentEntry) };
 }
 
 /** Answers whether there may be more. */

@@ -4,7 +4,7 @@ import type { DeadLetter, Page, Topics } from '../../schemas/messages.js';
 import { toIso, toIsoOrNull } from '../../schemas/time.js';
 import type { IncomingMessage, OutgoingMessage } from '../bus/bus.js';
 import { digestOf } from '../store/digest.js';
-import { type PageRequest, pageOf } from '../store/page.js';
+import type { PageRequest } from '../store/page.js';
 import { allOf, chunks, sql } from '../store/sql.js';
 import type { Database, Transaction } from '../store/store.js';
 import { Table } from '../store/table.js';
@@ -127,8 +127,9 @@ export async function listDeadLetters(
   { limit, cursor }: PageRequest<number>,
 ): Promise<Page<DeadLetter>> {
   const conditions = allOf(job && sql`job = ${job}`, cursor !== undefined && sql`id < ${cursor}`);
-  const rows = await lettersTable.select(database, sql`WHERE ${conditions} ORDER BY id DESC LIMIT ${limit + 1}`);
-  return pageOf(rows, limit, ({ id }) => id, present);
+  const rest = sql`WHERE ${conditions} ORDER BY id DESC`;
+  const page = await lettersTable.selectPage(database, rest, limit, ['bytes', 'headers', 'reason']);
+  return { ...page, items: page.items.map(present) };
 }
 
 export async function countUnreplayed(database: Database, job?: string): Promise<number> {

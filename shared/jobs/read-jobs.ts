@@ -1,5 +1,6 @@
 import { deliveryJobPrefix } from '../../schemas/delivery.js';
 import type { Job } from '../../schemas/job.js';
+import type { Page } from '../../schemas/messages.js';
 import { allOf, sql, startsWith } from '../store/sql.js';
 import type { Database } from '../store/store.js';
 import { type JobRow, jobsTable } from './job-row.js';
@@ -30,22 +31,23 @@ export function readJobs(
   { prefix, state }: JobFilter,
   limit: number,
   cursor?: string,
-): Promise<JobRow[]> {
+): Promise<Page<JobRow>> {
   const conditions = allOf(
     state ? sql`state = ${state}` : sql`state <> 'deleted'`,
     sql`NOT (${startsWith(sql`job`, deliveryJobPrefix)})`,
     prefix && startsWith(sql`job`, prefix),
     cursor && sql`job > ${cursor}`,
   );
-  return jobsTable.select(database, sql`WHERE ${conditions} ORDER BY job LIMIT ${limit}`);
+  return jobsTable.selectPage(database, sql`WHERE ${conditions} ORDER BY job`, limit, ['definition']);
 }
 
 export async function* eachJob(database: Database, filter: JobFilter): AsyncGenerator<JobRow> {
-  let page: JobRow[] = [];
+  let cursor: string | undefined;
   do {
-    page = await readJobs(database, filter, pageSize, page.at(-1)?.job);
-    yield* page;
-  } while (page.length === pageSize);
+    const { items, nextCursor } = await readJobs(database, filter, pageSize, cursor);
+    yield* items;
+    cursor = nextCursor ?? undefined;
+  } while (cursor !== undefined);
 }
 
 export async function linkedJobKeys(database: Database, kind: Link['kind'], target?: string): Promise<string[]> {

@@ -40,8 +40,10 @@ export async function findRunIds(
 
 export async function listRuns(database: Database, filter: RunFilter, page: PageRequest<number>): Promise<Page<Run>> {
   const ids = await findRunIds(database, filter, { ...page, limit: page.limit + 1 });
-  const rows = await runsTable.selectByKeys(database, ids, { payloads: true });
-  return pageOf(rows.reverse(), page.limit, ({ id }) => id, presentRun);
+  if (ids.length === 0) return { items: [], nextCursor: null };
+  const rest = sql`${database.dialect.usePrimaryKey} WHERE id IN (${ids}) ORDER BY id DESC`;
+  const found = await runsTable.selectPage(database, rest, page.limit, ['input', 'output', 'progress']);
+  return { ...found, items: found.items.map(presentRun) };
 }
 
 async function readRunRow(database: Database, id: number): Promise<RunRow> {

@@ -1,3 +1,5 @@
+import type { Page } from '../../schemas/messages.js';
+import { rowsThatFit } from './page.js';
 import { chunks, joinSql, Sql, type SqlValue, sql, weighedChunks } from './sql.js';
 import type { Database } from './store.js';
 
@@ -63,7 +65,7 @@ export class Table<Row extends StorableRow<Row>> {
   /** Reads, and with `lock` also locks, in the order of the key. */
   async selectByKeys(
     database: Database,
-    keys: Iterable<string> | Iterable<number>,
+    keys: Iterable<string | number>,
     { lock = sql``, payloads = false }: { lock?: Sql; payloads?: boolean } = {},
   ): Promise<Row[]> {
     const sorted = [...new Set<string | number>(keys)].sort((left, right) => (left < right ? -1 : 1));
@@ -73,6 +75,28 @@ export class Table<Row extends StorableRow<Row>> {
       rows.push(...(await this.select(database, rest, { payloads })));
     }
     return rows;
+  }
+
+  /**
+   * A page of whole rows, in the order that `rest` gives, with the primary key as its cursor. It ends early where the
+   * `large` fields pass the limit on bytes. They are weighed in the database, so what is left out is never loaded.
+   */
+  async selectPage(database: Database, rest: Sql, limit: number, large: Field<Row>[]): Promise<Page<Row>> {
+    const size = joinSql(
+      large.map((field) => sql`COALESCE(OCTET_LENGTH(${columnOf(field)}), 0)`),
+      ' + ',
+    );
+    const found = await database.rows<{ found: string | number; size: number }>(
+      sql`SELECT ${this.key} AS found, ${size} AS size FROM ${this.name} ${rest} LIMIT ${limit + 1}`,
+    );
+    const sizes = found.map((row) => Number(row.size));
+    const keys = found.slice(0, rowsThatFit(sizes, limit)).map((row) => row.found);
+    const rows = await this.selectByKeys(database, keys, { payloads: true });
+    const byKey = new Map<unknown, Row>(rows.map((row) => [row[this.shape.primaryKey], row]));
+    return {
+      items: keys.flatMap((key) => byKey.get(key) ?? []),
+      nextCursor: keys.length < found.length ? String(keys.at(-1)) : null,
+    };
   }
 
   async insert(database: Database, rows: readonly Row[]): Promise<void> {

@@ -168,7 +168,14 @@ export class Rig {
 
   /** Oldest first. */
   async runs(job: string, filter: RunFilter = {}): Promise<Run[]> {
-    return (await listRuns(this.runtime.store, { job, ...filter }, { limit: 100_000 })).items.reverse();
+    const runs: Run[] = [];
+    let cursor: number | undefined;
+    do {
+      const page = await listRuns(this.runtime.store, { job, ...filter }, { limit: 1000, cursor });
+      runs.push(...page.items);
+      cursor = Number(page.nextCursor) || undefined;
+    } while (cursor);
+    return runs.reverse();
   }
 
   async states(job: string): Promise<string[]> {

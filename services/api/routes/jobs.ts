@@ -13,7 +13,6 @@ import { explanationSchema } from '../../../schemas/run.js';
 import { time } from '../../../schemas/time.js';
 import { JobPresenter } from '../../../shared/jobs/job-presenter.js';
 import { readJob, readJobs } from '../../../shared/jobs/read-jobs.js';
-import { pageOf } from '../../../shared/store/page.js';
 import { commandRoute } from '../command-route.js';
 import { limit, pageSchema, type Route, route } from '../route.js';
 import { explain } from '../why/explain.js';
@@ -44,13 +43,7 @@ export const jobRoutes: Route[] = [
     query: fields({ prefix: keyPrefix, state: choice(jobStates).optional(), limit, cursor: jobKey.optional() }),
     response: pageSchema(jobSchema),
     handle: async ({ runtime: { store }, query }) => {
-      const rows = await readJobs(store, query, query.limit + 1, query.cursor);
-      const page = pageOf(
-        rows,
-        query.limit,
-        ({ job }) => job,
-        (row) => row,
-      );
+      const page = await readJobs(store, query, query.limit, query.cursor);
       const presenter = new JobPresenter(store, await store.now());
       const items: Job[] = [];
       for (const row of page.items) items.push(await presenter.present(row));
