@@ -94,7 +94,10 @@ function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
 }
 
 function toIssues(issue: z.core.$ZodIssue): Issue[] {
-  const paths = issue.code === 'unrecognized_keys' ? issue.keys.map((key) => [...issue.path, key]) : [issue.path];
+  const paths =
+    issue.code === 'unrecognized_keys'
+      ? issue.keys.slice(0, mostIssuesReported).map((key) => [...issue.path, key])
+      : [issue.path];
   return paths.map((path) => ({ field: truncate(path.map(String).join('.'), 300), message: issue.message }));
 }
 
@@ -102,5 +105,8 @@ function toIssues(issue: z.core.$ZodIssue): Issue[] {
 export function parse<Output>(schema: z.ZodType<Output>, value: unknown): Output {
   const result = schema.safeParse(value, { error: plainWords });
   if (result.success) return result.data;
-  throw new Refusal('invalid', result.error.issues.flatMap(toIssues).slice(0, mostIssuesReported));
+  throw new Refusal(
+    'invalid',
+    result.error.issues.slice(0, mostIssuesReported).flatMap(toIssues).slice(0, mostIssuesReported),
+  );
 }

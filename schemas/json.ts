@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf, refusal } from './errors.js';
+import { hasMoreValuesThan, replaceNumbers } from './json-scan.js';
 import { describeBytes, limits } from './limits.js';
 
 // Numbers that a double would round travel through the native parser and serialiser as strings behind this mark.
 const mark = randomUUID();
 const markedNumber = new RegExp(`"${mark}([^"]+)"`, 'g');
 const mayHoldLongNumber = /[\d.]{16}|\d[eE][+-]?\d{3}/;
-const stringOrNumber = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
 
 /** A number with a fraction or exponent that a double would round. `String()` gives every digit. */
 export class ExactDecimal {
@@ -38,8 +38,8 @@ export function exactNumber(literal: string): number | bigint | ExactDecimal {
 /** `JSON.parse` that keeps every digit. The text must be known to be JSON of bounded depth. */
 export function parseJson(text: string): unknown {
   if (!mayHoldLongNumber.test(text)) return JSON.parse(text);
-  const marked = text.replace(stringOrNumber, (token) =>
-    token.startsWith('"') || typeof exactNumber(token) === 'number' ? token : `"${mark}${token}"`,
+  const marked = replaceNumbers(text, (literal) =>
+    typeof exactNumber(literal) === 'number' ? undefined : `"${mark}${literal}"`,
   );
   if (marked.length === text.length) return JSON.parse(text);
   return JSON.parse(marked, (_name, value: unknown) =>
@@ -63,6 +63,11 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof ExactDecimal);
 }
 
+/** A JSON value as text. `String()` throws on an object that has a member named `toString`. */
+export function asText(value: unknown): string {
+  return isRecord(value) || Array.isArray(value) ? stringifyJson(value) : String(value);
+}
+
 function withSortedNames(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withSortedNames);
   if (!isRecord(value)) return value;
@@ -83,6 +88,12 @@ function isDeeperThan(value: unknown, depth: number): boolean {
 export function checkDepth(value: unknown, maxDepth: number = limits.jsonDepth): void {
   if (isDeeperThan(value, maxDepth))
     throw refusal('too-large', '', `is nested over ${limits.jsonDepth} deep; flatten it`);
+}
+
+/** For text that is about to be parsed. */
+export function checkValueCount(text: string): void {
+  if (hasMoreValuesThan(text, limits.jsonValues))
+    throw refusal('too-large', '', `holds over ${limits.jsonValues} values; split it`);
 }
 
 export function checkSize(bytes: number, maxBytes: number): void {
@@ -120,6 +131,7 @@ export function readJson(
   if (!bytes?.length) throw refusal('invalid', '', 'is empty; send JSON');
   checkSize(bytes.length, maxBytes);
   const text = decodeText(bytes);
+  checkValueCount(text);
   let rounded: unknown;
   try {
     rounded = JSON.parse(text);

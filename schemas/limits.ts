@@ -8,6 +8,8 @@ export const limits = {
   /** A request that carries many commands, and a belfry file. */
   batchBytes: 16 * MiB,
   jsonDepth: 64,
+  /** In one body or file. Each takes far more memory than its text. */
+  jsonValues: 500_000,
   commandsPerRequest: 1000,
   jobsPerFile: 10_000,
   pageSize: 1000,
@@ -43,6 +45,8 @@ export const limits = {
   mailLength: 256 * KiB,
   titleLength: 200,
   subscribersPerList: 50_000,
+  csvLines: 100_000,
+  csvCells: 5_000_000,
   /** Those of OPML lists included. */
   sourcesPerDigest: 300,
   feedBytes: 10 * MiB,

@@ -1,6 +1,6 @@
 import { type CommandType, commandData, commandResults, type Reply } from '../../schemas/command.js';
 import { Refusal, refusal } from '../../schemas/errors.js';
-import { isRecord } from '../../schemas/json.js';
+import { asText, isRecord } from '../../schemas/json.js';
 import type { AddMode } from '../../shared/commands/order.js';
 import { type Call, type Route, route } from './route.js';
 
@@ -32,7 +32,7 @@ export function commandRoute<Path>({ type, addMode, ignored = [], target, ...def
     for (const name of ignored) delete body[name];
     const { job, data = {} } = target(call.path, body);
     for (const [name, value] of Object.entries(data)) {
-      if (String(body[name] ?? value) !== value) throw refusal('invalid', name, 'must match the path, or be left out');
+      if (asText(body[name] ?? value) !== value) throw refusal('invalid', name, 'must match the path, or be left out');
     }
     const command = { id: call.headers['idempotency-key'], type, job, data: { ...body, ...data } };
     const [reply] = await call.send([command], addMode);

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type Command, envelopeShape, parseCommand } from '../../schemas/command.js';
 import { Refusal } from '../../schemas/errors.js';
-import { checkDepth, checkSize, isRecord, readJson, stringifyJson } from '../../schemas/json.js';
+import { checkDepth, checkSize, checkValueCount, isRecord, readJson, stringifyJson } from '../../schemas/json.js';
 import { limits } from '../../schemas/limits.js';
 import type { AuditEntry } from '../../schemas/messages.js';
 import type { Received } from '../dead-letters/dead-letters.js';
@@ -94,7 +94,10 @@ export async function orderFromRequest(
 
 function readLeniently(bytes: Buffer | null): unknown {
   try {
-    return bytes && bytes.length <= limits.batchBytes ? JSON.parse(bytes.toString()) : null;
+    if (!bytes || bytes.length > limits.batchBytes) return null;
+    const text = bytes.toString();
+    checkValueCount(text);
+    return JSON.parse(text);
   } catch {
     return null;
   }

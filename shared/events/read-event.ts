@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { isRecord, readJson, stringifyJson } from '../../schemas/json.js';
+import { asText, isRecord, readJson, stringifyJson } from '../../schemas/json.js';
 import { limits } from '../../schemas/limits.js';
 import type { Received } from '../dead-letters/dead-letters.js';
 import { type Bindings, bind } from '../expressions/expression.js';
@@ -35,7 +35,7 @@ function openEnvelope({ value, headers }: Received): Envelope {
 function naturalKeyOf({ source, id }: Envelope, { partition, offset, timestamp, headers }: Received): string {
   const position =
     offset === null ? (headers['idempotency-key'] ?? randomUUID()) : `${partition}:${offset}:${timestamp}`;
-  const key = id ? `${source}#${id}` : position;
+  const key = id ? `${asText(source)}#${asText(id)}` : position;
   return key.length <= limits.keyLength && key.isWellFormed() && !/\p{Cc}/u.test(key) ? key : digestOf(key);
 }
 
@@ -45,7 +45,7 @@ export function readEvent(message: Received): BusinessEvent {
   const { data, type = '', id = '' } = envelope;
   return {
     input: stringifyJson(data),
-    bindings: bind({ data, type: String(type), id: String(id), headers: message.headers }),
+    bindings: bind({ data, type: asText(type), id: asText(id), headers: message.headers }),
     naturalKey: naturalKeyOf(envelope, message),
   };
 }

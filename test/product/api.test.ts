@@ -52,6 +52,7 @@ test('bad requests get a problem that names the field, and change nothing', asyn
     ['PUT /jobs/a/cron', { cron: '@daily', timezone: 'Mars/Olympus' }, 400, 'timezone', 'Mars/Olympus'],
     ['PUT /jobs/a', '{"handler":', 400, '', 'not valid JSON'],
     ['PUT /jobs/a', tooDeep, 413, '', '64'],
+    ['POST /runs/1/cancel', { runId: { toString: 1 } }, 400, 'runId', 'must match'],
     ['POST /jobs/A/stop', {}, 404, 'job', 'case-sensitive'],
     ['POST /jobs/a/stop', {}, 409, 'Idempotency-Key', 'use a new id', { 'idempotency-key': 'used' }],
     ['POST /jobs/a/stop', {}, 400, '', 'send application/json', { 'content-type': 'json' }],

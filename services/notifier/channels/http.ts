@@ -1,4 +1,4 @@
-import { isRecord } from '../../../schemas/json.js';
+import { asText, isRecord } from '../../../schemas/json.js';
 import type { OutboundClient } from '../../../shared/outbound/client.js';
 import { isTransient, type OutboundReply, retryAfter, textOf } from '../../../shared/outbound/reply.js';
 import { type Fault, sendDeadline } from './driver.js';
@@ -56,8 +56,8 @@ export function classifyByCode(
     const { [codeField]: code, [textField]: text = '' } = recordIn(textOf(reply));
     if (code === 0 && reply.status === 200) return undefined;
     if (typeof code !== 'number' || code === 0) return faultOfStatus(service, reply);
-    const match = known.find(({ codes, words }) => codes.includes(code) && (words?.test(String(text)) ?? true));
-    const said = `${service} answered ${code} (${String(text)})`;
+    const match = known.find(({ codes, words }) => codes.includes(code) && (words?.test(asText(text)) ?? true));
+    const said = `${service} answered ${code} (${asText(text)})`;
     return match
       ? { kind: match.kind, wait: match.wait, cause: `${said}; ${match.fix}` }
       : { kind: 'transient', cause: said };

@@ -1,5 +1,6 @@
 import type { FieldMapping } from '../../../schemas/digest.js';
 import { checkDepth, ExactDecimal, isRecord, parseJson } from '../../../schemas/json.js';
+import { hasMoreValuesThan } from '../../../schemas/json-scan.js';
 import { limits } from '../../../schemas/limits.js';
 import type { Entry } from './entries.js';
 import { firstLink } from './links.js';
@@ -7,6 +8,7 @@ import { firstLink } from './links.js';
 const pathInBraces: RegExp = /\{([^{}]+)\}/g;
 
 function readReply(text: string): unknown {
+  if (hasMoreValuesThan(text, limits.jsonValues)) throw new Error(`It holds over ${limits.jsonValues} values`);
   try {
     checkDepth(JSON.parse(text));
   } catch (error) {
