@@ -1,15 +1,22 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
+import {
+  type Document,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseAllDocuments,
+  visit,
+  type YAMLMap,
+} from 'yaml';
 import { messageOf } from '../../schemas/errors.js';
-import { limits } from '../../schemas/limits.js';
+import { checkTokens, expandAliases } from './bounds.js';
 import { type Surroundings, settleScalar } from './scalars.js';
 
 export interface Fault {
   line?: number | undefined;
   message: string;
 }
-
-// The library's default of 100 would refuse a file whose jobs all share one block of settings.
-const maxAliasCount = limits.jobsPerFile * 10;
 
 /** What a line that does not parse most likely suffers from. The parser's own words seldom say. */
 const hints: [symptom: RegExp, fix: string][] = [
@@ -33,11 +40,14 @@ export class YamlSource {
     private readonly format: 'yaml' | 'json',
     surroundings: Surroundings,
   ) {
+    checkTokens(text);
     // Always the core schema: under a `%YAML 1.1` line, the field `on` would be read as `true`.
     const [document, second] = parseAllDocuments(text, {
       schema: 'core',
       merge: true,
       stringKeys: true,
+      // The library compares each name with every other.
+      uniqueKeys: false,
       resolveKnownTags: false,
       prettyErrors: false,
       lineCounter: this.lines,
@@ -75,6 +85,7 @@ export class YamlSource {
       },
       Value: (place, node) => {
         anchors.add(node.anchor);
+        if (isMap(node)) this.refuseRepeats(node);
         if (!isScalar(node)) return;
         // YAML would take a comment, NaN or None for text.
         if (this.format === 'json' && node.type === 'PLAIN' && typeof node.value === 'string')
@@ -87,7 +98,18 @@ export class YamlSource {
         }
       },
     });
-    return this.faults.length > 0 ? undefined : document.toJS({ maxAliasCount });
+    if (this.faults.length > 0) return undefined;
+    expandAliases(document.contents);
+    return document.toJS();
+  }
+
+  private refuseRepeats({ items }: YAMLMap): void {
+    const names = new Set<unknown>();
+    for (const { key } of items) {
+      if (!isScalar(key)) continue;
+      if (names.has(key.value)) this.refuse(key.range?.[0], 'Map keys must be unique');
+      names.add(key.value);
+    }
   }
 
   private refuse(offset: number | undefined, message: string): void {
