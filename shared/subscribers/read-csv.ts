@@ -1,9 +1,9 @@
 import { parse } from 'csv-parse/sync';
-import { decodeBuffer } from 'encoding-sniffer';
 import { messageOf, refusal } from '../../schemas/errors.js';
-import { truncate } from '../../schemas/limits.js';
+import { limits, truncate } from '../../schemas/limits.js';
 import { type Mailbox, readMailbox } from '../../schemas/recipients.js';
 import type { ImportResult } from '../../schemas/subscriber.js';
+import { decodeBytes } from '../text/decode.js';
 
 interface Row {
   line: number;
@@ -17,11 +17,16 @@ export interface ReadPeople {
 
 const separators = [',', ';', '\t', '|'];
 const rowsSampled = 200;
-const mostRows = 500_000;
 const emailHeading = /^(?:e?mail(?:address(?:es)?)?|emails|(?:电子)?(?:邮箱|邮件)(?:地址)?)$/;
 const nameHeading = /^(?:(?:full|display)?name|姓名|名字|名称)$/;
 
-function rowsOf(text: string, delimiter: string, most: number): Row[] {
+function countOf(character: string, text: string): number {
+  let count = 0;
+  for (let at = 0; at < text.length; at++) if (text[at] === character) count++;
+  return count;
+}
+
+function rowsOf(text: string, delimiter: string): Row[] {
   const rows: Row[] = [];
   let lastLine = 0;
   const keep = (cells: string[], { lines }: { lines: number }): null => {
@@ -35,7 +40,6 @@ function rowsOf(text: string, delimiter: string, most: number): Row[] {
       relax_column_count: true,
       relax_quotes: true,
       ltrim: true,
-      to_line: most,
       on_record: keep,
     });
   } catch (error) {
@@ -102,15 +106,19 @@ function layoutOf(rows: Row[]): { email: number; name: number; body: Row[] } {
 
 /** Reads a list as a spreadsheet saves it. A byte order mark decides the encoding, else `charset`, else UTF-8. */
 export function readSubscriberCsv(bytes: Buffer, charset?: string): ReadPeople {
-  const decoded = decodeBuffer(bytes, { transportLayerEncodingLabel: charset ?? 'utf-8', defaultEncoding: 'utf-8' });
+  const decoded = decodeBytes(bytes, charset ?? 'utf-8');
   if (/[\uFFFD\0]/.test(decoded)) {
     const fix = 'Save it as "CSV UTF-8", or name its encoding, such as gbk or windows-1252';
     throw refusal('invalid', '', `The file is not text in ${charset ?? 'UTF-8'}. ${fix}`);
   }
   const text = decoded.replace(/\r\n?/g, '\n');
-  if (text.split('\n', mostRows + 1).length > mostRows)
-    throw refusal('too-large', '', `The file has over ${mostRows} lines`);
-  const { email, name, body } = layoutOf(rowsOf(text, separatorOf(text), mostRows));
+  // The last line may or may not end in a break.
+  if (countOf('\n', text.slice(0, -1)) >= limits.csvLines)
+    throw refusal('too-large', '', `The file has over ${limits.csvLines} lines`);
+  const separator = separatorOf(text);
+  if (countOf(separator, text) > limits.csvCells)
+    throw refusal('too-large', '', `The file has over ${limits.csvCells} cells; keep only addresses and names`);
+  const { email, name, body } = layoutOf(rowsOf(text, separator));
   const read: ReadPeople = { people: [], rejected: [] };
   for (const { line, cells } of body) {
     const person = personIn(cells[email]);

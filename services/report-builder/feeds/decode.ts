@@ -1,7 +1,7 @@
-import { decodeBuffer } from 'encoding-sniffer';
+import { decodeBytes } from '../../../shared/text/decode.js';
 
 /** A byte order mark decides, then the HTTP charset, then the XML declaration. Without any, it is UTF-8. */
 export function decode(bytes: Buffer, contentType: string = ''): string {
   const [, charset] = /charset\s*=\s*["']?([\w.:-]+)/i.exec(contentType) ?? [];
-  return decodeBuffer(bytes, { transportLayerEncodingLabel: charset, defaultEncoding: 'utf-8' });
+  return decodeBytes(bytes, charset);
 }
