@@ -1,0 +1,181 @@
+import { once } from 'node:events';
+import type { ServerResponse } from 'node:http';
+import { createServer } from 'node:https';
+import type { AddressInfo } from 'node:net';
+import { pipeline, Readable } from 'node:stream';
+import { expect, onTestFinished } from 'vitest';
+import { z } from 'zod';
+import { renderDigest } from '../../services/report-builder/digest/render.js';
+import { type Occasion, publishEdition } from '../../services/report-builder/edition.js';
+import { SourceReader } from '../../services/report-builder/feeds/source-reader.js';
+import { accessTo } from '../../services/report-builder/snapshot/access.js';
+import { listAll } from '../../services/report-builder/snapshot/list.js';
+import { getterFor } from '../../services/report-builder/snapshot/request.js';
+import { OutboundClient } from '../../shared/outbound/client.js';
+import { createGuard } from '../../shared/outbound/guard.js';
+import { readSettings } from '../../shared/settings/settings.js';
+import { type Handler, PermanentError } from '../../shared/worker/handler.js';
+import { startWorker } from '../../shared/worker/start-worker.js';
+import { selfSigned } from '../support/certificate.js';
+import { temporaryFolder } from '../support/environment.js';
+import { Rig } from '../support/rig.js';
+import { reap, serveDocuments } from '../unit/feeds/sources.js';
+import { type Cases, MiB, many, text, triedIn } from './table.js';
+
+const { signal } = new AbortController();
+const fields = { title: 't', link: 'l', summary: 's', published: 'p' };
+const item = { t: 'A story', l: 'https://news.example/1' };
+const itemsOf = async (...items: object[]) =>
+  (await reap([{ content: JSON.stringify(items), fields }]))[0]?.items ?? [];
+const oneItem = { items: [{ title: 'A story' }] };
+
+function pour(response: ServerResponse): void {
+  const chunk = Buffer.alloc(MiB, ' ');
+  const endless = new Readable({ read: () => void endless.push(chunk) });
+  pipeline(endless, response, () => {});
+}
+
+function reader(): SourceReader {
+  const opened = new SourceReader(new OutboundClient(createGuard({ allow: ['127.0.0.1'], deny: [] })), {
+    timeout: 50_000,
+    signal,
+  });
+  onTestFinished(() => opened.close());
+  return opened;
+}
+
+/** What digests and snapshots read and store. */
+export const reportCases: Cases = {
+  'Sources of a digest, with those of its OPML lists': async ([most]) => {
+    const { url } = await serveDocuments({});
+    const list = (count: number) =>
+      `<opml><body>${many(count, (index) => `<outline xmlUrl="${url}/${index}"/>`).join('')}</body></opml>`;
+    const errors = async (count: number) => (await reap([{ content: list(count) }])).map(({ error }) => error);
+    const asked = Array(most).fill('It answered 404 Not Found');
+    expect((await errors(most + 2000)).sort()).toEqual([expect.stringContaining('leaves out 2000'), ...asked]);
+  },
+  'A feed': async ([most]) => {
+    const padded = (size: number) => JSON.stringify([item]).padEnd(size);
+    const { url } = await serveDocuments({
+      '/0': padded(most),
+      '/1': padded(most + 1),
+      '/2': pour,
+      '/3': `[${'{},'.repeat(3e6)}1]`,
+    });
+    const tooLarge = { error: 'It is larger than the limit of 10 MiB' };
+    const harvests = await reap(many(4, (index) => ({ url: `${url}/${index}`, fields })));
+    expect(harvests).toMatchObject([oneItem, tooLarge, tooLarge, { error: 'It holds over 500000 values' }]);
+  },
+  'Redirects of a feed': async ([most]) => {
+    const to = (location: string) => (response: ServerResponse) => response.writeHead(302, { location }).end();
+    const hops = Object.fromEntries(many(most + 1, (index) => [`/${index + 1}`, to(`/${index}`)]));
+    const { url } = await serveDocuments({ ...hops, '/0': JSON.stringify([item]), '/loop': to('/loop') });
+    const tooMany = { error: `It redirects more than ${most} times` };
+    expect(await reap([most, most + 1, 'loop'].map((path) => ({ url: `${url}/${path}`, fields })))).toMatchObject([
+      oneItem,
+      tooMany,
+      tooMany,
+    ]);
+  },
+  // Too slow to try twice.
+  'Parsing a feed': triedIn('test/unit/feeds/documents.test.ts', 'that exhausts the parser does not harm the next'),
+  'Downloads of a digest, shared equally by its sources': async ([total]) => {
+    const among = 256;
+    const sizes = [total / among, total / among + 1, 10 * MiB];
+    const { url, requests } = await serveDocuments(
+      Object.fromEntries(sizes.map((size, index) => [`/${index}`, JSON.stringify([item]).padEnd(size)])),
+    );
+    for (const index of sizes.keys())
+      expect(await reader().read({ url: `${url}/${index}`, fields }, among)).toMatchObject(oneItem);
+    expect(requests.map((request) => request.url)).toEqual(['/0', '/1', '/1', '/2', '/2']);
+  },
+  'Items of a digest, shared equally by its sources': async ([total]) => {
+    const among = 250;
+    for (const count of [total / among, 10_000]) {
+      const content = JSON.stringify(many(count, (index) => ({ ...item, p: 1e9 + index })));
+      const newest = many(total / among, (index) => ({ published: (1e9 + count - total / among + index) * 1000 }));
+      expect(await reader().read({ content, fields }, among)).toMatchObject({ items: newest });
+    }
+  },
+  "An item's title; its summary": async ([title, summary]) => {
+    expect(
+      await itemsOf(...[0, 4e6].map((excess) => ({ ...item, t: text(title + excess), s: text(summary + excess) }))),
+    ).toMatchObject([
+      { title: text(title), summary: text(summary) },
+      { title: `${text(title - 1)}…`, summary: `${text(summary - 1)}…` },
+    ]);
+  },
+  "An item's link": async ([most]) => {
+    const items = await itemsOf(...[most, most + 1, 4e6].map((size) => ({ ...item, l: item.l.padEnd(size, 'x') })));
+    expect(items.map(({ link }) => link.length)).toEqual([most]);
+  },
+  "A digest's mail, as HTML or as text": ([most]) => {
+    const occasion = { title: 'News', language: 'en', day: '2027-01-01', plannedAt: 0, timezone: 'UTC' } as Occasion;
+    for (const form of ['html', 'text'] as const) {
+      const render = (times: number, end = '') =>
+        renderDigest([], occasion, { [form]: `{% for a in (1..${times}) %}${text(1024)}{% endfor %}${end}` });
+      expect(render(most / 1024).message.mail?.[form]).toHaveLength(most);
+      expect(() => render(most / 1024, 'x')).toThrow(`over ${most} characters`);
+      expect(() => render(10_000)).toThrow(/limit|over \d+ characters/);
+    }
+  },
+  'Objects in one list of a cluster': async ([most]) => {
+    const listing = {
+      api: 'api/v1',
+      resource: 'pods',
+      accept: '',
+      page: z.object({ items: z.array(z.number()), next: z.string().or(z.undefined()) }),
+    };
+    const list = (count: number) => {
+      let left = count;
+      const get = async () => {
+        const items = Array(Math.min(left, 500)).fill(1);
+        left -= items.length;
+        return { status: 200, body: JSON.stringify({ items, next: left > 0 ? 'more' : '' }) };
+      };
+      return listAll({ get, renewal: '' }, listing, Number);
+    };
+    expect(await list(most)).toHaveLength(most);
+    for (const count of [most + 1, Infinity]) await expect(list(count)).rejects.toThrow(PermanentError);
+  },
+  'One page of such a list': async ([most]) => {
+    const { cert, key } = await selfSigned(temporaryFolder());
+    const server = createServer({ cert, key }, ({ url }, response) =>
+      url === '/full' ? response.end(Buffer.alloc(most, ' ')) : pour(response),
+    );
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void server.close().closeAllConnections());
+    const cluster = {
+      name: 'a',
+      server: `https://127.0.0.1:${(server.address() as AddressInfo).port}`,
+      token: 't',
+      ca: cert,
+    };
+    const get = getterFor(await accessTo(cluster, readSettings({})), 50_000, signal);
+    expect((await get('full', '*/*')).body.length).toBe(most);
+    await expect(get('endless', '*/*')).rejects.toThrow('One page of a list is over 64 MiB');
+  },
+};
+
+export const storedReportCases: Cases = {
+  "A stored report's message, and its items": async ([most]) => {
+    const rig = await Rig.live();
+    const work: Handler = (run) => {
+      const [message, items] = run.input as [number, number];
+      const edition = { message: { title: 'A', lines: [{ spans: [{ text: text(message) }] }] }, items: [text(items)] };
+      return publishEdition(rig.runtime, run, {}, async () => edition);
+    };
+    rig.keep(await startWorker(rig.runtime, { handlers: { work } }));
+    const tooLarge = { state: 'failed', error: expect.stringContaining('over the limit of 2 MiB') };
+    const trials = [
+      [[most - 100, most - 100], { state: 'succeeded' }],
+      [[most, 0], tooLarge],
+      [[0, 16 * MiB], tooLarge],
+    ] as const;
+    for (const [index, [input, expected]] of trials.entries()) {
+      await rig.add(`job${index}`, { retry: { delays: [] } });
+      const { id } = await rig.send('run', `job${index}`, { input });
+      await expect.poll(() => rig.run(id)).toMatchObject(expected);
+    }
+  },
+};

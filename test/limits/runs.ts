@@ -1,0 +1,96 @@
+import { expect } from 'vitest';
+import { toIso } from '../../schemas/time.js';
+import { listDeadLetters } from '../../shared/dead-letters/dead-letters.js';
+import { readLogs } from '../../shared/runs/read-runs.js';
+import type { Handler } from '../../shared/worker/handler.js';
+import { startWorker } from '../../shared/worker/start-worker.js';
+import { Rig, succeeded } from '../support/rig.js';
+import { type Cases, jsonOf, MiB, many, text } from './table.js';
+
+/** Runs a handler once for each input, and answers the runs with their logs. */
+async function outcomes(inputs: number[], work: (size: number, run: Parameters<Handler>[0]) => unknown) {
+  const rig = await Rig.live();
+  await rig.add('a', { retry: { delays: [] } });
+  rig.keep(await startWorker(rig.runtime, { handlers: { work: (run) => work(Number(run.input), run) } }));
+  for (const input of inputs) await rig.send('run', 'a', { input });
+  await expect.poll(async () => (await rig.states('a')).filter((state) => !/succeeded|failed/.test(state))).toEqual([]);
+  const withLog = async ({ id }: { id: string }) => {
+    const { items } = await readLogs(rig.runtime.store, Number(id), { limit: 10_000 });
+    return { ...(await rig.run(id)), log: items.map((line) => line.text) };
+  };
+  return Promise.all((await rig.runs('a')).map(withLog));
+}
+
+/** What handlers and brokers hand over. All of it is stored, so these try the database's columns too. */
+export const runCases: Cases = {
+  "A handler's output": async ([most]) => {
+    const tooLarge = { state: 'failed', error: expect.stringContaining('over the limit') };
+    expect(await outcomes([most, most + 1, 8 * MiB], jsonOf)).toMatchObject([
+      { output: jsonOf(most) },
+      tooLarge,
+      tooLarge,
+    ]);
+  },
+  'A progress value': async ([most]) => {
+    const dropped = { state: 'succeeded', progress: null, log: [expect.stringContaining('over the limit')] };
+    const runs = await outcomes([most, most + 1, 8 * MiB], (size, run) => run.progress(jsonOf(size)));
+    expect(runs).toMatchObject([{ progress: jsonOf(most), log: [] }, dropped, dropped]);
+  },
+  'The log of an attempt': async ([lines, bytes]) => {
+    for (const [most, line] of [[lines, 'x'] as const, [bytes / 1024, text(1024)] as const]) {
+      const [full, flooded] = await outcomes([most, 1e5], (size, run) => void many(size, () => run.log(line)));
+      expect(full?.log).toEqual(Array(most).fill(line));
+      expect(flooded?.log.slice(most - 1)).toEqual([line, expect.stringContaining('is full')]);
+    }
+  },
+  'A log line; an error; a stack': async ([line, error, stack]) => {
+    const runs = await outcomes([0, 1e7], (excess, run) => {
+      run.log('字'.repeat(line + excess));
+      throw Object.assign(new Error('字'.repeat(error + excess)), { stack: '字'.repeat(stack + excess) });
+    });
+    const kept = runs.map((run) =>
+      [run.log[0], run.error, run.attempts[0]?.stack].map((each) => `${each?.length}${each?.at(-1)}`),
+    );
+    expect(kept).toEqual(['字', '…'].map((end) => [line, error, stack].map((length) => length + end)));
+  },
+  "The outputs of a run's parents, together": async ([most]) => {
+    const rig = await Rig.open();
+    const size = 256 * 1024;
+    for (const shards of [most / size, most / size + 1, 40]) {
+      await rig.add(`parent${shards}`, { shards });
+      await rig.add(`child${shards}`, { handler: 'child', trigger: { after: { jobs: [`parent${shards}`] } } });
+      await rig.send('run', `parent${shards}`);
+      await rig.work(succeeded(jsonOf(size)));
+      const expected =
+        shards * size > most
+          ? { state: 'skipped', reason: expect.stringMatching(/^too-large/) }
+          : { input: { parents: { length: shards } } };
+      expect(await rig.runs(`child${shards}`)).toMatchObject([expected]);
+    }
+  },
+  'A dead letter': async ([bytes, count, length]) => {
+    const rig = await Rig.open();
+    for (const times of [1, 40]) {
+      const headers = Object.fromEntries(many(count * times, (index) => [`h${index}`, '字'.repeat(length * times)]));
+      await rig.consume(rig.message('belfry.commands', text(bytes * times), { headers }));
+      const [letter] = (await listDeadLetters(rig.runtime.store, undefined, { limit: 1 })).items;
+      expect([Buffer.byteLength(letter?.valueBase64 ?? '', 'base64'), letter?.truncated]).toEqual([bytes, times > 1]);
+      expect(Object.values(letter?.headers ?? {}).map((value) => value.length)).toEqual(Array(count).fill(length));
+    }
+  },
+};
+
+export const backfillCases: Cases = {
+  'One backfill': async ([slots, runs]) => {
+    const rig = await Rig.open({ now: '2027-03-01T00:00:00Z' });
+    const backfill = (job: string, count: number) =>
+      rig.try('backfill', job, { from: toIso(rig.now - (count - 1) * 1000), to: toIso(rig.now) });
+    for (const [job, shards] of Object.entries({ plain: 1, sharded: 1000 })) {
+      await rig.add(job, { shards, trigger: { cron: '* * * * * *' } });
+      const most = Math.min(slots, runs / shards);
+      for (const count of [most + 1, 2e6])
+        expect((await backfill(job, count)).error?.message).toContain(`covers over ${most} slots`);
+    }
+    expect((await backfill('plain', slots)).result).toMatchObject({ scheduled: slots });
+  },
+};

@@ -1,0 +1,34 @@
+import { expect, test } from 'vitest';
+import { bulkCases, cappedHeap, payloadCases } from '../limits/bulk.js';
+import { fieldCases } from '../limits/fields.js';
+import { moduleCases } from '../limits/modules.js';
+import { reportCases, storedReportCases } from '../limits/reports.js';
+import { backfillCases, runCases } from '../limits/runs.js';
+import { type Cases, rows, tryRow } from '../limits/table.js';
+import { freshEnvironment } from '../support/environment.js';
+import { clustered } from '../support/mode.js';
+import { Product } from '../support/product.js';
+import { patiently } from './server.js';
+
+// A cluster repeats the rows whose values must fit MySQL's columns and packets. The rest is the same code in both modes.
+const overHttp: Record<string, Cases<Product>> = {
+  'fields and payloads': { ...fieldCases, ...payloadCases },
+  ...(!clustered && { 'requests and files': bulkCases }),
+};
+const stored: Cases = { ...runCases, ...storedReportCases };
+const unstored: Cases = { ...backfillCases, ...moduleCases, ...reportCases };
+const inProcess: Cases = clustered ? stored : { ...stored, ...unstored };
+
+test('every row of docs/limits.md has one case', () => {
+  const tried = [fieldCases, payloadCases, bulkCases, stored, unstored].flatMap(Object.keys);
+  expect(tried.sort()).toEqual([...rows.keys()].sort());
+});
+
+// One process takes many rows, which also shows that it outlives each.
+test.each(Object.entries(overHttp))('in a heap of 256 MiB, the limits on %s hold', patiently, async (_group, cases) => {
+  const server = await Product.start(await freshEnvironment(cappedHeap), '--services', 'api,scheduler');
+  for (const row of Object.keys(cases)) await tryRow(cases, row, server);
+  expect((await fetch(`${server.url}/readyz`)).status).toBe(200);
+});
+
+test.each(Object.keys(inProcess))('%s', (row) => tryRow(inProcess, row, undefined));
