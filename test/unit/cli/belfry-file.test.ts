@@ -100,7 +100,7 @@ describe('mistakes', () => {
     [jobWith('name: ${env:A:-default}'), ':4: a variable is written ${env:NAME}'],
     [jobWith('params: { n: .inf }'), ':4: .inf is not a number that JSON can hold'],
     [jobWith('name: !secret x'), ':4: Unresolved tag'],
-    [jobWith('params: &self { self: *self }'), 'is nested over 64 deep'],
+    [jobWith('params: &self { self: *self }'), '*self lies inside its own anchor'],
     [`${jobWith()}---\n${jobWith()}`, ':4: a second document starts here'],
     ['# nothing yet\n', ': is empty'],
     [
