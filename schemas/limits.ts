@@ -31,7 +31,8 @@ export const limits = {
   parentOutputBytes: 4 * MiB,
   errorLength: 4000,
   stackLength: 16_000,
-  spawnsPerRun: 50_000,
+  /** Room for a full list of subscribers, and other destinations beside it. */
+  spawnsPerRun: 60_000,
   spawnBytesPerRun: 64 * MiB,
   logLinesPerAttempt: 2000,
   logLineLength: 4000,

@@ -84,7 +84,7 @@ describe('what other producers write', () => {
       decompress: () => Promise.reject(new TypeError('a bug in a codec')),
     }));
     const reader = read();
-    await expect.poll(() => logged).toEqual([`Reading ${topic} from Kafka is failing; will keep trying`]);
+    await expect.poll(() => logged).toEqual(['Kafka is failing; will keep trying']);
     codec.mockRestore();
     await expect.poll(reader.values).toEqual([line]);
   });
