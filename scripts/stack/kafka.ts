@@ -9,6 +9,9 @@ import type { Placement, Server } from './server.js';
 
 const { username, password } = account;
 
+// A broker that lives for minutes, on cores that it shares, would spend most of them in the optimising compiler.
+const javaOptions = ['-Xmx1g', '-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC'];
+
 /** Arguments of the storage tool, one a line. The container reads them from `format.args`. */
 function formatArguments({ configDir }: Placement): string {
   return `format
@@ -83,7 +86,7 @@ export const kafka: Server = {
     if (Number(version) < 17) throw new Error(`Kafka needs Java 17 or later, and this is Java ${version}.`);
     const { configDir } = placement;
     const jars = await mavenClassPath('kafka', join(import.meta.dirname, 'pom.xml'));
-    const java = ['-Xmx1g', `-Dlog4j2.configurationFile=${configDir}/log4j2.properties`, '-cp', jars];
+    const java = [...javaOptions, `-Dlog4j2.configurationFile=${configDir}/log4j2.properties`, '-cp', jars];
     await runProgram('java', [...java, 'kafka.tools.StorageTool', ...formatArguments(placement).trim().split('\n')]);
     return ['java', ...java, 'kafka.Kafka', join(configDir, 'server.properties')];
   },

@@ -25,6 +25,8 @@ max-connections=500
 innodb-buffer-pool-size=512M
 innodb-flush-log-at-trx-commit=1
 sync-binlog=1
+# Tests make and drop thousands of tables.
+innodb-file-per-table=OFF
 # Not UTC, to expose any statement that leans on the server's zone.
 default-time-zone=-08:00
 `;

@@ -4,8 +4,6 @@ import { parseArgs } from 'node:util';
 
 // It restarts and empties its servers, so it has a stack of its own. The stack's modules read this as they load.
 process.env.STACK_PORT ||= '24420';
-// A broker that is restarted this often would spend most of its processor time compiling.
-process.env.JAVA_TOOL_OPTIONS ||= '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC';
 process.env.KAFKAJS_NO_PARTITIONER_WARNING = '1';
 const { remove, servers, start } = await import('../../scripts/stack/stack.js');
 const { emptyRecord } = await import('./record.js');
