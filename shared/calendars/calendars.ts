@@ -1,7 +1,7 @@
 import type { Change } from '../../schemas/belfry-file.js';
 import type { CalendarDefinition } from '../../schemas/calendar.js';
+import { memoize } from '../cache/memoize.js';
 import { buildCalendar, builtInCalendars, type Calendar, type CalendarDays } from '../schedule/calendar.js';
-import { memoize } from '../schedule/memoize.js';
 import { type Sql, sql } from '../store/sql.js';
 import type { Database } from '../store/store.js';
 import { Table } from '../store/table.js';

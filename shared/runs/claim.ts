@@ -89,8 +89,8 @@ export function claimQueued(runtime: Runtime, counts: Map<string, number>, claim
         run.dueAt = now + deferral;
         continue;
       }
-      const lease = { dueAt: now + runtime.settings.lease, worker: claimant.name, startedAt: now };
-      ledger.move(run, 'running', { ...lease, attempt: run.attempt + 1, inDoubt: false });
+      const [dueAt, attempt] = [now + runtime.settings.lease, run.attempt + 1];
+      ledger.move(run, 'running', { dueAt, worker: claimant.name, startedAt: now, attempt, inDoubt: false });
       // A delivery goes on from the parts that arrived.
       if (!isDeliveryJob(run.job)) run.progress = null;
       claims.push(candidate);

@@ -1,6 +1,6 @@
 import { refusal } from '../../schemas/errors.js';
+import { memoize } from '../cache/memoize.js';
 import { DAY, dayOf, SECOND } from './days.js';
-import { memoize } from './memoize.js';
 
 export interface ZoneOffsets {
   /** What to add to the instant to get the wall time. */

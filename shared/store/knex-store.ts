@@ -12,8 +12,8 @@ export interface Driver {
   name: string;
   dialect: Dialect;
   begin: Sql;
-  rowsOf(response: unknown): unknown[];
-  writtenOf(response: unknown): Written;
+  rows(connection: unknown, statement: Sql): Promise<unknown[]>;
+  write(connection: unknown, statement: Sql): Promise<Written>;
   /** `data` is a value that the database will never take. */
   classify(error: unknown): StoreError['kind'] | 'data';
   /** What to do about an error, by its code, where the database's own words do not say. */
@@ -97,7 +97,7 @@ export class KnexStore implements Store {
       .acquireConnection()
       .catch((error: unknown) => this.rethrow(error));
     const discard = (): void => this.driver.discard(connection);
-    const send = async (statement: Sql): Promise<unknown> => {
+    const inTime = async <Answer>(answer: Promise<Answer>): Promise<Answer> => {
       let timer: NodeJS.Timeout | undefined;
       const silence = new Promise<never>((_resolve, reject) => {
         timer = setTimeout(() => {
@@ -106,7 +106,7 @@ export class KnexStore implements Store {
         }, deadline);
       });
       try {
-        return await Promise.race([this.knex.raw(statement.text, statement.values).connection(connection), silence]);
+        return await Promise.race([answer, silence]);
       } catch (error) {
         return this.rethrow(error);
       } finally {
@@ -115,8 +115,8 @@ export class KnexStore implements Store {
     };
     const database: Database = {
       dialect: this.dialect,
-      rows: async <Row>(statement: Sql) => this.driver.rowsOf(await send(statement)) as Row[],
-      write: async (statement) => this.driver.writtenOf(await send(statement)),
+      rows: <Row>(statement: Sql) => inTime(this.driver.rows(connection, statement)) as Promise<Row[]>,
+      write: (statement) => inTime(this.driver.write(connection, statement)),
     };
     try {
       return await work(database, discard);
@@ -127,8 +127,7 @@ export class KnexStore implements Store {
 
   private rethrow(error: unknown): never {
     const { sqlMessage, message, code } = error as { sqlMessage?: string; message?: string; code?: string };
-    // knex puts the whole statement before the driver's own words.
-    const text = `${this.driver.name}: ${sqlMessage ?? (message?.split(' - ').at(-1) || code)}`;
+    const text = `${this.driver.name}: ${sqlMessage ?? (message || code)}`;
     const kind = this.driver.classify(error);
     const fix = this.driver.fixes?.[code ?? ''];
     throw kind === 'data' ? new Error(text) : new StoreError(fix ? `${text}. ${fix}` : text, kind);

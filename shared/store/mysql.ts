@@ -1,7 +1,7 @@
 import knex from 'knex';
 import type { Connection, ResultSetHeader } from 'mysql2';
 import { columnDefinitions, type Driver, KnexStore, quietKnex } from './knex-store.js';
-import { Sql, sql } from './sql.js';
+import { Sql, type SqlValue, sql } from './sql.js';
 import { type Dialect, StoreError } from './store.js';
 
 // Compares bytes, and unlike utf8mb4_bin does not ignore trailing spaces.
@@ -62,13 +62,21 @@ const errorKinds: Record<string, ReturnType<Driver['classify']>> = {
 // Lock names are server-wide and at most 64 characters long.
 const migrationLock = sql`CONCAT('belfry.', MD5(DATABASE()))`;
 
+function query<Answer>(connection: unknown, { text, values }: Sql): Promise<Answer> {
+  return new Promise((resolve, reject) => {
+    (connection as Connection).query(text, values as SqlValue[], (error, answer) =>
+      error ? reject(error) : resolve(answer as Answer),
+    );
+  });
+}
+
 const driver: Driver = {
   name: 'MySQL',
   dialect,
   begin: sql`BEGIN`,
-  rowsOf: (response) => (response as [unknown[]])[0],
-  writtenOf: (response) => {
-    const [header] = response as [ResultSetHeader];
+  rows: query,
+  write: async (connection, statement) => {
+    const header = await query<ResultSetHeader>(connection, statement);
     return { count: header.affectedRows, firstId: header.insertId };
   },
   classify: (error) => errorKinds[(error as { code?: string }).code ?? ''] ?? 'outage',

@@ -4,6 +4,7 @@ import Sqlite from 'better-sqlite3';
 import knex from 'knex';
 import { columnDefinitions, type Driver, KnexStore, quietKnex } from './knex-store.js';
 import { Sql, sql } from './sql.js';
+import { readRows, writeRows } from './sqlite-statements.js';
 import { type Dialect, FolderInUseError } from './store.js';
 
 // AUTOINCREMENT, so that the id of a purged run is never given to another.
@@ -74,11 +75,8 @@ export function openSqlite(folder: string): KnexStore {
     name: 'SQLite',
     dialect,
     begin: sql`BEGIN IMMEDIATE`,
-    rowsOf: (response) => response as unknown[],
-    writtenOf: (response) => {
-      const { changes, lastInsertRowid } = response as Sqlite.RunResult;
-      return { count: changes, firstId: Number(lastInsertRowid) - changes + 1 };
-    },
+    rows: async (connection, statement) => readRows(connection as Sqlite.Database, statement),
+    write: async (connection, statement) => writeRows(connection as Sqlite.Database, statement),
     classify: (error) => errorKinds[(error as { code?: string }).code ?? ''] ?? 'outage',
     // ROLLBACK fails only when SQLite has already rolled back by itself, as on a full disk.
     discard: () => {},

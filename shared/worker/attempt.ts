@@ -1,4 +1,5 @@
 import { parseJson } from '../../schemas/json.js';
+import type { LogLevel } from '../../schemas/run.js';
 import { toMillis } from '../../schemas/time.js';
 import type { Claim } from '../runs/claim.js';
 import type { AlsoStore, Outcome } from '../runs/finish.js';
@@ -6,7 +7,7 @@ import { previousSuccess } from '../runs/read-runs.js';
 import type { Report } from '../runs/report.js';
 import type { Runtime } from '../runtime/runtime.js';
 import { Secrets } from '../secrets/secrets.js';
-import type { Handler, RunContext } from './handler.js';
+import type { Handler, RunContext, SpawnRequest } from './handler.js';
 import { identityOf } from './identity.js';
 import { Journal } from './journal.js';
 import { outcomeOfReturn, outcomeOfThrow } from './outcome.js';
@@ -66,7 +67,8 @@ export class Attempt {
       attempts.set(context, this);
       const value: unknown = await handler(context);
       const outcome = outcomeOfReturn(value, [...spawns.list], this.secrets, this.claim.queuedAt);
-      this.decide(outcome.kind === 'succeeded' ? { ...outcome, alsoStore: this.alsoStore } : outcome);
+      if (outcome.kind === 'succeeded') outcome.alsoStore = this.alsoStore;
+      this.decide(outcome);
     } catch (thrown) {
       this.decide(outcomeOfThrow(thrown, this.secrets));
     }
@@ -80,7 +82,8 @@ export class Attempt {
 
   /** What has been logged since the last report. */
   report(outcome?: Outcome): Report {
-    return { runId: this.runId, job: this.claim.run.job, attempt: this.attempt, ...this.journal.take(), outcome };
+    const { lines, progress } = this.journal.take();
+    return { runId: this.runId, job: this.claim.run.job, attempt: this.attempt, lines, progress, outcome };
   }
 
   private abortAfter(delay: number): void {
@@ -93,16 +96,16 @@ export class Attempt {
 
   private context(spawns: Spawns): RunContext {
     const { run, settings } = this.claim;
-    return {
-      ...identityOf(run),
+    // Not a spread, which Node 20 makes ten times slower when members follow it.
+    return Object.assign(identityOf(run), {
       source: run.source,
       params: this.secrets.fill(settings.params),
       input: parseJson(run.input ?? 'null'),
       signal: this.controller.signal,
-      log: (message, level) => this.journal.log(message, level),
-      progress: (value) => this.journal.showProgress(value),
-      spawn: (request) => spawns.add(request),
+      log: (message: unknown, level?: LogLevel) => this.journal.log(message, level),
+      progress: (value: unknown) => this.journal.showProgress(value),
+      spawn: (request: SpawnRequest) => spawns.add(request),
       previous: () => previousSuccess(this.runtime.store, run),
-    };
+    });
   }
 }

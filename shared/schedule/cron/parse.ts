@@ -1,5 +1,5 @@
 import { refusal } from '../../../schemas/errors.js';
-import { memoize } from '../memoize.js';
+import { memoize } from '../../cache/memoize.js';
 import { type DayTable, readDays } from './day-fields.js';
 import { type Dialect, dialects, hour, minute, month, second, year } from './fields.js';
 import { splitFields } from './split.js';
