@@ -36,7 +36,6 @@ public class Peer {
       {"jobStore.dataSource", "bench"},
       {"jobStore.isClustered", "true"},
       {"jobStore.acquireTriggersWithinLock", "true"},
-      {"jobStore.txIsolationLevelReadCommitted", "true"},
       // The burst is to be fired, and not handled as misfires.
       {"jobStore.misfireThreshold", "3600000"},
       {"dataSource.bench.provider", "hikaricp"},

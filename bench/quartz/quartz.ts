@@ -18,6 +18,7 @@ const driverOptions = new URLSearchParams({
   useServerPrepStmts: 'true',
   useLocalSessionState: 'true',
   elideSetAutoCommits: 'true',
+  sessionVariables: "transaction_isolation='READ-COMMITTED'",
 });
 
 async function open(): Promise<Session> {

@@ -6,8 +6,8 @@ import { applyFile } from '../../shared/commands/apply-file.js';
 import { createLogger } from '../../shared/logging/logger.js';
 import { type Phase, registerProbes } from '../../shared/probes/probes.js';
 import { openRuntime } from '../../shared/runtime/open-runtime.js';
-import { prepareStore } from '../../shared/runtime/prepare-store.js';
-import type { Runtime } from '../../shared/runtime/runtime.js';
+import { despiteOutages, prepareStore } from '../../shared/runtime/prepare-store.js';
+import type { Runtime, Service } from '../../shared/runtime/runtime.js';
 import { canonicalZone } from '../../shared/schedule/zone.js';
 import { readSettings, type Settings } from '../../shared/settings/settings.js';
 import { type LoadedFile, readBelfryFile } from '../belfry-file.js';
@@ -64,16 +64,20 @@ async function serve(options: StartOptions, closers: (() => unknown)[]): Promise
   // Enough for trying things on one machine.
   if (!settings.cluster && services.includes('api')) settings.publicUrl ??= url;
 
-  await prepareStore(runtime, 'migrate', shutdown).catch((error: unknown) => {
-    if (!shutdown.aborted) throw error;
-  });
-  if (shutdown.aborted) return;
-  const running: { stop(): Promise<void> }[] = [];
+  const running: Service[] = [];
   closers.push(() => Promise.all(running.map((service) => service.stop())));
-  for (const service of services) {
-    if (service !== 'api' && service !== 'scheduler') running.push(await starters[service](runtime, options, handlers));
+  try {
+    await prepareStore(runtime, 'migrate', shutdown);
+    shutdown.throwIfAborted();
+    for (const service of services) {
+      if (service !== 'api' && service !== 'scheduler')
+        running.push(await starters[service](runtime, options, handlers));
+    }
+    if (file) await despiteOutages(runtime, () => addFile(runtime, file), shutdown);
+  } catch (error) {
+    if (shutdown.aborted) return;
+    throw error;
   }
-  if (file) await addFile(runtime, file);
   if (services.includes('scheduler')) running.push(await starters.scheduler(runtime, options, handlers));
   phase = 'running';
   if (!settings.cluster && services.includes('api')) {

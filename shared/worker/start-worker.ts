@@ -59,7 +59,8 @@ export async function startWorker(
   const { name, queues, handlers } = checkOffer(offer);
   const worker = { id: randomUUID(), name };
   const announce = (): Promise<void> => announceWorker(store, { ...worker, queues, handlers: Object.keys(handlers) });
-  await announce();
+  // If the database has just gone, the loop below tries again.
+  await announce().catch(() => {});
 
   const supervisor = new Supervisor(runtime);
   const byName = new Map(Object.entries(handlers));

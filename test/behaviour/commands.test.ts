@@ -230,7 +230,7 @@ it('splits a batch that shards make large, and fails a run that spawns too many 
   expect(await countRuns(rig.runtime.store, 'scheduled')).toBe(12_000);
   await rig.add('a');
   await rig.send('run', 'a');
-  const spawns = Array.from({ length: 51 }, (_, key) => ({
+  const spawns = Array.from({ length: 61 }, (_, key) => ({
     job: 'wide',
     source: 'spawn' as const,
     runKey: `${key}`,

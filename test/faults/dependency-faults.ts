@@ -61,11 +61,11 @@ function unreachable(dependency: Dependency, how: 'cut' | 'freeze'): Injector {
 
 const lostCommitAnswers: Injector = async (system) => {
   const proxies = proxiesOf(system, 'mysql');
-  for (const proxy of proxies) proxy.loseAnswersTo('COMMIT', 4);
+  for (const proxy of proxies) proxy.loseAnswersTo(/COMMIT$/, 4);
   await eventually(() => proxies.every(({ answersToLose }) => answersToLose <= 0), 8000);
   if (proxies.every(({ answersToLose }) => answersToLose === 4))
     system.record.complaints.push('No COMMIT was seen to cut');
-  for (const proxy of proxies) proxy.loseAnswersTo('', 0);
+  for (const proxy of proxies) proxy.loseAnswersTo(/COMMIT$/, 0);
   // A claim that committed unbeknown to its worker waits out its lease.
   return { interrupts: system.members.map(({ name }) => name) };
 };

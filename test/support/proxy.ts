@@ -11,7 +11,7 @@ export class TcpProxy {
   /** How many connections it has been offered, in any state. */
   attempts = 0;
   private state: 'open' | 'cut' | 'frozen' = 'open';
-  private doomed = { text: '', count: 0 };
+  private doomed = { text: /^/, count: 0 };
   private readonly clients = new Set<Socket>();
   private readonly frozen = new WeakSet<Socket>();
   private readonly server = createServer({ noDelay: true }, (client) => this.accept(client));
@@ -60,8 +60,8 @@ export class TcpProxy {
     for (const client of this.clients) this.frozen.add(client);
   }
 
-  /** Lets the next requests that end in this text through, and cuts their connections in place of the answer. */
-  loseAnswersTo(text: string, count: number): void {
+  /** Lets the next requests that match through, and cuts their connections in place of the answer. */
+  loseAnswersTo(text: RegExp, count: number): void {
     this.doomed = { text, count };
   }
 
@@ -96,7 +96,7 @@ export class TcpProxy {
     let losesAnswer = false;
     client.on('data', (chunk: Buffer) => {
       losesAnswer ||=
-        this.doomed.count > 0 && chunk.toString('latin1').endsWith(this.doomed.text) && this.doomed.count-- > 0;
+        this.doomed.count > 0 && this.doomed.text.test(chunk.toString('latin1')) && this.doomed.count-- > 0;
       if (passes()) server.write(chunk);
     });
     server.on('data', (chunk: Buffer) =>

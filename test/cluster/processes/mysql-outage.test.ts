@@ -6,13 +6,31 @@ import { TcpProxy } from '../../support/proxy.js';
 import { startTarget } from '../../support/target.js';
 import { unhurried } from './kcat.js';
 
-test('when MySQL comes back, every service resumes and each slot is called once', patiently, async () => {
+async function behindProxy() {
   const settings = await freshEnvironment();
   const url = new URL(String(settings.BELFRY_MYSQL_URL));
   const mysql = await TcpProxy.start(url.host);
   onTestFinished(() => mysql.close());
   url.host = mysql.address;
-  const server = await Product.start({ ...settings, BELFRY_MYSQL_URL: url.href, BELFRY_LEASE: '5s' });
+  return { mysql, settings: { ...settings, BELFRY_MYSQL_URL: url.href } };
+}
+
+test.each([/INSERT INTO belfry_workers/, /INSERT INTO belfry_jobs/])(
+  'a start outlasts losing MySQL at %s',
+  async (step) => {
+    const { mysql, settings } = await behindProxy();
+    mysql.loseAnswersTo(step, 1);
+    const example = ['--file', 'examples/hello/belfry.yaml', '--handlers', 'examples/hello/handlers.js'];
+    const server = await Product.start(settings, ...example, '--services', 'api,runner');
+    expect(mysql.answersToLose).toBe(0);
+    expect((await server.call('GET', '/workers')).items).toHaveLength(1);
+    expect((await server.call('GET', '/jobs')).items).toHaveLength(2);
+  },
+);
+
+test('when MySQL comes back, every service resumes and each slot is called once', patiently, async () => {
+  const { mysql, settings } = await behindProxy();
+  const server = await Product.start({ ...settings, BELFRY_LEASE: '5s' });
   const target = await startTarget();
   const job = { handler: 'http', params: { url: target.url }, overlap: 'allow', onUnknown: 'fail' };
   await server.call('PUT', '/jobs/tick', { ...job, trigger: { every: '500ms' } });
