@@ -4,9 +4,11 @@ import { join } from 'node:path';
 import { Refusal, refusal } from '../../schemas/errors.js';
 import { applyFile } from '../../shared/commands/apply-file.js';
 import { createLogger } from '../../shared/logging/logger.js';
+import { Outage } from '../../shared/logging/outage.js';
 import { type Phase, registerProbes } from '../../shared/probes/probes.js';
 import { openRuntime } from '../../shared/runtime/open-runtime.js';
-import { despiteOutages, prepareStore } from '../../shared/runtime/prepare-store.js';
+import { outlastOutage } from '../../shared/runtime/outlast-outage.js';
+import { prepareStore } from '../../shared/runtime/prepare-store.js';
 import type { Runtime, Service } from '../../shared/runtime/runtime.js';
 import { canonicalZone } from '../../shared/schedule/zone.js';
 import { readSettings, type Settings } from '../../shared/settings/settings.js';
@@ -66,14 +68,17 @@ async function serve(options: StartOptions, closers: (() => unknown)[]): Promise
 
   const running: Service[] = [];
   closers.push(() => Promise.all(running.map((service) => service.stop())));
+  // A database that answers may still refuse to write, and a file's event jobs need Kafka as well.
+  const patiently = <Result>(step: () => Promise<Result>): Promise<Result> =>
+    outlastOutage(new Outage(log, 'Starting'), step, shutdown);
   try {
     await prepareStore(runtime, 'migrate', shutdown);
-    shutdown.throwIfAborted();
+    if (shutdown.aborted) return;
     for (const service of services) {
       if (service !== 'api' && service !== 'scheduler')
-        running.push(await starters[service](runtime, options, handlers));
+        running.push(await patiently(() => starters[service](runtime, options, handlers)));
     }
-    if (file) await despiteOutages(runtime, () => addFile(runtime, file), shutdown);
+    if (file) await patiently(() => addFile(runtime, file));
   } catch (error) {
     if (shutdown.aborted) return;
     throw error;

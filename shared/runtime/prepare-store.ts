@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { formatDuration } from '../../schemas/time.js';
 import { BusError } from '../bus/bus.js';
 import { Outage } from '../logging/outage.js';
 import { checkSchema, migrate } from '../store/migrate.js';
-import { type Store, StoreError } from '../store/store.js';
+import type { Store } from '../store/store.js';
+import { outlastOutage } from './outlast-outage.js';
 import type { Runtime } from './runtime.js';
 
 export const clockOffsetLimits = { warn: 1000, refuse: 60_000 };
@@ -27,24 +27,14 @@ export async function checkClock({ store, log }: Runtime): Promise<number> {
   return offset;
 }
 
-/** Repeats a step of starting up for as long as a server that it needs is away. */
-export async function despiteOutages<Result>(
-  { log }: Runtime,
-  step: () => Promise<Result>,
-  signal: AbortSignal | undefined,
-): Promise<Result> {
-  const outage = new Outage(log, 'Starting');
-  for (;;) {
-    try {
-      const result = await step();
-      outage.recovered();
-      return result;
-    } catch (error) {
-      if (!(error instanceof BusError || (error instanceof StoreError && error.kind !== 'setup'))) throw error;
-      outage.failed(error);
-      await sleep(500, undefined, { signal });
-    }
-  }
+/** Waits for the database, however long it is away, then checks the clock and brings or finds the schema current. */
+export function prepareStore(runtime: Runtime, schema: 'migrate' | 'check', signal?: AbortSignal): Promise<void> {
+  const prepare = async (): Promise<void> => {
+    const offset = await checkClock(runtime);
+    if (Math.abs(offset) >= clockOffsetLimits.refuse) throw new Error(describeClockOffset(offset));
+    await (schema === 'migrate' ? migrate(runtime.store) : checkSchema(runtime.store));
+  };
+  return outlastOutage(new Outage(runtime.log, 'The database'), prepare, signal);
 }
 
 /** Waits for the database, however long it is away, then checks the clock and brings or finds the schema current. */
