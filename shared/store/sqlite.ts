@@ -57,6 +57,7 @@ function lockFolder(folder: string): Sqlite.Database {
 export function openSqlite(folder: string): KnexStore {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const lock = lockFolder(folder);
+  const makeRoom = `Check that the disk of ${folder} has room`;
   const pool = knex({
     ...quietKnex,
     client: 'better-sqlite3',
@@ -78,6 +79,12 @@ export function openSqlite(folder: string): KnexStore {
     rows: async (connection, statement) => readRows(connection as Sqlite.Database, statement),
     write: async (connection, statement) => writeRows(connection as Sqlite.Database, statement),
     classify: (error) => errorKinds[(error as { code?: string }).code ?? ''] ?? 'outage',
+    fixes: {
+      SQLITE_FULL: makeRoom,
+      // How a full disk shows when the database is opened, and a quota at any time.
+      SQLITE_IOERR_SHMSIZE: makeRoom,
+      SQLITE_IOERR_WRITE: makeRoom,
+    },
     // ROLLBACK fails only when SQLite has already rolled back by itself, as on a full disk.
     discard: () => {},
     whileMigrating: (_database, work) => work(),
