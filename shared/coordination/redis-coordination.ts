@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { messageOf } from '../../schemas/errors.js';
 import type { Coordination, Lock, Place } from './coordination.js';
@@ -55,7 +56,9 @@ export class RedisCoordination implements Coordination {
     this.redis.on('error', (error: unknown) => {
       this.lastFault = messageOf(error);
     });
-    this.firstContact = this.redis.connect().catch(() => undefined);
+    // A server that is loading its data answers, but is not ready for as long as that takes.
+    const patience = sleep(2 * deadline, undefined, { ref: false });
+    this.firstContact = Promise.race([this.redis.connect().catch(() => undefined), patience]);
   }
 
   async hold(locks: Lock[], ttl: number): Promise<boolean[]> {
