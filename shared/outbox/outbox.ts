@@ -36,6 +36,7 @@ export class Outbox {
   private unsent: Batch[] = [];
   private unsentWeight = 0;
   private sentIds: number[] = [];
+  private isBusInDoubt = false;
   private readonly weightWritten = new WeakMap<Transaction, number>();
   private readonly sender: Loop;
   private readonly sweeper: Loop;
@@ -45,7 +46,7 @@ export class Outbox {
     private readonly bus: Bus,
     log: Logger,
   ) {
-    this.sender = new Loop('Publishing', log, () => this.sendUnsent()).start();
+    this.sender = new Loop('Publishing', log, () => this.sendOrProbe()).start();
     this.sweeper = new Loop('Clearing the outbox', log, () => this.deleteSent()).start();
   }
 
@@ -101,12 +102,20 @@ export class Outbox {
     this.sender.wake();
   }
 
-  private async sendUnsent(): Promise<number> {
+  /** Having nothing to send is no sign that the bus is back, and the log must not say that it is. */
+  private async sendOrProbe(): Promise<number> {
+    const mustProbe = this.isBusInDoubt && this.unsent.length === 0;
+    this.isBusInDoubt = true;
+    await (mustProbe ? this.bus.ping() : this.sendUnsent());
+    this.isBusInDoubt = false;
+    return Number.POSITIVE_INFINITY;
+  }
+
+  private async sendUnsent(): Promise<void> {
     const batches = this.unsent;
     this.unsent = [];
     this.unsentWeight = 0;
     if (batches.length > 0) await this.send(batches);
-    return Number.POSITIVE_INFINITY;
   }
 
   private async send(batches: Batch[]): Promise<void> {
@@ -118,7 +127,13 @@ export class Outbox {
   private async deleteSent(): Promise<number> {
     const ids = this.sentIds;
     this.sentIds = [];
-    await outboxTable.delete(this.store, ids);
+    try {
+      await outboxTable.delete(this.store, ids);
+    } catch (error) {
+      // Kept, or the next try would have nothing to delete and pass for the database's return.
+      this.sentIds = [...new Set([...ids, ...this.sentIds])];
+      throw error;
+    }
     return Number.POSITIVE_INFINITY;
   }
 }
