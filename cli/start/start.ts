@@ -68,17 +68,15 @@ async function serve(options: StartOptions, closers: (() => unknown)[]): Promise
 
   const running: Service[] = [];
   closers.push(() => Promise.all(running.map((service) => service.stop())));
-  // A database that answers may still refuse to write, and a file's event jobs need Kafka as well.
-  const patiently = <Result>(step: () => Promise<Result>): Promise<Result> =>
-    outlastOutage(new Outage(log, 'Starting'), step, shutdown);
   try {
     await prepareStore(runtime, 'migrate', shutdown);
     if (shutdown.aborted) return;
     for (const service of services) {
       if (service !== 'api' && service !== 'scheduler')
-        running.push(await patiently(() => starters[service](runtime, options, handlers)));
+        running.push(await starters[service](runtime, options, handlers));
     }
-    if (file) await patiently(() => addFile(runtime, file));
+    // A database that answers may still refuse to write, and a file's event jobs need Kafka as well.
+    if (file) await outlastOutage(new Outage(log, 'Starting'), () => addFile(runtime, file), shutdown);
   } catch (error) {
     if (shutdown.aborted) return;
     throw error;

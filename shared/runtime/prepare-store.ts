@@ -1,5 +1,4 @@
 import { formatDuration } from '../../schemas/time.js';
-import { BusError } from '../bus/bus.js';
 import { Outage } from '../logging/outage.js';
 import { checkSchema, migrate } from '../store/migrate.js';
 import type { Store } from '../store/store.js';
@@ -35,14 +34,4 @@ export function prepareStore(runtime: Runtime, schema: 'migrate' | 'check', sign
     await (schema === 'migrate' ? migrate(runtime.store) : checkSchema(runtime.store));
   };
   return outlastOutage(new Outage(runtime.log, 'The database'), prepare, signal);
-}
-
-/** Waits for the database, however long it is away, then checks the clock and brings or finds the schema current. */
-export function prepareStore(runtime: Runtime, schema: 'migrate' | 'check', signal?: AbortSignal): Promise<void> {
-  const prepare = async (): Promise<void> => {
-    const offset = await checkClock(runtime);
-    if (Math.abs(offset) >= clockOffsetLimits.refuse) throw new Error(describeClockOffset(offset));
-    await (schema === 'migrate' ? migrate(runtime.store) : checkSchema(runtime.store));
-  };
-  return despiteOutages(runtime, prepare, signal);
 }

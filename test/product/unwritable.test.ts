@@ -39,7 +39,7 @@ test('a log that cannot be written does not end the process', patiently, async (
 test.each([
   ['a worker', ['--services', 'runner']],
   ['a belfry file', ['--services', 'api', '--file', 'examples/hello/belfry.yaml']],
-])('a start with %s waits for a database that can be read but not written', patiently, async (_what, args) => {
+])('a start with %s outlasts a database that can be read but not written', patiently, async (_what, args) => {
   const data = temporaryFolder();
   await belfry({}, 'migrate', '--data', data);
   const rival = new Sqlite(join(data, 'belfry.db')).exec('BEGIN IMMEDIATE');
