@@ -6,7 +6,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import org.quartz.*;
 import org.quartz.impl.StdSchedulerFactory;
 
-/** A Quartz node on the database of its argument. It reads lines of a key and a time; an empty line schedules them. */
+/** A Quartz node on a JDBC URL, user and password. It reads lines of a key and a time; an empty line schedules them. */
 public class Peer {
   static final int THREADS = 50;
   static final Queue<String> calls = new ConcurrentLinkedQueue<>();
@@ -17,14 +17,14 @@ public class Peer {
     }
   }
 
-  static void createTables(String url) throws Exception {
+  static void createTables(String url, String user, String password) throws Exception {
     try (var script = Job.class.getResourceAsStream("impl/jdbcjobstore/tables_mysql_innodb.sql");
-        var connection = DriverManager.getConnection(url + "&allowMultiQueries=true")) {
+        var connection = DriverManager.getConnection(url + "&allowMultiQueries=true", user, password)) {
       connection.createStatement().execute(new String(script.readAllBytes()));
     }
   }
 
-  static Properties settings(String url) {
+  static Properties settings(String url, String user, String password) {
     var settings = new Properties();
     String[][] pairs = {
       {"scheduler.instanceId", "AUTO"},
@@ -41,6 +41,8 @@ public class Peer {
       {"dataSource.bench.provider", "hikaricp"},
       {"dataSource.bench.driver", "com.mysql.cj.jdbc.Driver"},
       {"dataSource.bench.URL", url},
+      {"dataSource.bench.user", user},
+      {"dataSource.bench.password", password},
       {"dataSource.bench.maxConnections", "" + (THREADS + 3)},
     };
     for (var pair : pairs) settings.put("org.quartz." + pair[0], pair[1]);
@@ -58,8 +60,8 @@ public class Peer {
 
   public static void main(String[] args) throws Exception {
     Thread.currentThread().setContextClassLoader(Peer.class.getClassLoader());
-    createTables(args[0]);
-    var scheduler = new StdSchedulerFactory(settings(args[0])).getScheduler();
+    createTables(args[0], args[1], args[2]);
+    var scheduler = new StdSchedulerFactory(settings(args[0], args[1], args[2])).getScheduler();
     Runtime.getRuntime().addShutdownHook(new Thread(() -> end(scheduler)));
     var job = JobBuilder.newJob(NoteCall.class).withIdentity("bench").storeDurably().build();
     scheduler.start();

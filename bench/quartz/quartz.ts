@@ -8,8 +8,6 @@ import { Ledger } from '../ledger.js';
 
 // The driver's options are those that HikariCP advises for MySQL.
 const driverOptions = new URLSearchParams({
-  user: account.username,
-  password: account.password,
   sslMode: 'DISABLED',
   allowPublicKeyRetrieval: 'true',
   cachePrepStmts: 'true',
@@ -28,7 +26,7 @@ async function open(): Promise<Session> {
   const url = `jdbc:mysql://${host}:${ports.mysql}/${database.name}?${driverOptions}`;
   const peer = new Child(
     'quartz',
-    ['java', '-cp', jars, join(import.meta.dirname, 'Peer.java'), url],
+    ['java', '-cp', jars, join(import.meta.dirname, 'Peer.java'), url, account.username, account.password],
     ledger.variables,
   );
   await peer.printed(/ready/);

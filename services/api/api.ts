@@ -10,6 +10,7 @@ import { applyCommands } from '../../shared/commands/apply-commands.js';
 import { type Order, orderFromRequest } from '../../shared/commands/order.js';
 import type { Received } from '../../shared/dead-letters/dead-letters.js';
 import { type Ingested, ingestEvents } from '../../shared/events/ingest.js';
+import { Outage } from '../../shared/logging/outage.js';
 import { Batcher } from '../../shared/loops/batcher.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
 import { openApiDocument } from './openapi.js';
@@ -88,10 +89,15 @@ export async function registerApi(server: FastifyInstance, runtime: Runtime, opt
   // Belfry reads JSON itself, whatever the declared type, to keep every digit of long numbers.
   server.removeAllContentTypeParsers();
   server.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, bytes, done) => done(null, bytes));
+  const outage = new Outage(runtime.log, 'Answering requests');
   server.setErrorHandler((error, _request, reply) => {
     const body = problemFrom(error);
     if (body.code === 'internal') runtime.log.error({ err: error }, 'A request hit a fault in Belfry');
+    if (body.code === 'unavailable') outage.failed(error);
     return sendProblem(reply, body);
+  });
+  server.addHook('onResponse', async ({ url }, { statusCode }) => {
+    if (statusCode < 300 && url.startsWith('/api/')) outage.recovered();
   });
   server.setNotFoundHandler(({ method }, reply) =>
     sendProblem(reply, problem('not-found', `There is no such ${method} route; /openapi.json lists them`)),

@@ -1,3 +1,5 @@
+import type { Attempt } from '../../schemas/run.js';
+import { neverRepeated } from './jobs.js';
 import type { Entry, Fault, Observed } from './record.js';
 
 /** One call of a handler, as its own ledger tells it. */
@@ -54,7 +56,10 @@ export function overlapsIn(calls: Call[]): string[] {
   );
 }
 
-function interruptionOf(faults: Fault[], worker: string, from: number, to: number): string | undefined {
+/** The fault that met this attempt's worker while the attempt was open. */
+export function interruptionOf(faults: Fault[], attempt: Attempt | undefined): string | undefined {
+  const worker = String(attempt?.worker);
+  const [from, to] = [attempt?.startedAt, attempt?.finishedAt].map((time) => Date.parse(String(time)));
   // Connections that an outage left silent are found out by their deadline, after it has ended.
   const lastEffect = (fault: Fault) => fault.to + (fault.away ? 12_000 : 0);
   const met = faults.filter(
@@ -72,16 +77,20 @@ export function repeatsIn(
   return runs.flatMap(({ id, job, attempt: latest, attempts = [] }) =>
     Array.from({ length: Math.max(latest - 1, 0) }, (_, index) => {
       const stored = attempts.find(({ attempt }) => attempt === index + 1);
-      const [from, to] = [stored?.startedAt, stored?.finishedAt].map((time) => Date.parse(String(time)));
       const repeat = {
         what: `${job}: run ${id} attempt ${index + 1} (${stored?.outcome}: ${stored?.error})`,
-        at: from,
+        at: Date.parse(String(stored?.startedAt)),
       };
       if (byAttempt.get(`${id} ${index + 1}`)?.ending === 'fail')
         return { ...repeat, cause: 'its handler failed on purpose' };
-      if (stored?.outcome === 'deferred') return { ...repeat, cause: 'it was put back before it sent anything' };
-      const mayRepeat = stored?.outcome === 'failed' || !['careful', 'belfry.deliver.robot'].includes(job);
-      return { ...repeat, cause: mayRepeat ? interruptionOf(faults, String(stored?.worker), from, to) : undefined };
+      const isDelivery = job.startsWith('belfry.deliver.');
+      if (isDelivery && stored?.outcome === 'deferred')
+        return { ...repeat, cause: 'it was put back before it sent anything' };
+      // The built-in handlers read the database, and so may fail without it.
+      const mayFail = isDelivery || job === 'hook' || job === 'robot';
+      const mayRepeat =
+        stored?.outcome === 'failed' ? mayFail : stored?.outcome === 'unknown' && !neverRepeated.includes(job);
+      return { ...repeat, cause: mayRepeat ? interruptionOf(faults, stored) : undefined };
     }),
   );
 }

@@ -1,7 +1,8 @@
 import { toIso } from '../../schemas/time.js';
-import { type Call, callsIn, groupBy, overlapsIn, repeatsIn } from './attempts.js';
-import { shardsOf } from './jobs.js';
+import { type Call, callsIn, groupBy, interruptionOf, overlapsIn, repeatsIn } from './attempts.js';
+import { neverRepeated, shardsOf } from './jobs.js';
 import type { Observed } from './record.js';
+import { longestFullRecovery } from './recovery.js';
 
 export const longestRecovery = 15_000;
 export const rollingKind = 'rolling SIGTERM';
@@ -36,6 +37,41 @@ function lostIn({ acknowledged, cancels, clocks, runs, received }: Observed, cal
     .filter((wanted) => !accounted.has(wanted));
 }
 
+/** Runs that were set aside, though no earlier run was in their way and no fault met them. */
+function setAsideIn({ runs, faults }: Observed, calls: Call[]): string[] {
+  const serial = calls.filter(({ job }) => job === 'serial');
+  // A run holds its job until its outcome is stored, which a fault may delay past its lease.
+  const wasHeld = (slot: number) =>
+    serial.some(({ plannedAt, until }) => plannedAt < slot && until > slot - 1000) ||
+    faults.some(
+      ({ from, to, halts, interrupts }) => (halts || interrupts.length) && from < slot + 6000 && to > slot - 12_000,
+    );
+  return runs
+    .filter(({ state, scheduledFor, attempts }) =>
+      state === 'skipped'
+        ? !wasHeld(Date.parse(scheduledFor))
+        : state === 'unconfirmed' && !interruptionOf(faults, attempts?.at(-1)),
+    )
+    .map(({ id, job, state }) => `${job}: run ${id} is ${state}`);
+}
+
+function mistimedIn({ timers }: Observed, calls: Call[]): string[] {
+  const doneAt = new Map(
+    calls
+      .filter(({ ending }) => ending === 'done')
+      .map((call) => [`${call.job} ${call.name} ${call.shard}`, call.until])
+      .reverse(),
+  );
+  const parentsOf = (name: string) => [`tick ${name} 0`, `wide ${name} 0`, `wide ${name} 1`];
+  return calls.flatMap(({ id, job, name, at, plannedAt }) => {
+    const asked = timers.get(name) ?? { from: plannedAt, to: plannedAt };
+    if (plannedAt < asked.from - 5 || plannedAt > asked.to + 5) return `run ${id} was not planned for the time asked`;
+    if (job === 'child' && !parentsOf(name).every((parent) => Number(doneAt.get(parent)) <= at + 5))
+      return `run ${id} began before its parents were done`;
+    return at < plannedAt - 5 ? `run ${id} began before its time` : [];
+  });
+}
+
 function duplicatesIn({ received, runs }: Observed, calls: Call[]): string[] {
   const byName = groupBy(calls, ({ job, name, shard }) => `${job} ${name} ${shard}`);
   const attemptsById = new Map(runs.map(({ id, attempt }) => [id, attempt]));
@@ -63,7 +99,6 @@ function forbiddenIn({ cancels, stops, runs }: Observed, calls: Call[]): string[
     output?.attempt === attempt && done.has(`${id} ${attempt}`);
   const handled = new Set(calls.map(({ job }) => job));
   return [
-    ...calls.filter(({ at, plannedAt }) => at < plannedAt - 5).map(({ id }) => `run ${id} began before its time`),
     ...calls
       .filter(({ job, name }) => job === 'timer' && cancels.get(name))
       .map(({ id }) => `run ${id} ran though cancelled`),
@@ -123,8 +158,7 @@ export function judge(record: Observed) {
   const repeats = repeatsIn(record, calls);
   const recoveries = recoveriesIn(record, calls);
   const isAtRest = ({ job, state }: Observed['runs'][number]) =>
-    ['succeeded', 'skipped', 'cancelled'].includes(state) ||
-    (state === 'unconfirmed' && ['careful', 'belfry.deliver.robot'].includes(job));
+    ['succeeded', 'skipped', 'cancelled'].includes(state) || (state === 'unconfirmed' && neverRepeated.includes(job));
   const tally = (names: string[]) =>
     Object.fromEntries([...groupBy(names, String)].map(([name, { length }]) => [name, length]));
   return {
@@ -136,6 +170,7 @@ export function judge(record: Observed) {
       'left unconfirmed, as their policy asks': record.runs.filter(({ state }) => state === 'unconfirmed').length,
       'repeated attempts': tally(repeats.map(({ cause }) => cause ?? 'unexplained')),
       'longest recovery of firing, ms': Math.round(Math.max(0, ...recoveries.map(({ took }) => took))),
+      'longest recovery of everything, ms': Math.max(0, ...record.faults.map(({ fullRecovery = 0 }) => fullRecovery)),
     },
     violations: {
       lost: lostIn(record, calls),
@@ -145,10 +180,16 @@ export function judge(record: Observed) {
       stuck: record.runs
         .filter((run) => !isAtRest(run))
         .map(({ id, job, state, reason, error }) => `${job}: run ${id} is ${state} (${reason ?? error})`),
-      'forbidden starts and results': forbiddenIn(record, calls),
-      'slow recoveries': recoveries
-        .filter(({ took }) => took > longestRecovery)
-        .map(({ kind, took }) => `${Math.round(took)} ms after ${kind}`),
+      'set aside without cause': setAsideIn(record, calls),
+      'forbidden starts and results': [...forbiddenIn(record, calls), ...mistimedIn(record, calls)],
+      'slow recoveries': [
+        ...recoveries
+          .filter(({ took }) => took > longestRecovery)
+          .map(({ kind, took }) => `firing, ${Math.round(took)} ms after ${kind}`),
+        ...record.faults
+          .filter(({ fullRecovery = 0 }) => fullRecovery > longestFullRecovery)
+          .map(({ kind, fullRecovery }) => `everything, ${fullRecovery} ms after ${kind}`),
+      ],
       stalls: stallsIn(record, calls),
       'harm of a rolling restart': disruptionsOfRolling(record, repeats),
       misbehaviour: record.complaints,

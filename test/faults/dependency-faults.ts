@@ -24,13 +24,15 @@ async function checkWhileAway({ members, api, record }: System, dependency: Depe
     if (answer && (answer.ok || answer[probeNames[dependency]] === 'ok')) {
       record.complaints.push(`/readyz of ${member.name} did not name ${dependency}: ${JSON.stringify(answer)}`);
     }
+    return answer ? [] : member.name;
   });
   const asked = Date.now();
   const { status } = dependency === 'mysql' ? await api.call('GET', '/jobs') : { status: 503 };
   if ((status !== 503 && status !== 0) || Date.now() - asked > longestAnswer) {
     record.complaints.push(`Without MySQL, the API answered ${status} after ${Date.now() - asked} ms`);
   }
-  await Promise.all(probes);
+  const silent = (await Promise.all(probes)).flat();
+  if (silent.length > 2) record.complaints.push(`Without ${dependency}, /readyz of ${silent} did not answer`);
 }
 
 function outage(system: System, dependency: Dependency, from: number): Partial<Fault> {
@@ -83,6 +85,7 @@ const offsetsReset: Injector = async (system) => {
   for (const proxy of proxiesOf(system, 'kafka')) proxy.cut();
   const admin = system.kafka?.admin();
   const groups = (await admin?.listGroups())?.groups.filter(({ groupId }) => groupId.startsWith('belfry.')) ?? [];
+  if (groups.length === 0) system.record.complaints.push('There was no group to rewind');
   const rewind = async (groupId: string) => {
     for (const { topic } of (await admin?.fetchOffsets({ groupId })) ?? [])
       await admin?.resetOffsets({ groupId, topic, earliest: true });

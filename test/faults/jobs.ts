@@ -27,6 +27,9 @@ export const jobs = [
   })),
 ];
 
+/** After an unknown outcome, these wait for a person. */
+export const neverRepeated = ['careful', 'belfry.deliver.robot'];
+
 export const clockJobs = ['tick', 'wide', 'serial'];
 
 export function channels(receiverUrl: string) {

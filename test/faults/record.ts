@@ -27,12 +27,16 @@ export interface Fault {
   /** The process that did nothing at all meanwhile, being dead or stopped. */
   halts?: string;
   away?: Dependency;
+  /** After an outage, the milliseconds until everything worked again. */
+  fullRecovery?: number;
 }
 
 /** All that the suite saw, which is all that the checker may judge by. */
 export interface Observed {
   /** By job, the names that Belfry or Kafka acknowledged. */
   acknowledged: Map<string, Set<string>>;
+  /** By name, the earliest and latest that a timer can be due, by the client's clock. */
+  timers: Map<string, { from: number; to: number }>;
   /** Timers whose cancel was sent, and whether it was acknowledged as in time. */
   cancels: Map<string, boolean>;
   /** When `toggled` was known to be stopped: from the answer to `stop` until `start` was sent. */
@@ -45,11 +49,11 @@ export interface Observed {
   faults: Fault[];
   /** What was wrong with how a process behaved during a fault. */
   complaints: string[];
-  /** Belfry's own account, read through its API at the end. Only runs with several attempts have theirs. */
+  /** Belfry's own account, read through its API at the end. Only runs that were repeated or unconfirmed have attempts. */
   runs: (Omit<RunDetail, 'attempts'> & Partial<RunDetail>)[];
 }
 
 export function emptyRecord(): Observed {
   const lists = { stops: [], ledger: [], received: [], faults: [], complaints: [], runs: [] };
-  return { acknowledged: new Map(), cancels: new Map(), clocks: { from: 0, to: 0 }, ...lists };
+  return { acknowledged: new Map(), timers: new Map(), cancels: new Map(), clocks: { from: 0, to: 0 }, ...lists };
 }

@@ -1,37 +1,53 @@
 import { unfinishedStates } from '../../schemas/run.js';
-import { callsIn, groupBy } from './attempts.js';
-import { judge, longestRecovery, recoveriesIn, rollingKind } from './checker.js';
+import { toIso } from '../../schemas/time.js';
+import { callsIn } from './attempts.js';
+import { judge, recoveriesIn, rollingKind } from './checker.js';
+import { misconductOf } from './conduct.js';
 import { dependencyFaults, startBeforeDependencies } from './dependency-faults.js';
 import { fullDisk, type Injector, processFaults, terminate } from './process-faults.js';
-import { type System, secretValue } from './system.js';
+import type { Fault } from './record.js';
+import { timeFullRecovery } from './recovery.js';
+import type { System } from './system.js';
 import { type Dice, diceFrom, eventually, sleep } from './waiting.js';
 import { Workload } from './workload.js';
 
 const leastFaultsPerMinute = 7;
-const mostMemory = 400 * 2 ** 20;
-/** One line for the outage, and one more should the process have been restarted in it. */
-const mostLinesPerOutage = 2;
 
-async function inject(system: System, dice: Dice, [kind, injector]: [string, Injector]): Promise<void> {
-  const { record } = system;
-  const from = Date.now();
-  const fault = { kind, from, interrupts: [], ...(await injector(system, dice)), to: Date.now() };
-  record.faults.push(fault);
-  console.log(
-    `${new Date(fault.from).toISOString()} ${kind}${fault.halts ? ` on ${fault.halts}` : ''}, for ${fault.to - fault.from} ms`,
-  );
-  const hasRecovered = () =>
-    record.ledger.slice(-500).some(({ job, plannedAt }) => job === 'tick' && plannedAt >= fault.to);
-  // Waits longer than is allowed, so that the checker gets the true figure.
-  if (fault.away) await eventually(hasRecovered, 4 * longestRecovery);
-  await sleep(dice.between(0, 1000));
-}
+/** Brings faults about, on several tracks at once. While a recovery is being timed, no process is restarted to help it. */
+class Director {
+  private readonly inFlight = new Set<Promise<unknown>>();
+  private recovery: Promise<unknown> | undefined;
 
-/** Each fault once in a shuffled order, and more rounds for as long as more are wanted. */
-async function runTrack(system: System, dice: Dice, faults: [string, Injector][], wantsMore: () => boolean) {
-  for (const fault of dice.shuffled(faults)) await inject(system, dice, fault);
-  while (wantsMore()) {
-    for (const fault of dice.shuffled(faults)) if (wantsMore()) await inject(system, dice, fault);
+  constructor(
+    private readonly system: System,
+    private readonly workload: Workload,
+  ) {}
+
+  async inject(dice: Dice, [kind, injector]: [string, Injector]): Promise<void> {
+    await this.recovery;
+    const from = Date.now();
+    const injected = injector(this.system, dice);
+    this.inFlight.add(injected);
+    const fault: Fault = { kind, from, interrupts: [], ...(await injected), to: Date.now() };
+    this.inFlight.delete(injected);
+    this.system.record.faults.push(fault);
+    if (fault.away) {
+      this.recovery = Promise.all(this.inFlight).then(() => timeFullRecovery(this.system, this.workload));
+      fault.fullRecovery = Number(await this.recovery);
+    }
+    const recovered = fault.away ? `; all worked after ${fault.fullRecovery} ms` : '';
+    console.log(
+      `${toIso(fault.from)} ${kind}${fault.halts ? ` on ${fault.halts}` : ''}, for ${fault.to - fault.from} ms${recovered}`,
+    );
+    await sleep(dice.between(0, 1000));
+  }
+
+  /** Each fault once in a shuffled order, and more rounds for as long as more are wanted. */
+  async runTrack(dice: Dice, faults: [string, Injector][], wantsMore: () => boolean): Promise<void> {
+    for (const fault of dice.shuffled(faults)) await this.inject(dice, fault);
+    while (wantsMore()) {
+      for (const fault of dice.shuffled(faults)) if (wantsMore()) await this.inject(dice, fault);
+    }
   }
 }
 
@@ -62,27 +78,8 @@ async function drain(system: System): Promise<void> {
     return judge(record).violations.lost.length === 0;
   };
   if (!(await eventually(isIdle, 120_000, 2000))) record.runs = await readRuns(system);
-  for (const run of record.runs.filter(({ attempt }) => attempt > 1))
+  for (const run of record.runs.filter(({ attempt, state }) => attempt > 1 || state === 'unconfirmed'))
     Object.assign(run, (await api.call('GET', `/runs/${run.id}`)).body);
-}
-
-function checkProcesses({ members, record }: System): void {
-  const complain = (text: string) => record.complaints.push(text);
-  if (JSON.stringify(record.runs).includes(secretValue)) complain('A run shows the secret');
-  for (const { name, logged, peakMemory } of members) {
-    if (peakMemory > mostMemory) complain(`${name} grew to ${peakMemory >> 20} MiB`);
-    for (const { text } of logged.filter(
-      (line) => line.text.includes(secretValue) || /"level":"error"/.test(line.text),
-    )) {
-      complain(`${name} logged ${text.slice(0, 500)}`);
-    }
-    for (const { kind, from, to } of record.faults.filter(({ away }) => away)) {
-      const lines = logged.filter(({ at, text }) => at >= from && at <= to && /is failing/.test(text));
-      for (const [message, { length }] of groupBy(lines, ({ text }) => JSON.parse(text).msg)) {
-        if (length > mostLinesPerOutage) complain(`${name} logged "${message}" ${length} times with ${kind}`);
-      }
-    }
-  }
 }
 
 /** Faults of processes and faults of their dependencies go on side by side, so that they also meet. */
@@ -93,7 +90,8 @@ export async function runScenario(system: System, seed: number, minutes: number)
   const workload = new Workload(system, diceFrom(seed));
   await workload.start();
   await sleep(5000);
-  await inject(system, diceFrom(seed), [rollingKind, rollingRestart]);
+  const director = new Director(system, workload);
+  await director.inject(diceFrom(seed), [rollingKind, rollingRestart]);
   await sleep(3000);
   const deadline = Date.now() + minutes * 60_000;
   const wantsMore = () => Date.now() < deadline || record.faults.length < minutes * leastFaultsPerMinute;
@@ -101,11 +99,11 @@ export async function runScenario(system: System, seed: number, minutes: number)
   const tracks: [string, Injector][][] = kafka
     ? [ofProcesses, dependencyFaults]
     : [[...ofProcesses, ['full disk', fullDisk]]];
-  await Promise.all(tracks.map((faults, index) => runTrack(system, diceFrom(2 * seed + index), faults, wantsMore)));
+  await Promise.all(tracks.map((faults, index) => director.runTrack(diceFrom(2 * seed + index), faults, wantsMore)));
   await workload.stop();
   await drain(system);
   clearInterval(measuring);
-  checkProcesses(system);
+  record.complaints.push(...misconductOf(system));
   const { counts, violations } = judge(record);
   const took = recoveriesIn(record, callsIn(record))
     .map((recovery) => recovery.took)

@@ -48,6 +48,22 @@ export class Workload {
     }
   }
 
+  /** Sends, to each partition, a command that leads to a delivery and an event. Gives their names. */
+  async sendToEachPartition(): Promise<{ commands: string[]; events: string[] }> {
+    const send = async (job: string, topic: string, make: (name: string) => object) => {
+      const names = [0, 1, 2].map(() => `n${++this.names}`);
+      const messages = names.map((name, partition) => ({ partition, value: JSON.stringify(make(name)) }));
+      if (!(await eventually(() => this.producer?.send({ topic, messages }), 60_000, 250)))
+        throw new Error(`Kafka never took a message for ${topic}`);
+      for (const name of names) this.acknowledged(job, name);
+      return names;
+    };
+    return {
+      commands: await send('hook', 'belfry.commands', (key) => ({ type: 'run', job: 'hook', data: { key } })),
+      events: await send('event', eventTopic, (name) => ({ name })),
+    };
+  }
+
   private every(interval: number, act: () => Promise<unknown>): void {
     const repeat = async () => {
       while (this.isRunning) await Promise.all([act(), sleep(interval * this.dice.between(0.5, 1.5))]);
@@ -79,7 +95,11 @@ export class Workload {
 
   private async setTimer(job: string, wait = Math.round(this.dice.between(0, 3000))): Promise<string> {
     const name = `n${++this.names}`;
-    if (await this.succeeds('PUT', `/jobs/${job}/timers/${name}`, { in: `${wait}ms` })) this.acknowledged(job, name);
+    const from = Date.now() + wait;
+    if (await this.succeeds('PUT', `/jobs/${job}/timers/${name}`, { in: `${wait}ms` })) {
+      this.acknowledged(job, name);
+      this.system.record.timers.set(name, { from, to: Date.now() + wait });
+    }
     return name;
   }
 

@@ -59,6 +59,42 @@ it.each<[string, (record: Observed) => unknown, string[]]>([
     (record) => again(record, 3000, { interrupts: ['v'] }),
     ['unexplained attempts'],
   ],
+  [
+    'a repeat of a success',
+    (record) => {
+      again(record, 3000, {});
+      record.runs[0].attempts[0].outcome = 'succeeded';
+    },
+    ['unexplained attempts'],
+  ],
+  [
+    'a run left unconfirmed by no fault',
+    ({ runs }) => runs.push({ id: '2', job: 'careful', key: 'b', state: 'unconfirmed' }),
+    ['set aside without cause'],
+  ],
+  [
+    'a slot skipped for no other run',
+    ({ runs }) => runs.push({ id: '2', job: 'serial', key: 'b', state: 'skipped' }),
+    ['set aside without cause'],
+  ],
+  [
+    'a timer planned for another time',
+    ({ timers }) => timers.set('a', { from: 600_000, to: 601_000 }),
+    ['forbidden starts and results'],
+  ],
+  [
+    'a child without its parents',
+    (record) => {
+      call(record, { id: '2', job: 'child' }, 3000, 4000);
+      record.runs.push({ ...record.runs[0], id: '2', job: 'child' });
+    },
+    ['forbidden starts and results'],
+  ],
+  [
+    'a process that stayed wedged',
+    ({ faults }) => faults.push({ kind: 'cut', interrupts: [], fullRecovery: 60_000 }),
+    ['slow recoveries'],
+  ],
   ['a run left running', ({ runs }) => Object.assign(runs[0], { state: 'running' }), ['stuck']],
   [
     'a stale result',

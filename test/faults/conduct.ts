@@ -1,0 +1,50 @@
+import { spawnSync } from 'node:child_process';
+import { stackDir } from '../../scripts/stack/layout.js';
+import { groupBy } from './attempts.js';
+import { jobs } from './jobs.js';
+import { type System, secretValue } from './system.js';
+
+const mostMemory = 400 * 2 ** 20;
+/** One line for the outage, and one more should the process have been restarted in it. */
+const mostLinesPerOutage = 2;
+const leastSuccessesPerJob = 5;
+
+function* faultsOfLogs({ members, record, kafka }: System): Generator<string> {
+  for (const { name, logged } of members) {
+    for (const { text } of logged) {
+      if (text.includes(secretValue) || text.includes('"level":"error"')) yield `${name} logged ${text.slice(0, 500)}`;
+    }
+    if (kafka && !logged.some(({ text }) => text.includes('MySQL is failing'))) yield `${name} never logged an outage`;
+    for (const { kind, from, to } of record.faults.filter(({ away }) => away)) {
+      const lines = logged.filter(({ at, text }) => at >= from && at <= to && /^\{(?!.*"runId")/.test(text));
+      for (const [message, { length }] of groupBy(lines, ({ text }) => JSON.parse(text).msg)) {
+        if (length > mostLinesPerOutage) yield `${name} logged "${message}" ${length} times with ${kind}`;
+      }
+    }
+  }
+}
+
+/** The handlers log the secret and throw it. Finding its mask shows that the search is in the right place. */
+function* leaksOnDisk({ api, kafka }: System): Generator<string> {
+  const folders = kafka ? [`${stackDir}/mysql`, `${stackDir}/kafka`] : [api.options.settings.BELFRY_DATA];
+  for (const folder of folders) {
+    const holds = (text: string) => spawnSync('grep', ['-rqF', text, folder]).status === 0;
+    if (holds(secretValue)) yield `${folder} holds the secret`;
+    if (!holds(folder.endsWith('kafka') ? 'belfry.run.succeeded' : 'working with [secret]'))
+      yield `${folder} could not be searched for the secret`;
+  }
+}
+
+/** What is wrong with how the processes behaved, beside what they did with the runs. */
+export function* misconductOf(system: System): Generator<string> {
+  const { members, record } = system;
+  if (JSON.stringify(record.runs).includes(secretValue)) yield 'A run shows the secret';
+  for (const { name, peakMemory } of members)
+    if (peakMemory > mostMemory) yield `${name} grew to ${peakMemory >> 20} MiB`;
+  for (const { key } of jobs) {
+    const { length } = record.runs.filter(({ job, state }) => job === key && state === 'succeeded');
+    if (length < leastSuccessesPerJob) yield `Only ${length} runs of ${key} succeeded, which proves too little`;
+  }
+  yield* faultsOfLogs(system);
+  yield* leaksOnDisk(system);
+}
