@@ -16,6 +16,8 @@ export async function startService(
   const child = new Child(service ?? 'belfry', [process.execPath, main, 'start', '--port', '0', ...args], {
     ...variables,
     BELFRY_TOKEN: token,
+    // It logs no line for a run that succeeds, so this hides only that it is shutting down.
+    BELFRY_LOG_LEVEL: 'warn',
   });
   const [, url = ''] = await child.printed(/listening on (\S+)/);
   return { child, url };

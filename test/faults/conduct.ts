@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { stackDir } from '../../scripts/stack/layout.js';
 import { groupBy } from './attempts.js';
 import { jobs } from './jobs.js';
@@ -26,11 +27,15 @@ function* faultsOfLogs({ members, record, kafka }: System): Generator<string> {
 
 /** The handlers log the secret and throw it. Finding its mask shows that the search is in the right place. */
 function* leaksOnDisk({ api, kafka }: System): Generator<string> {
-  const folders = kafka ? [`${stackDir}/mysql`, `${stackDir}/kafka`] : [api.options.settings.BELFRY_DATA];
+  const folders = kafka ? [`${stackDir}/mysql/data`, `${stackDir}/kafka/data`] : [api.options.settings.BELFRY_DATA];
   for (const folder of folders) {
+    if (!existsSync(folder)) {
+      console.log(`${folder} is in a container, and was not searched for the secret.`);
+      continue;
+    }
     const holds = (text: string) => spawnSync('grep', ['-rqF', text, folder]).status === 0;
     if (holds(secretValue)) yield `${folder} holds the secret`;
-    if (!holds(folder.endsWith('kafka') ? 'belfry.run.succeeded' : 'working with [secret]'))
+    if (!holds(folder.endsWith('kafka/data') ? 'belfry.run.succeeded' : 'working with [secret]'))
       yield `${folder} could not be searched for the secret`;
   }
 }
