@@ -13,8 +13,8 @@ export interface Session {
   setTimers(timers: Timer[]): Promise<void>;
   /** Adds a job for each key, on a cron with seconds that is read in UTC. */
   addCrons(keys: string[], cron: string): Promise<void>;
-  /** Whether the store has the outcomes of all that is due by `time`, which makes `count` since the session began. */
-  hasFinished(count: number, time: number): Promise<boolean>;
+  /** Whether the store has the outcomes of the session's first `count` runs. */
+  hasFinished(count: number): Promise<boolean>;
   /** Stops it, and gives the handler's own account beside the store's. */
   close(): Promise<{ calls: Call[]; succeeded: number }>;
 }

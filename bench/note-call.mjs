@@ -2,8 +2,9 @@
 import { appendFileSync } from 'node:fs';
 
 const calls = [];
-process.on('exit', () => appendFileSync(process.env.BENCH_LEDGER, calls.join('')));
+const write = () => appendFileSync(process.env.BENCH_LEDGER, calls.splice(0).join(''));
+process.on('exit', write);
 
 export function noteCall(key) {
-  calls.push(`${key} ${Date.now()}\n`);
+  if (calls.push(`${key} ${Date.now()}\n`) === 1) setTimeout(write, 20);
 }

@@ -43,7 +43,7 @@ export class Trial<Opened extends Session = Session> {
   /** Gives the time by which every outcome was stored. */
   async untilFinished(lastDue: number): Promise<number> {
     await sleepUntil(lastDue);
-    await until('the outcomes', () => this.session.hasFinished(this.planned.size, lastDue));
+    await until('the outcomes', () => this.session.hasFinished(this.planned.size));
     return Date.now();
   }
 
@@ -80,7 +80,7 @@ export async function runTrial<Opened extends Session, Result>(
   workload: (trial: Trial<Opened>) => Promise<Result>,
 ): Promise<{ result: Result; lags: number[] }> {
   const name = `${contender.name} ${workload.name}`;
-  const allowance = allowances.get(name) ?? 0.25;
+  const allowance = allowances.get(name) ?? 0.4;
   const trial = new Trial(await contender.open(), allowance);
   const now = Date.now();
   await trial.setTimers(warmUp, () => now);

@@ -47,8 +47,17 @@ export function parseJson(text: string): unknown {
   );
 }
 
+/** Whether it is sure to hold no exact number. The look is shallow, which also ends a cycle. */
+function isPlain(value: unknown, depth = 4): boolean {
+  if (typeof value !== 'object' || value === null) return typeof value !== 'bigint' && typeof value !== 'function';
+  if (depth === 0 || value instanceof ExactDecimal || 'toJSON' in value) return false;
+  return Object.values(value).every((member) => isPlain(member, depth - 1));
+}
+
 /** `JSON.stringify` that writes bigints and exact decimals as numbers, and nothing as `null`. */
 export function stringifyJson(value: unknown, indent?: number): string {
+  // Several times faster without a replacer.
+  if (isPlain(value)) return JSON.stringify(value, null, indent) ?? 'null';
   let marked = false;
   const markExact = (_name: string, member: unknown): unknown => {
     if (typeof member !== 'bigint' && !(member instanceof ExactDecimal)) return member;

@@ -46,8 +46,18 @@ export function duration(least = '0s'): z.ZodType<string> {
     .meta({ examples: ['30s', '1h30m'] });
 }
 
+function twoDigits(value: number): string {
+  return value < 10 ? `0${value}` : `${value}`;
+}
+
+/** As `toISOString`, which takes five times as long, and was the dearest step of a timer. */
 export function toIso(millis: number): string {
-  return new Date(millis).toISOString();
+  const at = new Date(millis);
+  const year = at.getUTCFullYear();
+  if (!(year >= 1000 && year <= 9999)) return at.toISOString();
+  const day = `${year}-${twoDigits(at.getUTCMonth() + 1)}-${twoDigits(at.getUTCDate())}`;
+  const clock = `${twoDigits(at.getUTCHours())}:${twoDigits(at.getUTCMinutes())}:${twoDigits(at.getUTCSeconds())}`;
+  return `${day}T${clock}.${`${1000 + at.getUTCMilliseconds()}`.slice(1)}Z`;
 }
 
 export function toIsoOrNull(millis: number | null): string | null {
@@ -70,10 +80,12 @@ export function parseTime(text: string): number | undefined {
   const [, day = '', clock, seconds = ':00', utc, offsetHours, offsetMinutes = '00'] =
     timeShape.exec(text.toUpperCase()) ?? [];
   const offset = utc ? 'Z' : `${offsetHours}:${offsetMinutes}`;
-  const millis = Date.parse(`${normalDate(day)}T${clock}${seconds.replace(',', '.')}${offset}`);
-  return normalDate(day) && millis >= 0 && millis < Date.UTC(9999, 0) ? millis : undefined;
+  const date = normalDate(day);
+  const millis = Date.parse(`${date}T${clock}${seconds.replace(',', '.')}${offset}`);
+  return date && millis >= 0 && millis < Date.UTC(9999, 0) ? millis : undefined;
 }
 
+const isoShape = /^\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\d\.\d{3}Z$/;
 const timeHint = 'must be an ISO 8601 time with its offset, such as 2027-01-31T08:00:00+08:00 or 2027-01-31T00:00:00Z';
 
 /** Any offset in, UTC with milliseconds out. */
@@ -81,7 +93,7 @@ export const time = z
   .string({ error: (issue) => (issue.input === undefined ? undefined : timeHint) })
   .trim()
   .refine((text) => parseTime(text) !== undefined, { error: timeHint, abort: true })
-  .overwrite((text) => toIso(parseTime(text) ?? 0))
+  .overwrite((text) => (isoShape.test(text) ? text : toIso(parseTime(text) ?? 0)))
   .meta({ format: 'date-time' });
 
 export const date = z

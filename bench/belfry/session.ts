@@ -27,11 +27,6 @@ export interface BelfrySession extends Session {
 
 const timerJob = 'bench.timer';
 
-/** Reads the first entry of an index range, so that asking often costs the database little. */
-function anyRun(state: string, more = ''): string {
-  return `EXISTS (SELECT 1 FROM belfry_runs WHERE state = '${state}' ${more})`;
-}
-
 export async function sessionOn({ processes, ledger, reader, send, remove }: Deployment): Promise<BelfrySession> {
   const sendAll = async (commands: Command[]): Promise<void> => {
     for (const batch of chunks(commands, requestSize)) await send(batch);
@@ -59,13 +54,9 @@ export async function sessionOn({ processes, ledger, reader, send, remove }: Dep
         sendAll(timers.map(({ key, at }) => ({ type: 'timer', job: timerJob, data: { key, at: new Date(at) } }))),
       ),
     addCrons: (keys, cron) => addJobs(keys, { cron, timezone: 'UTC' }),
-    hasFinished: async (count, time) => {
-      const due = anyRun('scheduled', `AND lane = '' AND lane_rank = 0 AND due_at <= ${time}`);
-      const made = `(SELECT MAX(id) FROM belfry_runs) >= ${firstRun + count}`;
-      return (
-        (await reader.number(`SELECT ${made} AND NOT (${anyRun('running')} OR ${anyRun('queued')} OR ${due})`)) > 0
-      );
-    },
+    // The store is asked only once every handler has been called, since asking is work for it too.
+    hasFinished: async (count) =>
+      ledger.count() >= count && !(await reader.number(`SELECT 1 FROM belfry_runs WHERE state = 'running' LIMIT 1`)),
     close: async () => {
       await Promise.all(processes.map((child) => child.stop()));
       const succeeded = await reader.number(

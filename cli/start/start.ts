@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { Refusal, refusal } from '../../schemas/errors.js';
 import { applyFile } from '../../shared/commands/apply-file.js';
 import { createLogger } from '../../shared/logging/logger.js';
@@ -95,6 +96,8 @@ async function serve(options: StartOptions, closers: (() => unknown)[]): Promise
 
 /** Serves until it is signalled, then closes what it opened, last first. */
 export async function start(options: StartOptions): Promise<void> {
+  // On a machine with memory to spare, V8 would let the heap grow to four times what is in use.
+  setFlagsFromString('--heap-growing-percent=50');
   const closers: (() => unknown)[] = [];
   try {
     await serve(options, closers);

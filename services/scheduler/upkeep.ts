@@ -13,8 +13,8 @@ import { purgeSnapshots } from '../../shared/snapshots/snapshots.js';
 interface Chore {
   name: string;
   cron: string;
-  /** The rest between two batches of a backlog, which leaves the database to more urgent work. */
-  pause: number;
+  /** The share of the time that a backlog may keep it at work. The rest leaves the database to what is more urgent. */
+  duty: number;
   /** Answers whether there may be more to do at once. */
   runOnce(runtime: Runtime): Promise<boolean>;
 }
@@ -34,20 +34,23 @@ export async function purgeHistory({ store, settings }: Runtime): Promise<boolea
 }
 
 const chores: Chore[] = [
-  { name: 'Expiring leases', cron: '* * * * * *', pause: 0, runOnce: expireLeases },
-  { name: 'Relaying the outbox', cron: '* * * * * *', pause: 0, runOnce: ({ outbox }) => outbox.relayOnce() },
-  { name: 'Purging history', cron: '*/10 * * * * *', pause: 50, runOnce: purgeHistory },
+  { name: 'Expiring leases', cron: '* * * * * *', duty: 1, runOnce: expireLeases },
+  { name: 'Relaying the outbox', cron: '* * * * * *', duty: 1, runOnce: ({ outbox }) => outbox.relayOnce() },
+  { name: 'Purging history', cron: '*/10 * * * * *', duty: 0.1, runOnce: purgeHistory },
   {
     name: 'Checking the clock',
     cron: '*/10 * * * *',
-    pause: 0,
+    duty: 1,
     runOnce: (runtime) => checkClock(runtime).then(() => false),
   },
 ];
 
 export function startUpkeep(runtime: Runtime): Service[] {
-  return chores.map(({ name, cron, pause, runOnce }) => {
-    const step = async (): Promise<number> => ((await runOnce(runtime)) ? pause : Number.POSITIVE_INFINITY);
+  return chores.map(({ name, cron, duty, runOnce }) => {
+    const step = async (): Promise<number> => {
+      const start = performance.now();
+      return (await runOnce(runtime)) ? (performance.now() - start) * (1 / duty - 1) : Number.POSITIVE_INFINITY;
+    };
     const loop = new Loop(name, runtime.log, step).start();
     // A tick that is missed is made up by the next.
     const ticks = schedule(cron, () => loop.wake(), { suppressMissedWarning: true });

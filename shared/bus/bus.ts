@@ -31,6 +31,8 @@ export interface SubscribeOptions {
    * rejects, with any error, the same messages come again after a pause, for as long as it takes.
    */
   onBatch(messages: IncomingMessage[]): Promise<void>;
+  /** Messages that come again do no harm, so they need be committed only now and then. */
+  commitsLazily?: boolean;
 }
 
 export const maxBatchSize = 500;

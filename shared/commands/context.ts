@@ -32,8 +32,8 @@ export type CommandHandler<Type extends CommandType> = (
 
 /** Tells of the run as it is now, whatever later commands of the batch do to it. */
 export function runResult(run: RunRow, changed: boolean, note?: string): Applied<RunResult> {
-  const asItIs = { ...run };
-  return { result: () => ({ ...summariseRun({ ...asItIs, id: run.id }), changed, ...(note && { note }) }) };
+  const asItIs = summariseRun(run);
+  return { result: () => Object.assign(asItIs, { id: String(run.id), changed }, note && { note }) };
 }
 
 /** As in "by ana at 2027-01-31T00:00:00.000Z: migrating." */

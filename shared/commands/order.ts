@@ -45,7 +45,9 @@ function labelled(body: unknown, content: Command | Refusal, source: Source): Or
   const commandId = read('id') ?? source.commandId;
   const actor = read('actor') ?? source.actor;
   const identity = digestOf(actor, commandId);
-  return { ...source, commandId, actor, identity, type: read('type') ?? null, job: read('job') ?? null, body, content };
+  const { via, origin, addMode } = source;
+  const [type, job] = [read('type') ?? null, read('job') ?? null];
+  return { commandId, actor, identity, via, type, job, body, content, addMode, origin };
 }
 
 async function prepare(runtime: Runtime, body: unknown, source: Source): Promise<Order> {

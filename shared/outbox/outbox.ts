@@ -1,3 +1,4 @@
+import { deflateSync, inflateSync } from 'node:zlib';
 import type { Bus, OutgoingMessage } from '../bus/bus.js';
 import type { Logger } from '../logging/logger.js';
 import { Loop } from '../loops/loop.js';
@@ -9,11 +10,13 @@ interface OutboxRow {
   id: number;
   /** When the relay takes the row over from the process that wrote it. */
   relayAt: number;
-  messages: string;
+  /** Deflated JSON. The messages of a batch are so alike that the database has a twentieth as much to log. */
+  messages: Buffer;
 }
 
 interface Batch {
-  row: OutboxRow;
+  /** Of its row. */
+  id: number;
   messages: OutgoingMessage[];
 }
 
@@ -52,9 +55,11 @@ export class Outbox {
 
   async write(transaction: Transaction, messages: OutgoingMessage[]): Promise<void> {
     for (const chunk of weighedChunks(messages, (message) => message.value.length, batchBounds)) {
-      const row = { id: 0, relayAt: transaction.now + relayDelay, messages: JSON.stringify(chunk) };
+      const json = JSON.stringify(chunk);
+      const row = { id: 0, relayAt: transaction.now + relayDelay, messages: deflateSync(json, { level: 1 }) };
       await outboxTable.insert(transaction, [row]);
-      if (this.reserve(transaction, row)) transaction.afterCommit(() => this.enqueue({ row, messages: chunk }));
+      const batch = { id: row.id, messages: chunk };
+      if (this.reserve(transaction, json.length)) transaction.afterCommit(this.enqueue.bind(this, batch, json.length));
     }
   }
 
@@ -74,7 +79,9 @@ export class Outbox {
       );
       return due;
     });
-    const sends = rows.map((row) => this.send([{ row, messages: JSON.parse(row.messages) as OutgoingMessage[] }]));
+    const sends = rows.map(async ({ id, messages }) =>
+      this.send([{ id, messages: JSON.parse(inflateSync(messages).toString()) as OutgoingMessage[] }]),
+    );
     await Promise.allSettled(sends);
     await this.deleteSent();
     await Promise.all(sends);
@@ -89,16 +96,16 @@ export class Outbox {
     await this.deleteSent().catch(() => {});
   }
 
-  /** Whether a transaction may keep this row in memory until it commits. */
-  private reserve(transaction: Transaction, row: OutboxRow): boolean {
-    const weight = (this.weightWritten.get(transaction) ?? 0) + row.messages.length;
+  /** Whether a transaction may keep this much more in memory until it commits. */
+  private reserve(transaction: Transaction, more: number): boolean {
+    const weight = (this.weightWritten.get(transaction) ?? 0) + more;
     this.weightWritten.set(transaction, weight);
     return weight + this.unsentWeight <= maxUnsentWeight;
   }
 
-  private enqueue(batch: Batch): void {
+  private enqueue(batch: Batch, weight: number): void {
     this.unsent.push(batch);
-    this.unsentWeight += batch.row.messages.length;
+    this.unsentWeight += weight;
     this.sender.wake();
   }
 
@@ -120,7 +127,7 @@ export class Outbox {
 
   private async send(batches: Batch[]): Promise<void> {
     await this.bus.publish(batches.flatMap(({ messages }) => messages));
-    for (const { row } of batches) this.sentIds.push(row.id);
+    for (const { id } of batches) this.sentIds.push(id);
     this.sweeper.wake(deleteInterval);
   }
 

@@ -10,6 +10,8 @@ import { waitingStates } from './transitions.js';
 
 const jobsPerPass = 500;
 const runsPerPass = 1000;
+/** Lets a steady stream gather into batches, and other schedulers finish with what they hold. */
+const restAfterPass = 15;
 
 /** The milliseconds until the first job, and the first run in each waiting state, is due. */
 export type TimesToDue = Record<'jobs' | (typeof waitingStates)[number], number>;
@@ -58,6 +60,5 @@ export async function fireOnce(runtime: Runtime): Promise<number> {
   if (soonest > 0) return soonest;
   let taken = times.jobs <= 0 ? await fireDueJobs(runtime) : 0;
   for (const state of waitingStates) if (times[state] <= 0) taken += await fireDueRuns(runtime, state);
-  // What is due is in other hands, and will be gone or free in a moment.
-  return taken > 0 ? 0 : 10;
+  return taken >= jobsPerPass ? 0 : restAfterPass;
 }

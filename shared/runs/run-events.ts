@@ -1,13 +1,9 @@
 import type { RunEvent, Topics } from '../../schemas/messages.js';
 import { toIso } from '../../schemas/time.js';
 import type { OutgoingMessage } from '../bus/bus.js';
-import { memoize } from '../cache/memoize.js';
 import type { RunRow } from './run-row.js';
 
 const headers = { 'content-type': 'application/cloudevents+json' };
-
-// The runs of a batch share their times, and writing one out costs as much as the rest of the message.
-const isoOf = memoize(100, toIso);
 
 function cloudEvent(run: RunRow, what: string, now: number): string {
   const { job, source, runKey: key, shard, shards, state, reason, attempt, error } = run;
@@ -18,7 +14,7 @@ function cloudEvent(run: RunRow, what: string, now: number): string {
     source: 'belfry',
     type: `belfry.run.${what}`,
     subject: job,
-    time: isoOf(now),
+    time: toIso(now),
     data: {
       runId,
       job,
@@ -29,7 +25,7 @@ function cloudEvent(run: RunRow, what: string, now: number): string {
       state,
       reason,
       attempt,
-      scheduledFor: isoOf(run.scheduledFor),
+      scheduledFor: toIso(run.scheduledFor),
       error,
     },
   };

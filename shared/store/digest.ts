@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { canonicalJson } from '../../schemas/json.js';
 
 /** A short fixed-length stand-in for a value, for keys and comparisons. */
 export function digestOf(...parts: unknown[]): string {
-  return createHash('sha256').update(canonicalJson(parts)).digest('hex').slice(0, 32);
+  return hash('sha256', canonicalJson(parts)).slice(0, 32);
 }

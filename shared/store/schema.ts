@@ -132,7 +132,7 @@ export const initialTables: TableDefinition[] = [
   },
   {
     name: 'belfry_outbox',
-    columns: { id: 'serial', relay_at: 'bigint NOT NULL', messages: 'text NOT NULL' },
+    columns: { id: 'serial', relay_at: 'bigint NOT NULL', messages: 'blob NOT NULL' },
     indexes: { outbox_due: 'relay_at' },
   },
   {

@@ -106,15 +106,14 @@ export class Table<Row extends StorableRow<Row>> {
         (field) => !(serial && field === primaryKey) && chunk.some((row) => (row[field] ?? null) !== null),
       );
       const placeholders = `(${fields.map(() => '?').join(', ')})`;
-      const values = new Sql(
-        chunk.map(() => placeholders).join(', '),
-        chunk.flatMap((row) => fields.map((field) => row[field] ?? null)),
-      );
+      const bindings: SqlValue[] = [];
+      for (const row of chunk) for (const field of fields) bindings.push(row[field] ?? null);
+      const values = new Sql(chunk.map(() => placeholders).join(', '), bindings);
       const { firstId } = await database.write(
         sql`INSERT INTO ${this.name} (${fields.map(columnOf)}) VALUES ${values}`,
       );
       if (!serial) continue;
-      for (const [index, row] of chunk.entries()) Object.assign(row, { [primaryKey]: firstId + index });
+      for (const [index, row] of chunk.entries()) (row[primaryKey] as number) = firstId + index;
     }
   }
 

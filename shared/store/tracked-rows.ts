@@ -45,10 +45,11 @@ export class TrackedRows<Row extends StorableRow<Row>> {
       let change: Partial<Row> | undefined;
       for (const field of this.table.allFields) {
         if (row[field] === saved[field]) continue;
-        change ??= { [primaryKey]: row[primaryKey] } as Partial<Row>;
+        change ??= {};
         change[field] = saved[field] = row[field];
       }
       if (!change) continue;
+      change[primaryKey] = row[primaryKey];
       changes.push(change);
       written.push(row);
     }

@@ -14,6 +14,9 @@ const claimsPerBatch = 500;
 /** Past this many outcomes waiting to be stored, no more work is taken. */
 const maxBacklog = 2000;
 
+/** For how long a lane that alone filled this much room is claimed from without a look at the others. */
+const [rushTime, rushRoom] = [250, 50];
+
 /** For each further lane that has runs waiting, how many may be taken now; at most `room` in all. */
 export type Pacer = (room: number) => Promise<Map<string, number>>;
 
@@ -33,6 +36,7 @@ function sumOf(counts: Map<string, number>): number {
 export class QueueServer {
   private running = 0;
   private wantsRoom = false;
+  private rush: { lane: string; until: number } | undefined;
   private readonly ownLanes: string[];
   private readonly loop: Loop;
   private readonly triggers: Subscription;
@@ -50,6 +54,7 @@ export class QueueServer {
       // Only workers with the same handlers can stand in for each other.
       group: `${runtime.settings.topicPrefix}.workers.${queue}.${digestOf([...handlers.keys()].sort()).slice(0, 12)}`,
       from: 'latest',
+      commitsLazily: true,
       onBatch: async () => this.loop.wake(),
     });
   }
@@ -63,7 +68,7 @@ export class QueueServer {
     this.wantsRoom = true;
     if (room === 0) return pollInterval;
     if (this.supervisor.reporter.backlog > maxBacklog) return 20;
-    const own = await findClaimable(this.runtime.store, this.ownLanes, room);
+    const own = await this.findOwn(room);
     const paced = (await this.options.pacer?.(room - sumOf(own))) ?? new Map<string, number>();
     const counts = new Map([...own, ...paced].filter(([, count]) => count > 0));
     const found = sumOf(counts);
@@ -73,8 +78,17 @@ export class QueueServer {
     const claims = await this.claim(counts);
     for (const claim of claims) this.start(claim, claimedAt);
     if (claims.length === room) return 0;
+    this.rush = undefined;
     // The rest were in other hands, and may be free again in a moment.
     return claims.length < found ? 10 : pollInterval;
+  }
+
+  private async findOwn(room: number): Promise<Map<string, number>> {
+    if (this.rush && performance.now() < this.rush.until) return new Map([[this.rush.lane, room]]);
+    const counts = await findClaimable(this.runtime.store, this.ownLanes, room);
+    const [lane] = [...counts].find(([, count]) => count === room && room >= rushRoom) ?? [];
+    this.rush = lane === undefined ? undefined : { lane, until: performance.now() + rushTime };
+    return counts;
   }
 
   private async claim(counts: Map<string, number>): Promise<Claim[]> {

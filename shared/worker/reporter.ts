@@ -7,6 +7,8 @@ import type { Attempt } from './attempt.js';
 
 const reportsPerBatch = 500;
 const journalDelay = 250;
+/** A batch of several outcomes means that more are on their way. They are given this long to fill the next. */
+const gatheringTime = 200;
 
 interface Pending {
   report: Report;
@@ -18,6 +20,7 @@ export class Reporter {
   private readonly pending: Pending[] = [];
   private readonly withEntries = new Set<Attempt>();
   private readonly loop: Loop;
+  private gatherUntil = 0;
 
   constructor(private readonly runtime: Runtime) {
     this.loop = new Loop('Storing outcomes', runtime.log, () => this.storeBatch()).start();
@@ -27,9 +30,10 @@ export class Reporter {
     return this.pending.length;
   }
 
-  /** Resolves once the report is stored, or refused as stale. */
-  submit(report: Report): Promise<void> {
-    this.loop.wake();
+  /** Resolves once the report is stored, or refused as stale. It is urgent if another run may be waiting for its turn. */
+  submit(report: Report, isUrgent: boolean): Promise<void> {
+    if (isUrgent || this.pending.length + 1 >= reportsPerBatch) this.gatherUntil = 0;
+    this.loop.wake(this.gatherUntil - performance.now());
     return new Promise((stored) => this.pending.push({ report, stored }));
   }
 
@@ -48,6 +52,7 @@ export class Reporter {
     if (this.pending.length < reportsPerBatch) this.collectEntries();
     const batch = this.pending.slice(0, reportsPerBatch);
     if (batch.length === 0) return Number.POSITIVE_INFINITY;
+    this.gatherUntil = batch.length < 2 ? 0 : performance.now() + gatheringTime;
     const store = (reports: Report[]): Promise<boolean[]> => storeReports(this.runtime, reports);
     const reports = batch.map(({ report }) => report);
     const accepted = await isolatingFaults(reports, store, ({ runId, job, attempt, outcome }, fault) => {
@@ -62,7 +67,8 @@ export class Reporter {
       this.logOutcome(report, accepted[index] === true);
       stored?.();
     }
-    return this.pending.length > 0 ? 0 : journalDelay;
+    if (this.pending.length === 0) return journalDelay;
+    return this.pending.length < reportsPerBatch ? this.gatherUntil - performance.now() : 0;
   }
 
   private collectEntries(): void {

@@ -58,7 +58,7 @@ export class Supervisor {
     const outcome = await attempt.decided;
     // Stored first, the outcome would let the job's next run find the lock still held.
     if (outcome.kind !== 'unknown') await released;
-    await this.reporter.submit(attempt.report(outcome));
+    await this.reporter.submit(attempt.report(outcome), lock !== undefined);
     this.leases.drop(attempt);
     await released;
   }

@@ -4,6 +4,7 @@ import { backOff } from '../backoff.js';
 import { type IncomingMessage, maxBatchSize, type SubscribeOptions } from '../bus.js';
 
 export const heartbeatIntervalMs = 1000;
+const lazyCommitIntervalMs = 2000;
 
 function toIncoming(topic: string, partition: number, message: KafkaMessage): IncomingMessage {
   // Of a repeated header the last value counts, as it does for the Java client.
@@ -20,9 +21,10 @@ function toIncoming(topic: string, partition: number, message: KafkaMessage): In
 /** Hands what kafkajs fetched to `onBatch`. None of its errors reach kafkajs, which stops for good on some kinds. */
 export class BatchHandler {
   private inHand: Promise<unknown> = Promise.resolve();
+  private committedAt = Number.NEGATIVE_INFINITY;
 
   constructor(
-    private readonly onBatch: SubscribeOptions['onBatch'],
+    readonly options: SubscribeOptions,
     private readonly outage: Outage,
   ) {}
 
@@ -50,7 +52,7 @@ export class BatchHandler {
         if (await taken) {
           [next, failures] = [next + slice.length, 0];
           payload.resolveOffset((slice.at(-1) as KafkaMessage).offset);
-          await payload.commitOffsetsIfNecessary();
+          await this.commit(payload);
         } else {
           await backOff(++failures, ended);
         }
@@ -60,9 +62,16 @@ export class BatchHandler {
     }
   }
 
+  private async commit(payload: EachBatchPayload): Promise<void> {
+    if (!this.options.commitsLazily) return payload.commitOffsetsIfNecessary();
+    if (performance.now() < this.committedAt + lazyCommitIntervalMs) return;
+    this.committedAt = performance.now();
+    await payload.commitOffsetsIfNecessary(payload.uncommittedOffsets());
+  }
+
   private async offer(messages: IncomingMessage[]): Promise<boolean> {
     try {
-      await this.onBatch(messages);
+      await this.options.onBatch(messages);
       this.outage.recovered();
       return true;
     } catch (error) {

@@ -29,7 +29,7 @@ export class KafkaSubscription implements Subscription {
     this.from = options.from;
     this.link = new Link(settings, log);
     this.outage = new Outage(log, `Reading ${options.topic} from Kafka`);
-    this.handler = new BatchHandler(options.onBatch, new Outage(log, `Handling messages of ${options.topic}`));
+    this.handler = new BatchHandler(options, new Outage(log, `Handling messages of ${options.topic}`));
     this.finished = this.keepReading();
   }
 

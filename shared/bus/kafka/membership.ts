@@ -72,6 +72,7 @@ export class Membership {
       // which it never sees. kafkajs commits the latter only if a threshold is set.
       eachBatchAutoResolve: false,
       autoCommitThreshold: 1,
+      autoCommit: !handler.options.commitsLazily,
       eachBatch: (payload) => handler.handle(payload, ended),
     });
   }
