@@ -10,12 +10,9 @@ const day = 86_400_000;
 /** The runs a second of a burst that shares the database with the purge. */
 export async function loadedBurst(tables: LoadedTables, sizes: Sizes): Promise<number> {
   await tables.topUp();
-  const { database } = tables;
-  const oldest = `SELECT MIN(due_at) FROM belfry_runs WHERE state = 'succeeded' AND lane = '' AND lane_rank = 0`;
-  const { rate, perRun } = await burst(cluster(undefined, database), sizes, async () => ({
-    purged: await database.number(oldest),
-  }));
-  if (!perRun.purged || (await tables.countOld()) === 0) throw new Error('The purge did not last through the burst');
+  const { rate } = await burst(cluster(undefined, tables.database), sizes);
+  const left = await tables.countOld();
+  if (left === 0 || left >= sizes.loadedHistory) throw new Error('The purge was not at work through the burst');
   return rate;
 }
 

@@ -27,6 +27,6 @@ export const tinySizes: Sizes = {
   ingest: 200,
   loadedJobs: 200,
   loadedTimers: 1000,
-  loadedHistory: 100_000,
+  loadedHistory: 40_000,
   idleSeconds: 1,
 };
