@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { limits } from '../../schemas/limits.js';
 import { readLogs } from '../../shared/runs/read-runs.js';
@@ -34,6 +35,27 @@ function latch() {
   });
   return { open, opened };
 }
+
+it("a backlog of one handler does not keep out another's run of higher priority", async () => {
+  const rig = await Rig.live();
+  await rig.add('bulk', { shards: 1000 });
+  await rig.add('urgent', { handler: 'rare', priority: 1 });
+  for (const key of ['a', 'b']) await rig.send('run', 'bulk', { key });
+  const [busy, queued, overtook] = [latch(), latch(), latch()];
+  let begun = 0;
+  const work = async () => {
+    begun++;
+    busy.open();
+    await queued.opened;
+    await sleep(50);
+  };
+  rig.keep(await startWorker(rig.runtime, { handlers: { work, rare: overtook.open } }));
+  await busy.opened;
+  await rig.send('run', 'urgent');
+  queued.open();
+  await overtook.opened;
+  expect(begun).toBeLessThan(1500);
+});
 
 describe('a handler', () => {
   it('gets the same name and planned time on every attempt, and every digit of its input', async () => {

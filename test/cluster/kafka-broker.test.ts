@@ -52,6 +52,14 @@ function kcat(lines: string[], ...options: string[]): void {
   execFileSync('kcat', ['-P', '-b', brokers.join(','), '-t', topic, ...options], { input, timeout: 30_000 });
 }
 
+test('a group that commits lazily still commits its last messages', async () => {
+  bus.subscribe({ topic, group, from: 'earliest', commitsLazily: true, onBatch: async () => {} });
+  for (const value of ['first', 'last']) {
+    await send(value);
+    await expect.poll(hasReadAll).toBe(true);
+  }
+});
+
 describe('what other producers write', () => {
   beforeEach(() => bus.createTopics([topic]));
 

@@ -4,7 +4,7 @@ import { backOff } from '../backoff.js';
 import { type IncomingMessage, maxBatchSize, type SubscribeOptions } from '../bus.js';
 
 export const heartbeatIntervalMs = 1000;
-const lazyCommitIntervalMs = 2000;
+const lazyCommitDelayMs = 1000;
 
 function toIncoming(topic: string, partition: number, message: KafkaMessage): IncomingMessage {
   // Of a repeated header the last value counts, as it does for the Java client.
@@ -21,7 +21,7 @@ function toIncoming(topic: string, partition: number, message: KafkaMessage): In
 /** Hands what kafkajs fetched to `onBatch`. None of its errors reach kafkajs, which stops for good on some kinds. */
 export class BatchHandler {
   private inHand: Promise<unknown> = Promise.resolve();
-  private committedAt = Number.NEGATIVE_INFINITY;
+  private lazyCommit: NodeJS.Timeout | undefined;
 
   constructor(
     readonly options: SubscribeOptions,
@@ -52,7 +52,8 @@ export class BatchHandler {
         if (await taken) {
           [next, failures] = [next + slice.length, 0];
           payload.resolveOffset((slice.at(-1) as KafkaMessage).offset);
-          await this.commit(payload);
+          if (this.options.commitsLazily) this.commitLater(payload, ended);
+          else await payload.commitOffsetsIfNecessary();
         } else {
           await backOff(++failures, ended);
         }
@@ -62,11 +63,12 @@ export class BatchHandler {
     }
   }
 
-  private async commit(payload: EachBatchPayload): Promise<void> {
-    if (!this.options.commitsLazily) return payload.commitOffsetsIfNecessary();
-    if (performance.now() < this.committedAt + lazyCommitIntervalMs) return;
-    this.committedAt = performance.now();
-    await payload.commitOffsetsIfNecessary(payload.uncommittedOffsets());
+  private commitLater(payload: EachBatchPayload, ended: AbortSignal): void {
+    this.lazyCommit ??= setTimeout(() => {
+      this.lazyCommit = undefined;
+      // One that fails is made up by the next.
+      if (!ended.aborted) payload.commitOffsetsIfNecessary(payload.uncommittedOffsets()).catch(() => {});
+    }, lazyCommitDelayMs).unref();
   }
 
   private async offer(messages: IncomingMessage[]): Promise<boolean> {

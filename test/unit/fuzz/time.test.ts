@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { channelSchema, rateWindows } from '../../../schemas/channel.js';
 import { parse } from '../../../schemas/fields.js';
-import { duration, formatDuration, time, toMillis } from '../../../schemas/time.js';
+import { duration, formatDuration, time, toIso, toMillis } from '../../../schemas/time.js';
 import { readDate } from '../../../services/report-builder/feeds/dates.js';
 import { resolveDialect } from '../../../shared/schedule/cron/dialect.js';
 import { describeCron } from '../../../shared/schedule/describe.js';
@@ -20,6 +20,13 @@ function field(min: number, max: number, special = '*') {
   const list = fc.array(fc.oneof(value, range, stepped), { minLength: 1, maxLength: 3 }).map(String);
   return fc.oneof(oneOf('*'), list, oneOf(special));
 }
+
+test('a time is written as the engine writes it', () => {
+  const anyYear = fc.integer({ min: -8.64e15, max: 8.64e15 });
+  const agrees = (millis: number) => toIso(millis) === new Date(millis).toISOString();
+  fc.assert(fc.property(fc.oneof(instants, anyYear), agrees), { seed: 1, numRuns: 2000 });
+  expect(() => toIso(Number.NaN)).toThrow(RangeError);
+});
 
 test('a cron expression has rising slots and words, or is refused', () => {
   const dates = field(1, 31, 'L LW L-3 L-30W 15W 31W 1,L 31');
