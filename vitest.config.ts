@@ -3,6 +3,9 @@ import { defineConfig } from 'vitest/config';
 // Suites under test/behaviour and test/ports run in both modes; test/support/mode.ts tells them which.
 const inBothModes = ['test/behaviour/**/*.test.ts', 'test/ports/**/*.test.ts', 'test/product/**/*.test.ts'];
 
+// What these add is the same code in both modes, and each starts many processes.
+const inOneMode = ['digest', 'files', 'unwritable', 'why'].map((name) => `test/product/${name}.test.ts`);
+
 // A zone with daylight saving and a half-hour offset exposes any code that leans on the process's own.
 const TZ = 'America/St_Johns';
 
@@ -24,6 +27,7 @@ export default defineConfig({
         test: {
           name: 'cluster',
           include: ['test/cluster/**/*.test.ts', ...inBothModes],
+          exclude: inOneMode,
           env: { TZ, TEST_MODE: 'cluster' },
           ...timeouts,
         },

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { clustered } from '../support/mode.js';
 import { startTarget } from '../support/target.js';
-import { patiently, runTo, startServer, untilRun } from './server.js';
+import { patiently, runTo, startServer, testEmbedded, untilRun } from './server.js';
 import { terminal } from './terminal.js';
 
-test('the job verbs take a job from add to delete', patiently, async () => {
+testEmbedded('the job verbs take a job from add to delete', patiently, async () => {
   const { server, settings } = await startServer();
   const { ok, json, type, fails } = terminal(settings);
   const schedule = `--cron '0 9 * * *' --timezone Asia/Shanghai --start-at 2090-01-01T00:00:00Z`;
@@ -39,7 +39,7 @@ test('the job verbs take a job from add to delete', patiently, async () => {
   expect(backfilled).toBe('3 of 3 slots in that range will run.\n');
 });
 
-test('the run verbs show, retry, cancel and resolve runs', patiently, async () => {
+testEmbedded('the run verbs show, retry, cancel and resolve runs', patiently, async () => {
   const { server, settings } = await startServer();
   const { ok, json, fails } = terminal(settings);
   const target = await startTarget();
@@ -103,7 +103,7 @@ test('timers, events, dead letters, doctor and migrate', patiently, async () => 
   expect(stdout.match(/^ok +(MySQL|Kafka|Redis) /gm) ?? []).toHaveLength(clustered ? 3 : 0);
 });
 
-test('a mistake is named as it was typed', patiently, async () => {
+testEmbedded('a mistake is named as it was typed', patiently, async () => {
   const { server, settings } = await startServer();
   const { fails } = terminal(settings);
   await server.call('PUT', '/jobs/a', { handler: 'echo' });
@@ -119,7 +119,7 @@ test('a mistake is named as it was typed', patiently, async () => {
   expect(await terminal({ ...settings, BELFRY_TOKEN: 'wrong' }).fails('job list')).toMatch(/401.*Set BELFRY_TOKEN/s);
 });
 
-test('next needs no server', async () => {
+testEmbedded('next needs no server', async () => {
   const { json } = terminal({});
   const fortnightly = `'0 9 * * MON' --timezone UTC --week-interval 2 --start-at 2026-12-14T00:00:00Z`;
   const { next } = await json(`next ${fortnightly} --after 2026-12-20T00:00:00Z --count 2`);

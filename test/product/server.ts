@@ -1,5 +1,6 @@
-import { expect } from 'vitest';
+import { expect, test } from 'vitest';
 import { freshEnvironment, type TestEnvironment } from '../support/environment.js';
+import { clustered } from '../support/mode.js';
 import { Product } from '../support/product.js';
 
 export const withHandlers = ['--handlers', 'test/product/handlers.js'];
@@ -24,3 +25,6 @@ export async function runTo(server: Product, state: string, job: string, data: o
   await untilRun(server, id, { state });
   return id;
 }
+
+/** For a slow test that would show nothing more on a cluster. */
+export const testEmbedded = clustered ? () => {} : test;

@@ -4,27 +4,31 @@ import { expect, test } from 'vitest';
 import { freshEnvironment, temporaryFolder } from '../support/environment.js';
 import { Product } from '../support/product.js';
 import { startTarget } from '../support/target.js';
-import { patiently, runTo, withHandlers } from './server.js';
+import { patiently, runTo, testEmbedded, withHandlers } from './server.js';
 import { terminal } from './terminal.js';
 
-test('with no settings it is embedded, keeps a private token, and has its folder to itself', patiently, async () => {
-  const data = join(temporaryFolder(), 'data');
-  const example = ['--file', 'examples/hello/belfry.yaml', '--handlers', 'examples/hello/handlers.js'];
-  const server = await Product.start({}, '--data', data, ...example);
-  const { ok, fails } = terminal({});
+testEmbedded(
+  'with no settings it is embedded, keeps a private token, and has its folder to itself',
+  patiently,
+  async () => {
+    const data = join(temporaryFolder(), 'data');
+    const example = ['--file', 'examples/hello/belfry.yaml', '--handlers', 'examples/hello/handlers.js'];
+    const server = await Product.start({}, '--data', data, ...example);
+    const { ok, fails } = terminal({});
 
-  expect(server.url).toMatch(/^http:\/\/127\.0\.0\.1:/);
-  expect(statSync(join(data, 'token')).mode & 0o777).toBe(0o600);
-  expect(await fails(`start --port 0 --data ${data}`)).toContain('Another Belfry process is using the data folder');
-  expect(await fails(`migrate --data ${data}`)).toContain('migrated it as it started. To upgrade, restart it');
-  expect(await ok(`job list --data ${data}`)).toMatch(/^hello\.tick +active/m);
-  await expect.poll(() => server.output).toContain('Hello, world!');
+    expect(server.url).toMatch(/^http:\/\/127\.0\.0\.1:/);
+    expect(statSync(join(data, 'token')).mode & 0o777).toBe(0o600);
+    expect(await fails(`start --port 0 --data ${data}`)).toContain('Another Belfry process is using the data folder');
+    expect(await fails(`migrate --data ${data}`)).toContain('migrated it as it started. To upgrade, restart it');
+    expect(await ok(`job list --data ${data}`)).toMatch(/^hello\.tick +active/m);
+    await expect.poll(() => server.output).toContain('Hello, world!');
 
-  expect(await server.kill('SIGINT')).toBe(0);
-  expect(await fails(`job list --data ${data}`)).toContain('Found no server');
-});
+    expect(await server.kill('SIGINT')).toBe(0);
+    expect(await fails(`job list --data ${data}`)).toContain('Found no server');
+  },
+);
 
-test('it refuses to start on settings that cannot work, and names them', patiently, async () => {
+testEmbedded('it refuses to start on settings that cannot work, and names them', patiently, async () => {
   // Stands for all three servers, and is never reached.
   const { host, port } = new URL((await startTarget()).url);
   const refusalOf = (settings: object, options = '--port 0') =>
