@@ -8,8 +8,10 @@ const remarks: RegExp = /\([^()]*\)|\[[^[\]]*\]|(?:星期|周|週|礼拜)[一二
 const weekday: RegExp = /^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?[ ,]|[\p{L}-]+\.?,)/u;
 const compactTime: RegExp = /^(\d{8})t?(\d\d)(\d\d)(\d\d)/;
 const chineseTime: RegExp = /(\d{1,2})[时時点點](?:(\d{1,2})分?(?:(\d{1,2})秒)?)?/;
-const clock: RegExp =
-  /(?:(?<=\d)t|(?<period>凌晨|早上|上午|中午|下午|傍晚|晚上) ?|(?<!\d))(?<hour>\d{1,2}):(?<minute>\d{1,2})(?::(?<second>\d{1,2})(?:[.,](?<fraction>\d+))?)?(?: ?(?<half>[ap])\.?m\b\.?)?/;
+const clockStart: RegExp = /(?:(?<=\d)t|(?<period>凌晨|早上|上午|中午|下午|傍晚|晚上) ?|(?<!\d))/;
+const clockDigits: RegExp = /(?<hour>\d{1,2}):(?<minute>\d{1,2})(?::(?<second>\d{1,2})(?:[.,](?<fraction>\d+))?)?/;
+const clockHalf: RegExp = /(?: ?(?<half>[ap])\.?m\b\.?)?/;
+const clock: RegExp = new RegExp(clockStart.source + clockDigits.source + clockHalf.source);
 
 function unixTime(text: string): number | undefined {
   if (/^\d{9,10}(\.\d+)?$/.test(text)) return Math.round(Number(text) * 1000);
