@@ -6,9 +6,8 @@ import { jobs } from './jobs.js';
 import { type System, secretValue } from './system.js';
 
 const mostMemory = 400 * 2 ** 20;
-/** One line for the outage, and one more should the process have been restarted in it. */
+/** For each process id: a member that is restarted in an outage rightly tells of it again. */
 const mostLinesPerOutage = 2;
-const leastSuccessesPerJob = 5;
 
 function* faultsOfLogs({ members, record, kafka }: System): Generator<string> {
   for (const { name, logged } of members) {
@@ -18,7 +17,8 @@ function* faultsOfLogs({ members, record, kafka }: System): Generator<string> {
     if (kafka && !logged.some(({ text }) => text.includes('MySQL is failing'))) yield `${name} never logged an outage`;
     for (const { kind, from, to } of record.faults.filter(({ away }) => away)) {
       const lines = logged.filter(({ at, text }) => at >= from && at <= to && /^\{(?!.*"runId")/.test(text));
-      for (const [message, { length }] of groupBy(lines, ({ text }) => JSON.parse(text).msg)) {
+      const said = lines.map(({ text }) => JSON.parse(text));
+      for (const [message, { length }] of groupBy(said, ({ pid, msg }) => `${msg} (pid ${pid})`)) {
         if (length > mostLinesPerOutage) yield `${name} logged "${message}" ${length} times with ${kind}`;
       }
     }
@@ -42,7 +42,9 @@ function* leaksOnDisk({ api, kafka }: System): Generator<string> {
 
 /** What is wrong with how the processes behaved, beside what they did with the runs. */
 export function* misconductOf(system: System): Generator<string> {
-  const { members, record } = system;
+  const { members, record, kafka } = system;
+  // The one process of embedded mode is down for most of a short pass.
+  const leastSuccessesPerJob = kafka ? 5 : 1;
   if (JSON.stringify(record.runs).includes(secretValue)) yield 'A run shows the secret';
   for (const { name, peakMemory } of members)
     if (peakMemory > mostMemory) yield `${name} grew to ${peakMemory >> 20} MiB`;
