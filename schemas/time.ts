@@ -50,7 +50,7 @@ function twoDigits(value: number): string {
   return value < 10 ? `0${value}` : `${value}`;
 }
 
-/** As `toISOString`, which takes five times as long, and was the dearest step of a timer. */
+/** As `toISOString`, which is slow enough to be the dearest step of storing a timer. */
 export function toIso(millis: number): string {
   const at = new Date(millis);
   const year = at.getUTCFullYear();

@@ -10,7 +10,7 @@ interface OutboxRow {
   id: number;
   /** When the relay takes the row over from the process that wrote it. */
   relayAt: number;
-  /** Deflated JSON. The messages of a batch are so alike that the database has a twentieth as much to log. */
+  /** Deflated JSON. The messages of a batch are so alike that the database has far less to log. */
   messages: Buffer;
 }
 

@@ -18,7 +18,7 @@ function bindingsOf({ values }: Sql): SqlValue[] {
   return values.map((value) => (typeof value === 'boolean' ? Number(value) : value));
 }
 
-/** Builds the rows itself: the driver's own objects take three times as long to make, and are slow to read after. */
+/** Builds the rows itself: the driver's own objects are slow to make, and slow to read after. */
 export function readRows(connection: Sqlite.Database, statement: Sql): unknown[] {
   const reading = prepared(connection, statement).raw();
   const found = reading.all(bindingsOf(statement)) as unknown[][];

@@ -96,7 +96,7 @@ export class Attempt {
 
   private context(spawns: Spawns): RunContext {
     const { run, settings } = this.claim;
-    // Not a spread, which Node 20 makes ten times slower when members follow it.
+    // Not a spread, which Node 20 is slow at when members follow it.
     return Object.assign(identityOf(run), {
       source: run.source,
       params: this.secrets.fill(settings.params),
