@@ -54,6 +54,7 @@ export const envelopeShape = {
   type: choice(commandTypes),
   job: jobKey.optional().describe("The job's key. Use it as the message key too, to keep a job's commands in order."),
   actor: callerKey.optional().describe('Who sends it, for the audit.'),
+  traceparent: z.string().optional().describe('A W3C trace context for the run that it makes. A header does as well.'),
   data: z.unknown().optional(),
 };
 const envelopeSchema = fields(envelopeShape);
@@ -71,6 +72,7 @@ export type CommandOf<Type extends CommandType> = {
   id?: string;
   type: Type;
   actor?: string;
+  traceparent?: string;
   data: CommandData<Type>;
 } & (Type extends RunCommandType ? { job?: string } : { job: string });
 export type Command = { [Type in CommandType]: CommandOf<Type> }[CommandType];
@@ -95,10 +97,12 @@ const changed = z.boolean().describe('False when the command found nothing to ch
 const jobResult = jobSchema.extend({ changed });
 export type JobResult = Job & { changed: boolean };
 
-const runResult = runSchema.omit({ input: true, output: true, progress: true }).extend({
-  changed,
-  note: z.string().optional().describe('Why nothing changed.'),
-});
+const runResult = runSchema
+  .omit({ input: true, output: true, progress: true, receivedAt: true, traceparent: true })
+  .extend({
+    changed,
+    note: z.string().optional().describe('Why nothing changed.'),
+  });
 export type RunResult = z.infer<typeof runResult>;
 
 const deleteResult = z.object({ key: z.string(), changed, cancelled: z.int().describe('Waiting runs cancelled.') });

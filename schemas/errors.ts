@@ -1,7 +1,15 @@
 import { inspect } from 'node:util';
 import { z } from 'zod';
 
-export const refusalCodes = ['invalid', 'not-found', 'conflict', 'too-large', 'expired', 'internal'] as const;
+export const refusalCodes = [
+  'invalid',
+  'forbidden',
+  'not-found',
+  'conflict',
+  'too-large',
+  'expired',
+  'internal',
+] as const;
 export type RefusalCode = (typeof refusalCodes)[number];
 
 export const issueSchema = z.object({

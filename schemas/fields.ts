@@ -67,7 +67,9 @@ export const callerKey = textOrNumber(
     .refine((key) => key.isWellFormed() && !/\p{Cc}/u.test(key), 'must not hold control characters or broken Unicode'),
 );
 
-export const actorLabel = callerKey.optional().describe('Who asks, for the audit. Left out, `admin`.');
+export const actorLabel = callerKey
+  .optional()
+  .describe("Who asks, for the audit. Left out, `admin`. A named token's name takes its place.");
 
 export const runId = textOrNumber(z.string().regex(/^[1-9]\d{0,14}$/, 'must be a run id, such as "1234"'));
 

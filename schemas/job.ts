@@ -91,9 +91,14 @@ export function withDefaults({ stopped: _atCreationOnly, ...definition }: JobDef
   return { key, handler, ...fixedDefaults, queue, overlap, ...Object.fromEntries(given) };
 }
 
-export function channelsNamedBy({ owner, handler, params }: JobDefinition): string[] {
-  const destinations = handler === 'notify' ? [params] : isReportKind(handler) ? [params?.deliver].flat() : [];
-  const names = [owner, owner?.escalate, ...destinations].map((each) => isRecord(each) && each.channel);
+/** Where a built-in handler sends what it makes. */
+export function destinationsOf({ handler, params }: JobDefinition): Record<string, unknown>[] {
+  return (handler === 'notify' ? [params] : isReportKind(handler) ? [params?.deliver].flat() : []).filter(isRecord);
+}
+
+export function channelsNamedBy(definition: JobDefinition): string[] {
+  const { owner } = definition;
+  const names = [owner, owner?.escalate, ...destinationsOf(definition)].map((each) => each?.channel);
   return [...new Set(names.filter((name) => typeof name === 'string'))];
 }
 

@@ -58,6 +58,13 @@ export const limits = {
   namespacesPerCluster: 200,
   objectsPerList: 200_000,
   clusterPageBytes: 64 * MiB,
+  /** Those that are not revoked. */
+  tokens: 1000,
+  prefixesPerToken: 50,
+  /** Of each kind. */
+  grantsPerToken: 200,
+  /** From one address in a minute. */
+  failedSignIns: 10,
 } as const;
 
 export function describeBytes(bytes: number): string {

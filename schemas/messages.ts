@@ -8,6 +8,8 @@ export interface Topics {
   runs: string;
   deadLetters: string;
   triggers(queue: string): string;
+  /** Where the replies to the commands on a topic go, if it is a command topic. */
+  repliesTo(topic: string): string | undefined;
   isOwn(topic: string): boolean;
 }
 
@@ -19,10 +21,17 @@ export function topicsUnder(prefix: string): Topics {
     deadLetters: `${prefix}.dead-letters`,
   };
   const triggers = (queue: string): string => `${prefix}.triggers.${queue}`;
+  // The topics that are bound to tokens lie under these two.
+  const isUnder = (root: string, topic: string): boolean => `${topic}.`.startsWith(`${root}.`);
   return {
     ...fixed,
     triggers,
-    isOwn: (topic) => Object.values(fixed).includes(topic) || topic.startsWith(triggers('')),
+    repliesTo: (topic) =>
+      isUnder(fixed.commands, topic) ? fixed.replies + topic.slice(fixed.commands.length) : undefined,
+    isOwn: (topic) =>
+      [fixed.commands, fixed.replies].some((root) => isUnder(root, topic)) ||
+      Object.values(fixed).includes(topic) ||
+      topic.startsWith(triggers('')),
   };
 }
 
@@ -79,7 +88,8 @@ export const auditEntrySchema = z.object({
   via: z.enum(['kafka', 'http', 'file']),
   ok: z.boolean(),
   data: z.unknown(),
-  before: z.unknown().describe('The definition that the command replaced or deleted.'),
+  before: z.unknown().describe('The definition or state that it replaced or deleted.'),
+  after: z.unknown().describe('The definition or state that it left.'),
   result: z.unknown(),
   error: z.string().nullable(),
 });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { callerKey, choice, fields, jobKey } from './fields.js';
+import { callerKey, choice, fields, jobKey, runId } from './fields.js';
 import { time } from './time.js';
 
 export const runSources = ['slot', 'timer', 'event', 'manual', 'after', 'spawn'] as const;
@@ -23,16 +23,21 @@ export const runSchema = z.object({
   scheduledFor: time,
   dueAt: time.nullable().describe('When a scheduled or retrying run is next released.'),
   firedAt: time.nullable(),
+  receivedAt: time.nullable().describe('When the worker of the latest attempt learnt of it.'),
   startedAt: time.nullable().describe('Of the latest attempt.'),
   finishedAt: time.nullable(),
   worker: z.string().nullable(),
   parentId: z.string().nullable().describe('The run that spawned this one.'),
+  traceparent: z.string().nullable(),
   progress: z.unknown(),
   input: z.unknown(),
   output: z.unknown(),
   error: z.string().nullable(),
 });
 export type Run = z.infer<typeof runSchema>;
+
+export const recentRunSchema = runSchema.pick({ id: true, state: true });
+export type RecentRun = z.infer<typeof recentRunSchema>;
 
 export const attemptSchema = z.object({
   attempt: z.int(),
@@ -64,6 +69,7 @@ export const runFilterShape = {
   job: jobKey.optional(),
   state: choice(runStates).optional(),
   key: callerKey.optional(),
+  parent: runId.optional().describe('Only the runs that this run spawned.'),
   from: time.optional().describe('Planned at or after this time.'),
   to: time.optional().describe('Planned at or before this time.'),
 };

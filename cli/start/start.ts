@@ -3,6 +3,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Refusal, refusal } from '../../schemas/errors.js';
+import { rootAccess } from '../../shared/access/access.js';
 import { applyFile } from '../../shared/commands/apply-file.js';
 import { createLogger } from '../../shared/logging/logger.js';
 import { Outage } from '../../shared/logging/outage.js';
@@ -35,7 +36,11 @@ function checkStart({ timezone }: Settings, { services, handlers, queues, allowS
 
 async function addFile(runtime: Runtime, { file, locate }: LoadedFile): Promise<void> {
   try {
-    const { jobs } = await applyFile(runtime, file, { actor: 'start', via: 'file', mode: 'register' });
+    const { jobs } = await applyFile(
+      runtime,
+      { ...file, actor: 'start' },
+      { access: rootAccess, via: 'file', mode: 'register' },
+    );
     printWarnings(jobs.flatMap(({ key, warnings }) => warnings.map((warning) => `${key}: ${warning}`)));
   } catch (error) {
     throw error instanceof Refusal ? locate(error) : error;
@@ -58,10 +63,14 @@ async function serve(options: StartOptions, closers: (() => unknown)[]): Promise
   let phase: Phase = 'starting';
   const server = createServer();
   closers.push(() => server.close());
-  registerProbes(server, runtime, () => (shutdown.aborted ? 'stopping' : phase));
+  registerProbes(server, runtime, services, () => (shutdown.aborted ? 'stopping' : phase));
+  let makeSignInPath: (() => string) | undefined;
   if (services.includes('api')) {
     const { registerApi } = await import('../../services/api/api.js');
-    await registerApi(server, runtime, { token: adminToken(settings), isReady: () => phase === 'running' });
+    makeSignInPath = await registerApi(server, runtime, {
+      token: adminToken(settings),
+      isReady: () => phase === 'running',
+    });
   }
   const url = await listen(server, options);
   // Enough for trying things on one machine.
@@ -91,6 +100,9 @@ async function serve(options: StartOptions, closers: (() => unknown)[]): Promise
   }
   const mode = settings.cluster ? 'cluster' : `embedded, data in ${settings.dataFolder}`;
   printLine(`Belfry is listening on ${url} (${services.join(', ')}; ${mode})`);
+  // Not in a cluster, whose output is collected where many can read it.
+  if (makeSignInPath && !settings.cluster)
+    printLine(`Open the console with this link, which signs in once: ${url}${makeSignInPath()}`);
   if (!shutdown.aborted) await once(shutdown, 'abort');
 }
 

@@ -2,9 +2,11 @@ import { channelOfJob, isDeliveryJob } from '../../schemas/delivery.js';
 import { truncate } from '../../schemas/limits.js';
 import type { Finding } from '../../schemas/messages.js';
 import { toIso } from '../../schemas/time.js';
+import type { Access } from '../../schemas/token.js';
+import { inScope } from '../../shared/access/access.js';
 import { type Incident, incidentsTable } from '../../shared/incidents/incident.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
-import { sql } from '../../shared/store/sql.js';
+import { allOf, sql } from '../../shared/store/sql.js';
 import type { Store } from '../../shared/store/store.js';
 import { channelStatuses } from './routes/channels.js';
 
@@ -33,13 +35,13 @@ async function failedAlerts(store: Store, job: string, since: number): Promise<F
 }
 
 /** What is in trouble, and whether its owners can hear of it. */
-export async function alertFindings(runtime: Runtime): Promise<Finding[]> {
+export async function alertFindings(runtime: Runtime, access: Access): Promise<Finding[]> {
   const { store, settings } = runtime;
   const now = await store.now();
   const findings: Finding[] = [];
   // Redis being away is a finding of its own.
-  const channels = await channelStatuses(runtime).catch(() => undefined);
-  if (settings.alertChannel && channels?.every(({ name }) => name !== settings.alertChannel)) {
+  const channels = await channelStatuses(runtime, access).catch(() => undefined);
+  if (!access.prefixes && settings.alertChannel && channels?.every(({ name }) => name !== settings.alertChannel)) {
     findings.push({
       level: 'error',
       subject: 'BELFRY_ALERT_CHANNEL',
@@ -49,11 +51,11 @@ export async function alertFindings(runtime: Runtime): Promise<Finding[]> {
   for (const { name, job, breaker, waiting } of channels ?? []) {
     const message = `Its breaker is ${breaker.state}, with ${waiting} waiting: ${breaker.cause}`;
     if (breaker.state !== 'closed') findings.push({ level: 'warn', subject: `channel ${name}`, message });
-    findings.push(...(await failedAlerts(store, job, now - failedAlertMemory)));
+    if (!access.prefixes) findings.push(...(await failedAlerts(store, job, now - failedAlertMemory)));
   }
   const open = await incidentsTable.select(
     store,
-    sql`WHERE closed_at IS NULL AND recovered_at IS NULL
+    sql`WHERE closed_at IS NULL AND recovered_at IS NULL AND ${allOf(inScope(access))}
         AND job IN (SELECT job FROM belfry_jobs WHERE state IN ('active', 'suspended'))
         ORDER BY troubled_at DESC LIMIT ${mostIncidents}`,
   );

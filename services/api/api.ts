@@ -1,20 +1,23 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import helmet from '@fastify/helmet';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Reply } from '../../schemas/command.js';
-import { Refusal, refusal } from '../../schemas/errors.js';
 import { parse } from '../../schemas/fields.js';
-import { readJson, stringifyJson } from '../../schemas/json.js';
+import { stringifyJson } from '../../schemas/json.js';
 import { limits } from '../../schemas/limits.js';
+import type { Access } from '../../schemas/token.js';
 import { applyCommands } from '../../shared/commands/apply-commands.js';
 import { type Order, orderFromRequest } from '../../shared/commands/order.js';
-import type { Received } from '../../shared/dead-letters/dead-letters.js';
-import { type Ingested, ingestEvents } from '../../shared/events/ingest.js';
+import { type Incoming, type Ingested, ingestEvents } from '../../shared/events/ingest.js';
 import { Outage } from '../../shared/logging/outage.js';
 import { Batcher } from '../../shared/loops/batcher.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
+import { Gate } from './access/gate.js';
+import { permitRoute, permitTarget, recordRefusal } from './access/permit.js';
+import { registerSession } from './access/session.js';
+import { registerConsole, sendPage, wantsPage } from './console-files.js';
 import { openApiDocument } from './openapi.js';
-import { problem, problemFrom, sendProblem } from './problem.js';
+import { ProblemError, problem, problemFrom, sendProblem } from './problem.js';
+import { bytesOf, readBody, readHeaders, readQuery } from './request.js';
 import type { Call, Route } from './route.js';
 import { apiPrefix, routes } from './routes/all.js';
 import { registerUnsubscribe } from './unsubscribe.js';
@@ -26,112 +29,108 @@ export interface ApiOptions {
 }
 
 interface Intake {
+  runtime: Runtime;
   commands: Batcher<Order, Reply>;
-  events: Batcher<Received, Ingested>;
+  events: Batcher<Incoming, Ingested>;
 }
 
-const actor = 'admin';
-// Each item of a batch is held to the usual depth by itself, so that one bad item refuses no other.
-const batchDepth = 1000;
 // A report's template is its author's, and must get nothing of the reader's session.
 const documentPolicy =
   "sandbox allow-popups allow-popups-to-escape-sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:";
-const timeParameters = ['at', 'from', 'to'];
 
-function bearsToken({ headers }: FastifyRequest, token: string): boolean {
-  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-  return timingSafeEqual(digest(/^Bearer +(.*)$/i.exec(headers.authorization ?? '')?.[1] ?? ''), digest(token));
+function callOf({ runtime, commands, events }: Intake, access: Access, route: Route, request: FastifyRequest): Call {
+  const headers = readHeaders(request);
+  return {
+    runtime,
+    access,
+    path: route.path && parse(route.path, { ...(request.params as object) }),
+    query: route.query && parse(route.query, readQuery(request)),
+    headers,
+    bytes: bytesOf(request),
+    json: () => readBody(request, route.isBatch),
+    send: async (bodies, addMode) => {
+      const orders: Order[] = [];
+      const sender = { access, addMode, traceparent: headers.traceparent };
+      for (const body of bodies) orders.push(await orderFromRequest(runtime, body, sender));
+      return Promise.all(orders.map((order) => commands.submit(order)));
+    },
+    ingest: (event) => events.submit({ ...event, prefixes: access.prefixes }),
+  };
 }
 
-function readBody(bytes: Buffer | null, { isBatch }: Route): unknown {
+async function answer(intake: Intake, access: Access, route: Route, request: FastifyRequest): Promise<unknown> {
   try {
-    return bytes?.length ? readJson(bytes, isBatch ? { maxBytes: limits.batchBytes, maxDepth: batchDepth } : {}) : {};
+    permitRoute(access, route);
+    const call = callOf(intake, access, route, request);
+    permitTarget(call);
+    return await route.handle(call);
   } catch (error) {
-    throw error instanceof Refusal ? refusal(error.code, '', `The body ${error.message}`) : error;
+    await recordRefusal(intake.runtime, access, route, request.params as object, error);
+    throw error;
   }
 }
 
-function readQuery({ query }: FastifyRequest): Record<string, unknown> {
-  // A form or a template leaves an unused filter empty.
-  const given = Object.entries(query as object).filter(([, value]) => value !== '');
-  // The plus sign of a time's offset, typed as it is, arrives as a space.
-  const repaired = (name: string, value: unknown): unknown =>
-    typeof value === 'string' && timeParameters.includes(name) ? value.replace(/(?<=:[\d.]+) (?=[\d:]+$)/, '+') : value;
-  return Object.fromEntries(given.map(([name, value]) => [name, repaired(name, value)]));
+function sendAnswer(reply: FastifyReply, { document, status = 200 }: Route, body: unknown): FastifyReply {
+  if (!document) return reply.code(status).type('application/json').send(stringifyJson(body));
+  return reply.header('content-security-policy', documentPolicy).type(`${document}; charset=utf-8`).send(body);
 }
 
-function callOf(runtime: Runtime, intake: Intake, route: Route, request: FastifyRequest): Call {
-  const bytes = (request.body as Buffer | undefined) ?? null;
-  const headers = Object.entries(request.headers).filter(([name]) => !/authorization|cookie/.test(name));
-  return {
-    runtime,
-    actor,
-    path: route.path && parse(route.path, { ...(request.params as object) }),
-    query: route.query && parse(route.query, readQuery(request)),
-    headers: Object.fromEntries(headers.map(([name, value]) => [name, String(value)])),
-    bytes,
-    json: () => readBody(bytes, route),
-    send: async (commands, addMode) => {
-      const orders: Order[] = [];
-      for (const command of commands) orders.push(await orderFromRequest(runtime, command, { actor, addMode }));
-      return Promise.all(orders.map((order) => intake.commands.submit(order)));
-    },
-    ingest: (event) => intake.events.submit(event),
-  };
-}
-
-export async function registerApi(server: FastifyInstance, runtime: Runtime, options: ApiOptions): Promise<void> {
-  const intake: Intake = {
-    commands: new Batcher(limits.commandsPerRequest, (orders) => applyCommands(runtime, orders)),
-    events: new Batcher(500, (events) => ingestEvents(runtime, events)),
-  };
-  await server.register(helmet);
-  // Belfry reads JSON itself, whatever the declared type, to keep every digit of long numbers.
-  server.removeAllContentTypeParsers();
-  server.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, bytes, done) => done(null, bytes));
-  const outage = new Outage(runtime.log, 'Answering requests');
+function handleFaults(server: FastifyInstance, { log }: Runtime): void {
+  const outage = new Outage(log, 'Answering requests');
   server.setErrorHandler((error, _request, reply) => {
     const body = problemFrom(error);
-    if (body.code === 'internal') runtime.log.error({ err: error }, 'A request hit a fault in Belfry');
-    if (body.code === 'unavailable') outage.failed(error);
+    if (body.code === 'internal') log.error({ err: error }, 'A request hit a fault in Belfry');
+    if (body.code === 'unavailable' && !(error instanceof ProblemError)) outage.failed(error);
     return sendProblem(reply, body);
   });
   server.addHook('onResponse', async ({ url }, { statusCode }) => {
     if (statusCode < 300 && url.startsWith('/api/')) outage.recovered();
   });
-  server.setNotFoundHandler(({ method }, reply) =>
-    sendProblem(reply, problem('not-found', `There is no such ${method} route; /openapi.json lists them`)),
+  server.setNotFoundHandler((request, reply) =>
+    wantsPage(request)
+      ? sendPage(request, reply)
+      : sendProblem(reply, problem('not-found', `There is no such ${request.method} route; /openapi.json lists them`)),
   );
+}
+
+/** Answers a function that makes the path of a link which signs in once. */
+export async function registerApi(
+  server: FastifyInstance,
+  runtime: Runtime,
+  options: ApiOptions,
+): Promise<() => string> {
+  const intake: Intake = {
+    runtime,
+    commands: new Batcher(limits.commandsPerRequest, (orders) => applyCommands(runtime, orders)),
+    events: new Batcher(500, (events) => ingestEvents(runtime, events)),
+  };
+  await server.register(helmet);
+  server.addHook('onRequest', async (_request, reply) => {
+    reply.header('cache-control', 'no-store');
+  });
+  // Belfry reads JSON itself, whatever the declared type, to keep every digit of long numbers.
+  server.removeAllContentTypeParsers();
+  server.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, bytes, done) => done(null, bytes));
+  handleFaults(server, runtime);
   server.get('/openapi.json', async () => openApiDocument());
   registerUnsubscribe(server, runtime.store);
+  registerConsole(server);
 
-  const guard = async (request: FastifyRequest, reply: FastifyReply): Promise<FastifyReply | undefined> => {
-    if (!bearsToken(request, options.token)) {
-      return sendProblem(reply, problem('unauthorized', 'Send a valid token, as "Authorization: Bearer TOKEN"'));
-    }
-    return options.isReady()
-      ? undefined
-      : sendProblem(reply, problem('unavailable', 'Belfry is starting; see /readyz'));
-  };
+  const gate = new Gate(runtime, options.token);
+  const callers = new WeakMap<FastifyRequest, Access>();
   for (const route of routes) {
     server.route({
       method: route.method,
       url: apiPrefix + route.url.replace(/\{(\w+)\}/g, ':$1'),
       bodyLimit: route.isBatch ? limits.batchBytes : limits.messageBytes,
-      onRequest: guard,
-      handler: async (request, reply) => {
-        const answer = await route.handle(callOf(runtime, intake, route, request));
-        if (route.document) {
-          return reply
-            .header('content-security-policy', documentPolicy)
-            .type(`${route.document}; charset=utf-8`)
-            .send(answer);
-        }
-        return reply
-          .code(route.status ?? 200)
-          .type('application/json')
-          .send(stringifyJson(answer));
+      // Before the body is read.
+      onRequest: async (request) => {
+        callers.set(request, await gate.admit(request));
+        if (!options.isReady()) throw new ProblemError('unavailable', 'Belfry is starting; see /readyz');
       },
+      handler: async (request, reply) =>
+        sendAnswer(reply, route, await answer(intake, callers.get(request) as Access, route, request)),
     });
   }
+  return registerSession(server, gate);
 }

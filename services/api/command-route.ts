@@ -1,7 +1,8 @@
 import { type CommandType, commandData, commandResults, type Reply } from '../../schemas/command.js';
-import { Refusal, refusal } from '../../schemas/errors.js';
+import { refusal } from '../../schemas/errors.js';
 import { asText, isRecord } from '../../schemas/json.js';
 import type { AddMode } from '../../shared/commands/order.js';
+import { RecordedRefusal } from './access/permit.js';
 import { type Call, type Route, route } from './route.js';
 
 interface CommandRoute<Path> extends Pick<Route<Path>, 'method' | 'url' | 'summary' | 'path' | 'body' | 'status'> {
@@ -21,7 +22,7 @@ function fieldInRequest(field: string): string {
 function resultOf({ result, error }: Reply): unknown {
   if (!error) return result;
   const issues = error.issues.map(({ field, message }) => ({ field: fieldInRequest(field), message }));
-  throw new Refusal(error.code, issues);
+  throw new RecordedRefusal(error.code, issues);
 }
 
 /** A route that is one command, and so is checked, de-duplicated and audited just as it would be from Kafka. */
@@ -38,5 +39,5 @@ export function commandRoute<Path>({ type, addMode, ignored = [], target, ...def
     const [reply] = await call.send([command], addMode);
     return resultOf(reply as Reply);
   };
-  return route({ body: commandData[type], response: commandResults[type], handle, ...definition });
+  return route({ action: type, body: commandData[type], response: commandResults[type], handle, ...definition });
 }

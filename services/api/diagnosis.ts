@@ -1,12 +1,13 @@
 import type { Finding } from '../../schemas/messages.js';
 import { formatDuration } from '../../schemas/time.js';
+import type { Access } from '../../schemas/token.js';
 import { countUnreplayed } from '../../shared/dead-letters/dead-letters.js';
 import { JobPresenter } from '../../shared/jobs/job-presenter.js';
 import { eachJob } from '../../shared/jobs/read-jobs.js';
 import { checkDependencies } from '../../shared/probes/dependencies.js';
 import { liveWorkers } from '../../shared/roster/roster.js';
-import { timesToDue } from '../../shared/runs/fire.js';
-import { countRuns } from '../../shared/runs/read-runs.js';
+import { countUnconfirmed } from '../../shared/runs/backlog.js';
+import { overdueBy } from '../../shared/runs/fire.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
 import type { Store } from '../../shared/store/store.js';
 import { alertFindings } from './alert-findings.js';
@@ -14,10 +15,10 @@ import { alertFindings } from './alert-findings.js';
 const mostJobFindings = 100;
 const latenessAllowed = 10_000;
 
-async function jobFindings(store: Store): Promise<Finding[]> {
+async function jobFindings(store: Store, { prefixes }: Access): Promise<Finding[]> {
   const presenter = new JobPresenter(store, await store.now());
   const findings: Finding[] = [];
-  for await (const job of eachJob(store, {})) {
+  for await (const job of eachJob(store, { prefixes })) {
     if (job.state === 'stopped') continue;
     for (const message of await presenter.warnings(job)) findings.push({ level: 'warn', subject: job.job, message });
     if (findings.length < mostJobFindings) continue;
@@ -26,7 +27,7 @@ async function jobFindings(store: Store): Promise<Finding[]> {
   return findings;
 }
 
-export async function diagnose(runtime: Runtime): Promise<Finding[]> {
+export async function diagnose(runtime: Runtime, access: Access): Promise<Finding[]> {
   const { store } = runtime;
   const findings: Finding[] = [];
   const find = (level: Finding['level'], subject: string, message: string): void => {
@@ -35,14 +36,14 @@ export async function diagnose(runtime: Runtime): Promise<Finding[]> {
   for (const [name, fault] of Object.entries(await checkDependencies(runtime))) {
     if (fault !== 'ok') find('error', name, `The server cannot reach it: ${fault}`);
   }
-  const lateness = -Math.min(...Object.values(await timesToDue(store)));
+  const lateness = await overdueBy(store);
   if (lateness < latenessAllowed) find('ok', 'firing', 'Nothing is overdue');
   else find('error', 'firing', `Something has been due for ${formatDuration(lateness)}. Is a scheduler running?`);
   const workers = (await liveWorkers(store)).length;
   find(workers > 0 ? 'ok' : 'warn', 'workers', `${workers} live`);
-  const unconfirmed = await countRuns(store, 'unconfirmed');
+  const unconfirmed = await countUnconfirmed(store, access);
   if (unconfirmed > 0) find('warn', 'runs', `${unconfirmed} unconfirmed; see "belfry run list --state unconfirmed"`);
-  const letters = await countUnreplayed(store);
+  const letters = await countUnreplayed(store, access);
   if (letters > 0) find('warn', 'dead letters', `${letters} not replayed; see "belfry dead-letter list"`);
-  return [...findings, ...(await alertFindings(runtime)), ...(await jobFindings(store))];
+  return [...findings, ...(await alertFindings(runtime, access)), ...(await jobFindings(store, access))];
 }

@@ -2,8 +2,9 @@ import type { z } from 'zod';
 import { commandResults } from '../../schemas/command.js';
 import { jobSchema } from '../../schemas/job.js';
 import { toJsonSchema } from '../../schemas/json-schema.js';
+import { tokenSchema } from '../../schemas/token.js';
 import { problemSchema } from './problem.js';
-import type { Route } from './route.js';
+import { type Route, roleOf } from './route.js';
 import { apiPrefix, routes } from './routes/all.js';
 
 function parameters(place: 'path' | 'query', schema: z.ZodType | undefined): object[] {
@@ -19,6 +20,7 @@ function parameters(place: 'path' | 'query', schema: z.ZodType | undefined): obj
 /** The schemas that several routes share. */
 const components: Record<string, z.ZodType> = {
   Job: jobSchema,
+  Token: tokenSchema,
   JobResult: commandResults.add,
   RunResult: commandResults.run,
 };
@@ -28,9 +30,12 @@ function content(schema: z.ZodType, type = 'application/json'): object {
   return { [type]: { schema: name ? { $ref: `#/components/schemas/${name}` } : toJsonSchema(schema) } };
 }
 
-function operation({ summary, path, query, body, status = 200, document, response }: Route): object {
+function operation(route: Route): object {
+  const { summary, path, query, body, status = 200, document, response, isShared } = route;
   return {
     summary,
+    'x-role': roleOf(route),
+    ...(isShared && { description: 'Not for a token with prefixes.' }),
     parameters: [...parameters('path', path), ...parameters('query', query)],
     ...(body && { requestBody: { content: content(body) } }),
     responses: {

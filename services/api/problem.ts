@@ -5,13 +5,14 @@ import { type Issue, issueSchema, messageOf, Refusal, refusalCodes } from '../..
 import { describeBytes, limits } from '../../schemas/limits.js';
 import { BusError } from '../../shared/bus/bus.js';
 import { StoreError } from '../../shared/store/store.js';
+import { throttleWindow } from './access/throttle.js';
 
 export const problemSchema = z.object({
   type: z.string(),
   title: z.string(),
   status: z.int(),
   detail: z.string(),
-  code: z.enum([...refusalCodes, 'unauthorized', 'unavailable']),
+  code: z.enum([...refusalCodes, 'unauthorized', 'rate-limited', 'unavailable']),
   issues: z.array(issueSchema),
 });
 export type Problem = z.infer<typeof problemSchema>;
@@ -20,12 +21,24 @@ const statusOf: Record<Problem['code'], number> = {
   invalid: 400,
   expired: 400,
   unauthorized: 401,
+  forbidden: 403,
   'not-found': 404,
   conflict: 409,
   'too-large': 413,
+  'rate-limited': 429,
   internal: 500,
   unavailable: 503,
 };
+
+/** Turns a request away for what it is, and not for what it holds. */
+export class ProblemError extends Error {
+  constructor(
+    readonly code: Problem['code'],
+    detail: string,
+  ) {
+    super(detail);
+  }
+}
 
 /** An RFC 9457 problem. */
 export function problem(
@@ -46,6 +59,7 @@ const fastifyFaults: Record<string, string> = {
 
 export function problemFrom(error: unknown): Problem {
   if (error instanceof Refusal) return problem(error.code, error.message, error.issues);
+  if (error instanceof ProblemError) return problem(error.code, error.message);
   if (error instanceof StoreError || error instanceof BusError) {
     return problem('unavailable', `${error.message}. Try again; a command that has an id is safe to repeat`);
   }
@@ -61,6 +75,7 @@ export function problemFrom(error: unknown): Problem {
 
 export function sendProblem(reply: FastifyReply, body: Problem): FastifyReply {
   if (body.code === 'unauthorized') reply.header('www-authenticate', 'Bearer');
+  if (body.code === 'rate-limited') reply.header('retry-after', throttleWindow / 1000);
   return reply.code(body.status).type('application/problem+json').send(JSON.stringify(body));
 }
 

@@ -1,15 +1,20 @@
 import { z } from 'zod';
 import type { Reply } from '../../schemas/command.js';
+import { choice } from '../../schemas/fields.js';
 import { limits } from '../../schemas/limits.js';
 import type { EventTally } from '../../schemas/messages.js';
+import type { Access, Role } from '../../schemas/token.js';
+import { type Deed, recordDeeds } from '../../shared/audit/record.js';
 import type { AddMode } from '../../shared/commands/order.js';
 import type { Received } from '../../shared/dead-letters/dead-letters.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
+import type { Database } from '../../shared/store/store.js';
 
 /** One request, with the means to act on it. */
 export interface Call<Path = unknown, Query = unknown> {
   runtime: Runtime;
-  actor: string;
+  /** A handler bounds by it all that it reads or changes. Only the role, `path.key` and `query.job` are checked for it. */
+  access: Access;
   path: Path;
   query: Query;
   /** Names are in lower case. Credentials are left out. */
@@ -28,6 +33,12 @@ export interface Route<Path = unknown, Query = unknown> {
   /** With parameters in braces. */
   url: string;
   summary: string;
+  /** The least role. Left out, `viewer` for a GET and `operator` for the rest. */
+  role?: Role;
+  /** It affects every job, so a token with prefixes may not call it. */
+  isShared?: boolean;
+  /** What the audit calls a refusal of it. Left out, its method and URL. */
+  action?: string;
   path?: z.ZodType<Path>;
   query?: z.ZodType<Query>;
   /** For the document. The handler checks the body, since a refused command is recorded too. */
@@ -45,6 +56,17 @@ export interface Route<Path = unknown, Query = unknown> {
 export function route<Path, Query>(definition: Route<Path, Query>): Route {
   return definition;
 }
+
+export function roleOf({ role, method }: Route): Role {
+  return role ?? (method === 'GET' ? 'viewer' : 'operator');
+}
+
+/** Records what a call did, in the transaction that did it if there is one. */
+export function recordCall({ access }: Call, database: Database, deed: Deed, now: number): Promise<void> {
+  return recordDeeds(database, { actor: access.name, via: 'http' }, [deed], now);
+}
+
+export const language = choice(['en', 'zh']).optional().describe('Of the trigger in words.');
 
 export const limit = z.coerce.number().int().min(1).max(limits.pageSize).default(100);
 

@@ -5,7 +5,7 @@ import { toMillis } from '../../schemas/time.js';
 import type { OutboundRequest } from '../../shared/outbound/client.js';
 import type { UnconfirmedRun } from '../../shared/worker/confirmer.js';
 import type { RunContext } from '../../shared/worker/handler.js';
-import { runMessage } from './run-message.js';
+import { runMessage, traceHeader } from './run-message.js';
 
 /** Lets a target de-duplicate and report back, whatever the body holds. */
 function runHeaders(run: UnconfirmedRun): Record<string, string> {
@@ -39,7 +39,12 @@ export function workRequest(run: RunContext, params: HttpParams): OutboundReques
     ...bounds(run, params),
     url: params.url,
     method: params.method ?? 'POST',
-    headers: { ...runHeaders(run), ...(content && { 'Content-Type': content.type }), ...params.headers },
+    headers: {
+      ...runHeaders(run),
+      ...traceHeader(run),
+      ...(content && { 'Content-Type': content.type }),
+      ...params.headers,
+    },
     body: content?.text,
   };
 }

@@ -5,7 +5,7 @@ import type { Runtime } from '../../shared/runtime/runtime.js';
 import { type Handler, PermanentError, UnknownOutcomeError } from '../../shared/worker/handler.js';
 import { readParams } from '../../shared/worker/params.js';
 import { handOverFor } from './hand-over.js';
-import { runMessage } from './run-message.js';
+import { runMessage, traceHeader } from './run-message.js';
 
 export function publishHandler({ bus, topics }: Pick<Runtime, 'bus' | 'topics'>): Handler {
   return async (run) => {
@@ -13,7 +13,7 @@ export function publishHandler({ bus, topics }: Pick<Runtime, 'bus' | 'topics'>)
     const { topic } = params;
     if (topics.isOwn(topic)) throw new PermanentError(`params.topic: ${topic} is Belfry's own; name one of yours`);
     run.signal.throwIfAborted();
-    const headers = { 'content-type': 'application/json', 'idempotency-key': run.idempotencyKey };
+    const headers = { 'content-type': 'application/json', 'idempotency-key': run.idempotencyKey, ...traceHeader(run) };
     await bus.publish([{ topic, key: run.key, value: runMessage(run), headers }]).catch((error: unknown) => {
       if ((error as Error).cause instanceof MissingTopicError) throw error;
       // A broker may have written a message that it never acknowledged.

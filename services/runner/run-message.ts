@@ -15,3 +15,7 @@ export function runMessage(run: RunContext): string {
     input: run.input ?? null,
   } satisfies RunMessage);
 }
+
+export function traceHeader({ traceparent }: RunContext): Record<string, string> {
+  return traceparent ? { traceparent } : {};
+}

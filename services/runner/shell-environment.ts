@@ -15,6 +15,7 @@ export function shellEnvironment(run: RunContext, jobVariables: Record<string, s
   const input = stringifyJson(run.input);
   return {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !isBelfrys(name))),
+    TRACEPARENT: run.traceparent,
     ...jobVariables,
     RUN_ID: run.id,
     RUN_JOB: run.job,

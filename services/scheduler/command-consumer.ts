@@ -1,18 +1,48 @@
+import type { Subscription } from '../../shared/bus/bus.js';
 import { applyCommands } from '../../shared/commands/apply-commands.js';
-import { type Order, orderFromMessage } from '../../shared/commands/order.js';
+import { ordersFromTopic } from '../../shared/commands/order.js';
+import { Loop } from '../../shared/loops/loop.js';
 import type { Runtime, Service } from '../../shared/runtime/runtime.js';
+import { boundTopics } from '../../shared/tokens/tokens.js';
+
+const refreshInterval = 2000;
+
+export function commandGroup({ settings, topics }: Runtime, topic: string): string {
+  return `${settings.topicPrefix}.scheduler${topic.slice(topics.commands.length)}`;
+}
 
 /** The offset is committed after the transaction, so a crash repeats commands and never loses one. */
-export function consumeCommands(runtime: Runtime): Service {
-  const subscription = runtime.bus.subscribe({
-    topic: runtime.topics.commands,
-    group: `${runtime.settings.topicPrefix}.scheduler`,
+function read(runtime: Runtime, topic: string): Subscription {
+  return runtime.bus.subscribe({
+    topic,
+    group: commandGroup(runtime, topic),
     from: 'earliest',
     onBatch: async (messages) => {
-      const orders: Order[] = [];
-      for (const message of messages) orders.push(await orderFromMessage(runtime, message));
-      await applyCommands(runtime, orders);
+      await applyCommands(runtime, await ordersFromTopic(runtime, topic, messages));
     },
   });
-  return { stop: () => subscription.close() };
+}
+
+/** Reads the main command topic, and those that are bound to tokens. */
+export function consumeCommands(runtime: Runtime): Service {
+  const { store, bus, topics, log } = runtime;
+  const main = read(runtime, topics.commands);
+  const bound = new Map<string, Subscription>();
+  const following = new Loop('Following command topics', log, async () => {
+    const wanted = await boundTopics(store);
+    for (const [topic, subscription] of bound) {
+      if (!wanted.includes(topic) && bound.delete(topic)) await subscription.close();
+    }
+    for (const topic of wanted.filter((each) => !bound.has(each))) {
+      await bus.createTopics([topic, topics.repliesTo(topic) ?? topics.replies]);
+      bound.set(topic, read(runtime, topic));
+    }
+    return refreshInterval;
+  }).start();
+  return {
+    stop: async () => {
+      await Promise.all([main.close(), following.stop()]);
+      await Promise.all([...bound.values()].map((subscription) => subscription.close()));
+    },
+  };
 }

@@ -9,6 +9,9 @@ import { purgeRuns } from '../../shared/runs/purge.js';
 import { checkClock } from '../../shared/runtime/prepare-store.js';
 import type { Runtime, Service } from '../../shared/runtime/runtime.js';
 import { purgeSnapshots } from '../../shared/snapshots/snapshots.js';
+import { tallyRuns } from '../../shared/tallies/tally.js';
+import { purgeSessions } from '../../shared/tokens/sessions.js';
+import { purgeTokens } from '../../shared/tokens/tokens.js';
 
 interface Chore {
   name: string;
@@ -23,6 +26,8 @@ export async function purgeHistory({ store, settings }: Runtime): Promise<boolea
   const now = await store.now();
   const cutoff = now - settings.retention;
   await forgetSilentWorkers(store);
+  await purgeSessions(store, now);
+  await purgeTokens(store, cutoff);
   const more = [
     await purgeRuns(store, cutoff),
     await purgeCommands(store, cutoff),
@@ -36,6 +41,7 @@ export async function purgeHistory({ store, settings }: Runtime): Promise<boolea
 const chores: Chore[] = [
   { name: 'Expiring leases', cron: '* * * * * *', duty: 1, runOnce: expireLeases },
   { name: 'Relaying the outbox', cron: '* * * * * *', duty: 1, runOnce: ({ outbox }) => outbox.relayOnce() },
+  { name: 'Counting runs', cron: '*/5 * * * * *', duty: 0.1, runOnce: ({ store }) => tallyRuns(store) },
   { name: 'Purging history', cron: '*/10 * * * * *', duty: 0.1, runOnce: purgeHistory },
   {
     name: 'Checking the clock',

@@ -2,7 +2,9 @@ import type { Reply } from '../../schemas/command.js';
 import { parseJson } from '../../schemas/json.js';
 import type { AuditEntry, Page } from '../../schemas/messages.js';
 import { toIso } from '../../schemas/time.js';
+import { inScope, type Scope } from '../access/access.js';
 import type { PageRequest } from '../store/page.js';
+import { findNewestIds } from '../store/search.js';
 import { allOf, chunks, sql } from '../store/sql.js';
 import type { Database } from '../store/store.js';
 import { Table } from '../store/table.js';
@@ -18,9 +20,10 @@ export interface CommandRow {
   type: string | null;
   job: string | null;
   via: AuditEntry['via'];
-  /** These three are JSON. */
+  /** These four are JSON. */
   data: string | null;
   replaced: string | null;
+  became: string | null;
   reply: string;
   appliedAt: number;
   /** The later of when it was sent and applied: a replay is refused as too old before the record is purged. */
@@ -42,6 +45,7 @@ export const commandsTable = new Table<CommandRow>({
     'via',
     'data',
     'replaced',
+    'became',
     'reply',
     'appliedAt',
     'keptFrom',
@@ -71,12 +75,13 @@ function presentEntry(row: CommandRow): AuditEntry {
     ok,
     data: parseJson(row.data ?? 'null'),
     before: parseJson(row.replaced ?? 'null'),
+    after: parseJson(row.became ?? 'null'),
     result,
     error: error?.message ?? null,
   };
 }
 
-export interface AuditFilter {
+export interface AuditFilter extends Scope {
   job?: string | undefined;
   types?: string[];
   until?: number;
@@ -85,7 +90,7 @@ export interface AuditFilter {
 /** Newest first. */
 export async function listAudit(
   database: Database,
-  { job, types, until }: AuditFilter,
+  { job, types, until, prefixes }: AuditFilter,
   { limit, cursor }: PageRequest<number>,
 ): Promise<Page<AuditEntry>> {
   const conditions = allOf(
@@ -94,8 +99,13 @@ export async function listAudit(
     until !== undefined && sql`applied_at <= ${until}`,
     cursor !== undefined && sql`id < ${cursor}`,
   );
-  const rest = sql`WHERE ${conditions} ORDER BY id DESC`;
-  const page = await commandsTable.selectPage(database, rest, limit, ['data', 'replaced', 'reply']);
+  const scope = inScope({ prefixes });
+  const ids =
+    scope &&
+    (await findNewestIds(database, commandsTable.name, allOf(conditions, scope), { limit: limit + 1, cursor }));
+  if (ids?.length === 0) return { items: [], nextCursor: null };
+  const rest = sql`WHERE ${ids ? sql`id IN (${ids})` : conditions} ORDER BY id DESC`;
+  const page = await commandsTable.selectPage(database, rest, limit, ['data', 'replaced', 'became', 'reply']);
   return { ...page, items: page.items.map(presentEntry) };
 }
 

@@ -10,6 +10,7 @@ export interface IncomingMessage {
   topic: string;
   partition: number;
   offset: string;
+  key?: string | undefined;
   /** When it was sent, in epoch milliseconds; 0 if its producer did not say. */
   timestamp: number;
   value: Buffer | null;
@@ -58,6 +59,8 @@ export interface Bus {
   positions(topic: string, since?: number): Promise<Positions>;
   /** Whether the group has nothing left to read before these positions. */
   hasRead(group: string, topic: string, positions: Positions): Promise<boolean>;
+  /** How many messages the group has left to read. */
+  countUnread(group: string, topic: string): Promise<number>;
   /** Rejects, saying why, when the bus cannot be reached. */
   ping(): Promise<void>;
   /** Also closes every subscription. */

@@ -75,6 +75,12 @@ export class MemoryBus implements Bus {
     return (groups.get(group)?.position ?? topic.start) >= topic.clamp(Number(positions[0] ?? 0));
   }
 
+  async countUnread(group: string, name: string): Promise<number> {
+    this.requireOpen();
+    const channel = this.channels.get(name);
+    return channel ? channel.topic.end - (channel.groups.get(group)?.position ?? channel.topic.start) : 0;
+  }
+
   async ping(): Promise<void> {
     this.requireOpen();
   }

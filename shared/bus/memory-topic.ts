@@ -14,13 +14,14 @@ export class MemoryTopic {
     return this.start + this.messages.length;
   }
 
-  append({ topic, value, headers = {} }: OutgoingMessage): void {
+  append({ topic, key, value, headers = {} }: OutgoingMessage): void {
     const bytes = Buffer.from(value);
     this.bytes += bytes.length;
     this.messages.push({
       topic,
       partition: 0,
       offset: String(this.end),
+      key,
       timestamp: Date.now(),
       value: bytes,
       headers: Object.fromEntries(Object.entries(headers).map(([name, text]) => [name.toLowerCase(), text])),

@@ -12,6 +12,13 @@ interface CalendarRow {
   days: string;
 }
 
+export interface SavedCalendar {
+  change: Change;
+  /** Its days before and after, as JSON. */
+  replaced?: string | undefined;
+  became?: string;
+}
+
 const calendarsTable = new Table<CalendarRow>({
   name: 'belfry_calendars',
   primaryKey: 'name',
@@ -41,20 +48,25 @@ export class Calendars {
     return this.known.get(name);
   }
 
-  async save({ name, weekend = ['sat', 'sun'], daysOff = [], workdays = [] }: CalendarDefinition): Promise<Change> {
+  async save({
+    name,
+    weekend = ['sat', 'sun'],
+    daysOff = [],
+    workdays = [],
+  }: CalendarDefinition): Promise<SavedCalendar> {
     const inOrder = (dates: string[]): string[] => [...new Set(dates)].sort();
     const row = { name, days: JSON.stringify({ weekend, daysOff: inOrder(daysOff), workdays: inOrder(workdays) }) };
     const stored = await this.lockRow(name);
-    if (stored?.days === row.days) return 'unchanged';
+    if (stored?.days === row.days) return { change: 'unchanged' };
     await (stored ? calendarsTable.update(this.database, [row]) : calendarsTable.insert(this.database, [row]));
-    return stored ? 'updated' : 'created';
+    return { change: stored ? 'updated' : 'created', replaced: stored?.days, became: row.days };
   }
 
-  /** Removes the user's own days, and answers whether there were any. A built-in calendar stays. */
-  async remove(name: string): Promise<boolean> {
+  /** Removes the user's own days, and answers them as JSON if there were any. A built-in calendar stays. */
+  async remove(name: string): Promise<string | undefined> {
     const stored = await this.lockRow(name);
     await calendarsTable.delete(this.database, [name]);
-    return stored !== undefined;
+    return stored?.days;
   }
 
   private async lockRow(name: string): Promise<CalendarRow | undefined> {

@@ -85,7 +85,8 @@ export class Api {
     const problem = problemSchema.safeParse(answer).data;
     const said = `${this.url} answered ${status}${problem ? `: ${problem.detail}` : ''}`;
     if (status >= 500 || status === 408 || status === 429) return new DeliveryError('unavailable', said);
-    if (status === 401 || status === 403) return new DeliveryError('unauthorized', said);
+    if (status === 401 || (status === 403 && problem?.code !== 'forbidden'))
+      return new DeliveryError('unauthorized', said);
     const code = refusalCodes.find((known) => known === problem?.code);
     if (!problem || !code)
       return new DeliveryError('unexpected', `${said}, which is not Belfry's answer; check the address`);

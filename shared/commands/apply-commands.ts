@@ -3,6 +3,7 @@ import { messageOf, Refusal, refusal } from '../../schemas/errors.js';
 import { isRecord, parseJson, stringifyJson } from '../../schemas/json.js';
 import { formatDuration } from '../../schemas/time.js';
 import { type CommandRow, commandsTable, findCommands } from '../audit/audit.js';
+import { verdictOf } from '../audit/record.js';
 import { storeDeadLetters, type Unusable } from '../dead-letters/dead-letters.js';
 import { JobPresenter } from '../jobs/job-presenter.js';
 import type { Ledger } from '../runs/ledger.js';
@@ -101,10 +102,7 @@ async function decide(ledger: Ledger, orders: Order[]): Promise<Decision[]> {
 
 function replyTo({ order: { commandId, actor, job }, verdict }: Decision): Reply {
   if ('storedReply' in verdict) return parseJson(verdict.storedReply) as Reply;
-  if (verdict instanceof Refusal) {
-    const { code, message, issues } = verdict;
-    return { commandId, actor, job, ok: false, error: { code, message, issues } };
-  }
+  if (verdict instanceof Refusal) return { commandId, actor, job, ...verdictOf(verdict) };
   const result = verdict.result();
   return { commandId, actor, job: job ?? (result as { job?: string }).job ?? null, ok: true, result };
 }
@@ -122,6 +120,7 @@ function recordOf({ order, verdict }: Decision, job: string | null, reply: strin
     via,
     data: stringifyJson(dataOf(order)),
     replaced: ('replaced' in verdict && verdict.replaced) || null,
+    became: ('became' in verdict && verdict.became) || null,
     reply,
     appliedAt: now,
     keptFrom: Math.max(now, sentAtOf(order, now)),
@@ -138,7 +137,8 @@ async function applyBatch(ledger: Ledger, orders: Order[]): Promise<Reply[]> {
     const { order, verdict, isRecorded } = decision;
     const reply = replyTo(decision);
     const value = stringifyJson(reply);
-    ledger.publish({ topic: runtime.topics.replies, key: reply.job ?? reply.commandId, value });
+    const topic = (order.origin && runtime.topics.repliesTo(order.origin.topic)) ?? runtime.topics.replies;
+    ledger.publish({ topic, key: reply.job ?? reply.commandId, value });
     if (isRecorded) records.push(recordOf(decision, reply.job, value, now));
     if (verdict instanceof Refusal && order.origin && !order.isReplay) {
       unusable.push({ message: order.origin, job: order.job, reason: verdict.message });
@@ -146,6 +146,7 @@ async function applyBatch(ledger: Ledger, orders: Order[]): Promise<Reply[]> {
     return reply;
   });
   await commandsTable.insert(transaction, records);
+  transaction.afterCommit(() => runtime.metrics.countCommands(replies));
   for (const message of await storeDeadLetters(transaction, runtime.topics, unusable)) ledger.publish(message);
   return replies;
 }

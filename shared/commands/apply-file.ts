@@ -1,16 +1,17 @@
-import { randomUUID } from 'node:crypto';
-import type { ApplyRequest, ApplyResult, Change } from '../../schemas/belfry-file.js';
+import type { ApplyRequest, ApplyResult } from '../../schemas/belfry-file.js';
 import { deliveryJobOf } from '../../schemas/delivery.js';
-import { Refusal } from '../../schemas/errors.js';
-import { stringifyJson } from '../../schemas/json.js';
-import { type CommandRow, commandsTable } from '../audit/audit.js';
+import { Refusal, within } from '../../schemas/errors.js';
+import type { Access } from '../../schemas/token.js';
+import { actorOf, requireSight, requireUnbounded } from '../access/access.js';
+import type { CommandRow } from '../audit/audit.js';
+import { type Deed, recordDeeds } from '../audit/record.js';
 import { checkNoCycle } from '../jobs/check.js';
 import { JobPresenter } from '../jobs/job-presenter.js';
 import { eachJob } from '../jobs/read-jobs.js';
 import type { Ledger } from '../runs/ledger.js';
 import { inLedger } from '../runs/settle.js';
 import type { Runtime } from '../runtime/runtime.js';
-import { digestOf } from '../store/digest.js';
+import { authorizeDefinition } from './authorize.js';
 import { putCalendar } from './calendar-changes.js';
 import { putChannels } from './channel-changes.js';
 import { byWhom } from './context.js';
@@ -19,7 +20,8 @@ import { type Definition, prepareDefinition } from './definition.js';
 import { deleteJob } from './job-commands.js';
 import type { AddMode } from './order.js';
 
-export interface Applier extends Pick<CommandRow, 'actor' | 'via'> {
+export interface Applier extends Pick<CommandRow, 'via'> {
+  access: Access;
   mode: AddMode;
 }
 
@@ -36,25 +38,15 @@ async function forJob<Result>(index: number, work: Promise<Result>): Promise<Res
   }
 }
 
-/** The audit entry of a change that was not a command. */
-export function auditRow(
-  { actor, via }: Pick<Applier, 'actor' | 'via'>,
-  { type, job, data, replaced }: { type: string; job: string | null; data: unknown; replaced?: string | undefined },
-  change: Change,
-  now: number,
-): CommandRow {
-  const commandId = randomUUID();
-  const reply = stringifyJson({ commandId, actor, job, ok: true, result: { change } });
-  const texts = { data: stringifyJson(data), replaced: replaced ?? null, reply };
-  const identity = digestOf(actor, commandId);
-  return { id: 0, identity, bodyHash: '', actor, commandId, type, job, via, ...texts, appliedAt: now, keptFrom: now };
-}
-
-async function keysToPrune({ transaction }: Ledger, { prune, jobs = [] }: ApplyRequest): Promise<string[]> {
+async function keysToPrune(
+  { transaction }: Ledger,
+  { prune, jobs = [] }: ApplyRequest,
+  { prefixes }: Access,
+): Promise<string[]> {
   if (!prune) return [];
   const kept = new Set(jobs.map(({ key }) => key));
   const keys: string[] = [];
-  for await (const { job } of eachJob(transaction, { prefix: prune })) if (!kept.has(job)) keys.push(job);
+  for await (const { job } of eachJob(transaction, { prefix: prune, prefixes })) if (!kept.has(job)) keys.push(job);
   return keys;
 }
 
@@ -62,36 +54,40 @@ async function applyIn(
   ledger: Ledger,
   request: ApplyRequest,
   definitions: Definition[],
-  applier: Applier,
+  { access, via, mode }: Applier,
 ): Promise<ApplyResult> {
   const { now, transaction } = ledger;
+  const actor = actorOf(access, request.actor);
   const result: ApplyResult = { dryRun: request.dryRun ?? false, jobs: [], channels: [], calendars: [] };
-  const audit: CommandRow[] = [];
-  const pruned = await keysToPrune(ledger, request);
+  const deeds: Deed[] = [];
+  const pruned = await keysToPrune(ledger, request, access);
   const { channels = [] } = request;
   const keys = [...definitions.map(({ given }) => given.key), ...channels.map(({ name }) => deliveryJobOf(name))];
   await ledger.jobs.lock([...pruned, ...keys], 'update');
-  for (const { channel: data, change, replaced } of await putChannels(ledger, channels, applier.actor)) {
+  // What all teams share may stand in anyone's file, as an export has it, so long as it changes nothing.
+  for (const { channel: data, change, ...difference } of await putChannels(ledger, channels, actor)) {
     result.channels.push({ name: data.name, change });
-    const entry = { type: 'channel', job: deliveryJobOf(data.name), data, replaced };
-    if (change !== 'unchanged') audit.push(auditRow(applier, entry, change, now));
+    if (change === 'unchanged') continue;
+    within('channels', () => requireUnbounded(access, 'admin'));
+    deeds.push({ type: 'channel', job: deliveryJobOf(data.name), data, result: change, ...difference });
   }
   for (const data of request.calendars ?? []) {
-    const change = await putCalendar(ledger, data);
+    const { change, ...difference } = await putCalendar(ledger, data);
     result.calendars.push({ name: data.name, change });
-    if (change !== 'unchanged') audit.push(auditRow(applier, { type: 'calendar', job: null, data }, change, now));
+    if (change === 'unchanged') continue;
+    within('calendars', () => requireUnbounded(access, 'operator'));
+    deeds.push({ type: 'calendar', data, result: change, ...difference });
   }
   const outcomes: (Defined & { data: unknown })[] = [];
   for (const [index, definition] of definitions.entries()) {
-    const sender = { actor: applier.actor, sentAt: now };
     outcomes.push({
-      ...(await forJob(index, defineJob(ledger, definition, applier.mode, sender))),
+      ...(await forJob(index, defineJob(ledger, definition, mode, { actor, sentAt: now }))),
       data: definition.given,
     });
   }
   for (const job of pruned.flatMap((key) => ledger.jobs.existing(key) ?? [])) {
-    await deleteJob(ledger, job, byWhom(applier.actor, now, 'pruned by apply'));
-    outcomes.push({ job, change: 'deleted', replaced: job.definition, data: {} });
+    await deleteJob(ledger, job, byWhom(actor, now, 'pruned by apply'));
+    outcomes.push({ job, change: 'deleted', difference: { replaced: job.definition }, data: {} });
   }
   // Only now, since a file may turn a dependency round.
   for (const [index, { resolved }] of definitions.entries()) {
@@ -99,20 +95,23 @@ async function applyIn(
   }
   await ledger.save();
   const presenter = new JobPresenter(transaction, now, ledger.jobs.calendars);
-  for (const { job, change, replaced, data } of outcomes) {
+  for (const { job, change, difference, data } of outcomes) {
     const type = change === 'deleted' ? 'delete' : 'add';
     result.jobs.push({ key: job.job, change, warnings: type === 'add' ? await presenter.warnings(job) : [] });
-    if (change !== 'unchanged') audit.push(auditRow(applier, { type, job: job.job, data, replaced }, change, now));
+    if (change !== 'unchanged') deeds.push({ type, job: job.job, data, result: change, ...difference });
   }
-  await commandsTable.insert(transaction, audit);
+  await recordDeeds(transaction, { actor, via }, deeds, now);
   if (result.dryRun) throw new DryRun(result);
   return result;
 }
 
 /** Applies a belfry file whole, or refuses it and applies nothing. */
 export async function applyFile(runtime: Runtime, request: ApplyRequest, applier: Applier): Promise<ApplyResult> {
+  const { access } = applier;
+  for (const { name } of request.channels ?? []) requireSight(access, 'channels', name, 'channels');
   const definitions: Definition[] = [];
   for (const [index, job] of (request.jobs ?? []).entries()) {
+    within(`jobs.${index}`, () => authorizeDefinition(access, job));
     definitions.push(await forJob(index, prepareDefinition(runtime, job)));
   }
   try {

@@ -1,7 +1,6 @@
-import type { Change } from '../../schemas/belfry-file.js';
 import type { CalendarDefinition } from '../../schemas/calendar.js';
 import { refusal } from '../../schemas/errors.js';
-import { isBuiltInCalendar } from '../calendars/calendars.js';
+import { isBuiltInCalendar, type SavedCalendar } from '../calendars/calendars.js';
 import { planFrom } from '../jobs/plan.js';
 import { linkedJobKeys } from '../jobs/read-jobs.js';
 import type { Ledger } from '../runs/ledger.js';
@@ -17,17 +16,18 @@ async function replanJobsOn(ledger: Ledger, name: string): Promise<void> {
   }
 }
 
-export async function putCalendar(ledger: Ledger, definition: CalendarDefinition): Promise<Change> {
-  const change = await ledger.jobs.calendars.save(definition);
-  if (change !== 'unchanged') await replanJobsOn(ledger, definition.name);
-  return change;
+export async function putCalendar(ledger: Ledger, definition: CalendarDefinition): Promise<SavedCalendar> {
+  const saved = await ledger.jobs.calendars.save(definition);
+  if (saved.change !== 'unchanged') await replanJobsOn(ledger, definition.name);
+  return saved;
 }
 
-export async function deleteCalendar(ledger: Ledger, name: string): Promise<void> {
-  if (!(await ledger.jobs.calendars.remove(name))) {
-    throw refusal('not-found', 'name', `there is no calendar of your own named "${name}"`);
-  }
-  if (isBuiltInCalendar(name)) return replanJobsOn(ledger, name);
+/** Answers its days as JSON. */
+export async function deleteCalendar(ledger: Ledger, name: string): Promise<string> {
+  const days = await ledger.jobs.calendars.remove(name);
+  if (!days) throw refusal('not-found', 'name', `there is no calendar of your own named "${name}"`);
+  if (isBuiltInCalendar(name)) return replanJobsOn(ledger, name).then(() => days);
   const [user] = await linkedJobKeys(ledger.transaction, 'calendar', name);
   if (user) throw refusal('conflict', 'name', `the job "${user}" uses this calendar; change that job first`);
+  return days;
 }

@@ -5,6 +5,7 @@ import { refusal } from '../../schemas/errors.js';
 import type { JobDefinition } from '../../schemas/job.js';
 import { stringifyJson } from '../../schemas/json.js';
 import { limits } from '../../schemas/limits.js';
+import type { Difference } from '../audit/record.js';
 import { channelOf, noSuchChannel, readChannelJobs } from '../channels/channels.js';
 import { settingsOf } from '../jobs/job-row.js';
 import type { Ledger } from '../runs/ledger.js';
@@ -27,7 +28,7 @@ export async function putChannels(
   ledger: Ledger,
   channels: Channel[],
   actor: string,
-): Promise<{ channel: Channel; change: Change; replaced: string | undefined }[]> {
+): Promise<({ channel: Channel; change: Change } & Difference)[]> {
   const changes = [];
   for (const channel of channels) {
     const given = jobOf(channel);
@@ -35,7 +36,7 @@ export async function putChannels(
     const replaced = existing && stringifyJson(channelOf(settingsOf(existing)));
     const definition = { given, resolved: given, zoneAssumed: false, ends: new Map() };
     const { change } = await defineJob(ledger, definition, 'replace', { actor, sentAt: ledger.now });
-    changes.push({ channel, change, replaced });
+    changes.push({ channel, change, replaced, became: stringifyJson(channel) });
   }
   if (changes.some(({ change }) => change === 'created')) {
     await ledger.jobs.save();

@@ -1,5 +1,6 @@
 import type { CommandOf, CommandResult, CommandType, RunResult } from '../../schemas/command.js';
 import { toIso } from '../../schemas/time.js';
+import type { Difference } from '../audit/record.js';
 import type { JobPresenter } from '../jobs/job-presenter.js';
 import type { Ledger } from '../runs/ledger.js';
 import { summariseRun } from '../runs/present-run.js';
@@ -17,11 +18,9 @@ export interface CommandContext extends Sender {
   order: Order;
 }
 
-export interface Applied<Result> {
+export interface Applied<Result> extends Difference {
   /** Called once the ledger is saved, when new runs have their ids. */
   result(): Result;
-  /** The definition that the command replaced or deleted. */
-  replaced?: string | undefined;
 }
 
 /** A handler that refuses does so before it changes anything, since the rest of its batch still commits. */
@@ -34,6 +33,11 @@ export type CommandHandler<Type extends CommandType> = (
 export function runResult(run: RunRow, changed: boolean, note?: string): Applied<RunResult> {
   const asItIs = summariseRun(run);
   return { result: () => Object.assign(asItIs, { id: String(run.id), changed }, note && { note }) };
+}
+
+/** For the audit, where a command changes only the state of a job or run. */
+export function stateChange(before: string, after: string): Difference {
+  return { replaced: JSON.stringify({ state: before }), became: JSON.stringify({ state: after }) };
 }
 
 /** As in "by ana at 2027-01-31T00:00:00.000Z: migrating." */

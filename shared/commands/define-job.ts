@@ -4,8 +4,9 @@ import { type JobSettings, withDefaults } from '../../schemas/job.js';
 import { canonicalJson } from '../../schemas/json.js';
 import { toMillis } from '../../schemas/time.js';
 import type { Trigger } from '../../schemas/trigger.js';
+import type { Difference } from '../audit/record.js';
 import { rejoinTopics } from '../jobs/event-start.js';
-import { isSerialised, type JobRow, settingsOf } from '../jobs/job-row.js';
+import { isSerialised, type JobRow, keywordsOf, settingsOf } from '../jobs/job-row.js';
 import { anchorOf, planFrom } from '../jobs/plan.js';
 import { noSuchCalendar } from '../jobs/resolve-trigger.js';
 import { lanes } from '../runs/lanes.js';
@@ -24,7 +25,7 @@ import type { AddMode } from './order.js';
 export interface Defined {
   job: JobRow;
   change: Change;
-  replaced?: string;
+  difference?: Difference;
 }
 
 function differ(one: unknown, other: unknown): boolean {
@@ -33,6 +34,7 @@ function differ(one: unknown, other: unknown): boolean {
 
 function store(job: JobRow, { resolved }: Definition, now: number): void {
   job.definition = canonicalJson(resolved);
+  job.keywords = keywordsOf(resolved);
   job.version++;
   job.serialised = isSerialised(settingsOf(job));
   job.updatedAt = now;
@@ -62,6 +64,7 @@ async function create(ledger: Ledger, definition: Definition, { actor, sentAt }:
   const job: JobRow = Object.assign(deleted ?? { version: 0, holder: null }, {
     job: key,
     definition: '',
+    keywords: '',
     addedHash: null,
     zoneAssumed: false,
     serialised: false,
@@ -139,10 +142,12 @@ export async function defineJob(
 
   let defined: Defined;
   if (!existing) {
-    defined = { job: await create(ledger, definition, sender), change: 'created' };
+    const job = await create(ledger, definition, sender);
+    defined = { job, change: 'created', difference: { became: job.definition } };
   } else if (differ(settingsOf(existing), withDefaults(definition.resolved))) {
-    defined = { job: existing, change: 'updated', replaced: existing.definition };
+    const replaced = existing.definition;
     await update(ledger, existing, definition, sender.sentAt);
+    defined = { job: existing, change: 'updated', difference: { replaced, became: existing.definition } };
   } else {
     defined = { job: existing, change: 'unchanged' };
   }

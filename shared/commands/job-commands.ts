@@ -1,6 +1,7 @@
 import type { JobResult } from '../../schemas/command.js';
 import { Refusal, refusal, within } from '../../schemas/errors.js';
 import type { Trigger } from '../../schemas/trigger.js';
+import type { Difference } from '../audit/record.js';
 import { checkNoCycle } from '../jobs/check.js';
 import { definitionOf, halt, type JobRow, settingsOf } from '../jobs/job-row.js';
 import { planFrom } from '../jobs/plan.js';
@@ -12,20 +13,20 @@ import { settle } from '../runs/settle.js';
 import { closeDueSlots } from '../runs/slots.js';
 import { sweepJob, unpark } from '../runs/sweep.js';
 import { waitingStates } from '../runs/transitions.js';
-import { type Applied, byWhom, type CommandContext, type CommandHandler } from './context.js';
+import { type Applied, byWhom, type CommandContext, type CommandHandler, stateChange } from './context.js';
 import { defineJob } from './define-job.js';
 
 async function jobResult(
   { ledger, presenter }: CommandContext,
   job: JobRow,
-  changed: boolean,
-  replaced?: string,
+  /** Left out, nothing changed. */
+  difference?: Difference,
 ): Promise<Applied<JobResult>> {
   await settle(ledger);
   // Its warnings look for its parents in the table.
   if (settingsOf(job).trigger?.after) await ledger.jobs.save();
-  const result = { ...(await presenter.present(job)), changed };
-  return { result: () => result, replaced };
+  const result = { ...(await presenter.present(job)), changed: difference !== undefined };
+  return { result: () => result, ...difference };
 }
 
 export const add: CommandHandler<'add'> = async ({ job: key }, context) => {
@@ -33,8 +34,8 @@ export const add: CommandHandler<'add'> = async ({ job: key }, context) => {
   if (!order.definition) throw new Error('The definition was not prepared');
   try {
     await checkNoCycle(ledger.jobs, key, order.definition.resolved.trigger?.after?.jobs ?? []);
-    const { job, change, replaced } = await defineJob(ledger, order.definition, order.addMode, context);
-    return await jobResult(context, job, change !== 'unchanged', replaced);
+    const { job, difference } = await defineJob(ledger, order.definition, order.addMode, context);
+    return await jobResult(context, job, difference);
   } catch (error) {
     throw error instanceof Refusal ? error.under('data') : error;
   }
@@ -43,7 +44,8 @@ export const add: CommandHandler<'add'> = async ({ job: key }, context) => {
 export const stop: CommandHandler<'stop'> = async ({ job: key, data }, context) => {
   const { ledger, actor } = context;
   const job = ledger.jobs.require(key);
-  if (job.state === 'stopped') return jobResult(context, job, false);
+  if (job.state === 'stopped') return jobResult(context, job);
+  const difference = stateChange(job.state, 'stopped');
   await closeDueSlots(ledger, job);
   halt(job, 'stopped', `The job was stopped ${byWhom(actor, ledger.now, data.reason)}`, ledger.now);
   const reason = `stopped: ${job.stateNote}`;
@@ -52,19 +54,20 @@ export const stop: CommandHandler<'stop'> = async ({ job: key, data }, context) 
     if (run.droppable && run.attempt === 0 && run.shards === 1) ledger.move(run, 'skipped', { reason });
     else ledger.park(run, lanes.clock, reason);
   });
-  return jobResult(context, job, true);
+  return jobResult(context, job, difference);
 };
 
 export const start: CommandHandler<'start'> = async ({ job: key }, context) => {
   const { ledger } = context;
   const job = ledger.jobs.require(key);
-  if (job.state === 'active') return jobResult(context, job, false);
+  if (job.state === 'active') return jobResult(context, job);
+  const difference = stateChange(job.state, 'active');
   await closeDueSlots(ledger, job);
   Object.assign(job, { state: 'active', stateNote: null, failures: 0, updatedAt: ledger.now });
   planFrom(job, ledger.now, await ledger.jobs.calendarOf(job));
   await unpark(ledger, lanes.stopped(key));
   await unpark(ledger, lanes.turn(key), ['queued']);
-  return jobResult(context, job, true);
+  return jobResult(context, job, difference);
 };
 
 /** Answers how many waiting runs it cancelled. */
@@ -106,6 +109,6 @@ export const cron: CommandHandler<'cron'> = async ({ job: key, data }, context) 
   const resolved = { ...definition, trigger: within('data', () => resolveTrigger(given, defaultZone ?? 'UTC')) };
   const zoneAssumed = !data.timezone && (timezone ? job.zoneAssumed : !defaultZone);
   const changed = { given: resolved, resolved, zoneAssumed, ends: new Map() };
-  const { change, replaced } = await defineJob(ledger, changed, 'replace', context);
-  return jobResult(context, job, change !== 'unchanged', replaced);
+  const { difference } = await defineJob(ledger, changed, 'replace', context);
+  return jobResult(context, job, difference);
 };

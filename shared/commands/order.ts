@@ -1,12 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { type Command, envelopeShape, parseCommand } from '../../schemas/command.js';
-import { Refusal } from '../../schemas/errors.js';
+import { Refusal, refusal } from '../../schemas/errors.js';
 import { checkDepth, checkSize, checkValueCount, isRecord, readJson, stringifyJson } from '../../schemas/json.js';
 import { limits } from '../../schemas/limits.js';
 import type { AuditEntry } from '../../schemas/messages.js';
+import type { Access } from '../../schemas/token.js';
+import { traceparentIn } from '../../schemas/trace.js';
+import { actorOf, rootAccess } from '../access/access.js';
 import type { Received } from '../dead-letters/dead-letters.js';
 import type { Runtime } from '../runtime/runtime.js';
 import { digestOf } from '../store/digest.js';
+import { tokenOfTopic } from '../tokens/tokens.js';
+import { authorizeCommand } from './authorize.js';
 import { type Definition, prepareDefinition } from './definition.js';
 
 /** `register` leaves a job alone while its definition is that of the last `add`; `create` refuses a key that is taken. */
@@ -16,7 +21,9 @@ export type AddMode = 'register' | 'replace' | 'create';
 export interface Order {
   commandId: string;
   actor: string;
+  access: Access;
   identity: string;
+  traceparent: string | undefined;
   via: AuditEntry['via'];
   /** What could be made out of the envelope, even of a command that is refused. */
   type: string | null;
@@ -31,7 +38,9 @@ export interface Order {
   isReplay?: boolean;
 }
 
-type Source = Pick<Order, 'via' | 'origin' | 'addMode' | 'commandId' | 'actor'>;
+interface Source extends Pick<Order, 'via' | 'origin' | 'addMode' | 'commandId' | 'actor' | 'access'> {
+  traceparent: string | undefined;
+}
 
 function asRefusal(error: unknown): Refusal {
   if (error instanceof Refusal) return error;
@@ -43,17 +52,22 @@ function labelled(body: unknown, content: Command | Refusal, source: Source): Or
   const read = (name: 'id' | 'actor' | 'type' | 'job'): string | undefined =>
     content instanceof Refusal ? envelopeShape[name].safeParse(envelope[name]).data : content[name];
   const commandId = read('id') ?? source.commandId;
-  const actor = read('actor') ?? source.actor;
-  const identity = digestOf(actor, commandId);
-  const { via, origin, addMode } = source;
+  const { via, origin, addMode, access } = source;
+  const label = read('actor') ?? source.actor;
+  // Each named token and bound topic has ids of its own, so that none can use up another's.
+  const identity =
+    access.id === null ? digestOf(label, commandId) : digestOf(via, origin?.topic ?? access.name, label, commandId);
+  const traceparent = traceparentIn(envelope.traceparent, source.traceparent);
+  const actor = actorOf(access, label);
   const [type, job] = [read('type') ?? null, read('job') ?? null];
-  return { commandId, actor, identity, via, type, job, body, content, addMode, origin };
+  return { commandId, actor, access, identity, traceparent, via, type, job, body, content, addMode, origin };
 }
 
 async function prepare(runtime: Runtime, body: unknown, source: Source): Promise<Order> {
   let command: Command;
   try {
     command = parseCommand(body);
+    authorizeCommand(source.access, command);
   } catch (error) {
     return labelled(body, asRefusal(error), source);
   }
@@ -82,9 +96,13 @@ function overLimit(body: unknown, error: unknown, source: Source): Order {
 export async function orderFromRequest(
   runtime: Runtime,
   body: unknown,
-  { actor, addMode = 'register' }: { actor: string; addMode?: AddMode | undefined },
+  {
+    access,
+    addMode = 'register',
+    traceparent,
+  }: Pick<Source, 'access'> & Partial<Pick<Source, 'addMode' | 'traceparent'>>,
 ): Promise<Order> {
-  const source: Source = { via: 'http', addMode, actor, commandId: randomUUID() };
+  const source: Source = { via: 'http', addMode, access, actor: access.name, traceparent, commandId: randomUUID() };
   try {
     checkDepth(body);
     checkSize(Buffer.byteLength(stringifyJson(body)), limits.messageBytes);
@@ -105,10 +123,18 @@ function readLeniently(bytes: Buffer | null): unknown {
   }
 }
 
-export async function orderFromMessage(runtime: Runtime, message: Received): Promise<Order> {
+async function orderFromMessage(runtime: Runtime, message: Received, access: Access): Promise<Order> {
   // The timestamp tells the message from one at the same position of a topic that was made anew.
   const commandId = `${message.partition}:${message.offset}:${message.timestamp}`;
-  const source: Source = { via: 'kafka', origin: message, addMode: 'register', actor: 'anonymous', commandId };
+  const source: Source = {
+    via: 'kafka',
+    origin: message,
+    addMode: 'register',
+    actor: 'anonymous',
+    access,
+    commandId,
+    traceparent: message.headers.traceparent,
+  };
   let body: unknown;
   try {
     body = readJson(message.value);
@@ -116,4 +142,18 @@ export async function orderFromMessage(runtime: Runtime, message: Received): Pro
     return overLimit(readLeniently(message.value), error, source);
   }
   return prepare(runtime, body, source);
+}
+
+/** The messages are of one command topic. Those of a bound topic act as its token. */
+export async function ordersFromTopic(runtime: Runtime, topic: string, messages: Received[]): Promise<Order[]> {
+  const token = topic === runtime.topics.commands ? undefined : await tokenOfTopic(runtime.store, topic);
+  const isShut = topic !== runtime.topics.commands && token?.state !== 'active';
+  const access = token ?? (isShut ? { ...rootAccess, id: '', name: 'anonymous', role: 'viewer' } : rootAccess);
+  const orders: Order[] = [];
+  for (const message of messages) {
+    const order = await orderFromMessage(runtime, message, access);
+    if (isShut) order.content = refusal('forbidden', '', `No active token has the command topic ${topic}`);
+    orders.push(order);
+  }
+  return orders;
 }

@@ -1,31 +1,42 @@
 import { randomUUID } from 'node:crypto';
-import type { CommandData } from '../../schemas/command.js';
+import type { CommandData, RunResult } from '../../schemas/command.js';
 import { refusal } from '../../schemas/errors.js';
 import { stringifyJson } from '../../schemas/json.js';
+import type { RunState } from '../../schemas/run.js';
 import { admit } from '../runs/admit.js';
 import { cancelRun } from '../runs/cancel.js';
 import { awaitsOutcome, finish, type Outcome, recordHeartbeat } from '../runs/finish.js';
-import type { Ledger } from '../runs/ledger.js';
-import { noSuchRun } from '../runs/read-runs.js';
+import { noSuchRun, reachesRun } from '../runs/read-runs.js';
 import type { RunRow } from '../runs/run-row.js';
 import { isMissedStretch } from '../runs/slots.js';
 import { isFinal } from '../runs/transitions.js';
-import { byWhom, type CommandHandler, runResult } from './context.js';
+import { type Applied, byWhom, type CommandContext, type CommandHandler, runResult, stateChange } from './context.js';
 
-async function namedRun(ledger: Ledger, { job, data }: { job?: string; data: { runId: string } }): Promise<RunRow> {
+async function namedRun(
+  { ledger, order }: CommandContext,
+  { job, data }: { job?: string; data: { runId: string } },
+): Promise<RunRow> {
   const [run] = await ledger.runs.lockIds([Number(data.runId)]);
-  if (!run) throw noSuchRun(data.runId).under('data');
+  if (!run || !(await reachesRun(ledger.transaction, order.access, run))) throw noSuchRun(data.runId).under('data');
   if (job && job !== run.job) throw refusal('invalid', 'job', `must be "${run.job}", the job of run ${run.id}`);
   await ledger.jobs.lockForRuns([run.job]);
   return run;
 }
 
-export const run: CommandHandler<'run'> = async ({ job: key, data }, { ledger }) => {
+function moved(run: RunRow, before: RunState): Applied<RunResult> {
+  return { ...runResult(run, true), ...stateChange(before, run.state) };
+}
+
+export const run: CommandHandler<'run'> = async ({ job: key, data }, { ledger, order: { traceparent } }) => {
   const job = ledger.jobs.require(key);
   const [existing] = data.key ? await ledger.runs.group({ job: key, source: 'manual', runKey: data.key }) : [];
   if (existing) return runResult(existing, false, 'This key already has a run; retry that run, or give another key.');
   const input = data.input === undefined ? null : stringifyJson(data.input);
-  const group = ledger.create(job, 'manual', data.key ?? randomUUID(), { scheduledFor: ledger.now, input });
+  const group = ledger.create(job, 'manual', data.key ?? randomUUID(), {
+    scheduledFor: ledger.now,
+    input,
+    traceparent,
+  });
   await admit(ledger, group);
   return runResult(group[0], true);
 };
@@ -36,8 +47,10 @@ function outcomeOf({ outcome, output, error, permanent }: CommandData<'result'>,
   return { kind: 'failed', error: error || `Reported as failed by ${actor}`, permanent };
 }
 
-export const result: CommandHandler<'result'> = async (command, { ledger, actor }) => {
-  const target = await namedRun(ledger, command);
+export const result: CommandHandler<'result'> = async (command, context) => {
+  const { ledger, actor } = context;
+  const target = await namedRun(context, command);
+  const before = target.state;
   const { attempt = target.attempt, outcome } = command.data;
   if (command.data.attempt === undefined && !target.inDoubt) {
     throw refusal('invalid', 'data.attempt', `is required, because the run is ${target.state} and not unconfirmed`);
@@ -51,19 +64,23 @@ export const result: CommandHandler<'result'> = async (command, { ledger, actor 
   }
   if (outcome === 'running') recordHeartbeat(ledger, target);
   else await finish(ledger, target, outcomeOf(command.data, actor));
-  return runResult(target, true);
+  return moved(target, before);
 };
 
-export const cancel: CommandHandler<'cancel-run'> = async (command, { ledger, actor }) => {
-  const target = await namedRun(ledger, command);
+export const cancel: CommandHandler<'cancel-run'> = async (command, context) => {
+  const { ledger, actor } = context;
+  const target = await namedRun(context, command);
+  const before = target.state;
   if (target.state === 'cancelled') return runResult(target, false, 'The run is already cancelled.');
   if (isFinal(target)) throw refusal('conflict', 'data.runId', `the run has already ended as ${target.state}`);
   cancelRun(ledger, target, `cancelled: The run was cancelled ${byWhom(actor, ledger.now, command.data.reason)}`);
-  return runResult(target, true);
+  return moved(target, before);
 };
 
-export const retry: CommandHandler<'retry-run'> = async (command, { ledger }) => {
-  const target = await namedRun(ledger, command);
+export const retry: CommandHandler<'retry-run'> = async (command, context) => {
+  const { ledger } = context;
+  const target = await namedRun(context, command);
+  const before = target.state;
   ledger.jobs.require(target.job);
   if (!['failed', 'skipped', 'unconfirmed', 'retrying'].includes(target.state)) {
     const why = `the run is ${target.state}; only one that is failed, skipped, unconfirmed or retrying can be retried`;
@@ -74,5 +91,5 @@ export const retry: CommandHandler<'retry-run'> = async (command, { ledger }) =>
   // A run that had ended starts with a fresh budget; one that was only hurried keeps what it has left.
   ledger.move(target, 'queued', { dueAt: ledger.now, droppable: false, ...(isFinal(target) && { retries: 0 }) });
   await admit(ledger, [target]);
-  return runResult(target, true);
+  return moved(target, before);
 };

@@ -11,6 +11,7 @@ export const timer: CommandHandler<'timer'> = async ({ job: key, data }, { ledge
     scheduledFor: at,
     dueAt: at,
     setAt: sentAt,
+    traceparent: order.traceparent,
     ...(data.input !== undefined && { input: stringifyJson(data.input) }),
   };
   const group = await ledger.runs.group({ job: key, source: 'timer', runKey: data.key });

@@ -2,9 +2,11 @@ import { refusal } from '../../schemas/errors.js';
 import { limits, truncate } from '../../schemas/limits.js';
 import type { DeadLetter, Page, Topics } from '../../schemas/messages.js';
 import { toIso, toIsoOrNull } from '../../schemas/time.js';
+import { inScope, reaches, type Scope } from '../access/access.js';
 import type { IncomingMessage, OutgoingMessage } from '../bus/bus.js';
 import { digestOf } from '../store/digest.js';
 import type { PageRequest } from '../store/page.js';
+import { countRows } from '../store/search.js';
 import { allOf, chunks, sql } from '../store/sql.js';
 import type { Database, Transaction } from '../store/store.js';
 import { Table } from '../store/table.js';
@@ -120,29 +122,32 @@ export async function storeDeadLetters(
   return fresh.map((row) => ({ topic: topics.deadLetters, key: row.topic, value: JSON.stringify(present(row)) }));
 }
 
+type LetterFilter = Scope & { job?: string | undefined };
+
 /** Newest first. */
 export async function listDeadLetters(
   database: Database,
-  job: string | undefined,
+  { job, prefixes }: LetterFilter,
   { limit, cursor }: PageRequest<number>,
 ): Promise<Page<DeadLetter>> {
-  const conditions = allOf(job && sql`job = ${job}`, cursor !== undefined && sql`id < ${cursor}`);
+  const conditions = allOf(
+    inScope({ prefixes }),
+    job && sql`job = ${job}`,
+    cursor !== undefined && sql`id < ${cursor}`,
+  );
   const rest = sql`WHERE ${conditions} ORDER BY id DESC`;
   const page = await lettersTable.selectPage(database, rest, limit, ['bytes', 'headers', 'reason']);
   return { ...page, items: page.items.map(present) };
 }
 
-export async function countUnreplayed(database: Database, job?: string): Promise<number> {
-  const conditions = allOf(sql`replayed_at IS NULL`, job && sql`job = ${job}`);
-  const [row] = await database.rows<{ count: number }>(
-    sql`SELECT COUNT(*) AS count FROM belfry_dead_letters WHERE ${conditions}`,
-  );
-  return row?.count ?? 0;
+export function countUnreplayed(database: Database, { job, prefixes }: LetterFilter = {}): Promise<number> {
+  const conditions = allOf(sql`replayed_at IS NULL`, inScope({ prefixes }), job && sql`job = ${job}`);
+  return countRows(database, sql`belfry_dead_letters WHERE ${conditions}`);
 }
 
-export async function readDeadLetter(database: Database, id: number): Promise<Unusable> {
+export async function readDeadLetter(database: Database, scope: Scope, id: number): Promise<Unusable> {
   const [row] = await lettersTable.selectByKeys(database, [id]);
-  if (!row) throw refusal('not-found', 'id', `there is no dead letter ${id}`);
+  if (!row || !reaches(scope, row.job)) throw refusal('not-found', 'id', `there is no dead letter ${id}`);
   const { topic, partition, offset, headers, job, reason } = present(row);
   return { message: { topic, partition, offset, timestamp: row.sentAt, value: row.bytes, headers }, job, reason };
 }

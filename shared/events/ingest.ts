@@ -1,6 +1,7 @@
 import { messageOf, Refusal, refusal } from '../../schemas/errors.js';
 import type { EventTally } from '../../schemas/messages.js';
 import { formatDuration, toIso } from '../../schemas/time.js';
+import { reaches, type Scope } from '../access/access.js';
 import { type Received, storeDeadLetters, type Unusable } from '../dead-letters/dead-letters.js';
 import { topicStartsOf } from '../jobs/event-start.js';
 import { settingsOf } from '../jobs/job-row.js';
@@ -24,14 +25,17 @@ export interface IngestOptions {
 
 export type Ingested = EventTally & { failure?: string };
 
+/** An event that was posted with a token gets to that token's jobs alone. */
+export type Incoming = Received & Scope;
+
 interface Arrival {
-  message: Received;
+  message: Incoming;
   event: BusinessEvent | Refusal;
 }
 
 type Step = GroupName & Effect & { message: Received; tally: Ingested };
 
-function arrivalOf(message: Received): Arrival {
+function arrivalOf(message: Incoming): Arrival {
   try {
     return { message, event: readEvent(message) };
   } catch (error) {
@@ -61,7 +65,7 @@ async function plan(
     const starts = topicStartsOf(job);
     for (const { message, event, tally } of arrivals) {
       const start = starts.find(({ topic }) => topic === message.topic);
-      if (!trigger || !start || !(onlyJob || isSinceJoining(start, message))) continue;
+      if (!trigger || !start || !reaches(message, job.job) || !(onlyJob || isSinceJoining(start, message))) continue;
       tally.jobs++;
       try {
         const effects = effectsOf(trigger, message, event, ledger.now);
@@ -90,7 +94,8 @@ async function carryOut(ledger: Ledger, steps: Step[]): Promise<void> {
       const reason = `cancel-on: Its key was cancelled by a message on ${topic}, sent at ${toIso(timestamp)}.`;
       if ((await cancelKey(ledger, job, step, reason)).changed) step.tally.cancelled++;
     } else if ((await ledger.runs.group(step)).length === 0) {
-      created.push(...ledger.create(job, 'event', step.runKey, { scheduledFor: step.dueAt, input: step.input }));
+      const { dueAt, input, traceparent } = step;
+      created.push(...ledger.create(job, 'event', step.runKey, { scheduledFor: dueAt, input, traceparent }));
       step.tally.runs++;
     } else {
       step.tally.duplicates++;
@@ -103,7 +108,7 @@ async function carryOut(ledger: Ledger, steps: Step[]): Promise<void> {
 }
 
 /** Turns messages into runs, cancels and dead letters in one transaction. Rejects only when the database fails. */
-export function ingestEvents(runtime: Runtime, messages: Received[], options: IngestOptions = {}): Promise<Ingested[]> {
+export function ingestEvents(runtime: Runtime, messages: Incoming[], options: IngestOptions = {}): Promise<Ingested[]> {
   const ingest = (batch: Arrival[]): Promise<Ingested[]> =>
     inBatchLedger(runtime, batch, async (ledger) => {
       const arrivals = batch.map((arrival) => ({

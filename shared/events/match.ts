@@ -7,7 +7,9 @@ import { evaluateKey, matches } from '../expressions/expression.js';
 import type { TopicStart } from '../jobs/event-start.js';
 import type { BusinessEvent } from './read-event.js';
 
-export type Effect = { kind: 'cancel'; runKey: string } | { kind: 'run'; runKey: string; dueAt: number; input: string };
+export type Effect =
+  | { kind: 'cancel'; runKey: string }
+  | { kind: 'run'; runKey: string; dueAt: number; input: string; traceparent: string | undefined };
 
 /** Whether a message came after the job joined its topic. The time covers a topic that was made anew. */
 export function isSinceJoining({ positions, joinedAt }: TopicStart, message: Received): boolean {
@@ -41,6 +43,6 @@ export function effectsOf(
   const runKey = trigger.topic === topic && !isEarly && keyIn(event, trigger);
   // With no delay, a producer whose clock is ahead must not hold its run back.
   const dueAt = delay ? timestamp + toMillis(delay) : Math.min(timestamp, now);
-  if (runKey) effects.push({ kind: 'run', runKey, dueAt, input: event.input });
+  if (runKey) effects.push({ kind: 'run', runKey, dueAt, input: event.input, traceparent: event.traceparent });
   return effects;
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { asText, isRecord, readJson, stringifyJson } from '../../schemas/json.js';
 import { limits } from '../../schemas/limits.js';
+import { traceparentIn } from '../../schemas/trace.js';
 import type { Received } from '../dead-letters/dead-letters.js';
 import { type Bindings, bind } from '../expressions/expression.js';
 import { digestOf } from '../store/digest.js';
@@ -11,6 +12,7 @@ export interface BusinessEvent {
   bindings: Bindings;
   /** The key for a trigger that names none. */
   naturalKey: string;
+  traceparent: string | undefined;
 }
 
 interface Envelope {
@@ -18,18 +20,31 @@ interface Envelope {
   type?: unknown;
   id?: unknown;
   source?: unknown;
+  traceparent?: unknown;
 }
 
 function openEnvelope({ value, headers }: Received): Envelope {
   const attribute = (name: string): string | undefined => headers[`ce_${name}`] ?? headers[`ce-${name}`];
   if (attribute('specversion')) {
     const data = value?.length ? readJson(value) : null;
-    return { data, type: attribute('type'), id: attribute('id'), source: attribute('source') };
+    return {
+      data,
+      type: attribute('type'),
+      id: attribute('id'),
+      source: attribute('source'),
+      traceparent: attribute('traceparent'),
+    };
   }
   const body = readJson(value);
   if (!isRecord(body) || !['specversion', 'id', 'source', 'type'].every((name) => name in body)) return { data: body };
-  const { type, id, source, data = null, data_base64: encoded } = body;
-  return { type, id, source, data: typeof encoded === 'string' ? readJson(Buffer.from(encoded, 'base64')) : data };
+  const { type, id, source, traceparent, data = null, data_base64: encoded } = body;
+  return {
+    type,
+    id,
+    source,
+    traceparent,
+    data: typeof encoded === 'string' ? readJson(Buffer.from(encoded, 'base64')) : data,
+  };
 }
 
 function naturalKeyOf({ source, id }: Envelope, { partition, offset, timestamp, headers }: Received): string {
@@ -47,5 +62,6 @@ export function readEvent(message: Received): BusinessEvent {
     input: stringifyJson(data),
     bindings: bind({ data, type: asText(type), id: asText(id), headers: message.headers }),
     naturalKey: naturalKeyOf(envelope, message),
+    traceparent: traceparentIn(message.headers.traceparent, envelope.traceparent),
   };
 }

@@ -23,6 +23,9 @@ export function resolveDefinition(
   }
   checkSize(Buffer.byteLength(canonicalJson(definition)), limits.messageBytes);
   checkParams(definition);
+  if (handler === 'publish' && topics.isOwn(String(definition.params?.topic))) {
+    throw refusal('invalid', 'params.topic', "is one of Belfry's own; name one of yours");
+  }
   const { event } = trigger ?? {};
   if (event) {
     within('trigger.event', () => checkExpressions(event));

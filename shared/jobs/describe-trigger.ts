@@ -1,37 +1,35 @@
-import type { EventTrigger, Trigger } from '../../schemas/trigger.js';
+import type { Language } from '../../schemas/report.js';
+import type { Trigger } from '../../schemas/trigger.js';
 import type { Calendar } from '../schedule/calendar.js';
 import { describeCron } from '../schedule/describe.js';
 import { localDate } from '../schedule/zone.js';
+import { triggerWords } from './trigger-words.js';
 
-function describeEvent({ topic, filter, delay, cancelOn }: EventTrigger): string {
-  const start = delay ? `${delay} after each` : 'On each';
-  const unless = cancelOn ? `, unless one on ${cancelOn.topic} cancels it` : '';
-  return `${start} message on ${topic}${filter ? ` where ${filter}` : ''}${unless}`;
-}
-
-function describeKind({ cron, dialect = 'unix', timezone, every, fixedDelay, at, event, after }: Trigger): string {
-  if (cron) return `${describeCron(cron, dialect)} (${timezone})`;
-  if (every) return `Every ${every}`;
-  if (fixedDelay) return `${fixedDelay} after each run ends`;
-  if (event) return describeEvent(event);
-  if (!after) return `Once, at ${at}`;
-  return `When ${after.jobs.join(' and ')} ${after.jobs.length > 1 ? 'have' : 'has'} ${after.on ?? 'succeeded'}`;
+function describeKind(trigger: Trigger, language: Language): string {
+  const { cron, dialect = 'unix', timezone, every, fixedDelay, at = '', event, after } = trigger;
+  const say = triggerWords[language];
+  if (cron) return `${describeCron(cron, dialect, language)} (${timezone})`;
+  if (every) return say.every(every);
+  if (fixedDelay) return say.fixedDelay(fixedDelay);
+  if (event) return say.event(event);
+  return after ? say.after(after.jobs, after.on ?? 'succeeded') : say.at(at);
 }
 
 /** A resolved trigger in words. */
-export function describeTrigger(trigger: Trigger | undefined): string {
-  if (!trigger) return 'By command or timer only';
+export function describeTrigger(trigger: Trigger | undefined, language: Language = 'en'): string {
+  const say = triggerWords[language];
+  if (!trigger) return say.none;
   const { weekInterval = 1, calendar, startAt, endAt, jitter } = trigger;
   return [
-    describeKind(trigger),
-    weekInterval > 1 && `every ${weekInterval} weeks`,
-    calendar && `on the working days of ${calendar}`,
-    startAt && `from ${startAt}`,
-    endAt && `until ${endAt}`,
-    jitter && `up to ${jitter} late`,
+    describeKind(trigger, language),
+    weekInterval > 1 && say.weeks(weekInterval),
+    calendar && say.calendar(calendar),
+    startAt && say.from(startAt),
+    endAt && say.until(endAt),
+    jitter && say.jitter(jitter),
   ]
     .filter(Boolean)
-    .join(', ');
+    .join(say.comma);
 }
 
 export const triggerWarnings = {

@@ -1,6 +1,7 @@
 import { channelOfJob, deliveryJobOf } from '../../schemas/delivery.js';
 import { channelsNamedBy, type Job } from '../../schemas/job.js';
 import type { WorkerInfo } from '../../schemas/messages.js';
+import type { Language } from '../../schemas/report.js';
 import { toIso, toIsoOrNull } from '../../schemas/time.js';
 import { isClock } from '../../schemas/trigger.js';
 import { Calendars } from '../calendars/calendars.js';
@@ -23,14 +24,14 @@ export class JobPresenter {
     private readonly calendars: Calendars = new Calendars(database),
   ) {}
 
-  async present(job: JobRow): Promise<Job> {
+  async present(job: JobRow, language?: Language): Promise<Job> {
     const settings = settingsOf(job);
     return {
       ...settings,
       stopped: job.state === 'stopped',
       state: job.state === 'deleted' ? 'stopped' : job.state,
       version: job.version,
-      description: describeTrigger(settings.trigger),
+      description: describeTrigger(settings.trigger, language),
       nextFireAt: toIsoOrNull(this.nextFireAt(job)),
       lastFiredAt: toIsoOrNull(job.lastFiredAt),
       createdAt: toIso(job.createdAt),

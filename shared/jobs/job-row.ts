@@ -6,6 +6,8 @@ export interface JobRow {
   job: string;
   /** As the user gave it, with the dialect and zone filled in, as canonical JSON. */
   definition: string;
+  /** What a search looks in. Undefined until it is read. */
+  keywords?: string;
   version: number;
   /** Of the definition in the last `add`, so that repeating it undoes no later change. */
   addedHash: string | null;
@@ -66,6 +68,7 @@ export const jobsTable = new Table<JobRow>({
     'createdAt',
     'updatedAt',
   ],
+  payloads: ['keywords'],
   booleans: ['zoneAssumed', 'serialised', 'hasWaiters'],
 });
 
@@ -82,6 +85,10 @@ export function settingsOf(job: JobRow): JobSettings {
     parsed.set(job, known);
   }
   return known.settings;
+}
+
+export function keywordsOf({ key, name = '', handler, owner }: JobDefinition): string {
+  return [key, name, handler, owner?.name ?? ''].join('\n').toLowerCase().toWellFormed();
 }
 
 export function isSerialised({ overlap, suspendAfter, trigger }: JobSettings): boolean {

@@ -1,13 +1,15 @@
-import { deliveryJobPrefix } from '../../schemas/delivery.js';
 import type { Job } from '../../schemas/job.js';
 import type { Page } from '../../schemas/messages.js';
+import { inScope, isDeliverySql, type Scope } from '../access/access.js';
+import { countRows } from '../store/search.js';
 import { allOf, sql, startsWith } from '../store/sql.js';
 import type { Database } from '../store/store.js';
 import { type JobRow, jobsTable } from './job-row.js';
 import { noSuchJob } from './job-set.js';
 import { findLinks, type Link } from './links.js';
 
-export interface JobFilter {
+export interface JobFilter extends Scope {
+  search?: string | undefined;
   prefix?: string | undefined;
   state?: Job['state'] | undefined;
 }
@@ -28,13 +30,14 @@ export async function readJob(database: Database, key: string): Promise<JobRow> 
 /** Users' jobs in the order of their keys, from the one after `cursor`. */
 export function readJobs(
   database: Database,
-  { prefix, state }: JobFilter,
+  { prefix, state, search = '', prefixes }: JobFilter,
   limit: number,
   cursor?: string,
 ): Promise<Page<JobRow>> {
   const conditions = allOf(
     state ? sql`state = ${state}` : sql`state <> 'deleted'`,
-    sql`NOT (${startsWith(sql`job`, deliveryJobPrefix)})`,
+    inScope({ prefixes }) ?? sql`NOT (${isDeliverySql})`,
+    ...(search.toLowerCase().match(/\S+/g) ?? []).map((word) => sql`INSTR(keywords, ${word}) > 0`),
     prefix && startsWith(sql`job`, prefix),
     cursor && sql`job > ${cursor}`,
   );
@@ -48,6 +51,10 @@ export async function* eachJob(database: Database, filter: JobFilter): AsyncGene
     yield* items;
     cursor = nextCursor ?? undefined;
   } while (cursor !== undefined);
+}
+
+export function countSuspended(database: Database, scope: Scope = {}): Promise<number> {
+  return countRows(database, sql`belfry_jobs WHERE ${allOf(sql`state = 'suspended'`, inScope(scope))}`);
 }
 
 export async function linkedJobKeys(database: Database, kind: Link['kind'], target?: string): Promise<string[]> {

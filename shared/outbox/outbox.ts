@@ -2,12 +2,14 @@ import { deflateSync, inflateSync } from 'node:zlib';
 import type { Bus, OutgoingMessage } from '../bus/bus.js';
 import type { Logger } from '../logging/logger.js';
 import { Loop } from '../loops/loop.js';
+import { countRows } from '../store/search.js';
 import { sql, weighedChunks } from '../store/sql.js';
 import type { Store, Transaction } from '../store/store.js';
 import { Table } from '../store/table.js';
 
 interface OutboxRow {
   id: number;
+  writtenAt: number;
   /** When the relay takes the row over from the process that wrote it. */
   relayAt: number;
   /** Deflated JSON. The messages of a batch are so alike that the database has far less to log. */
@@ -24,7 +26,7 @@ const outboxTable = new Table<OutboxRow>({
   name: 'belfry_outbox',
   primaryKey: 'id',
   serial: true,
-  fields: ['id', 'relayAt', 'messages'],
+  fields: ['id', 'writtenAt', 'relayAt', 'messages'],
 });
 
 const relayDelay = 5000;
@@ -56,7 +58,12 @@ export class Outbox {
   async write(transaction: Transaction, messages: OutgoingMessage[]): Promise<void> {
     for (const chunk of weighedChunks(messages, (message) => message.value.length, batchBounds)) {
       const json = JSON.stringify(chunk);
-      const row = { id: 0, relayAt: transaction.now + relayDelay, messages: deflateSync(json, { level: 1 }) };
+      const row = {
+        id: 0,
+        writtenAt: transaction.now,
+        relayAt: transaction.now + relayDelay,
+        messages: deflateSync(json, { level: 1 }),
+      };
       await outboxTable.insert(transaction, [row]);
       const batch = { id: row.id, messages: chunk };
       if (this.reserve(transaction, json.length)) transaction.afterCommit(this.enqueue.bind(this, batch, json.length));
@@ -86,6 +93,14 @@ export class Outbox {
     await this.deleteSent();
     await Promise.all(sends);
     return rows.length === rowsPerRelay;
+  }
+
+  /** How many batches, of all processes, have not reached the bus, and for how many milliseconds the oldest has not. */
+  async backlog(): Promise<{ batches: number; age: number }> {
+    const [oldest] = await this.store.rows<{ age: number }>(
+      sql`SELECT ${this.store.dialect.now} - written_at AS age FROM belfry_outbox ORDER BY id LIMIT 1`,
+    );
+    return { batches: await countRows(this.store, outboxTable.name), age: oldest?.age ?? 0 };
   }
 
   /** Sends what it can within `patience` milliseconds, and leaves the rest to the relay. */

@@ -3,6 +3,7 @@ import { refusal } from '../../schemas/errors.js';
 import type { Page } from '../../schemas/messages.js';
 import type { Report, ReportKind, ReportSummary } from '../../schemas/report.js';
 import { toIso } from '../../schemas/time.js';
+import { inScope, reaches, type Scope } from '../access/access.js';
 import { type PageRequest, pageOf } from '../store/page.js';
 import { allOf, sql } from '../store/sql.js';
 import type { Database } from '../store/store.js';
@@ -37,9 +38,10 @@ function summaryOf({ id, job, kind, day, title, createdAt }: ReportRow): ReportS
   return { id: String(id), job, kind, date: day, title, createdAt: toIso(createdAt) };
 }
 
-export async function readReportRow(database: Database, id: number): Promise<ReportRow> {
+export async function readReportRow(database: Database, id: number, scope: Scope = {}): Promise<ReportRow> {
   const [row] = await reportsTable.selectByKeys(database, [id], { payloads: true });
-  if (!row) throw refusal('not-found', 'id', `there is no report ${id}; it may be older than those that are kept`);
+  if (!row || !reaches(scope, row.job))
+    throw refusal('not-found', 'id', `there is no report ${id}; it may be older than those that are kept`);
   return row;
 }
 
@@ -47,8 +49,8 @@ export function messageOfReport({ message }: ReportRow): Message {
   return JSON.parse(String(message)) as Message;
 }
 
-export async function readReport(database: Database, id: number): Promise<Report> {
-  const row = await readReportRow(database, id);
+export async function readReport(database: Database, id: number, scope?: Scope): Promise<Report> {
+  const row = await readReportRow(database, id, scope);
   const { html = '', text = '' } = messageOfReport(row).mail ?? {};
   return { ...summaryOf(row), html, text, items: JSON.parse(String(row.items)) as unknown[] };
 }
@@ -56,9 +58,16 @@ export async function readReport(database: Database, id: number): Promise<Report
 /** Newest first. */
 export async function listReports(
   database: Database,
-  { job, date, limit, cursor }: PageRequest<number> & { job?: string | undefined; date?: string | undefined },
+  {
+    job,
+    date,
+    limit,
+    cursor,
+    prefixes,
+  }: PageRequest<number> & Scope & { job?: string | undefined; date?: string | undefined },
 ): Promise<Page<ReportSummary>> {
   const conditions = allOf(
+    inScope({ prefixes }),
     job && sql`job = ${job}`,
     date && sql`day = ${date}`,
     cursor !== undefined && sql`id < ${cursor}`,

@@ -26,6 +26,8 @@ export interface Claimant {
   id: string;
   /** Answers, for each lock, whether the claim may go ahead. */
   takeLocks(locks: Lock[]): Promise<boolean[]>;
+  /** For how many milliseconds it has known of a run. */
+  knownFor?(runId: number): number;
 }
 
 const deferral = 250;
@@ -91,6 +93,8 @@ export function claimQueued(runtime: Runtime, counts: Map<string, number>, claim
       }
       const [dueAt, attempt] = [now + runtime.settings.lease, run.attempt + 1];
       ledger.move(run, 'running', { dueAt, worker: claimant.name, startedAt: now, attempt, inDoubt: false });
+      run.receivedAt = Math.max(now - (claimant.knownFor?.(run.id) ?? 0), run.firedAt ?? now);
+      run.lateBy = Math.max(now - candidate.queuedAt, 0);
       // A delivery goes on from the parts that arrived.
       if (!isDeliveryJob(run.job)) run.progress = null;
       claims.push(candidate);

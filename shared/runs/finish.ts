@@ -11,6 +11,7 @@ import type { GroupName, RunRow } from './run-row.js';
 
 export interface Spawn extends GroupName {
   input: string | null;
+  traceparent?: string | undefined;
 }
 
 /** Writes what must commit with a run's success, or answers why the attempt has failed after all. May be repeated. */
@@ -72,7 +73,7 @@ async function succeed(ledger: Ledger, run: RunRow, outcome: Outcome & { kind: '
       children.push(existing);
     }
     if (existing) continue;
-    const given = { scheduledFor: ledger.now, input: spawn.input, parentId: run.id };
+    const given = { scheduledFor: ledger.now, input: spawn.input, parentId: run.id, traceparent: spawn.traceparent };
     children.push(...ledger.create(ledger.jobs.of(spawn), 'spawn', spawn.runKey, given));
   }
   await admit(ledger, children);

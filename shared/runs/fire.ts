@@ -29,6 +29,11 @@ export async function timesToDue(store: Store): Promise<TimesToDue> {
   return { jobs: until('jobs'), scheduled: until('scheduled'), queued: until('queued'), retrying: until('retrying') };
 }
 
+/** For how many milliseconds something has been due and not fired. */
+export async function overdueBy(store: Store): Promise<number> {
+  return Math.max(0, -Math.min(...Object.values(await timesToDue(store))));
+}
+
 /** Fires a batch of the jobs that are due. Answers how many it took. */
 export function fireDueJobs(runtime: Runtime): Promise<number> {
   return inLedger(runtime, async (ledger) => {

@@ -44,7 +44,8 @@ async function followKeys(ledger: Ledger, child: JobRow, runKeys: string[]): Pro
     const existing = await ledger.runs.group(step);
     if (existing.length === 0) {
       const scheduledFor = step.join.ended.reduce((latest, run) => Math.max(latest, run.scheduledFor), 0);
-      for (const run of ledger.create(child, 'after', step.runKey, { ...given, scheduledFor })) {
+      const traceparent = step.join.ended.find((run) => run.traceparent)?.traceparent;
+      for (const run of ledger.create(child, 'after', step.runKey, { ...given, scheduledFor, traceparent })) {
         if (reason) ledger.move(run, 'skipped', { reason });
         else due.push(run);
       }

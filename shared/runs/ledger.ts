@@ -14,7 +14,7 @@ import { RunSet } from './run-set.js';
 import { assertTransition, isFinal } from './transitions.js';
 
 export type NewRun = Pick<RunRow, 'scheduledFor'> &
-  Partial<Pick<RunRow, 'dueAt' | 'droppable' | 'input' | 'parentId' | 'reason' | 'setAt' | 'shards'>>;
+  Partial<Pick<RunRow, 'dueAt' | 'droppable' | 'input' | 'parentId' | 'reason' | 'setAt' | 'shards' | 'traceparent'>>;
 
 const policyByPurpose = {
   // Better twice than never.
@@ -150,14 +150,16 @@ export class Ledger {
 
   async flush(): Promise<void> {
     await this.save();
-    const { topics, outbox } = this.runtime;
+    const { topics, outbox, metrics } = this.runtime;
     for (const run of this.offered) {
       const settings = settingsOf(this.jobs.of(run));
       if (run.lane === lanes.ready(settings)) this.publish(triggerMessage(topics, settings.queue, run, this.now));
     }
     this.offered.clear();
     const signs: Sign[] = [];
-    for (const { run, asItWas } of this.milestones.splice(0)) {
+    const milestones = this.milestones.splice(0);
+    this.transaction.afterCommit(() => metrics.countRuns(milestones.map(({ asItWas }) => asItWas)));
+    for (const { run, asItWas } of milestones) {
       asItWas.id = run.id;
       this.publish(lifecycleMessage(topics, asItWas, this.now));
       const sign = signOf(asItWas);

@@ -14,6 +14,7 @@ export interface ParentRun {
   attempt: number;
   scheduledFor: number;
   error: string | null;
+  traceparent: string | null;
   outputLength: number;
 }
 
@@ -35,7 +36,7 @@ export async function readParentRuns(
   const byKey = new Map(runKeys.map((runKey): [string, ParentRun[]] => [runKey, []]));
   for (const keys of chunks([...byKey.keys()])) {
     const runs = await database.rows<ParentRun>(
-      sql`SELECT id, job, source, run_key AS runKey, shard, state, attempt, scheduled_for AS scheduledFor, error,
+      sql`SELECT id, job, source, run_key AS runKey, shard, state, attempt, scheduled_for AS scheduledFor, error, traceparent,
             COALESCE(OCTET_LENGTH(output), 0) AS outputLength
           FROM belfry_runs ${database.dialect.useIndex('runs_once')}
           WHERE run_key IN (${keys}) AND job IN (${jobs}) ORDER BY run_key, job, source, shard`,

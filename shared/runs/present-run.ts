@@ -31,6 +31,8 @@ export function presentRun(run: RunRow): Run {
   const { progress, input, output } = run;
   return {
     ...summariseRun(run),
+    receivedAt: toIsoOrNull(run.receivedAt ?? null),
+    traceparent: run.traceparent ?? null,
     progress: parseJson(progress ?? 'null'),
     input: parseJson(input ?? 'null'),
     output: parseJson(output ?? 'null'),

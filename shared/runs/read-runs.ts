@@ -1,9 +1,11 @@
+import { isDeliveryJob } from '../../schemas/delivery.js';
 import { type Refusal, refusal } from '../../schemas/errors.js';
 import type { Page } from '../../schemas/messages.js';
-import { type Attempt, type LogLine, type Run, type RunDetail, type RunFilter, runStates } from '../../schemas/run.js';
+import type { Attempt, LogLine, Run, RunDetail } from '../../schemas/run.js';
 import { toIso, toIsoOrNull } from '../../schemas/time.js';
+import { reaches, type Scope } from '../access/access.js';
 import { type PageRequest, pageOf } from '../store/page.js';
-import { allOf, type Sql, sql, unionAll } from '../store/sql.js';
+import { sql } from '../store/sql.js';
 import type { Database } from '../store/store.js';
 import { presentRun } from './present-run.js';
 import { attemptsTable, logsTable, type RunRow, runsTable } from './run-row.js';
@@ -12,38 +14,22 @@ export function noSuchRun(id: number | string): Refusal {
   return refusal('not-found', 'runId', `there is no run ${id}; it may be older than the history that is kept`);
 }
 
-/** The ids of the newest runs that match, below `cursor`. */
-export async function findRunIds(
+/** A delivery goes with the run that spawned it. */
+export async function reachesRun(
   database: Database,
-  { job, state, key, from, to }: RunFilter,
-  { limit, cursor }: PageRequest<number>,
-): Promise<number[]> {
-  const conditions = allOf(
-    job && sql`job = ${job}`,
-    state && sql`state = ${state}`,
-    key && sql`run_key = ${key}`,
-    from && sql`scheduled_for >= ${Date.parse(from)}`,
-    to && sql`scheduled_for <= ${Date.parse(to)}`,
-    cursor !== undefined && sql`id < ${cursor}`,
-  );
-  const newest = (index: Sql, more: Sql = sql``): Sql =>
-    sql`SELECT id FROM belfry_runs ${index} WHERE ${conditions} ${more} ORDER BY id DESC LIMIT ${limit}`;
-  const { useIndex } = database.dialect;
-  // The index by job is in order of id within each state, so the newest of every state are merged.
-  const eachState = (state ? [state] : runStates).map((each) =>
-    newest(useIndex('runs_by_job'), sql`AND state = ${each}`),
-  );
-  const byJob = sql`${unionAll(eachState)} ORDER BY id DESC LIMIT ${limit}`;
-  const rows = await database.rows<{ id: number }>(key ? newest(useIndex('runs_once')) : job ? byJob : newest(sql``));
-  return rows.map(({ id }) => id);
+  scope: Scope,
+  run: Pick<RunRow, 'job' | 'parentId'>,
+): Promise<boolean> {
+  if (reaches(scope, run.job)) return true;
+  if (!isDeliveryJob(run.job) || run.parentId === null) return false;
+  const [parent] = await runsTable.selectByKeys(database, [run.parentId]);
+  return parent !== undefined && reaches(scope, parent.job);
 }
 
-export async function listRuns(database: Database, filter: RunFilter, page: PageRequest<number>): Promise<Page<Run>> {
-  const ids = await findRunIds(database, filter, { ...page, limit: page.limit + 1 });
-  if (ids.length === 0) return { items: [], nextCursor: null };
-  const rest = sql`${database.dialect.usePrimaryKey} WHERE id IN (${ids}) ORDER BY id DESC`;
-  const found = await runsTable.selectPage(database, rest, page.limit, ['input', 'output', 'progress']);
-  return { ...found, items: found.items.map(presentRun) };
+/** A run that is out of reach is refused like one that does not exist. */
+export async function requireRun(database: Database, scope: Scope, id: number): Promise<void> {
+  const [run] = await runsTable.selectByKeys(database, [id]);
+  if (!run || !(await reachesRun(database, scope, run))) throw noSuchRun(id);
 }
 
 async function readRunRow(database: Database, id: number): Promise<RunRow> {
@@ -76,7 +62,6 @@ export async function readLogs(
     database,
     sql`WHERE run_id = ${runId} AND id > ${cursor} ORDER BY id LIMIT ${limit + 1}`,
   );
-  if (rows.length === 0) await readRunRow(database, runId);
   return pageOf(
     rows,
     limit,
@@ -93,13 +78,6 @@ export async function previousSuccess(database: Database, { id, job, shard }: Ru
     { payloads: true },
   );
   return run ? presentRun(run) : null;
-}
-
-export async function countRuns(database: Database, state: Run['state']): Promise<number> {
-  const [row] = await database.rows<{ count: number }>(
-    sql`SELECT COUNT(*) AS count FROM belfry_runs WHERE state = ${state}`,
-  );
-  return row?.count ?? 0;
 }
 
 /** The row that stands for the missed slots around a time, if there is one. Its key is their first and last. */

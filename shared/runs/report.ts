@@ -10,6 +10,7 @@ export interface Report {
   runId: number;
   job: string;
   attempt: number;
+  traceparent?: string | null | undefined;
   lines?: LoggedLine[];
   progress?: string | undefined;
   outcome?: Outcome | undefined;

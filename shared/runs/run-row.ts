@@ -45,6 +45,11 @@ export interface RunRow extends GroupName {
   input?: string | null;
   output?: string | null;
   progress?: string | null;
+  /** These three are read with them, since no rule needs them. */
+  traceparent?: string | null;
+  receivedAt?: number | null;
+  /** How long after it was due the latest attempt started. */
+  lateBy?: number | null;
 }
 
 export const runsTable = new Table<RunRow>({
@@ -78,7 +83,7 @@ export const runsTable = new Table<RunRow>({
     'parentId',
     'error',
   ],
-  payloads: ['input', 'output', 'progress'],
+  payloads: ['input', 'output', 'progress', 'traceparent', 'receivedAt', 'lateBy'],
   booleans: ['droppable', 'inDoubt'],
 });
 

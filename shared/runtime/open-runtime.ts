@@ -43,7 +43,7 @@ export function createRuntime(settings: Settings, log: Logger, ports: Ports): Ru
     outbox,
     topics: topicsUnder(settings.topicPrefix),
     news: new EventEmitter(),
-    metrics: new Metrics(),
+    metrics: new Metrics(log),
     close: async () => {
       await outbox.close(outboxPatience);
       await Promise.all([ports.bus.close(), ports.coordination.close(), ports.store.close()]);

@@ -1,4 +1,5 @@
 import { refusal } from '../../schemas/errors.js';
+import { inScope, type Scope } from '../access/access.js';
 import { allOf, type Sql, type SqlValue, sql } from '../store/sql.js';
 import type { Database } from '../store/store.js';
 import type { StorableRow } from '../store/table.js';
@@ -6,7 +7,7 @@ import { byteOrderMark, csvLine } from './csv.js';
 import { columnName, type DailyTable, type Day, type SnapshotRow, snapshotsTable } from './rows.js';
 import { onDay } from './snapshots.js';
 
-export interface Selection {
+export interface Selection extends Scope {
   date: string;
   job?: string | undefined;
   cluster?: string | undefined;
@@ -59,9 +60,9 @@ async function* linesOf<Row extends StorableRow<Row> & Day>(
 export async function downloadCsv<Row extends StorableRow<Row> & Day>(
   database: Database,
   table: DailyTable<Row>,
-  { date, job, cluster }: Selection,
+  { date, job, cluster, prefixes }: Selection,
 ): Promise<AsyncGenerator<string>> {
-  const conditions = allOf(sql`snapshot_date = ${date}`, job && sql`job = ${job}`);
+  const conditions = allOf(sql`snapshot_date = ${date}`, inScope({ prefixes }), job && sql`job = ${job}`);
   const ofDay = await snapshotsTable.select(database, sql`WHERE ${conditions} ORDER BY job`);
   const snapshots = ofDay.filter(({ clusters }) => !cluster || clusters.split(',').includes(cluster));
   if (snapshots.length > 0) return linesOf(database, table, snapshots, cluster);

@@ -1,6 +1,7 @@
 import type { Page } from '../../schemas/messages.js';
 import type { SnapshotSummary } from '../../schemas/snapshot.js';
 import { toIso } from '../../schemas/time.js';
+import { inScope, type Scope } from '../access/access.js';
 import { type PageRequest, pageOf } from '../store/page.js';
 import { allOf, chunks, type Sql, sql } from '../store/sql.js';
 import type { Database, Store, Transaction } from '../store/store.js';
@@ -54,9 +55,16 @@ function summaryOf({ snapshotDate, job, runId, takenAt, clusters, workloads, pod
 /** The last one stored comes first. */
 export async function listSnapshots(
   database: Database,
-  { job, date, limit, cursor }: PageRequest<number> & { job?: string | undefined; date?: string | undefined },
+  {
+    job,
+    date,
+    limit,
+    cursor,
+    prefixes,
+  }: PageRequest<number> & Scope & { job?: string | undefined; date?: string | undefined },
 ): Promise<Page<SnapshotSummary>> {
   const conditions = allOf(
+    inScope({ prefixes }),
     job && sql`job = ${job}`,
     date && sql`snapshot_date = ${date}`,
     cursor !== undefined && sql`id < ${cursor}`,

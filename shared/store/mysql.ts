@@ -29,6 +29,7 @@ const dialect: Dialect = {
   lock: (mode, options) => new Sql(`FOR ${mode.toUpperCase()}${options?.skipLocked ? ' SKIP LOCKED' : ''}`),
   useIndex: (name) => new Sql(`FORCE INDEX (${name})`),
   usePrimaryKey: sql`FORCE INDEX (PRIMARY)`,
+  inIdOrder: sql`FORCE INDEX (PRIMARY)`,
   orderedJoin: sql`STRAIGHT_JOIN`,
   valuesRow: (values) => sql`ROW(${values})`,
   createTable: ({ name, columns, primaryKey, uniqueIndexes = {}, indexes = {} }) => {

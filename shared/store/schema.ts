@@ -1,3 +1,4 @@
+import { accessTables } from './access-schema.js';
 import { snapshotTables } from './snapshot-schema.js';
 import type { TableDefinition } from './store.js';
 
@@ -12,6 +13,7 @@ export const initialTables: TableDefinition[] = [
     columns: {
       job: `${jobKey} NOT NULL`,
       definition: 'text NOT NULL',
+      keywords: 'text NOT NULL',
       version: 'int NOT NULL',
       added_hash: hash,
       zone_assumed: 'smallint NOT NULL',
@@ -67,12 +69,15 @@ export const initialTables: TableDefinition[] = [
       scheduled_for: 'bigint NOT NULL',
       set_at: 'bigint',
       fired_at: 'bigint',
+      received_at: 'bigint',
       started_at: 'bigint',
+      late_by: 'bigint',
       finished_at: 'bigint',
       result_deadline: 'bigint',
       heartbeat_timeout: 'bigint',
       worker: 'varchar(255)',
       parent_id: 'bigint',
+      traceparent: 'varchar(55)',
       error: 'text',
       input: 'text',
       output: 'text',
@@ -80,8 +85,13 @@ export const initialTables: TableDefinition[] = [
     },
     // The key comes first, so that this index also finds a run by its business key alone.
     uniqueIndexes: { runs_once: 'run_key, job, source, shard' },
-    // Each index on a changing column slows every run, so these two serve all the loops and all the lists.
-    indexes: { runs_by_lane: 'state, lane, lane_rank, due_at', runs_by_job: 'job, state' },
+    // An index on a changing column slows every step of every run, so the first two serve all the loops.
+    indexes: {
+      runs_by_lane: 'state, lane, lane_rank, due_at',
+      runs_by_job: 'job, state',
+      runs_by_plan: 'scheduled_for',
+      runs_by_parent: 'parent_id',
+    },
   },
   {
     name: 'belfry_attempts',
@@ -118,11 +128,12 @@ export const initialTables: TableDefinition[] = [
       body_hash: `${hash} NOT NULL`,
       actor: `${callerKey} NOT NULL`,
       command_id: 'varchar(400) NOT NULL',
-      type: 'varchar(32)',
+      type: 'varchar(64)',
       job: jobKey,
       via: 'varchar(8) NOT NULL',
       data: 'text',
       replaced: 'text',
+      became: 'text',
       reply: 'text NOT NULL',
       applied_at: 'bigint NOT NULL',
       kept_from: 'bigint NOT NULL',
@@ -132,7 +143,7 @@ export const initialTables: TableDefinition[] = [
   },
   {
     name: 'belfry_outbox',
-    columns: { id: 'serial', relay_at: 'bigint NOT NULL', messages: 'blob NOT NULL' },
+    columns: { id: 'serial', written_at: 'bigint NOT NULL', relay_at: 'bigint NOT NULL', messages: 'blob NOT NULL' },
     indexes: { outbox_due: 'relay_at' },
   },
   {
@@ -221,6 +232,28 @@ export const initialTables: TableDefinition[] = [
     indexes: { reports_by_plan: 'job, planned_at', reports_by_age: 'created_at' },
   },
   ...snapshotTables,
+  ...accessTables,
+  {
+    name: 'belfry_tallies',
+    columns: {
+      id: 'serial',
+      prefix: 'varchar(128) NOT NULL',
+      minute: 'bigint NOT NULL',
+      succeeded: 'int NOT NULL',
+      failed: 'int NOT NULL',
+      skipped: 'int NOT NULL',
+      cancelled: 'int NOT NULL',
+      started: 'int NOT NULL',
+      total_lag: 'double NOT NULL',
+      worst_lag: 'bigint NOT NULL',
+    },
+    uniqueIndexes: { tallies_once: 'prefix, minute' },
+  },
+  {
+    name: 'belfry_tally_marks',
+    columns: { prefix: 'varchar(128) NOT NULL', counted_to: 'bigint NOT NULL' },
+    primaryKey: 'prefix',
+  },
   {
     name: 'belfry_workers',
     columns: {

@@ -16,6 +16,7 @@ const dialect: Dialect = {
   lock: () => sql``,
   useIndex: (name) => new Sql(`INDEXED BY ${name}`),
   usePrimaryKey: sql``,
+  inIdOrder: sql`NOT INDEXED`,
   orderedJoin: sql`CROSS JOIN`,
   valuesRow: (values) => sql`(${values})`,
   createTable: ({ name, columns, primaryKey, uniqueIndexes = {}, indexes = {} }) => {

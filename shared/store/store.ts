@@ -19,6 +19,8 @@ export interface Dialect {
   /** A locking read that takes another path than intended locks rows that it does not want. */
   useIndex(name: string): Sql;
   usePrimaryKey: Sql;
+  /** For a table with a `serial` key: reads a range of it, whatever other index would fit. */
+  inIdOrder: Sql;
   /** A join that reads its left side first. */
   orderedJoin: Sql;
   valuesRow(values: SqlValue[]): Sql;

@@ -61,9 +61,19 @@ export async function subscribedTo(database: Database, list: string): Promise<st
 export async function listSubscribers(
   database: Database,
   list: string,
-  { state, limit, cursor }: PageRequest<string> & { state?: Subscriber['state'] | undefined },
+  {
+    state,
+    search,
+    limit,
+    cursor,
+  }: PageRequest<string> & { search?: string | undefined; state?: Subscriber['state'] | undefined },
 ): Promise<Page<Subscriber>> {
-  const conditions = allOf(sql`list = ${list}`, state && sql`state = ${state}`, cursor && sql`email > ${cursor}`);
+  const conditions = allOf(
+    sql`list = ${list}`,
+    state && sql`state = ${state}`,
+    search && sql`INSTR(email, ${search.trim().toLowerCase()}) > 0`,
+    cursor && sql`email > ${cursor}`,
+  );
   const rows = await subscribersTable.select(database, sql`WHERE ${conditions} ORDER BY email LIMIT ${limit + 1}`);
   if (rows.length === 0) await checkExists(database, list);
   return pageOf(rows, limit, ({ email }) => email, present);

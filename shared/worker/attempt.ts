@@ -60,7 +60,7 @@ export class Attempt {
   /** Resolves when the handler has really returned, and never rejects. */
   async run(handler: Handler): Promise<void> {
     if (this.isDecided) return;
-    const spawns = new Spawns(this.claim.run.runKey, this.secrets);
+    const spawns = new Spawns(this.claim.run, this.secrets);
     this.abortAfter(toMillis(this.claim.settings.timeout));
     try {
       const context = this.context(spawns);
@@ -83,7 +83,8 @@ export class Attempt {
   /** What has been logged since the last report. */
   report(outcome?: Outcome): Report {
     const { lines, progress } = this.journal.take();
-    return { runId: this.runId, job: this.claim.run.job, attempt: this.attempt, lines, progress, outcome };
+    const { job, traceparent } = this.claim.run;
+    return { runId: this.runId, job, traceparent, attempt: this.attempt, lines, progress, outcome };
   }
 
   private abortAfter(delay: number): void {
@@ -99,6 +100,7 @@ export class Attempt {
     // Not a spread, which Node 20 is slow at when members follow it.
     return Object.assign(identityOf(run), {
       source: run.source,
+      traceparent: run.traceparent ?? undefined,
       params: this.secrets.fill(settings.params),
       input: parseJson(run.input ?? 'null'),
       signal: this.controller.signal,

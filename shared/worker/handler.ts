@@ -26,6 +26,8 @@ export interface RunContext<Params = Record<string, unknown>, Input = unknown> {
   readonly params: Params;
   /** Whole numbers past 2^53 arrive as bigints. */
   readonly input: Input;
+  /** The W3C trace context of the command or event that led to this run, if it had one. */
+  readonly traceparent: string | undefined;
   /** Aborts on a timeout, a cancel, a lost lease, and when the grace time of a shutdown ends. */
   readonly signal: AbortSignal;
   /** Adds a line to the run's log. */

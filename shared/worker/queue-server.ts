@@ -1,10 +1,12 @@
 import type { Subscription } from '../bus/bus.js';
 import type { Lock } from '../coordination/coordination.js';
 import { Loop } from '../loops/loop.js';
+import type { QueueMeter } from '../metrics/metrics.js';
 import { type Claim, claimQueued, findClaimable } from '../runs/claim.js';
 import { lanes } from '../runs/lanes.js';
 import type { Runtime } from '../runtime/runtime.js';
 import { digestOf } from '../store/digest.js';
+import { Arrivals } from './arrivals.js';
 import type { Handler } from './handler.js';
 import type { Supervisor } from './supervisor.js';
 
@@ -37,6 +39,8 @@ export class QueueServer {
   private running = 0;
   private wantsRoom = false;
   private rush: { lane: string; until: number } | undefined;
+  private readonly arrivals = new Arrivals();
+  private readonly meter: QueueMeter;
   private readonly ownLanes: string[];
   private readonly loop: Loop;
   private readonly triggers: Subscription;
@@ -46,7 +50,8 @@ export class QueueServer {
     private readonly supervisor: Supervisor,
     private readonly options: QueueOptions,
   ) {
-    const { queue, handlers } = options;
+    const { queue, handlers, concurrency } = options;
+    this.meter = runtime.metrics.meterQueue(queue, concurrency);
     this.ownLanes = [...handlers.keys()].map((handler) => lanes.ready({ queue, handler }));
     this.loop = new Loop(`Claiming from the queue ${queue}`, runtime.log, () => this.claimBatch()).start();
     this.triggers = runtime.bus.subscribe({
@@ -55,7 +60,10 @@ export class QueueServer {
       group: `${runtime.settings.topicPrefix}.workers.${queue}.${digestOf([...handlers.keys()].sort()).slice(0, 12)}`,
       from: 'latest',
       commitsLazily: true,
-      onBatch: async () => this.loop.wake(),
+      onBatch: async (triggers) => {
+        this.arrivals.note(triggers);
+        this.loop.wake();
+      },
     });
   }
 
@@ -75,7 +83,7 @@ export class QueueServer {
     this.wantsRoom = found === room || paced.size > 0;
     if (found === 0) return pollInterval;
     const claimedAt = performance.now();
-    const claims = await this.claim(counts);
+    const claims = await this.claim(counts, claimedAt);
     for (const claim of claims) this.start(claim, claimedAt);
     if (claims.length === room) return 0;
     this.rush = undefined;
@@ -91,7 +99,7 @@ export class QueueServer {
     return counts;
   }
 
-  private async claim(counts: Map<string, number>): Promise<Claim[]> {
+  private async claim(counts: Map<string, number>, claimedAt: number): Promise<Claim[]> {
     const { locks } = this.supervisor;
     const asked = new Map<string, Lock>();
     const takeLocks = async (wanted: Lock[]): Promise<boolean[]> => {
@@ -99,8 +107,9 @@ export class QueueServer {
       for (const [index, lock] of wanted.entries()) if (taken[index]) asked.set(lock.owner, lock);
       return taken;
     };
+    const knownFor = (runId: number): number => this.arrivals.ageOf(runId, claimedAt);
     try {
-      const claims = await claimQueued(this.runtime, counts, { ...this.options.worker, takeLocks });
+      const claims = await claimQueued(this.runtime, counts, { ...this.options.worker, takeLocks, knownFor });
       for (const { lock } of claims) if (lock) asked.delete(lock.owner);
       return claims;
     } finally {
@@ -112,8 +121,12 @@ export class QueueServer {
   private start(claim: Claim, claimedAt: number): void {
     const handler = this.options.handlers.get(claim.settings.handler) as Handler;
     this.running++;
-    void this.supervisor.start(claim, handler, claimedAt).then(() => {
+    this.arrivals.forget(claim.run.id);
+    this.meter.started(claim.run.lateBy ?? 0);
+    const startedAt = performance.now();
+    void this.supervisor.start(claim, handler, claimedAt).then(({ kind }) => {
       this.running--;
+      this.meter.ended(kind, performance.now() - startedAt);
       if (this.wantsRoom) this.loop.wake();
     });
   }

@@ -79,10 +79,12 @@ export class Reporter {
     this.withEntries.clear();
   }
 
-  private logOutcome({ job, runId, attempt, outcome }: Report, accepted: boolean): void {
+  private logOutcome({ job, runId, attempt, traceparent, outcome }: Report, accepted: boolean): void {
     const { log } = this.runtime;
     if (!outcome || outcome.kind === 'handed-over' || outcome.kind === 'deferred') return;
-    if (!accepted) log.info({ job, runId, attempt }, 'An outcome was refused, because its run had moved on');
-    else if (outcome.kind !== 'succeeded') log.warn({ job, runId, attempt, cause: outcome.error }, 'An attempt failed');
+    const about = { job, runId, attempt, traceparent: traceparent ?? undefined };
+    if (!accepted) log.info(about, 'An outcome was refused, because its run had moved on');
+    else if (outcome.kind === 'succeeded') log.debug(about, 'An attempt succeeded');
+    else log.warn({ ...about, cause: outcome.error }, 'An attempt failed');
   }
 }

@@ -3,6 +3,7 @@ import { callerKey, jobKey, parse } from '../../schemas/fields.js';
 import { boundedJson } from '../../schemas/json.js';
 import { describeBytes, limits } from '../../schemas/limits.js';
 import type { Spawn } from '../runs/finish.js';
+import type { RunRow } from '../runs/run-row.js';
 import type { Secrets } from '../secrets/secrets.js';
 import { PermanentError, type SpawnRequest } from './handler.js';
 
@@ -12,7 +13,7 @@ export class Spawns {
   private bytes = 0;
 
   constructor(
-    private readonly parentKey: string,
+    private readonly parent: Pick<RunRow, 'runKey' | 'traceparent'>,
     private readonly secrets: Secrets,
   ) {}
 
@@ -26,7 +27,7 @@ export class Spawns {
 
   private check(request: SpawnRequest): Spawn {
     const job = within('job', () => parse(jobKey, request.job));
-    const runKey = within('key', () => parse(callerKey, request.key ?? this.parentKey));
+    const runKey = within('key', () => parse(callerKey, request.key ?? this.parent.runKey));
     if (this.secrets.redact(runKey) !== runKey) throw refusal('invalid', 'key', 'must not hold a secret');
     const input = within('input', () => this.secrets.redactJson(boundedJson(request.input, limits.messageBytes)));
     this.bytes += Buffer.byteLength(input);
@@ -34,6 +35,6 @@ export class Spawns {
       const most = `${limits.spawnsPerRun} runs and ${describeBytes(limits.spawnBytesPerRun)} of input`;
       throw refusal('too-large', '', `one run may spawn at most ${most}`);
     }
-    return { job, source: 'spawn', runKey, input };
+    return { job, source: 'spawn', runKey, input, traceparent: this.parent.traceparent ?? undefined };
   }
 }

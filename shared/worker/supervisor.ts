@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Claim } from '../runs/claim.js';
+import type { Outcome } from '../runs/finish.js';
 import type { Runtime } from '../runtime/runtime.js';
 import { Attempt } from './attempt.js';
 import type { Handler } from './handler.js';
@@ -31,7 +32,7 @@ export class Supervisor {
   }
 
   /** Resolves when the attempt no longer takes up room in its queue. */
-  start(claim: Claim, handler: Handler, claimedAt: number): Promise<unknown> {
+  start(claim: Claim, handler: Handler, claimedAt: number): Promise<Outcome> {
     const attempt = new Attempt(this.runtime, claim, (logging) => this.reporter.noteEntry(logging));
     this.leases.keep(attempt, claimedAt);
     this.inHand.set(

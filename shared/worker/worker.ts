@@ -16,6 +16,7 @@ export class Worker {
   private readonly offer: WorkerOffer;
   private readonly stopping = new AbortController();
   private started: Promise<Service> | undefined;
+  private registry: { metrics(): Promise<string> } | undefined;
   private stopped: Promise<void> | undefined;
 
   constructor({ environment = process.env, ...offer }: WorkerOptions) {
@@ -41,8 +42,14 @@ export class Worker {
     return this.stopped;
   }
 
+  /** Its lag, durations, outcomes and busy slots in Prometheus's text format, for your own `/metrics`. */
+  async metrics(): Promise<string> {
+    return (await this.registry?.metrics()) ?? '';
+  }
+
   private async open(): Promise<Service> {
     const runtime = await openRuntime(this.settings, createLogger(this.settings.logLevel));
+    this.registry = runtime.metrics.registry;
     try {
       await prepareStore(runtime, 'check', this.stopping.signal);
       const worker = await startWorker(runtime, this.offer);

@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { diagnose } from '../../services/api/diagnosis.js';
 import { raiseAlerts } from '../../services/notifier/alerts/raise.js';
 import { watchQueues } from '../../services/notifier/alerts/watch-queues.js';
+import { rootAccess } from '../../shared/access/access.js';
 import type { Outcome } from '../../shared/runs/finish.js';
 import { busy } from '../support/dingtalk.js';
 import { notifying, times, upTo } from '../support/notifying.js';
@@ -227,7 +228,7 @@ describe('an alert', () => {
       subject: 'channel ding',
       message: expect.stringContaining('1 of its alerts failed'),
     };
-    expect(await diagnose(rig.runtime)).toContainEqual(finding);
+    expect(await diagnose(rig.runtime, rootAccess)).toContainEqual(finding);
   });
 
   it('with no channel to go to shows there too, and the job warns of a channel that does not exist', async () => {
@@ -235,7 +236,7 @@ describe('an alert', () => {
     await run(failedForGood);
     expect(await failedAlerts(rig)).toBe(1);
     expect(
-      (await diagnose(rig.runtime)).filter(({ subject }) => subject === 'a').map(({ message }) => message),
+      (await diagnose(rig.runtime, rootAccess)).filter(({ subject }) => subject === 'a').map(({ message }) => message),
     ).toEqual(
       expect.arrayContaining([
         expect.stringContaining('Nobody was told'),

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { rootAccess } from '../../shared/access/access.js';
 import { applyFile } from '../../shared/commands/apply-file.js';
 import { sql } from '../../shared/store/sql.js';
 import { failedForGood, Rig } from '../support/rig.js';
@@ -123,7 +124,7 @@ describe('triggers', () => {
 
 describe('calendars', () => {
   const atNine = { cron: '0 9 * * *', timezone: 'Asia/Shanghai' };
-  const applier = { actor: 'ana', via: 'http', mode: 'replace' } as const;
+  const applier = { access: rootAccess, via: 'http', mode: 'replace' } as const;
 
   async function daysRun(rig: Rig, days: number): Promise<string[]> {
     const keys = [];

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { purgeHistory } from '../../services/scheduler/upkeep.js';
 import { listAudit } from '../../shared/audit/audit.js';
 import { listDeadLetters } from '../../shared/dead-letters/dead-letters.js';
-import { countRuns } from '../../shared/runs/read-runs.js';
+import { sql } from '../../shared/store/sql.js';
 import { Rig } from '../support/rig.js';
 
 const everyMinute = { trigger: { cron: '* * * * *', timezone: 'UTC' } };
@@ -153,7 +153,7 @@ describe('de-duplication', () => {
     expect(await rig.consume(...log)).toEqual(replies);
     expect((await rig.job('a')).state).toBe('active');
     expect(await rig.runs('a')).toHaveLength(1);
-    expect((await listDeadLetters(rig.runtime.store, undefined, { limit: 10 })).items).toHaveLength(1);
+    expect((await listDeadLetters(rig.runtime.store, {}, { limit: 10 })).items).toHaveLength(1);
   });
 
   it('refuses a command that is replayed after its record was purged', async () => {
@@ -227,7 +227,7 @@ it('splits a batch that shards make large, and fails a run that spawns too many 
     Array.from({ length: 12 }, () => ({ type: 'timer', job: 'wide', data: { key: randomUUID(), in: '1h' } })),
   );
   expect(replies.filter(({ ok }) => ok)).toHaveLength(12);
-  expect(await countRuns(rig.runtime.store, 'scheduled')).toBe(12_000);
+  expect(await rig.runtime.store.rows(sql`SELECT COUNT(*) AS runs FROM belfry_runs`)).toEqual([{ runs: 12_000 }]);
   await rig.add('a');
   await rig.send('run', 'a');
   const spawns = Array.from({ length: 61 }, (_, key) => ({

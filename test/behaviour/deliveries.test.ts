@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { explain } from '../../services/api/why/explain.js';
 import { Outlets } from '../../services/notifier/outlets.js';
+import { rootAccess } from '../../shared/access/access.js';
 import { BreakerState } from '../../shared/channels/breaker-state.js';
 import { readChannels } from '../../shared/channels/channels.js';
 import { changeState, findSubscriber, importSubscribers } from '../../shared/subscribers/subscribers.js';
@@ -64,7 +65,7 @@ describe('a delivery', () => {
       recipients: ['ops@example.com'],
     });
     expect(inbox.mails[0].text).toContain('DingTalk answered -1 (system busy)');
-    expect(inbox.mails[0].html).toContain(`https://belfry.example.com/api/v1/runs/${id}`);
+    expect(inbox.mails[0].html).toContain(`https://belfry.example.com/runs/${id}`);
   });
 
   it.each([
@@ -258,7 +259,7 @@ describe('a breaker', () => {
     await notify(toDing, 1);
     await settle('ding', 'retrying');
     await notify(toDing, 2);
-    expect((await explain(rig.runtime, 'belfry.deliver.ding', {})).sentences).toEqual([
+    expect((await explain(rig.runtime, rootAccess, 'belfry.deliver.ding', {})).sentences).toEqual([
       'Its runs are the deliveries to the dingtalk channel "ding".',
       expect.stringMatching(/^Its breaker is open until .*system busy.*"belfry channel reset ding"/),
       expect.stringContaining('failed in attempt 1'),

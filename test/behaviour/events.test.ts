@@ -3,6 +3,7 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { EventReaders } from '../../services/scheduler/event-readers.js';
 import { Gatekeeper } from '../../services/scheduler/gatekeeper.js';
 import { startScheduler } from '../../services/scheduler/scheduler.js';
+import { rootAccess } from '../../shared/access/access.js';
 import { applyCommands } from '../../shared/commands/apply-commands.js';
 import { orderFromRequest } from '../../shared/commands/order.js';
 import { listDeadLetters } from '../../shared/dead-letters/dead-letters.js';
@@ -83,7 +84,7 @@ describe('matching', () => {
       rig.message(topic, { id: 2, orderId: 2 }),
     ];
     await ingestEvents(rig.runtime, [...messages, ...messages]);
-    expect((await listDeadLetters(rig.runtime.store, 'a', { limit: 9 })).items).toMatchObject([
+    expect((await listDeadLetters(rig.runtime.store, { job: 'a' }, { limit: 9 })).items).toMatchObject([
       { offset: '1', reason: expect.stringContaining('not valid JSON') },
       { offset: '0', reason: expect.stringContaining('No such key: orderId') },
     ]);
@@ -151,7 +152,7 @@ describe('on the bus', () => {
   it('does not end a catch-up short of a message that came while add was being applied', async () => {
     const { rig, topic, publish } = await live();
     const data = { handler: 'work', trigger: { event: { topic, key: 'data.id', from: 'earliest' } } };
-    const order = await orderFromRequest(rig.runtime, { type: 'add', job: 'a', data }, { actor: 'ana' });
+    const order = await orderFromRequest(rig.runtime, { type: 'add', job: 'a', data }, { access: rootAccess });
     await publish(topic, 1);
     await applyCommands(rig.runtime, [order]);
     // Consumers that are slow to join.

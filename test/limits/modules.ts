@@ -23,7 +23,7 @@ const handlers = { work: () => {} };
 
 /** How many spawns with this input a handler makes that never stops by itself. */
 function spawnsTaken(input: unknown): number {
-  const spawns = new Spawns('key', new Secrets(new Map()));
+  const spawns = new Spawns({ runKey: 'key' }, new Secrets(new Map()));
   expect(() => {
     for (;;) spawns.add({ job: 'a', input });
   }).toThrow(PermanentError);

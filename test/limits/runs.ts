@@ -73,7 +73,7 @@ export const runCases: Cases = {
     for (const times of [1, 40]) {
       const headers = Object.fromEntries(many(count * times, (index) => [`h${index}`, '字'.repeat(length * times)]));
       await rig.consume(rig.message('belfry.commands', text(bytes * times), { headers }));
-      const [letter] = (await listDeadLetters(rig.runtime.store, undefined, { limit: 1 })).items;
+      const [letter] = (await listDeadLetters(rig.runtime.store, {}, { limit: 1 })).items;
       expect([Buffer.byteLength(letter?.valueBase64 ?? '', 'base64'), letter?.truncated]).toEqual([bytes, times > 1]);
       expect(Object.values(letter?.headers ?? {}).map((value) => value.length)).toEqual(Array(count).fill(length));
     }

@@ -39,7 +39,10 @@ test('a file is applied whole or not at all, and comes back from export', patien
   expect(await ok(`apply ${fileOf(shop)}`)).toMatch(
     /^created +job +shop\.open +At 08:00.* next 2090-01-03 08:00:00\+08:00/m,
   );
-  expect((await server.call('GET', '/audit')).items).toMatchObject(Array(3).fill({ actor: 'cli:ada' }));
+  expect((await server.call('GET', '/audit')).items).toMatchObject([
+    ...Array(3).fill({ actor: 'cli:ada', ok: true }),
+    { type: 'apply', ok: false, error: expect.stringContaining('makes a cycle') },
+  ]);
   const stored = await server.call('GET', '/export');
   expect(stored.jobs[1].params).toEqual({
     tenant: 9007199254740993n,

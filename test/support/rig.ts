@@ -6,10 +6,11 @@ import { parseJson, stringifyJson } from '../../schemas/json.js';
 import type { Run, RunFilter } from '../../schemas/run.js';
 import { toIso, toMillis } from '../../schemas/time.js';
 import { startScheduler } from '../../services/scheduler/scheduler.js';
+import { rootAccess } from '../../shared/access/access.js';
 import type { OutgoingMessage } from '../../shared/bus/bus.js';
 import { applyCommands } from '../../shared/commands/apply-commands.js';
 import { applyFile } from '../../shared/commands/apply-file.js';
-import { orderFromMessage, orderFromRequest } from '../../shared/commands/order.js';
+import { orderFromRequest, ordersFromTopic } from '../../shared/commands/order.js';
 import type { Received } from '../../shared/dead-letters/dead-letters.js';
 import { ingestEvents } from '../../shared/events/ingest.js';
 import { JobPresenter } from '../../shared/jobs/job-presenter.js';
@@ -19,7 +20,8 @@ import { type Claim, claimQueued, findClaimable } from '../../shared/runs/claim.
 import type { Outcome } from '../../shared/runs/finish.js';
 import { fireDueJobs, fireDueRuns } from '../../shared/runs/fire.js';
 import { expireLeases } from '../../shared/runs/leases.js';
-import { listRuns, readRun } from '../../shared/runs/read-runs.js';
+import { listRuns } from '../../shared/runs/list-runs.js';
+import { readRun } from '../../shared/runs/read-runs.js';
 import { storeReports } from '../../shared/runs/report.js';
 import { waitingStates } from '../../shared/runs/transitions.js';
 import { createRuntime, openPorts } from '../../shared/runtime/open-runtime.js';
@@ -38,6 +40,8 @@ export async function openTestRuntime(extra: TestEnvironment = {}): Promise<Runt
   await migrate(runtime.store);
   return runtime;
 }
+
+const ana = { ...rootAccess, name: 'ana' };
 
 export const succeeded = (output?: unknown): Outcome => ({ kind: 'succeeded', output: stringifyJson(output) });
 export const failed: Outcome = { kind: 'failed', error: 'boom' };
@@ -90,7 +94,7 @@ export class Rig {
   }
 
   async sendAll(commands: unknown[]): Promise<Reply[]> {
-    const orders = commands.map((command) => orderFromRequest(this.runtime, command, { actor: 'ana' }));
+    const orders = commands.map((command) => orderFromRequest(this.runtime, command, { access: ana }));
     return applyCommands(this.runtime, await Promise.all(orders));
   }
 
@@ -110,7 +114,7 @@ export class Rig {
   }
 
   apply(file: unknown) {
-    return applyFile(this.runtime, parse(applyRequestSchema, file), { actor: 'ana', via: 'file', mode: 'replace' });
+    return applyFile(this.runtime, parse(applyRequestSchema, file), { access: ana, via: 'file', mode: 'replace' });
   }
 
   /** A message as the bus would hand it over, at the next offset. */
@@ -123,7 +127,7 @@ export class Rig {
   }
 
   async consume(...messages: Received[]): Promise<Reply[]> {
-    return applyCommands(this.runtime, await Promise.all(messages.map((each) => orderFromMessage(this.runtime, each))));
+    return applyCommands(this.runtime, await ordersFromTopic(this.runtime, this.runtime.topics.commands, messages));
   }
 
   async emit(topic: string, body: unknown, more: Partial<Received> = {}) {

@@ -8,6 +8,7 @@ import { reportRoutes } from './reports.js';
 import { runRoutes } from './runs.js';
 import { snapshotRoutes } from './snapshots.js';
 import { subscriberRoutes } from './subscribers.js';
+import { tokenRoutes } from './tokens.js';
 
 export const apiPrefix = '/api/v1';
 
@@ -21,4 +22,5 @@ export const routes: Route[] = [
   ...reportRoutes,
   ...snapshotRoutes,
   ...operationRoutes,
+  ...tokenRoutes,
 ];

@@ -10,16 +10,18 @@ import {
   channelStatusSchema,
   channelTestSchema,
 } from '../../../schemas/channel.js';
-import { deliveryJobOf, type Message } from '../../../schemas/delivery.js';
+import { channelOfJob, deliveryJobOf, type Message } from '../../../schemas/delivery.js';
 import { messageOf, refusal } from '../../../schemas/errors.js';
 import { parse } from '../../../schemas/fields.js';
 import { stringifyJson } from '../../../schemas/json.js';
 import { type RunDetail, runDetailSchema } from '../../../schemas/run.js';
-import { commandsTable } from '../../../shared/audit/audit.js';
+import type { Access } from '../../../schemas/token.js';
+import { requireSight, sees } from '../../../shared/access/access.js';
+import type { Deed } from '../../../shared/audit/record.js';
 import { BreakerState } from '../../../shared/channels/breaker-state.js';
 import { channelOf, readChannelJob, readChannelJobs } from '../../../shared/channels/channels.js';
 import { addressed, createDelivery } from '../../../shared/channels/send.js';
-import { applyFile, auditRow } from '../../../shared/commands/apply-file.js';
+import { applyFile } from '../../../shared/commands/apply-file.js';
 import { deleteChannel } from '../../../shared/commands/channel-changes.js';
 import { type JobRow, settingsOf } from '../../../shared/jobs/job-row.js';
 import { liveWorkers, missingWorker } from '../../../shared/roster/roster.js';
@@ -29,7 +31,7 @@ import { isFinal } from '../../../shared/runs/transitions.js';
 import type { Runtime } from '../../../shared/runtime/runtime.js';
 import { sql } from '../../../shared/store/sql.js';
 import { StoreError } from '../../../shared/store/store.js';
-import { type Call, pageSchema, type Route, route } from '../route.js';
+import { type Call, pageSchema, type Route, recordCall, route } from '../route.js';
 
 const path = z.object({ name: channelName });
 type ChannelCall = Call<z.infer<typeof path>>;
@@ -51,10 +53,17 @@ async function statusOf({ store, coordination }: Runtime, job: JobRow): Promise<
   return { ...channel, breaker: { ...breaker, failures, openFor, ...channel.breaker }, ...status };
 }
 
-export async function channelStatuses(runtime: Runtime): Promise<ChannelStatus[]> {
+export async function channelStatuses(runtime: Runtime, access: Access): Promise<ChannelStatus[]> {
   const statuses: ChannelStatus[] = [];
-  for (const job of await readChannelJobs(runtime.store)) statuses.push(await statusOf(runtime, job));
+  for (const job of await readChannelJobs(runtime.store)) {
+    if (sees(access, 'channels', channelOfJob(job.job))) statuses.push(await statusOf(runtime, job));
+  }
   return statuses;
+}
+
+function jobInSight({ runtime, access, path: { name } }: ChannelCall): Promise<JobRow> {
+  requireSight(access, 'channels', name, 'name');
+  return readChannelJob(runtime.store, name);
 }
 
 function testMessage({ name }: Channel, actor: string): Message {
@@ -63,10 +72,11 @@ function testMessage({ name }: Channel, actor: string): Message {
 }
 
 /** Only a notifier has the channel's secrets, so the test is a delivery like any other. */
-async function test({ runtime, actor, path: { name }, json }: ChannelCall): Promise<RunDetail> {
+async function test(call: ChannelCall): Promise<RunDetail> {
+  const { runtime, access, path } = call;
   const { store } = runtime;
-  const { to } = parse(channelTestSchema, json());
-  const job = await readChannelJob(store, name);
+  const job = await jobInSight(call);
+  const { to } = parse(channelTestSchema, call.json());
   const channel = channelOf(settingsOf(job));
   const breaker = await new BreakerState(runtime.coordination, channel)
     .status(await store.now())
@@ -79,7 +89,9 @@ async function test({ runtime, actor, path: { name }, json }: ChannelCall): Prom
   const [delivery] = addressed(channel, { to: to ? [to] : undefined });
   const { id } = await inLedger(runtime, async (ledger) => {
     await ledger.jobs.lockForRuns([job.job]);
-    return createDelivery(ledger, name, 'test', { ...delivery, message: testMessage(channel, actor) });
+    const deed: Deed = { type: 'test-channel', job: job.job, data: { ...path, to }, result: 'created' };
+    await recordCall(call, ledger.transaction, deed, ledger.now);
+    return createDelivery(ledger, path.name, 'test', { ...delivery, message: testMessage(channel, access.name) });
   });
   for (const deadline = performance.now() + testPatience; ; await sleep(100)) {
     const run = await readRun(store, id);
@@ -87,13 +99,17 @@ async function test({ runtime, actor, path: { name }, json }: ChannelCall): Prom
   }
 }
 
-async function reset({ runtime, actor, path: { name } }: ChannelCall): Promise<ChannelStatus> {
-  const { store, coordination } = runtime;
-  const job = await readChannelJob(store, name);
+async function reset(call: ChannelCall): Promise<ChannelStatus> {
+  const { store, coordination } = call.runtime;
+  const job = await jobInSight(call);
   await new BreakerState(coordination, channelOf(settingsOf(job))).close().catch(coordinationAway);
-  const entry = { type: 'reset-breaker', job: job.job, data: { name } };
-  await commandsTable.insert(store, [auditRow({ actor, via: 'http' }, entry, 'updated', await store.now())]);
-  return statusOf(runtime, job);
+  await recordCall(
+    call,
+    store,
+    { type: 'reset-breaker', job: job.job, data: call.path, result: 'updated' },
+    await store.now(),
+  );
+  return statusOf(call.runtime, job);
 }
 
 export const channelRoutes: Route[] = [
@@ -102,7 +118,7 @@ export const channelRoutes: Route[] = [
     url: '/channels',
     summary: 'List channels, each with its breaker.',
     response: pageSchema(channelStatusSchema),
-    handle: async ({ runtime }) => ({ items: await channelStatuses(runtime), nextCursor: null }),
+    handle: async ({ runtime, access }) => ({ items: await channelStatuses(runtime, access), nextCursor: null }),
   }),
   route({
     method: 'GET',
@@ -110,20 +126,23 @@ export const channelRoutes: Route[] = [
     summary: 'Read a channel with its breaker.',
     path,
     response: channelStatusSchema,
-    handle: async ({ runtime, path: { name } }) => statusOf(runtime, await readChannelJob(runtime.store, name)),
+    handle: async (call) => statusOf(call.runtime, await jobInSight(call)),
   }),
   route({
     method: 'PUT',
     url: '/channels/{name}',
     summary: 'Save a channel. A credential must be a reference to a secret.',
     path,
+    // A channel can send any secret anywhere.
+    role: 'admin',
+    isShared: true,
     body: channelBodySchema,
     response: namedChangeSchema,
-    handle: async ({ runtime, actor, path: { name }, json }) => {
+    handle: async ({ runtime, access, path: { name }, json }) => {
       const channel = parse(channelBodySchema, json());
       if ((channel.name ?? name) !== name) throw refusal('invalid', 'name', 'must match the path, or be left out');
       const request = { channels: [{ ...channel, name }] };
-      return (await applyFile(runtime, request, { actor, via: 'http', mode: 'replace' })).channels[0];
+      return (await applyFile(runtime, request, { access, via: 'http', mode: 'replace' })).channels[0];
     },
   }),
   route({
@@ -132,13 +151,14 @@ export const channelRoutes: Route[] = [
     summary: 'Delete a channel, and cancel its waiting deliveries.',
     path,
     response: namedChangeSchema,
-    handle: ({ runtime, actor, path: { name } }) =>
-      inLedger(runtime, async (ledger) => {
-        const replaced = stringifyJson(await deleteChannel(ledger, name, actor));
-        const entry = { type: 'channel', job: deliveryJobOf(name), data: { name }, replaced };
-        await commandsTable.insert(ledger.transaction, [
-          auditRow({ actor, via: 'http' }, entry, 'deleted', ledger.now),
-        ]);
+    role: 'admin',
+    isShared: true,
+    handle: (call) =>
+      inLedger(call.runtime, async (ledger) => {
+        const { name } = call.path;
+        const replaced = stringifyJson(await deleteChannel(ledger, name, call.access.name));
+        const deed: Deed = { type: 'channel', job: deliveryJobOf(name), data: { name }, replaced, result: 'deleted' };
+        await recordCall(call, ledger.transaction, deed, ledger.now);
         return { name, change: 'deleted' };
       }),
   }),

@@ -9,14 +9,16 @@ import {
 import { calendarBodySchema, calendarSchema } from '../../../schemas/calendar.js';
 import { refusal } from '../../../schemas/errors.js';
 import { calendarName, fields, parse } from '../../../schemas/fields.js';
-import { channelsNamedBy, type JobDefinition } from '../../../schemas/job.js';
+import { channelsNamedBy, type JobDefinition, jobDefinitionSchema } from '../../../schemas/job.js';
 import { checkDepth } from '../../../schemas/json.js';
 import { limits } from '../../../schemas/limits.js';
+import { jobCheckSchema } from '../../../schemas/overview.js';
+import type { Access } from '../../../schemas/token.js';
 import { previewRequestSchema, previewSchema } from '../../../schemas/trigger.js';
-import { commandsTable } from '../../../shared/audit/audit.js';
+import { sees } from '../../../shared/access/access.js';
 import { Calendars, ownCalendars } from '../../../shared/calendars/calendars.js';
 import { readChannels } from '../../../shared/channels/channels.js';
-import { applyFile, auditRow } from '../../../shared/commands/apply-file.js';
+import { applyFile } from '../../../shared/commands/apply-file.js';
 import { deleteCalendar } from '../../../shared/commands/calendar-changes.js';
 import { definitionOf } from '../../../shared/jobs/job-row.js';
 import { previewSchedule } from '../../../shared/jobs/preview.js';
@@ -24,19 +26,23 @@ import { eachJob } from '../../../shared/jobs/read-jobs.js';
 import { inLedger } from '../../../shared/runs/settle.js';
 import { builtInCalendars } from '../../../shared/schedule/calendar.js';
 import type { Store } from '../../../shared/store/store.js';
-import { pageSchema, type Route, route } from '../route.js';
+import { language, pageSchema, type Route, recordCall, route } from '../route.js';
+import { checkJob } from '../views/check-job.js';
 import { keyPrefix } from './jobs.js';
 
-async function exportFile(store: Store, prefix: string | undefined): Promise<BelfryFile> {
+async function exportFile(store: Store, access: Access, prefix: string | undefined): Promise<BelfryFile> {
   const jobs: JobDefinition[] = [];
-  for await (const job of eachJob(store, { prefix })) {
+  for await (const job of eachJob(store, { prefix, prefixes: access.prefixes })) {
     const { key, name, trigger, handler, ...rest } = definitionOf(job);
     jobs.push({ key, name, trigger, handler, ...rest, ...(job.state === 'stopped' && { stopped: true }) });
   }
+  const isWhole = !prefix && !access.prefixes;
   const used = new Set(jobs.map(({ trigger }) => trigger?.calendar));
-  const calendars = (await ownCalendars(store)).filter(({ name }) => !prefix || used.has(name));
+  const calendars = (await ownCalendars(store)).filter(({ name }) => isWhole || used.has(name));
   const named = new Set(jobs.flatMap(channelsNamedBy));
-  const channels = (await readChannels(store)).filter(({ name }) => !prefix || named.has(name));
+  const channels = (await readChannels(store)).filter(
+    ({ name }) => (isWhole || named.has(name)) && sees(access, 'channels', name),
+  );
   return { jobs, ...(channels.length > 0 && { channels }), ...(calendars.length > 0 && { calendars }) };
 }
 
@@ -51,12 +57,13 @@ export const definitionRoutes: Route[] = [
     body: applyRequestSchema,
     isBatch: true,
     response: applyResultSchema,
-    handle: ({ runtime, actor, json }) => {
+    action: 'apply',
+    handle: ({ runtime, access, json }) => {
       const request = json();
       // The request and its list of jobs lie above each job.
       checkDepth(request, limits.jsonDepth + 2);
       const file = parse(applyRequestSchema, request);
-      return applyFile(runtime, file, { actor: file.actor ?? actor, via: 'http', mode: 'replace' });
+      return applyFile(runtime, file, { access, via: 'http', mode: 'replace' });
     },
   }),
   route({
@@ -65,12 +72,23 @@ export const definitionRoutes: Route[] = [
     summary: 'Read jobs, with their channels and calendars, as a belfry file.',
     query: fields({ prefix: keyPrefix }),
     response: belfryFileSchema,
-    handle: ({ runtime, query }) => exportFile(runtime.store, query.prefix),
+    handle: ({ runtime, access, query }) => exportFile(runtime.store, access, query.prefix),
+  }),
+  route({
+    method: 'POST',
+    url: '/definitions/check',
+    summary: 'What is wrong with a job, and when it would fire. Saves nothing, and answers 200 either way.',
+    role: 'viewer',
+    query: fields({ language }),
+    body: jobDefinitionSchema,
+    response: jobCheckSchema,
+    handle: ({ runtime, access, query, json }) => checkJob(runtime, access, json(), query.language),
   }),
   route({
     method: 'POST',
     url: '/schedules/preview',
     summary: 'The next times of a trigger, and the trigger in words.',
+    role: 'viewer',
     body: previewRequestSchema,
     response: previewSchema,
     handle: async ({ runtime: { store, settings }, json }) => {
@@ -95,13 +113,14 @@ export const definitionRoutes: Route[] = [
     url: '/calendars/{name}',
     summary: 'Save a calendar, and replan the jobs that use it.',
     path: calendarPath,
+    isShared: true,
     body: calendarBodySchema,
     response: namedChangeSchema,
-    handle: async ({ runtime, actor, path: { name }, json }) => {
+    handle: async ({ runtime, access, path: { name }, json }) => {
       const days = parse(calendarBodySchema, json());
       if ((days.name ?? name) !== name) throw refusal('invalid', 'name', 'must match the path, or be left out');
       const request = { calendars: [{ ...days, name }] };
-      return (await applyFile(runtime, request, { actor, via: 'http', mode: 'replace' })).calendars[0];
+      return (await applyFile(runtime, request, { access, via: 'http', mode: 'replace' })).calendars[0];
     },
   }),
   route({
@@ -110,13 +129,17 @@ export const definitionRoutes: Route[] = [
     summary: 'Delete a calendar that no job uses, or the days laid over a built-in one.',
     path: calendarPath,
     response: namedChangeSchema,
-    handle: ({ runtime, actor, path: { name } }) =>
-      inLedger(runtime, async (ledger) => {
-        await deleteCalendar(ledger, name);
-        const entry = { type: 'calendar', job: null, data: { name } };
-        await commandsTable.insert(ledger.transaction, [
-          auditRow({ actor, via: 'http' }, entry, 'deleted', ledger.now),
-        ]);
+    isShared: true,
+    handle: (call) =>
+      inLedger(call.runtime, async (ledger) => {
+        const { name } = call.path;
+        const replaced = await deleteCalendar(ledger, name);
+        await recordCall(
+          call,
+          ledger.transaction,
+          { type: 'calendar', data: { name }, replaced, result: 'deleted' },
+          ledger.now,
+        );
         return { name, change: 'deleted' };
       }),
   }),

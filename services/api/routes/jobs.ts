@@ -1,20 +1,17 @@
 import { z } from 'zod';
 import { within } from '../../../schemas/errors.js';
 import { callerKey, choice, fields, jobKey, parse } from '../../../schemas/fields.js';
-import {
-  type Job,
-  jobDefinitionSchema,
-  jobPutSchema,
-  jobSchema,
-  jobStates,
-  readOnlyJobFields,
-} from '../../../schemas/job.js';
+import { jobDefinitionSchema, jobPutSchema, jobSchema, jobStates, readOnlyJobFields } from '../../../schemas/job.js';
+import type { Page } from '../../../schemas/messages.js';
+import { graphSchema, type ListedJob, listedJobSchema } from '../../../schemas/overview.js';
 import { explanationSchema } from '../../../schemas/run.js';
 import { time } from '../../../schemas/time.js';
 import { JobPresenter } from '../../../shared/jobs/job-presenter.js';
 import { readJob, readJobs } from '../../../shared/jobs/read-jobs.js';
+import { recentRuns } from '../../../shared/runs/list-runs.js';
 import { commandRoute } from '../command-route.js';
-import { limit, pageSchema, type Route, route } from '../route.js';
+import { type Call, language, limit, pageSchema, type Route, route } from '../route.js';
+import { readGraph } from '../views/graph.js';
 import { explain } from '../why/explain.js';
 
 const path = z.object({ key: jobKey });
@@ -35,20 +32,50 @@ const verbs = {
   backfill: 'Run the slots of a past range that have not run.',
 } as const;
 
+const listQuery = fields({
+  prefix: keyPrefix,
+  search: z.string().max(200).optional().describe("Words that must each be in the key, name, handler or owner's name."),
+  state: choice(jobStates).optional(),
+  recent: z.coerce
+    .number()
+    .int()
+    .min(1)
+    .max(20)
+    .optional()
+    .describe('Adds the states of this many of its latest runs.'),
+  language,
+  limit,
+  cursor: jobKey.optional(),
+});
+
+async function listJobs({
+  runtime: { store },
+  access,
+  query,
+}: Call<unknown, z.infer<typeof listQuery>>): Promise<Page<ListedJob>> {
+  const page = await readJobs(store, { ...query, prefixes: access.prefixes }, query.limit, query.cursor);
+  const presenter = new JobPresenter(store, await store.now());
+  const recent = query.recent
+    ? await recentRuns(
+        store,
+        page.items.map(({ job }) => job),
+        query.recent,
+      )
+    : undefined;
+  const items: ListedJob[] = [];
+  for (const row of page.items)
+    items.push({ ...(await presenter.present(row, query.language)), recent: recent?.get(row.job) });
+  return { ...page, items };
+}
+
 export const jobRoutes: Route[] = [
   route({
     method: 'GET',
     url: '/jobs',
     summary: 'List jobs, by key.',
-    query: fields({ prefix: keyPrefix, state: choice(jobStates).optional(), limit, cursor: jobKey.optional() }),
-    response: pageSchema(jobSchema),
-    handle: async ({ runtime: { store }, query }) => {
-      const page = await readJobs(store, query, query.limit, query.cursor);
-      const presenter = new JobPresenter(store, await store.now());
-      const items: Job[] = [];
-      for (const row of page.items) items.push(await presenter.present(row));
-      return { ...page, items };
-    },
+    query: listQuery,
+    response: pageSchema(listedJobSchema),
+    handle: listJobs,
   }),
   commandRoute({
     method: 'POST',
@@ -65,9 +92,10 @@ export const jobRoutes: Route[] = [
     url: '/jobs/{key}',
     summary: 'Read a job.',
     path,
+    query: fields({ language }),
     response: jobSchema,
-    handle: async ({ runtime: { store }, path: { key } }) =>
-      new JobPresenter(store, await store.now()).present(await readJob(store, key)),
+    handle: async ({ runtime: { store }, path: { key }, query }) =>
+      new JobPresenter(store, await store.now()).present(await readJob(store, key), query.language),
   }),
   commandRoute({
     method: 'PUT',
@@ -115,6 +143,14 @@ export const jobRoutes: Route[] = [
     path,
     query: fields({ at: time.optional(), key: callerKey.optional() }),
     response: explanationSchema,
-    handle: ({ runtime, path: { key }, query }) => explain(runtime, key, query),
+    handle: ({ runtime, access, path: { key }, query }) => explain(runtime, access, key, query),
+  }),
+  route({
+    method: 'GET',
+    url: '/jobs/{key}/graph',
+    summary: 'The jobs that a job waits for and that wait for it, near and far.',
+    path,
+    response: graphSchema,
+    handle: ({ runtime, access, path: { key } }) => readGraph(runtime.store, access, key),
   }),
 ];

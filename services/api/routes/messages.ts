@@ -5,19 +5,29 @@ import { fields, jobKey, topicName } from '../../../schemas/fields.js';
 import { limits } from '../../../schemas/limits.js';
 import { deadLetterSchema, eventTallySchema } from '../../../schemas/messages.js';
 import { applyCommands } from '../../../shared/commands/apply-commands.js';
-import { orderFromMessage } from '../../../shared/commands/order.js';
-import { listDeadLetters, markReplayed, readDeadLetter } from '../../../shared/dead-letters/dead-letters.js';
+import { authorizeCommand } from '../../../shared/commands/authorize.js';
+import { ordersFromTopic } from '../../../shared/commands/order.js';
+import {
+  listDeadLetters,
+  markReplayed,
+  readDeadLetter,
+  type Unusable,
+} from '../../../shared/dead-letters/dead-letters.js';
 import { ingestEvents } from '../../../shared/events/ingest.js';
 import { readEvent } from '../../../shared/events/read-event.js';
 import { linkedJobKeys } from '../../../shared/jobs/read-jobs.js';
-import type { Runtime } from '../../../shared/runtime/runtime.js';
-import { pageSchema, paging, type Route, route, rowId } from '../route.js';
+import { type Call, pageSchema, paging, type Route, recordCall, route, rowId } from '../route.js';
 
 /** Answers why the letter still cannot be used, if it cannot. */
-async function replay(runtime: Runtime, id: number): Promise<string | undefined> {
-  const { message, job } = await readDeadLetter(runtime.store, id);
-  if (message.topic === runtime.topics.commands) {
-    const [reply] = await applyCommands(runtime, [{ ...(await orderFromMessage(runtime, message)), isReplay: true }]);
+async function replay({ runtime, access }: Call, { message, job }: Unusable): Promise<string | undefined> {
+  if (runtime.topics.repliesTo(message.topic)) {
+    const orders = await ordersFromTopic(runtime, message.topic, [message]);
+    // Neither the sender nor the person who replays gains the other's rights.
+    for (const { content } of orders) if (!(content instanceof Refusal)) authorizeCommand(access, content);
+    const [reply] = await applyCommands(
+      runtime,
+      orders.map((order) => ({ ...order, isReplay: true })),
+    );
     return reply?.error?.message;
   }
   if (!job || !(await linkedJobKeys(runtime.store, 'topic', message.topic)).includes(job)) {
@@ -68,7 +78,7 @@ export const messageRoutes: Route[] = [
     summary: 'List the messages that could not be used, newest first.',
     query: fields({ job: jobKey.optional(), ...paging }),
     response: pageSchema(deadLetterSchema),
-    handle: ({ runtime, query }) => listDeadLetters(runtime.store, query.job, query),
+    handle: ({ runtime, access, query }) => listDeadLetters(runtime.store, { ...access, job: query.job }, query),
   }),
   route({
     method: 'POST',
@@ -76,9 +86,14 @@ export const messageRoutes: Route[] = [
     summary: 'Try a dead letter again, against its job as that now stands.',
     path: z.object({ id: rowId }),
     response: z.object({ ok: z.boolean(), error: z.string().optional() }),
-    handle: async ({ runtime, path: { id } }) => {
-      const error = await replay(runtime, id);
-      if (!error) await markReplayed(runtime.store, id);
+    action: 'replay',
+    handle: async (call) => {
+      const { store } = call.runtime;
+      const letter = await readDeadLetter(store, call.access, call.path.id);
+      const error = await replay(call, letter);
+      if (!error) await markReplayed(store, call.path.id);
+      const result = error ? refusal('invalid', '', error) : 'updated';
+      await recordCall(call, store, { type: 'replay', job: letter.job, data: call.path, result }, await store.now());
       return { ok: !error, error };
     },
   }),

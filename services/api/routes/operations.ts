@@ -1,10 +1,14 @@
 import { z } from 'zod';
-import { fields, jobKey } from '../../../schemas/fields.js';
+import { choice, fields, jobKey } from '../../../schemas/fields.js';
 import { auditEntrySchema, findingSchema, workerSchema } from '../../../schemas/messages.js';
+import { activityRanges, activitySchema, attentionSchema, upcomingSchema } from '../../../schemas/overview.js';
 import { listAudit } from '../../../shared/audit/audit.js';
 import { liveWorkers } from '../../../shared/roster/roster.js';
+import { readActivity } from '../../../shared/tallies/activity.js';
 import { diagnose } from '../diagnosis.js';
 import { pageSchema, paging, type Route, route } from '../route.js';
+import { readAttention } from '../views/attention.js';
+import { readUpcoming } from '../views/upcoming.js';
 
 export const operationRoutes: Route[] = [
   route({
@@ -20,13 +24,35 @@ export const operationRoutes: Route[] = [
     summary: 'List who changed what, newest first.',
     query: fields({ job: jobKey.optional(), ...paging }),
     response: pageSchema(auditEntrySchema),
-    handle: ({ runtime, query }) => listAudit(runtime.store, query, query),
+    handle: ({ runtime, access: { prefixes }, query }) => listAudit(runtime.store, { job: query.job, prefixes }, query),
   }),
   route({
     method: 'GET',
     url: '/diagnosis',
     summary: 'What needs a person.',
     response: z.object({ findings: z.array(findingSchema) }),
-    handle: async ({ runtime }) => ({ findings: await diagnose(runtime) }),
+    handle: async ({ runtime, access }) => ({ findings: await diagnose(runtime, access) }),
+  }),
+  route({
+    method: 'GET',
+    url: '/overview/attention',
+    summary: 'What needs a person, as counts. Quick however many jobs there are.',
+    response: attentionSchema,
+    handle: ({ runtime, access }) => readAttention(runtime, access),
+  }),
+  route({
+    method: 'GET',
+    url: '/overview/activity',
+    summary: 'How many runs ended, and how late they started, over time.',
+    query: fields({ range: choice(activityRanges).default('24h') }),
+    response: activitySchema,
+    handle: ({ runtime, access, query }) => readActivity(runtime.store, access, query.range),
+  }),
+  route({
+    method: 'GET',
+    url: '/overview/upcoming',
+    summary: 'The jobs that are due soonest, with their times in the next 24 hours.',
+    response: upcomingSchema,
+    handle: ({ runtime, access }) => readUpcoming(runtime.store, access),
   }),
 ];

@@ -14,7 +14,7 @@ export const reportRoutes: Route[] = [
     summary: 'List the editions of digests and snapshots, newest first.',
     query: fields({ job: jobKey.optional(), date: date.optional(), ...paging }),
     response: pageSchema(reportSummarySchema),
-    handle: ({ runtime, query }) => listReports(runtime.store, query),
+    handle: ({ runtime, access: { prefixes }, query }) => listReports(runtime.store, { ...query, prefixes }),
   }),
   route({
     method: 'GET',
@@ -22,7 +22,7 @@ export const reportRoutes: Route[] = [
     summary: 'Read an edition: its items, its HTML and its plain text.',
     path,
     response: reportSchema,
-    handle: ({ runtime, path: { id } }) => readReport(runtime.store, id),
+    handle: ({ runtime, access, path: { id } }) => readReport(runtime.store, id, access),
   }),
   route({
     method: 'GET',
@@ -31,6 +31,6 @@ export const reportRoutes: Route[] = [
     path,
     document: 'text/html',
     response: z.string(),
-    handle: async ({ runtime, path: { id } }) => (await readReport(runtime.store, id)).html,
+    handle: async ({ runtime, access, path: { id } }) => (await readReport(runtime.store, id, access)).html,
   }),
 ];

@@ -3,8 +3,17 @@ import { refusal } from '../../../schemas/errors.js';
 import { actorLabel, fields, parse, runId } from '../../../schemas/fields.js';
 import { isRecord } from '../../../schemas/json.js';
 import { limits } from '../../../schemas/limits.js';
-import { logLineSchema, runDetailSchema, runFilterSchema, runFilterShape, runSchema } from '../../../schemas/run.js';
-import { findRunIds, listRuns, readLogs, readRun } from '../../../shared/runs/read-runs.js';
+import {
+  logLineSchema,
+  type RunFilter,
+  runDetailSchema,
+  runFilterSchema,
+  runFilterShape,
+  runSchema,
+} from '../../../schemas/run.js';
+import { requireJob, type Scope } from '../../../shared/access/access.js';
+import { findRunIds, listRuns } from '../../../shared/runs/list-runs.js';
+import { readLogs, readRun, requireRun } from '../../../shared/runs/read-runs.js';
 import { commandRoute } from '../command-route.js';
 import { type Call, pageSchema, paging, type Route, route } from '../route.js';
 
@@ -12,15 +21,27 @@ const path = z.object({ id: runId });
 const target = ({ id }: { id: string }): { data: { runId: string } } => ({ data: { runId: id } });
 const retryBody = fields({ ...runFilterShape, actor: actorLabel });
 
+async function scoped({ runtime, access }: Call, filter: RunFilter): Promise<RunFilter & Scope> {
+  if (filter.job) requireJob(access, filter.job);
+  if (filter.parent) await requireRun(runtime.store, access, Number(filter.parent));
+  return { ...filter, prefixes: access.prefixes };
+}
+
+async function idInReach({ runtime, access, path: { id } }: Call<z.infer<typeof path>>): Promise<number> {
+  await requireRun(runtime.store, access, Number(id));
+  return Number(id);
+}
+
 async function retryAll(call: Call<unknown, object>): Promise<{ retried: number }> {
   const body = call.json();
   const { state = 'failed', actor, ...rest } = parse(retryBody, isRecord(body) ? { ...call.query, ...body } : body);
   if (state !== 'failed' && state !== 'skipped') throw refusal('invalid', 'state', 'must be failed or skipped');
+  const filter = await scoped(call, { ...rest, state });
   let retried = 0;
   let ids: number[] = [];
   do {
     const page = { limit: limits.commandsPerRequest, cursor: ids.at(-1) };
-    ids = await findRunIds(call.runtime.store, { ...rest, state }, page);
+    ids = await findRunIds(call.runtime.store, filter, page);
     const replies = await call.send(ids.toReversed().map((id) => ({ type: 'retry-run', actor, data: { runId: id } })));
     retried += replies.filter(({ ok }) => ok).length;
   } while (ids.length > 0);
@@ -34,7 +55,7 @@ export const runRoutes: Route[] = [
     summary: 'List runs, newest first.',
     query: fields({ ...runFilterShape, ...paging }),
     response: pageSchema(runSchema),
-    handle: ({ runtime, query }) => listRuns(runtime.store, query, query),
+    handle: async (call) => listRuns(call.runtime.store, await scoped(call, call.query), call.query),
   }),
   route({
     method: 'POST',
@@ -51,7 +72,7 @@ export const runRoutes: Route[] = [
     summary: 'Read a run with its attempts.',
     path,
     response: runDetailSchema,
-    handle: ({ runtime, path: { id } }) => readRun(runtime.store, Number(id)),
+    handle: async (call) => readRun(call.runtime.store, await idInReach(call)),
   }),
   route({
     method: 'GET',
@@ -60,7 +81,7 @@ export const runRoutes: Route[] = [
     path,
     query: fields(paging),
     response: pageSchema(logLineSchema),
-    handle: ({ runtime, path: { id }, query }) => readLogs(runtime.store, Number(id), query),
+    handle: async (call) => readLogs(call.runtime.store, await idInReach(call), call.query),
   }),
   commandRoute({
     method: 'POST',

@@ -18,8 +18,8 @@ function csvRoute<Row extends StorableRow<Row> & Day>(noun: string, table: Daily
     query: fields({ job: jobKey.optional(), cluster: clusterName.optional() }),
     document: 'text/csv',
     response: z.string(),
-    handle: async ({ runtime, path, query }) =>
-      Readable.from(await downloadCsv(runtime.store, table, { ...path, ...query }), { objectMode: false }),
+    handle: async ({ runtime, access: { prefixes }, path, query }) =>
+      Readable.from(await downloadCsv(runtime.store, table, { ...path, ...query, prefixes }), { objectMode: false }),
   });
 }
 
@@ -30,7 +30,7 @@ export const snapshotRoutes: Route[] = [
     summary: 'List the days that have a workload snapshot, the last one stored first.',
     query: fields({ job: jobKey.optional(), date: date.optional(), ...paging }),
     response: pageSchema(snapshotSummarySchema),
-    handle: ({ runtime, query }) => listSnapshots(runtime.store, query),
+    handle: ({ runtime, access: { prefixes }, query }) => listSnapshots(runtime.store, { ...query, prefixes }),
   }),
   csvRoute('workloads', workloadsTable),
   csvRoute('pods', podsTable),

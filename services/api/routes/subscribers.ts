@@ -13,8 +13,7 @@ import {
   subscriberSchema,
   subscriberStates,
 } from '../../../schemas/subscriber.js';
-import { commandsTable } from '../../../shared/audit/audit.js';
-import { auditRow } from '../../../shared/commands/apply-file.js';
+import { requireSight, sees } from '../../../shared/access/access.js';
 import type { Transaction } from '../../../shared/store/store.js';
 import { type ReadPeople, readSubscriberCsv } from '../../../shared/subscribers/read-csv.js';
 import {
@@ -25,7 +24,7 @@ import {
   listSubscribers,
   subscribe,
 } from '../../../shared/subscribers/subscribers.js';
-import { type Call, limit, pageSchema, type Route, route } from '../route.js';
+import { type Call, limit, pageSchema, type Route, recordCall, route } from '../route.js';
 
 const listPath = z.object({ list: listName });
 const subscriberPath = listPath.extend({ email: mailAddress });
@@ -42,15 +41,16 @@ const peopleSchema = z.preprocess(
 const importQuery = fields({ encoding: z.string().max(40).optional().describe('Of a CSV file that is not UTF-8.') });
 
 function audited<Result>(
-  { runtime, actor }: Call,
+  call: Call<z.infer<typeof listPath>>,
   type: string,
   data: object,
   work: (transaction: Transaction) => Promise<Result>,
 ): Promise<Result> {
-  return runtime.store.transaction(async (transaction) => {
+  requireSight(call.access, 'lists', call.path.list, 'list');
+  return call.runtime.store.transaction(async (transaction) => {
     const result = await work(transaction);
-    const entry = auditRow({ actor, via: 'http' }, { type, job: null, data }, 'updated', transaction.now);
-    await commandsTable.insert(transaction, [entry]);
+    const became = JSON.stringify(result);
+    await recordCall(call, transaction, { type, data, became, result: 'updated' }, transaction.now);
     return result;
   });
 }
@@ -89,7 +89,10 @@ export const subscriberRoutes: Route[] = [
     url: '/lists',
     summary: 'List the lists of subscribers.',
     response: pageSchema(listSummarySchema),
-    handle: async ({ runtime }) => ({ items: await listLists(runtime.store), nextCursor: null }),
+    handle: async ({ runtime, access }) => ({
+      items: (await listLists(runtime.store)).filter(({ name }) => sees(access, 'lists', name)),
+      nextCursor: null,
+    }),
   }),
   route({
     method: 'GET',
@@ -97,12 +100,16 @@ export const subscriberRoutes: Route[] = [
     summary: 'List subscribers by address.',
     path: listPath,
     query: fields({
+      search: z.string().max(200).optional().describe('A part of the address.'),
       state: choice(subscriberStates).optional(),
       limit,
       cursor: z.string().max(limits.keyLength).optional(),
     }),
     response: pageSchema(subscriberSchema),
-    handle: ({ runtime, path, query }) => listSubscribers(runtime.store, path.list, query),
+    handle: ({ runtime, access, path, query }) => {
+      requireSight(access, 'lists', path.list, 'list');
+      return listSubscribers(runtime.store, path.list, query);
+    },
   }),
   route({
     method: 'POST',

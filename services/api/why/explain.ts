@@ -2,6 +2,7 @@ import { isDeliveryJob } from '../../../schemas/delivery.js';
 import type { Explanation, Run, RunFilter } from '../../../schemas/run.js';
 import { toIso } from '../../../schemas/time.js';
 import { isClock } from '../../../schemas/trigger.js';
+import { reaches, type Scope } from '../../../shared/access/access.js';
 import { BreakerState } from '../../../shared/channels/breaker-state.js';
 import { channelOf } from '../../../shared/channels/channels.js';
 import { countUnreplayed } from '../../../shared/dead-letters/dead-letters.js';
@@ -10,8 +11,9 @@ import { type JobRow, settingsOf } from '../../../shared/jobs/job-row.js';
 import { noSuchJob } from '../../../shared/jobs/job-set.js';
 import { fixedScheduleOf } from '../../../shared/jobs/plan.js';
 import { findJob } from '../../../shared/jobs/read-jobs.js';
+import { listRuns } from '../../../shared/runs/list-runs.js';
 import { judgeJoin, readParentRuns } from '../../../shared/runs/parents.js';
-import { findMissedStretch, listRuns } from '../../../shared/runs/read-runs.js';
+import { findMissedStretch } from '../../../shared/runs/read-runs.js';
 import type { Runtime } from '../../../shared/runtime/runtime.js';
 import type { Store } from '../../../shared/store/store.js';
 import { whyNoRunAt } from './no-run-at.js';
@@ -44,7 +46,7 @@ async function aboutKey(store: Store, job: JobRow, key: string): Promise<Explana
   }
   if (event) {
     sentences.push(`No message on ${event.topic} has matched with that key since the job joined the topic.`);
-    const letters = await countUnreplayed(store, job.job);
+    const letters = await countUnreplayed(store, { job: job.job });
     if (letters > 0) sentences.push(`The job has dead letters (${letters}); the message may be among them.`);
   }
   return telling([], sentences);
@@ -75,10 +77,10 @@ async function aboutTime(runtime: Runtime, job: JobRow, asked: number): Promise<
 }
 
 /** A child that has not started is explained by the latest key of a parent. */
-async function ofLate(store: Store, job: JobRow): Promise<Explanation> {
+async function ofLate(store: Store, job: JobRow, scope: Scope): Promise<Explanation> {
   const runs = await runsOf(store, job, {}, 3);
   const explanation = telling(runs, runs.length > 0 ? [] : ['It has no run on record.']);
-  const parents = settingsOf(job).trigger?.after?.jobs ?? [];
+  const parents = settingsOf(job).trigger?.after?.jobs.filter((parent) => reaches(scope, parent)) ?? [];
   const latest: Run[] = [];
   for (const parent of parents) latest.push(...(await listRuns(store, { job: parent }, { limit: 1 })).items);
   const key = latest.sort((left, right) => Number(right.id) - Number(left.id))[0]?.key;
@@ -110,6 +112,7 @@ async function stateSentences(runtime: Runtime, job: JobRow): Promise<string[]> 
 
 export async function explain(
   runtime: Runtime,
+  scope: Scope,
   jobKey: string,
   { at, key }: { at?: string | undefined; key?: string | undefined },
 ): Promise<Explanation> {
@@ -118,7 +121,7 @@ export async function explain(
   if (!job) throw noSuchJob(jobKey);
   const state = await stateSentences(runtime, job);
   if (!key && !at) {
-    const { sentences, runs } = await ofLate(store, job);
+    const { sentences, runs } = await ofLate(store, job, scope);
     return { sentences: [...state, ...sentences], runs };
   }
   const { sentences, runs } = key

@@ -44,7 +44,7 @@ function adviceOf({ job, kind, runId }: Incident): string | undefined {
 
 function runSpan(id: number | null, publicUrl: string | undefined): Span[] {
   if (id === null) return [];
-  const link = publicUrl && safeLink(`${publicUrl}/api/v1/runs/${id}`);
+  const link = publicUrl && safeLink(`${publicUrl}/runs/${id}`);
   return [link ? { text: `run ${id}`, link } : { text: `belfry run show ${id}` }];
 }
 

@@ -15,7 +15,15 @@ function toIncoming(topic: string, partition: number, message: KafkaMessage): In
   const { offset, timestamp, value } = message;
   // A producer may write any 64-bit number here, and -1 for none.
   const sentAt = Math.min(Math.max(Number(timestamp), 0), Date.UTC(9000, 0));
-  return { topic, partition, offset, timestamp: sentAt, value, headers: Object.fromEntries(headers) };
+  return {
+    topic,
+    partition,
+    offset,
+    key: message.key?.toString(),
+    timestamp: sentAt,
+    value,
+    headers: Object.fromEntries(headers),
+  };
 }
 
 /** Hands what kafkajs fetched to `onBatch`. None of its errors reach kafkajs, which stops for good on some kinds. */

@@ -60,6 +60,12 @@ export class KafkaBus implements Bus {
     );
   }
 
+  countUnread(group: string, topic: string): Promise<number> {
+    return this.queries.call(`read the offsets of ${group}`, async (brokers) =>
+      (await TopicOffsetReader.open(brokers, topic)).countUnread(group),
+    );
+  }
+
   async ping(): Promise<void> {
     await this.queries.call('reach a broker', async (brokers) => (await brokers.any()).apiVersions());
   }

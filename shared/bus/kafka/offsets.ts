@@ -55,6 +55,15 @@ export class TopicOffsetReader {
     });
   }
 
+  async countUnread(group: string): Promise<number> {
+    const committed = await this.committed(group);
+    const [lows, highs] = await Promise.all([this.at(earliest), this.at(latest)]);
+    const unread = [...highs].map(
+      ([partition, high]) => high - clamp(committed.get(partition) ?? none, lows.get(partition), high),
+    );
+    return Number(unread.reduce((total, count) => total + count, 0n));
+  }
+
   /** Commits where a new group starts, so that a restart before its first batch leaves no gap. */
   async pinStart(group: string, from: SubscribeOptions['from']): Promise<void> {
     // Asked in every case: it waits for a new cluster's coordinator, whose absence the consumer would log as an outage.

@@ -1,0 +1,67 @@
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { fields, parse } from '../../../schemas/fields.js';
+import { type Access, accessSchema, type Session } from '../../../schemas/token.js';
+import { rootAccess } from '../../../shared/access/access.js';
+import { sessionLength } from '../../../shared/tokens/sessions.js';
+import { randomSecret } from '../../../shared/tokens/tokens.js';
+import { ProblemError } from '../problem.js';
+import { readBody } from '../request.js';
+import { cookieName, cookieOf, type Gate, isSameSecret, requireOwnOrigin } from './gate.js';
+
+const signInSchema = fields({ token: z.string().trim().min(1) });
+const linkLife = 3_600_000;
+
+function setCookie({ headers }: FastifyRequest, reply: FastifyReply, secret: string): void {
+  const isSecure = [headers.origin, headers['x-forwarded-proto']].some((each) => String(each).startsWith('https'));
+  const maxAge = secret ? sessionLength / 1000 : 0;
+  reply.header(
+    'set-cookie',
+    `${cookieName}=${secret}; Path=/; Max-Age=${maxAge}; HttpOnly; SameSite=Strict${isSecure ? '; Secure' : ''}`,
+  );
+}
+
+function sessionOf(access: Access | undefined): Session {
+  return { access: access ? accessSchema.parse(access) : null };
+}
+
+/** The console's way in and out. Answers a function that makes the path of a link which signs in once, as the root. */
+export function registerSession(server: FastifyInstance, gate: Gate): () => string {
+  let link: { code: string; until: number } | undefined;
+
+  // Being signed out is no error, and a browser would log one.
+  server.get('/session', async (request) => {
+    const cookie = cookieOf(request);
+    return sessionOf(cookie ? await gate.sessions.accessOf(cookie) : undefined);
+  });
+  server.post('/session', { bodyLimit: 8192 }, async (request, reply) => {
+    if (request.headers['sec-fetch-site']) requireOwnOrigin(request);
+    const { token } = parse(signInSchema, readBody(request));
+    const access = await gate.signIn(request.ip, () => gate.byToken(token));
+    if (!access) throw new ProblemError('unauthorized', 'This token is not known, or has expired or been revoked');
+    setCookie(request, reply, await gate.sessions.open(access));
+    return sessionOf(access);
+  });
+  server.delete('/session', async (request, reply) => {
+    requireOwnOrigin(request);
+    const cookie = cookieOf(request);
+    if (cookie) await gate.sessions.close(cookie);
+    setCookie(request, reply, '');
+    return sessionOf(undefined);
+  });
+  server.get('/sign-in/:code', { exposeHeadRoute: false }, async (request, reply) => {
+    const access = await gate.signIn(request.ip, async () => {
+      if (!link || !isSameSecret((request.params as { code: string }).code, link.code)) return undefined;
+      const { until } = link;
+      link = undefined;
+      return Date.now() < until ? rootAccess : undefined;
+    });
+    if (access) setCookie(request, reply, await gate.sessions.open(access));
+    return reply.redirect(access ? '../' : '../?link=spent', 303);
+  });
+
+  return () => {
+    link = { code: randomSecret(), until: Date.now() + linkLife };
+    return `/sign-in/${link.code}`;
+  };
+}

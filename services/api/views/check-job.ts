@@ -1,0 +1,68 @@
+import { type Issue, Refusal, within } from '../../../schemas/errors.js';
+import { parse } from '../../../schemas/fields.js';
+import { jobDefinitionSchema, withDefaults } from '../../../schemas/job.js';
+import { isRecord } from '../../../schemas/json.js';
+import type { JobCheck } from '../../../schemas/overview.js';
+import type { Language } from '../../../schemas/report.js';
+import type { Access } from '../../../schemas/token.js';
+import { isClock, triggerSchema } from '../../../schemas/trigger.js';
+import { Calendars } from '../../../shared/calendars/calendars.js';
+import { authorizeDefinition } from '../../../shared/commands/authorize.js';
+import { resolveDefinition } from '../../../shared/jobs/check.js';
+import { describeTrigger } from '../../../shared/jobs/describe-trigger.js';
+import { previewSchedule } from '../../../shared/jobs/preview.js';
+import { resolveTrigger } from '../../../shared/jobs/resolve-trigger.js';
+import { liveWorkers, missingWorker } from '../../../shared/roster/roster.js';
+import type { Runtime } from '../../../shared/runtime/runtime.js';
+
+type Findings = Partial<JobCheck>;
+
+async function checkTrigger(
+  { store, settings }: Runtime,
+  given: unknown,
+  language: Language | undefined,
+): Promise<Findings> {
+  if (given === undefined || given === null) return { description: describeTrigger(undefined, language) };
+  const trigger = within('trigger', () => parse(triggerSchema, given));
+  const resolved = within('trigger', () => resolveTrigger(trigger, settings.timezone ?? 'UTC'));
+  const words = { description: describeTrigger(resolved, language), timezone: resolved.timezone ?? null };
+  if (!isClock(trigger)) return words;
+  const calendar = await new Calendars(store).find(trigger.calendar);
+  return {
+    ...previewSchedule({ trigger }, { now: await store.now(), timezone: settings.timezone, calendar }),
+    ...words,
+  };
+}
+
+async function checkWhole({ store, settings, topics }: Runtime, access: Access, given: unknown): Promise<Findings> {
+  const definition = parse(jobDefinitionSchema, given);
+  resolveDefinition(definition, { timezone: settings.timezone ?? 'UTC', topics });
+  authorizeDefinition(access, definition);
+  const warning = missingWorker(await liveWorkers(store), withDefaults(definition));
+  return { warnings: warning ? [warning] : [] };
+}
+
+function asFindings(error: unknown): Findings {
+  if (error instanceof Refusal) return { issues: error.issues };
+  throw error;
+}
+
+/** What an editor shows as a person types. The trigger is judged apart, so its times show while the rest is unfinished. */
+export async function checkJob(
+  runtime: Runtime,
+  access: Access,
+  given: unknown,
+  language: Language | undefined,
+): Promise<JobCheck> {
+  const trigger = await checkTrigger(runtime, isRecord(given) ? given.trigger : undefined, language).catch(asFindings);
+  const whole = await checkWhole(runtime, access, given).catch(asFindings);
+  const issues = [...(whole.issues ?? []), ...(trigger.issues ?? [])].map((issue): [string, Issue] => [
+    issue.field + issue.message,
+    issue,
+  ]);
+  return {
+    ...{ description: null, timezone: null, next: [], ...trigger },
+    issues: [...new Map(issues).values()],
+    warnings: [...(trigger.warnings ?? []), ...(whole.warnings ?? [])],
+  };
+}

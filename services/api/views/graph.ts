@@ -1,0 +1,47 @@
+import type { Graph } from '../../../schemas/overview.js';
+import { reaches, type Scope } from '../../../shared/access/access.js';
+import { jobsTable, settingsOf } from '../../../shared/jobs/job-row.js';
+import { findLinks } from '../../../shared/jobs/links.js';
+import { readJob } from '../../../shared/jobs/read-jobs.js';
+import { recentRuns } from '../../../shared/runs/list-runs.js';
+import type { Store } from '../../../shared/store/store.js';
+
+type Links = Graph['links'];
+
+const mostJobs = 60;
+
+async function parentsOf(store: Store, keys: string[]): Promise<Links> {
+  const jobs = (await jobsTable.selectByKeys(store, keys)).filter(({ state }) => state !== 'deleted');
+  return jobs.flatMap((job) =>
+    [...new Set(settingsOf(job).trigger?.after?.jobs)].map((parent) => ({ parent, child: job.job })),
+  );
+}
+
+async function childrenOf(store: Store, keys: string[]): Promise<Links> {
+  return (await findLinks(store, 'after', keys)).map(({ target, job }) => ({ parent: target, child: job }));
+}
+
+/** A job's ancestors and descendants, the nearest first. The walk stops at a job that is out of reach. */
+export async function readGraph(store: Store, scope: Scope, key: string): Promise<Graph> {
+  await readJob(store, key);
+  const keys = new Set([key]);
+  let [upper, lower, more] = [[key], [key], false];
+  const admit = (found: string[]): string[] => {
+    const fresh = [...new Set(found)].filter((each) => !keys.has(each) && reaches(scope, each));
+    more ||= keys.size + fresh.length > mostJobs;
+    const admitted = fresh.slice(0, mostJobs - keys.size);
+    for (const each of admitted) keys.add(each);
+    return admitted;
+  };
+  while (upper.length + lower.length > 0) {
+    upper = admit((await parentsOf(store, upper)).map(({ parent }) => parent));
+    lower = admit((await childrenOf(store, lower)).map(({ child }) => child));
+  }
+  const states = new Map((await jobsTable.selectByKeys(store, keys)).map(({ job, state }) => [job, state]));
+  const latest = await recentRuns(store, [...keys], 1);
+  const jobs = [...keys].sort().map((each): Graph['jobs'][number] => {
+    const state = states.get(each) ?? 'deleted';
+    return { key: each, state: state === 'deleted' ? 'missing' : state, latest: latest.get(each)?.[0] ?? null };
+  });
+  return { jobs, links: (await parentsOf(store, [...keys])).filter(({ parent }) => keys.has(parent)), more };
+}

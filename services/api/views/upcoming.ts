@@ -1,0 +1,77 @@
+import type { Upcoming } from '../../../schemas/overview.js';
+import { toIso } from '../../../schemas/time.js';
+import { inScope, type Scope } from '../../../shared/access/access.js';
+import { Calendars } from '../../../shared/calendars/calendars.js';
+import { jobsTable, settingsOf } from '../../../shared/jobs/job-row.js';
+import { fixedScheduleOf } from '../../../shared/jobs/plan.js';
+import { inLane, lanes } from '../../../shared/runs/lanes.js';
+import type { Schedule } from '../../../shared/schedule/schedule.js';
+import { mostCounted } from '../../../shared/store/search.js';
+import { allOf, sql } from '../../../shared/store/sql.js';
+import type { Store } from '../../../shared/store/store.js';
+
+const [day, cell] = [86_400_000, 1_800_000];
+const mostJobs = 30;
+
+function cellOf(time: number): number {
+  return Math.floor(time / cell);
+}
+
+function firstInEachCell(schedule: Schedule | undefined, first: number, end: number): number[] {
+  const times: number[] = [];
+  for (
+    let time: number | null | undefined = first;
+    time && time <= end;
+    time = schedule?.next((cellOf(time) + 1) * cell - 1)
+  ) {
+    times.push(time);
+  }
+  return times;
+}
+
+/** The first of the timers, delayed events and postponed slots that are due. */
+function waitingRuns(store: Store, scope: Scope, end: number): Promise<{ job: string; time: number }[]> {
+  return store.rows(
+    sql`SELECT job, MIN(due_at) AS time
+        FROM (SELECT job, due_at FROM belfry_runs ${inLane(store.dialect, 'scheduled', lanes.clock)} AND due_at <= ${end}
+              ORDER BY due_at LIMIT ${mostCounted}) AS soonest
+        WHERE ${allOf(inScope(scope))} GROUP BY job, due_at - due_at % ${cell}`,
+  );
+}
+
+/** The jobs that are due soonest, each with its times in the next 24 hours. */
+export async function readUpcoming(store: Store, scope: Scope): Promise<Upcoming> {
+  const now = await store.now();
+  const end = now + day;
+  const calendars = new Calendars(store);
+  const due = await jobsTable.select(
+    store,
+    sql`${store.dialect.useIndex('jobs_due')} WHERE ${allOf(sql`next_fire_at <= ${end}`, inScope(scope))}
+        ORDER BY next_fire_at LIMIT ${mostJobs + 1}`,
+  );
+  const times = await waitingRuns(store, scope, end);
+  for (const job of due) {
+    const schedule = fixedScheduleOf(job, await calendars.find(settingsOf(job).trigger?.calendar));
+    for (const time of firstInEachCell(schedule, Math.max(job.nextSlot ?? now, now), end))
+      times.push({ job: job.job, time });
+  }
+  const byJob = new Map<string, Map<number, string>>();
+  for (const { job, time } of times.sort((left, right) => left.time - right.time)) {
+    const cells = byJob.get(job) ?? new Map<number, string>();
+    byJob.set(job, cells.has(cellOf(time)) ? cells : cells.set(cellOf(time), toIso(time)));
+  }
+  const shown = [...byJob].slice(0, mostJobs);
+  const rows = new Map(
+    (
+      await jobsTable.selectByKeys(
+        store,
+        shown.map(([job]) => job),
+      )
+    ).map((row) => [row.job, row]),
+  );
+  const jobs = shown.flatMap(([job, cells]) => {
+    const row = rows.get(job);
+    return row?.state === 'active' ? { job, name: settingsOf(row).name ?? null, times: [...cells.values()] } : [];
+  });
+  return { from: toIso(now), jobs, more: byJob.size > mostJobs };
+}

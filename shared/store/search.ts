@@ -1,0 +1,43 @@
+import type { PageRequest } from './page.js';
+import { type Sql, sql } from './sql.js';
+import type { Database } from './store.js';
+
+const recentRows = 10_000;
+
+/**
+ * The ids of the newest rows that match, where no one index is in that order. What is common is found among the latest
+ * rows, and what is rare by sorting the few entries of its own index. Left alone, a database reads the whole table.
+ */
+export async function findNewestIds(
+  database: Database,
+  table: Sql,
+  conditions: Sql,
+  { limit, cursor = Number.POSITIVE_INFINITY }: PageRequest<number>,
+): Promise<number[]> {
+  const idsOf = async (statement: Sql): Promise<number[]> =>
+    (await database.rows<{ id: number }>(statement)).map(({ id }) => id);
+  const [newest] = await idsOf(sql`SELECT id FROM ${table} ORDER BY id DESC LIMIT 1`);
+  const last = Math.min(newest ?? 0, cursor - 1);
+  const first = last - recentRows;
+  const recent = await idsOf(
+    sql`SELECT id FROM ${table} ${database.dialect.inIdOrder}
+        WHERE id BETWEEN ${first} AND ${last} AND ${conditions} ORDER BY id DESC LIMIT ${limit}`,
+  );
+  if (recent.length === limit || first <= 1) return recent;
+  // The sums hide the primary key from the planner.
+  const older = await idsOf(
+    sql`SELECT id FROM ${table} WHERE id + 0 < ${first} AND ${conditions} ORDER BY id + 0 DESC LIMIT ${limit - recent.length}`,
+  );
+  return [...recent, ...older];
+}
+
+/** A count stops here, so that it costs the same however much there is. */
+export const mostCounted = 10_000;
+
+/** `rows` is a table's name, and all that follows it. */
+export async function countRows(database: Database, rows: Sql): Promise<number> {
+  const [row] = await database.rows<{ count: number }>(
+    sql`SELECT COUNT(*) AS count FROM (SELECT 1 FROM ${rows} LIMIT ${mostCounted}) AS counted`,
+  );
+  return row?.count ?? 0;
+}
