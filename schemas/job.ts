@@ -91,6 +91,10 @@ export function withDefaults({ stopped: _atCreationOnly, ...definition }: JobDef
   return { key, handler, ...fixedDefaults, queue, overlap, ...Object.fromEntries(given) };
 }
 
+export function inReadingOrder({ key, name, trigger, handler, ...rest }: JobDefinition): JobDefinition {
+  return { key, name, trigger, handler, ...rest };
+}
+
 /** Where a built-in handler sends what it makes. */
 export function destinationsOf({ handler, params }: JobDefinition): Record<string, unknown>[] {
   return (handler === 'notify' ? [params] : isReportKind(handler) ? [params?.deliver].flat() : []).filter(isRecord);

@@ -9,7 +9,7 @@ import {
 import { calendarBodySchema, calendarSchema } from '../../../schemas/calendar.js';
 import { refusal } from '../../../schemas/errors.js';
 import { calendarName, fields, parse } from '../../../schemas/fields.js';
-import { channelsNamedBy, type JobDefinition, jobDefinitionSchema } from '../../../schemas/job.js';
+import { channelsNamedBy, inReadingOrder, type JobDefinition, jobDefinitionSchema } from '../../../schemas/job.js';
 import { checkDepth } from '../../../schemas/json.js';
 import { limits } from '../../../schemas/limits.js';
 import { jobCheckSchema } from '../../../schemas/overview.js';
@@ -33,8 +33,7 @@ import { keyPrefix } from './jobs.js';
 async function exportFile(store: Store, access: Access, prefix: string | undefined): Promise<BelfryFile> {
   const jobs: JobDefinition[] = [];
   for await (const job of eachJob(store, { prefix, prefixes: access.prefixes })) {
-    const { key, name, trigger, handler, ...rest } = definitionOf(job);
-    jobs.push({ key, name, trigger, handler, ...rest, ...(job.state === 'stopped' && { stopped: true }) });
+    jobs.push({ ...inReadingOrder(definitionOf(job)), ...(job.state === 'stopped' && { stopped: true }) });
   }
   const isWhole = !prefix && !access.prefixes;
   const used = new Set(jobs.map(({ trigger }) => trigger?.calendar));

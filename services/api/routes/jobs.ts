@@ -1,12 +1,20 @@
 import { z } from 'zod';
 import { within } from '../../../schemas/errors.js';
 import { callerKey, choice, fields, jobKey, parse } from '../../../schemas/fields.js';
-import { jobDefinitionSchema, jobPutSchema, jobSchema, jobStates, readOnlyJobFields } from '../../../schemas/job.js';
+import {
+  inReadingOrder,
+  jobDefinitionSchema,
+  jobPutSchema,
+  jobSchema,
+  jobStates,
+  readOnlyJobFields,
+} from '../../../schemas/job.js';
 import type { Page } from '../../../schemas/messages.js';
 import { graphSchema, type ListedJob, listedJobSchema } from '../../../schemas/overview.js';
 import { explanationSchema } from '../../../schemas/run.js';
 import { time } from '../../../schemas/time.js';
 import { JobPresenter } from '../../../shared/jobs/job-presenter.js';
+import { definitionOf } from '../../../shared/jobs/job-row.js';
 import { readJob, readJobs } from '../../../shared/jobs/read-jobs.js';
 import { recentRuns } from '../../../shared/runs/list-runs.js';
 import { commandRoute } from '../command-route.js';
@@ -96,6 +104,14 @@ export const jobRoutes: Route[] = [
     response: jobSchema,
     handle: async ({ runtime: { store }, path: { key }, query }) =>
       new JobPresenter(store, await store.now()).present(await readJob(store, key), query.language),
+  }),
+  route({
+    method: 'GET',
+    url: '/jobs/{key}/definition',
+    summary: 'Read what was saved of a job, with no defaults filled in.',
+    path,
+    response: jobDefinitionSchema,
+    handle: async ({ runtime, path: { key } }) => inReadingOrder(definitionOf(await readJob(runtime.store, key))),
   }),
   commandRoute({
     method: 'PUT',

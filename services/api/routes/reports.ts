@@ -7,6 +7,9 @@ import { pageSchema, paging, type Route, route, rowId } from '../route.js';
 
 const path = z.object({ id: rowId });
 
+/** The console shows an edition in a frame, which may not leave Belfry. */
+const linksOpenApart = '<base target="_blank">';
+
 export const reportRoutes: Route[] = [
   route({
     method: 'GET',
@@ -31,6 +34,7 @@ export const reportRoutes: Route[] = [
     path,
     document: 'text/html',
     response: z.string(),
-    handle: async ({ runtime, access, path: { id } }) => (await readReport(runtime.store, id, access)).html,
+    handle: async ({ runtime, access, path: { id } }) =>
+      (await readReport(runtime.store, id, access)).html + linksOpenApart,
   }),
 ];

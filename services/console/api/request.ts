@@ -1,0 +1,54 @@
+import type { Issue } from '../../../schemas/errors.js';
+import { t } from '../words/words.js';
+import { parseJson, toJson } from './json.js';
+
+export type Method = 'GET' | 'POST' | 'PUT' | 'DELETE';
+export type Query = Record<string, string | number | null | undefined>;
+
+const root = document.baseURI;
+const patience = 60_000;
+
+export class RequestError extends Error {
+  constructor(
+    /** Zero when no answer came. */
+    readonly status: number,
+    message: string,
+    readonly issues: Issue[] = [],
+  ) {
+    super(message);
+  }
+}
+
+export function addressOf(path: string): string {
+  return new URL(`.${path}`, root).href;
+}
+
+export function withQuery(path: string, query: Query): string {
+  const given = Object.entries(query).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
+  return given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path;
+}
+
+async function errorOf(response: Response): Promise<RequestError> {
+  // A proxy in front of Belfry answers in its own way.
+  const { detail, issues } = await response.json().catch(() => ({}));
+  return new RequestError(response.status, detail ?? `HTTP ${response.status}`, issues);
+}
+
+/** A file is sent as CSV, anything else as JSON. */
+export async function request<Answer>(method: Method, path: string, body?: unknown): Promise<Answer> {
+  const isFile = body instanceof File;
+  const response = await fetch(addressOf(path), {
+    method,
+    headers: { 'x-requested-with': 'belfry', 'content-type': isFile ? 'text/csv' : 'application/json' },
+    body: isFile || body === undefined ? body : toJson(body),
+    signal: AbortSignal.timeout(patience),
+  }).catch(() => {
+    throw new RequestError(0, t('Belfry does not answer. Check that it is running and that you can reach it.'));
+  });
+  if (!response.ok) throw await errorOf(response);
+  return parseJson(await response.text()) as Answer;
+}
+
+export function api<Answer>(method: Method, path: string, body?: unknown): Promise<Answer> {
+  return request(method, `/api/v1${path}`, body);
+}

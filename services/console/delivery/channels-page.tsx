@@ -1,0 +1,72 @@
+import { Send } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { ChannelStatus } from '../../../schemas/channel.js';
+import type { Page as ListPage } from '../../../schemas/messages.js';
+import { useApi } from '../api/queries.js';
+import { may } from '../api/session.js';
+import { Actions } from '../forms/action.js';
+import { Empty, Loaded } from '../parts/loaded.js';
+import { Card, Page } from '../parts/page.js';
+import { State } from '../parts/states.js';
+import { type Column, Table } from '../parts/table.js';
+import { shorten } from '../parts/values.js';
+import { formatTime } from '../words/times.js';
+import { formatNumber, t } from '../words/words.js';
+import { ChannelActions, channelTypeNames, newChannel } from './channel-actions.js';
+
+function columns(): Column<ChannelStatus>[] {
+  return [
+    {
+      name: t('Channel'),
+      cell: ({ name, job, url, stopped }) => (
+        <>
+          {may('viewer', 'every job') ? <Link href={`/runs?job=${job}`}>{name}</Link> : name}{' '}
+          {stopped && <State of="stopped" />}
+          <div className="quiet mono">{shorten(url ?? null, 70)}</div>
+        </>
+      ),
+    },
+    { name: t('Type'), isWhole: true, cell: ({ type }) => t(channelTypeNames[type]) },
+    {
+      name: t('Breaker'),
+      cell: ({ breaker: { state, cause, until } }) => (
+        <>
+          <State of={state} />
+          <div className="quiet small">{shorten(cause)}</div>
+          <div className="quiet small">{until && t('Tried again at {time}', { time: formatTime(until) })}</div>
+        </>
+      ),
+    },
+    { name: t('Waiting'), isWhole: true, cell: ({ waiting }) => formatNumber(waiting) },
+    { cell: (channel) => <ChannelActions channel={channel} /> },
+  ];
+}
+
+export function ChannelsPage(): ReactNode {
+  const query = useApi<ListPage<ChannelStatus>>('/channels');
+  const names = query.data?.items.map(({ name }) => name);
+  return (
+    <Page
+      title={t('Channels')}
+      summary={t('Where messages and alerts go. A breaker opens when its channel keeps failing.')}
+      actions={names && <Actions of={[may('admin', 'every job') && newChannel(names)]} />}
+    >
+      <Card>
+        <Loaded query={query}>
+          {({ items }) =>
+            items.length > 0 ? (
+              <Table rows={items} columns={columns()} keyOf={({ name }) => name} />
+            ) : (
+              <Empty
+                icon={Send}
+                title={t('No channels yet')}
+                hint={t('Without one, nobody is told when a job fails.')}
+              />
+            )
+          }
+        </Loaded>
+      </Card>
+    </Page>
+  );
+}

@@ -1,0 +1,86 @@
+import { Users } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { ListSummary, Subscriber } from '../../../schemas/subscriber.js';
+import { may } from '../api/session.js';
+import { Actions } from '../forms/action.js';
+import { ChoiceFilter, FilterBar, TextFilter, useFilters } from '../parts/filters.js';
+import { Empty, NoMatch } from '../parts/loaded.js';
+import { Card, Page } from '../parts/page.js';
+import { State, stateOptions } from '../parts/states.js';
+import { PagedTable } from '../parts/table.js';
+import { Time } from '../parts/values.js';
+import { formatNumber, t } from '../words/words.js';
+import { addOne, importCsv, listPath, removeOne } from './subscriber-actions.js';
+
+function NoSubscribers(): ReactNode {
+  return (
+    <Empty
+      icon={Users}
+      title={t('No subscribers yet')}
+      hint={t('Import a CSV file, then name the list in a digest.')}
+    />
+  );
+}
+
+export function ListsPage(): ReactNode {
+  return (
+    <Page
+      title={t('Subscribers')}
+      summary={t('Each person on a list gets their own mail, with a link to leave.')}
+      actions={<Actions of={[may('operator') && importCsv()]} />}
+    >
+      <Card>
+        <PagedTable<ListSummary>
+          path="/lists"
+          keyOf={({ name }) => name}
+          empty={<NoSubscribers />}
+          columns={[
+            { name: t('List'), cell: ({ name }) => <Link href={`/subscribers/${name}`}>{name}</Link> },
+            { name: t('Subscribed'), cell: ({ subscribed }) => formatNumber(subscribed) },
+            { name: t('Left'), cell: ({ left }) => formatNumber(left) },
+          ]}
+        />
+      </Card>
+    </Page>
+  );
+}
+
+export function SubscribersPage({ list }: { list: string }): ReactNode {
+  const { search, state } = useFilters().filters;
+  const mayChange = may('operator');
+  return (
+    <Page
+      title={list}
+      summary={t('A list of subscribers')}
+      actions={mayChange && <Actions of={[addOne(list), importCsv(list)]} />}
+    >
+      <Card>
+        <FilterBar>
+          <TextFilter name="search" label={t('Search')} hint={t('A part of the address')} />
+          <ChoiceFilter name="state" label={t('State')} options={stateOptions(['subscribed', 'left', 'removed'])} />
+        </FilterBar>
+        <PagedTable<Subscriber>
+          path={listPath(list)}
+          query={{ search, state, limit: 50 }}
+          keyOf={({ email }) => email}
+          empty={search || state ? <NoMatch /> : <NoSubscribers />}
+          columns={[
+            { name: t('Mail address'), cell: ({ email }) => email },
+            { name: t('Full name'), cell: ({ name }) => name },
+            { name: t('State'), isWhole: true, cell: (person) => <State of={person.state} /> },
+            { name: t('Since'), isWhole: true, cell: ({ changedAt }) => <Time at={changedAt} /> },
+            {
+              cell: (person) => (
+                <Actions
+                  row={person.email}
+                  of={[mayChange && person.state === 'subscribed' && removeOne(list, person.email)]}
+                />
+              ),
+            },
+          ]}
+        />
+      </Card>
+    </Page>
+  );
+}

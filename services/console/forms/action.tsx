@@ -1,0 +1,147 @@
+import { ActionIcon, Button, Group, Menu, Modal, Stack } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
+import { Ellipsis } from 'lucide-react';
+import { type ReactNode, useRef, useState } from 'react';
+import type { Issue } from '../../../schemas/errors.js';
+import { RequestError } from '../api/request.js';
+import { announce } from '../parts/notices.js';
+import { t } from '../words/words.js';
+import type { Draft } from './draft.js';
+import { type FieldSpec, Fields, OtherIssues } from './fields.js';
+
+/** A change that a person is asked to confirm. */
+export interface Action {
+  label: string;
+  question: string;
+  /** What will follow from it. */
+  effect?: string;
+  fields?(draft: Draft): FieldSpec[];
+  initial?: Draft;
+  tone?: 'main' | 'danger';
+  /** Answers a sentence to announce, or something that the person must read before they close it. */
+  perform(draft: Draft): Promise<ReactNode>;
+}
+
+export function issuesOf(error: Error | null): Issue[] {
+  if (!error) return [];
+  return error instanceof RequestError && error.issues.length > 0
+    ? error.issues
+    : [{ field: '', message: error.message }];
+}
+
+function Dialog({ action, onClose }: { action: Action; onClose(): void }): ReactNode {
+  const [draft, setDraft] = useState(action.initial ?? {});
+  const { mutate, data, error, isPending } = useMutation({
+    mutationFn: action.perform,
+    gcTime: 0,
+    onSuccess: (outcome) => {
+      if (typeof outcome !== 'string') return;
+      announce(outcome);
+      onClose();
+    },
+  });
+  const form = { specs: action.fields?.(draft) ?? [], issues: issuesOf(error) };
+  return (
+    <Modal
+      opened
+      onClose={onClose}
+      title={action.question}
+      size={action.fields ? 520 : 440}
+      closeOnClickOutside={!action.fields}
+      closeButtonProps={{ 'aria-label': t('Close') }}
+      styles={{ title: { fontWeight: 600 }, content: { overflowWrap: 'anywhere', textAlign: 'start' } }}
+    >
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          mutate(draft);
+        }}
+      >
+        <Stack gap="sm">
+          {data ?? (
+            <>
+              {action.effect && <div>{action.effect}</div>}
+              <Fields {...form} draft={draft} onChange={setDraft} />
+              <OtherIssues {...form} />
+            </>
+          )}
+          <Group justify="end" gap="xs" mt="xs">
+            <Button variant="default" onClick={onClose}>
+              {t(data ? 'Done' : 'Go back')}
+            </Button>
+            {!data && (
+              <Button type="submit" color={action.tone === 'danger' ? 'red.9' : undefined} loading={isPending}>
+                {action.label}
+              </Button>
+            )}
+          </Group>
+        </Stack>
+      </form>
+    </Modal>
+  );
+}
+
+interface ActionsProps {
+  /** Those that are false do not apply just now. */
+  of: (Action | false)[];
+  /** How many are buttons. The others are in a menu. */
+  shown?: number;
+  /** What a row of a table is about. Makes the buttons small. */
+  row?: string;
+}
+
+export function Actions({ of, shown = of.length, row }: ActionsProps): ReactNode {
+  const [chosen, choose] = useState<Action>();
+  const opener = useRef<HTMLElement>(null);
+  const actions = of.filter((action) => action !== false);
+  const remember = ({ currentTarget }: { currentTarget: HTMLElement }): void => {
+    opener.current = currentTarget;
+  };
+  const close = (): void => {
+    choose(undefined);
+    // Once the dialog has let go of the focus.
+    setTimeout(() => opener.current?.focus());
+  };
+  return (
+    <Group gap="xs" justify={row && 'end'} wrap={row ? 'nowrap' : 'wrap'}>
+      {actions.slice(0, shown).map((action) => (
+        <Button
+          key={action.label}
+          variant={action.tone === 'main' && !row ? 'filled' : 'default'}
+          size={row ? 'xs' : 'sm'}
+          aria-label={row && `${action.label}: ${row}`}
+          onClickCapture={remember}
+          onClick={() => choose(action)}
+        >
+          {action.label}
+        </Button>
+      ))}
+      {actions.length > shown && (
+        <Menu position="bottom-end" returnFocus={!chosen} withInitialFocusPlaceholder={false}>
+          <Menu.Target>
+            <ActionIcon
+              variant="default"
+              size={row ? 30 : 36}
+              aria-label={[t('More actions'), row ?? []].flat().join(': ')}
+              onClickCapture={remember}
+            >
+              <Ellipsis size={16} />
+            </ActionIcon>
+          </Menu.Target>
+          <Menu.Dropdown>
+            {actions.slice(shown).map((action) => (
+              <Menu.Item
+                key={action.label}
+                c={action.tone === 'danger' ? 'var(--bad)' : undefined}
+                onClick={() => choose(action)}
+              >
+                {action.label}
+              </Menu.Item>
+            ))}
+          </Menu.Dropdown>
+        </Menu>
+      )}
+      {chosen && <Dialog action={chosen} onClose={close} />}
+    </Group>
+  );
+}

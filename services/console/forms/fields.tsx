@@ -1,0 +1,124 @@
+import { Checkbox, NativeSelect, Textarea, TextInput } from '@mantine/core';
+import { type ReactNode, useId } from 'react';
+import type { Issue } from '../../../schemas/errors.js';
+import { Note } from '../parts/page.js';
+import { TimeInput } from '../parts/time-input.js';
+import { type Draft, valueAt, withValue } from './draft.js';
+import { YamlInput } from './yaml-input.js';
+
+export interface FieldSpec {
+  /** Dotted, as the API names a field in a refusal. */
+  path: string;
+  label: string;
+  kind?: 'code' | 'number' | 'lines' | 'yaml' | 'list' | 'time' | 'check' | 'file';
+  hint?: string;
+  example?: string;
+  /** Makes it a choice. */
+  options?: { value: string; label: string }[];
+  suggestions?: string[];
+  isNeeded?: boolean;
+  isFixed?: boolean;
+}
+
+interface FieldProps {
+  spec: FieldSpec;
+  value: unknown;
+  error: string | undefined;
+  onChange(value: unknown): void;
+}
+
+function fromText({ kind }: FieldSpec, text: string): unknown {
+  if (!text.trim()) return undefined;
+  if (kind === 'list') return text.split(/[\s,，、;]+/).filter(Boolean);
+  // What is no number is sent as it is, so that the refusal names it.
+  return kind === 'number' && Number.isFinite(Number(text)) ? Number(text) : text;
+}
+
+function Field({ spec, value, error, onChange }: FieldProps): ReactNode {
+  const listId = useId();
+  const { label, kind, hint, example, options, suggestions, isNeeded, isFixed } = spec;
+  const text = [value ?? ''].flat().join(', ');
+  const common = {
+    label,
+    error,
+    description: hint,
+    withAsterisk: isNeeded,
+    'aria-required': isNeeded,
+    disabled: isFixed,
+  };
+  const typed = {
+    ...common,
+    placeholder: example,
+    onChange: ({ target }: { target: { value: string } }) => onChange(fromText(spec, target.value)),
+  };
+  if (options) return <NativeSelect {...typed} data={options} value={text} />;
+  if (kind === 'yaml') return <YamlInput {...common} placeholder={example} value={value} onChange={onChange} />;
+  if (kind === 'time') return <TimeInput {...common} value={text} onChange={onChange} />;
+  if (kind === 'lines') return <Textarea {...typed} rows={4} resize="vertical" defaultValue={text} />;
+  if (kind === 'file')
+    return <TextInput {...common} type="file" required onChange={({ target }) => onChange(target.files?.[0])} />;
+  if (kind === 'check') {
+    return (
+      <Checkbox
+        label={label}
+        checked={value === true}
+        onChange={({ target }) => onChange(target.checked || undefined)}
+      />
+    );
+  }
+  return (
+    <div>
+      <TextInput
+        {...typed}
+        defaultValue={text}
+        list={suggestions && listId}
+        autoComplete="off"
+        autoCapitalize="off"
+        spellCheck={false}
+        classNames={{ input: kind === 'code' ? 'mono' : undefined }}
+      />
+      <datalist id={listId}>
+        {suggestions?.map((each) => (
+          <option key={each} value={each} />
+        ))}
+      </datalist>
+    </div>
+  );
+}
+
+function isAbout({ field }: Issue, { path }: FieldSpec): boolean {
+  return `${field}.`.startsWith(`${path}.`);
+}
+
+function inWords({ field, message }: Issue, under = ''): string {
+  const rest = field.slice(under.length).replace(/^\./, '');
+  return rest ? `${rest}: ${message}` : message.charAt(0).toUpperCase() + message.slice(1);
+}
+
+interface FieldsProps {
+  specs: FieldSpec[];
+  draft: Draft;
+  issues: Issue[];
+  onChange(draft: Draft): void;
+}
+
+export function Fields({ specs, draft, issues, onChange }: FieldsProps): ReactNode {
+  return specs.map((spec) => {
+    const own = issues.filter((issue) => isAbout(issue, spec)).map((issue) => inWords(issue, spec.path));
+    return (
+      <Field
+        key={spec.path}
+        spec={spec}
+        value={valueAt(draft, spec.path)}
+        error={own.join('; ') || undefined}
+        onChange={(value) => onChange(withValue(draft, spec.path, value))}
+      />
+    );
+  });
+}
+
+/** The issues that no field shows. */
+export function OtherIssues({ specs, issues }: Pick<FieldsProps, 'specs' | 'issues'>): ReactNode {
+  const others = issues.filter((issue) => !specs.some((spec) => isAbout(issue, spec)));
+  return others.length > 0 && <Note tone="bad">{others.map((issue) => inWords(issue)).join('\n')}</Note>;
+}

@@ -1,0 +1,39 @@
+import { Textarea, type TextareaProps } from '@mantine/core';
+import { type ReactNode, useState } from 'react';
+import { parse, stringify } from 'yaml';
+
+export function toYaml(value: unknown): string {
+  return value === undefined ? '' : stringify(value, { lineWidth: 0 });
+}
+
+interface YamlInputProps extends Omit<TextareaProps, 'value' | 'onChange'> {
+  value: unknown;
+  onChange(value: unknown): void;
+}
+
+/** Takes JSON too. While its text cannot be read, its form cannot be sent. */
+export function YamlInput({ value, onChange, error, ...rest }: YamlInputProps): ReactNode {
+  const [fault, setFault] = useState('');
+  const read = (input: HTMLTextAreaElement): void => {
+    let message = '';
+    try {
+      onChange(parse(input.value, { intAsBigInt: true, logLevel: 'error' }) ?? undefined);
+    } catch (thrown) {
+      message = (thrown as Error).message.replace(/:\n.*/s, '');
+    }
+    input.setCustomValidity(message);
+    setFault(message);
+  };
+  return (
+    <Textarea
+      rows={5}
+      resize="vertical"
+      spellCheck={false}
+      classNames={{ input: 'mono' }}
+      defaultValue={toYaml(value)}
+      onChange={({ target }) => read(target)}
+      error={fault || error}
+      {...rest}
+    />
+  );
+}

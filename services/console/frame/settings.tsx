@@ -1,0 +1,70 @@
+import { ActionIcon, Button, Menu, useComputedColorScheme, useMantineColorScheme } from '@mantine/core';
+import { Check, ChevronDown, LogOut, Moon, Sun } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Access } from '../../../schemas/token.js';
+import { signOut } from '../api/session.js';
+import { announce } from '../parts/notices.js';
+import { roleNames } from '../parts/states.js';
+import { prefer, preferences } from '../words/preferences.js';
+import { localZone } from '../words/times.js';
+import { t } from '../words/words.js';
+
+/** Names the other language in that language, so that one who cannot read this one finds it. */
+export function LanguageButton(): ReactNode {
+  const language = preferences().language === 'zh' ? 'en' : 'zh';
+  return (
+    <Button variant="default" size="xs" lang={language} onClick={() => prefer({ language })} flex="none">
+      {language === 'zh' ? '中文' : 'English'}
+    </Button>
+  );
+}
+
+export function SchemeButton(): ReactNode {
+  // Without transitions it would add a style element that the content policy refuses.
+  const { setColorScheme } = useMantineColorScheme({ keepTransitions: true });
+  const isDark = useComputedColorScheme() === 'dark';
+  return (
+    <ActionIcon
+      variant="default"
+      size={30}
+      aria-label={t(isDark ? 'Light theme' : 'Dark theme')}
+      onClick={() => setColorScheme(isDark ? 'light' : 'dark')}
+    >
+      {isDark ? <Sun size={16} /> : <Moon size={16} />}
+    </ActionIcon>
+  );
+}
+
+export function AccountMenu({ access }: { access: Access }): ReactNode {
+  return (
+    <Menu position="bottom-end" withInitialFocusPlaceholder={false}>
+      <Menu.Target>
+        <Button variant="default" size="xs" maw="30vw" rightSection={<ChevronDown size={14} />}>
+          {access.name}
+        </Button>
+      </Menu.Target>
+      <Menu.Dropdown maw={300}>
+        <Menu.Label>
+          {[t(roleNames[access.role]), access.prefixes?.join(', ') ?? t('Every job')].join(' · ')}
+        </Menu.Label>
+        <Menu.Divider />
+        {(['local', 'UTC'] as const).map((zone) => (
+          <Menu.Item
+            key={zone}
+            onClick={() => prefer({ zone })}
+            leftSection={<Check size={14} opacity={Number(preferences().zone === zone)} />}
+          >
+            {zone === 'UTC' ? t('Show times in UTC') : t('Show local times ({zone})', { zone: localZone() })}
+          </Menu.Item>
+        ))}
+        <Menu.Divider />
+        <Menu.Item
+          leftSection={<LogOut size={14} />}
+          onClick={() => signOut().catch(({ message }) => announce(message))}
+        >
+          {t('Sign out')}
+        </Menu.Item>
+      </Menu.Dropdown>
+    </Menu>
+  );
+}

@@ -1,0 +1,172 @@
+import { Button, Grid, Group, SegmentedControl, Stack } from '@mantine/core';
+import { useDebouncedValue } from '@mantine/hooks';
+import { keepPreviousData, useMutation, useQuery } from '@tanstack/react-query';
+import { type ReactNode, useRef, useState } from 'react';
+import { Link, useLocation } from 'wouter';
+import type { Job } from '../../../schemas/job.js';
+import type { JobCheck } from '../../../schemas/overview.js';
+import { toJson } from '../api/json.js';
+import { useApi } from '../api/queries.js';
+import { api, withQuery } from '../api/request.js';
+import { issuesOf } from '../forms/action.js';
+import { type Draft, isDraft, valueAt } from '../forms/draft.js';
+import { OtherIssues } from '../forms/fields.js';
+import { YamlInput } from '../forms/yaml-input.js';
+import { Loaded } from '../parts/loaded.js';
+import { announce } from '../parts/notices.js';
+import { Card, Note, Page } from '../parts/page.js';
+import { Time } from '../parts/values.js';
+import { preferences } from '../words/preferences.js';
+import { t } from '../words/words.js';
+import { JobForm } from './job-form.js';
+import { firstTrigger } from './trigger-fields.js';
+
+function Preview({ description, next, timezone, warnings }: JobCheck): ReactNode {
+  return (
+    <Stack gap="xs">
+      {description ?? <span className="quiet">{t('They show here once the trigger is valid.')}</span>}
+      {next.length > 0 && (
+        <ol className="times">
+          {next.map((at) => (
+            <li key={at}>
+              <Time at={at} zone={timezone ?? undefined} withRelative />
+            </li>
+          ))}
+        </ol>
+      )}
+      {warnings.length > 0 && <Note tone="warn">{warnings.join('\n')}</Note>}
+    </Stack>
+  );
+}
+
+/** `saved` is the key of the job, unless it is new. */
+function Editor({ initial, saved }: { initial: Draft; saved?: string }): ReactNode {
+  const [draft, setDraft] = useState(initial);
+  const [view, setView] = useState('form');
+  const [hasTried, setHasTried] = useState(false);
+  const form = useRef<HTMLFormElement>(null);
+  const [, navigate] = useLocation();
+  const [settled] = useDebouncedValue(draft, 250);
+  const checkPath = withQuery('/definitions/check', { language: preferences().language });
+  const check = useQuery({
+    queryKey: [checkPath, toJson(settled)],
+    queryFn: () => api<JobCheck>('POST', checkPath, settled),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  const save = useMutation({
+    mutationFn: () => api<Job>(saved ? 'PUT' : 'POST', saved ? `/jobs/${saved}` : '/jobs', draft),
+    onSuccess: ({ key }) => {
+      announce(t('{name} is saved.', { name: key }));
+      navigate(`/jobs/${key}`);
+    },
+    onError: () => setTimeout(() => form.current?.querySelector<HTMLElement>('[aria-invalid=true]')?.focus()),
+  });
+  const change = (next: Draft): void => {
+    save.reset();
+    setDraft(next);
+  };
+  // Nobody is told off for a field that they have not come to yet.
+  const found = (check.data?.issues ?? []).filter(
+    ({ field }) => hasTried || view === 'yaml' || !isUntouched(draft, field),
+  );
+  const issues = save.error ? issuesOf(save.error) : found;
+  return (
+    <form
+      ref={form}
+      onSubmit={(event) => {
+        event.preventDefault();
+        setHasTried(true);
+        save.mutate();
+      }}
+    >
+      <SegmentedControl
+        mb="md"
+        aria-label={t('View')}
+        data={[
+          { value: 'form', label: t('Form') },
+          { value: 'yaml', label: 'YAML' },
+        ]}
+        value={view}
+        onChange={(value) => form.current?.reportValidity() && setView(value)}
+      />
+      <Grid>
+        <Grid.Col span={{ base: 12, md: 8 }}>
+          {view === 'form' ? (
+            <JobForm draft={draft} issues={issues} isNew={!saved} onChange={change} />
+          ) : (
+            <Stack>
+              <YamlInput
+                aria-label={t('Definition')}
+                rows={22}
+                value={draft}
+                onChange={(value) => change(asJob(value))}
+              />
+              <OtherIssues specs={[]} issues={issues} />
+            </Stack>
+          )}
+        </Grid.Col>
+        <Grid.Col span={{ base: 12, md: 4 }}>
+          <Stack pos="sticky" top={70}>
+            <Card title={t('Next fire times')}>
+              <Loaded query={check}>{(answer) => <Preview {...answer} />}</Loaded>
+            </Card>
+            {save.error && <Note tone="bad">{t('It was not saved. The errors are marked.')}</Note>}
+            <Group gap="xs">
+              <Button type="submit" loading={save.isPending}>
+                {t('Save')}
+              </Button>
+              <Button component={Link} href={saved ? `/jobs/${saved}` : '/jobs'} variant="default">
+                {t('Go back')}
+              </Button>
+            </Group>
+          </Stack>
+        </Grid.Col>
+      </Grid>
+    </form>
+  );
+}
+
+function isUntouched(draft: Draft, field: string): boolean {
+  // The second entry of a list is a field too, and the list is what was typed.
+  return valueAt(draft, field.replace(/\.\d+\b.*/, '')) === undefined;
+}
+
+function asJob(value: unknown = {}): Draft {
+  if (isDraft(value)) return value;
+  throw new Error(t('A job is a mapping that starts like “key: orders.close”, with no dash before it.'));
+}
+
+export function NewJobPage(): ReactNode {
+  return (
+    <Page title={t('New job')}>
+      <Editor initial={{ trigger: firstTrigger('cron') }} />
+    </Page>
+  );
+}
+
+export function EditJobPage({ jobKey }: { jobKey: string }): ReactNode {
+  const path = `/jobs/${encodeURIComponent(jobKey)}/definition`;
+  const query = useApi<Draft>(path);
+  // Never one from the cache, which may be older than a change that this would then undo.
+  const [opened, setOpened] = useState<Draft>();
+  if (!opened && query.isFetchedAfterMount && query.isSuccess) setOpened(query.data);
+  return (
+    <Page title={t('Edit {name}', { name: jobKey })}>
+      <Loaded query={query}>
+        {(latest) =>
+          opened && (
+            <>
+              {toJson(latest) !== toJson(opened) && (
+                <Note tone="warn">
+                  {t('Someone has changed this job since you opened it. Saving will undo their change.')}
+                </Note>
+              )}
+              <Editor initial={opened} saved={jobKey} />
+            </>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,60 @@
+import { Activity } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Run } from '../../../schemas/run.js';
+import { Chart } from '../parts/chart.js';
+import { FilterBar, TextFilter, useFilters } from '../parts/filters.js';
+import { Empty, NoMatch } from '../parts/loaded.js';
+import { nameOf, toneOf } from '../parts/states.js';
+import { PagedTable } from '../parts/table.js';
+import { RunStateFilter, runColumns } from '../runs/run-table.js';
+import { between, formatSpan } from '../words/times.js';
+import { t } from '../words/words.js';
+
+const outcomes = ['succeeded', 'failed'] as const;
+
+function Durations({ runs }: { runs: Run[] }): ReactNode {
+  const ended = runs
+    .filter(({ state, startedAt }) => startedAt && outcomes.some((each) => each === state))
+    .toReversed();
+  if (ended.length < 2) return null;
+  return (
+    <div>
+      <p className="quiet" style={{ margin: '0 0 1rem' }}>
+        {t('How long each run below took')}
+      </p>
+      <Chart
+        label={t('Duration')}
+        kind="bars"
+        times={ended.map(({ scheduledFor }) => scheduledFor)}
+        format={formatSpan}
+        series={outcomes.map((outcome) => ({
+          name: nameOf(outcome),
+          tone: toneOf(outcome),
+          values: ended.map(({ state, startedAt, finishedAt }) =>
+            state === outcome ? between(startedAt, finishedAt) : null,
+          ),
+        }))}
+      />
+    </div>
+  );
+}
+
+export function History({ job }: { job: string }): ReactNode {
+  const { key, state } = useFilters().filters;
+  return (
+    <>
+      <FilterBar>
+        <TextFilter name="key" label={t('Business key')} hint={t('The whole key')} />
+        <RunStateFilter />
+      </FilterBar>
+      <PagedTable
+        path="/runs"
+        query={{ job, key, state, limit: 50 }}
+        columns={runColumns({ withJob: false })}
+        keyOf={({ id }) => id}
+        above={(runs) => <Durations runs={runs} />}
+        empty={key || state ? <NoMatch /> : <Empty icon={Activity} title={t('It has not run yet')} />}
+      />
+    </>
+  );
+}

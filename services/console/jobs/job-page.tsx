@@ -1,0 +1,112 @@
+import { Button, Tabs } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { Link, useLocation } from 'wouter';
+import type { Job, JobDefinition } from '../../../schemas/job.js';
+import { useApi } from '../api/queries.js';
+import { may } from '../api/session.js';
+import { toYaml } from '../forms/yaml-input.js';
+import { AuditTable } from '../operations/audit-page.js';
+import { Loaded } from '../parts/loaded.js';
+import { Card, Facts, Note, Page } from '../parts/page.js';
+import { State } from '../parts/states.js';
+import { Code, Time } from '../parts/values.js';
+import { preferences } from '../words/preferences.js';
+import { type Phrase, t } from '../words/words.js';
+import { DependencyGraph } from './graph.js';
+import { History } from './history.js';
+import { JobActions } from './job-actions.js';
+import { Why } from './why.js';
+
+function Definition({ job }: { job: string }): ReactNode {
+  return (
+    <Loaded query={useApi<JobDefinition>(`/jobs/${job}/definition`)}>{(saved) => <Code>{toYaml(saved)}</Code>}</Loaded>
+  );
+}
+
+const tabs: [path: string, name: Phrase, view: (props: { job: string }) => ReactNode][] = [
+  ['history', 'History', History],
+  ['why', 'Why didn’t it run?', Why],
+  ['changes', 'Changes', AuditTable],
+  ['graph', 'Dependencies', DependencyGraph],
+  ['definition', 'Definition', Definition],
+];
+
+function Summary({ job }: { job: Job }): ReactNode {
+  return (
+    <Card>
+      <Facts
+        of={[
+          [t('Schedule'), job.description],
+          [t('Next run'), job.nextFireAt && <Time key="next" at={job.nextFireAt} withRelative />],
+          [t('Last fired'), job.lastFiredAt && <Time key="last" at={job.lastFiredAt} withRelative />],
+          [t('Handler'), job.handler],
+          [t('Queue'), job.queue],
+          [t('Owner'), [job.owner?.name, job.owner?.channel].filter(Boolean).join(' · ')],
+        ]}
+      />
+    </Card>
+  );
+}
+
+function Views({ job, tab }: { job: string; tab: string | undefined }): ReactNode {
+  const [, navigate] = useLocation();
+  return (
+    <Card>
+      <Tabs
+        value={tabs.find(([path]) => path === tab)?.[0] ?? 'history'}
+        onChange={(path) => navigate(`/jobs/${job}/${path}`)}
+        keepMounted={false}
+      >
+        <Tabs.List mb="md">
+          {tabs.map(([path, name]) => (
+            <Tabs.Tab key={path} value={path}>
+              {t(name)}
+            </Tabs.Tab>
+          ))}
+        </Tabs.List>
+        {tabs.map(([path, , View]) => (
+          <Tabs.Panel key={path} value={path}>
+            <View job={job} />
+          </Tabs.Panel>
+        ))}
+      </Tabs>
+    </Card>
+  );
+}
+
+export function JobPage({ jobKey, tab }: { jobKey: string; tab: string | undefined }): ReactNode {
+  const query = useApi<Job>(`/jobs/${encodeURIComponent(jobKey)}`, { language: preferences().language }, 3000);
+  const found = query.data;
+  const actions = found && (
+    <>
+      {may('operator') && (
+        <Button component={Link} href={`/jobs/${jobKey}/edit`} variant="default">
+          {t('Edit')}
+        </Button>
+      )}
+      <JobActions job={found} />
+    </>
+  );
+  return (
+    <Page
+      title={jobKey}
+      badge={found && <State of={found.state} />}
+      summary={
+        found
+          ? found.name
+          : query.error && <Link href={`/runs?job=${encodeURIComponent(jobKey)}`}>{t('Look for its runs')}</Link>
+      }
+      actions={actions}
+    >
+      <Loaded query={query}>
+        {(job) => (
+          <>
+            {job.warnings.length > 0 && <Note tone="warn">{job.warnings.join('\n')}</Note>}
+            <Summary job={job} />
+            <Views job={job.key} tab={tab} />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,82 @@
+import { CalendarClock } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { ListedJob } from '../../../schemas/overview.js';
+import type { RecentRun } from '../../../schemas/run.js';
+import { ChoiceFilter, FilterBar, TextFilter, useFilters } from '../parts/filters.js';
+import { Empty, NoMatch } from '../parts/loaded.js';
+import { Card, Page } from '../parts/page.js';
+import { nameOf, State, stateOptions, toneOf } from '../parts/states.js';
+import { type Column, PagedTable } from '../parts/table.js';
+import { JobLink, shorten, Time } from '../parts/values.js';
+import { preferences } from '../words/preferences.js';
+import { t } from '../words/words.js';
+import { JobActions, NewJobButton } from './job-actions.js';
+
+/** Oldest on the left. */
+function Outcomes({ runs }: { runs: RecentRun[] }): ReactNode {
+  if (runs.length === 0) return <span className="quiet">{t('None yet')}</span>;
+  return (
+    <div className="outcomes" role="img" aria-label={runs.map(({ state }) => nameOf(state)).join(', ')}>
+      {runs.toReversed().map(({ id, state }) => (
+        <span key={id} data-tone={toneOf(state)} title={nameOf(state)} />
+      ))}
+    </div>
+  );
+}
+
+function columns(): Column<ListedJob>[] {
+  return [
+    {
+      name: t('Job'),
+      cell: ({ key, name }) => (
+        <>
+          <JobLink job={key} />
+          <div className="quiet small">{name}</div>
+        </>
+      ),
+    },
+    {
+      name: t('Schedule'),
+      cell: ({ description, warnings: [warning] }) => (
+        <>
+          {description}
+          <div className="toned small" data-tone="warn">
+            {shorten(warning ?? null, 90)}
+          </div>
+        </>
+      ),
+    },
+    { name: t('Next run'), isWhole: true, cell: ({ nextFireAt }) => <Time at={nextFireAt} withRelative /> },
+    { name: t('Recent runs'), isWhole: true, cell: ({ recent = [] }) => <Outcomes runs={recent} /> },
+    { name: t('State'), isWhole: true, cell: ({ state }) => <State of={state} /> },
+    { cell: (job) => <JobActions job={job} isRow /> },
+  ];
+}
+
+export function JobsPage(): ReactNode {
+  const { search, state } = useFilters().filters;
+  const none = (
+    <Empty
+      icon={CalendarClock}
+      title={t('No jobs yet')}
+      hint={t('Make one here, apply a belfry file, or publish an add command.')}
+    />
+  );
+  return (
+    <Page title={t('Jobs')} actions={<NewJobButton />}>
+      <Card>
+        <FilterBar>
+          <TextFilter name="search" label={t('Search')} hint={t('Key, name, handler or owner')} />
+          <ChoiceFilter name="state" label={t('State')} options={stateOptions(['active', 'stopped', 'suspended'])} />
+        </FilterBar>
+        <PagedTable
+          path="/jobs"
+          query={{ search, state, limit: 25, recent: 12, language: preferences().language }}
+          columns={columns()}
+          keyOf={({ key }) => key}
+          empty={search || state ? <NoMatch /> : none}
+        />
+      </Card>
+    </Page>
+  );
+}

@@ -1,0 +1,96 @@
+import { type Draft, valueAt } from '../forms/draft.js';
+import type { FieldSpec } from '../forms/fields.js';
+import { localZone } from '../words/times.js';
+import { optionsOf, type Phrase, t } from '../words/words.js';
+
+export const triggerKinds = {
+  cron: 'On a cron schedule',
+  every: 'At a fixed rate',
+  fixedDelay: 'A fixed time after each run',
+  at: 'Once',
+  event: 'On a message',
+  after: 'After other jobs',
+  none: 'By command or timer only',
+} as const satisfies Record<string, Phrase>;
+export type TriggerKind = keyof typeof triggerKinds;
+
+export function kindOf(draft: Draft): TriggerKind {
+  return (
+    (Object.keys(triggerKinds) as TriggerKind[]).find((kind) => valueAt(draft, `trigger.${kind}`) !== undefined) ??
+    'none'
+  );
+}
+
+/** What a trigger starts as when its kind is chosen. */
+export function firstTrigger(kind: TriggerKind): Draft | undefined {
+  return {
+    cron: { cron: '0 8 * * *', timezone: localZone() },
+    every: { every: '5m' },
+    fixedDelay: { fixedDelay: '5m' },
+    at: {},
+    event: { event: {} },
+    after: { after: {} },
+    none: undefined,
+  }[kind];
+}
+
+export function triggerFields(kind: TriggerKind, calendars: string[]): FieldSpec[] {
+  const lists: Record<TriggerKind, FieldSpec[]> = {
+    cron: [
+      { path: 'cron', label: t('Cron expression'), hint: t('Unix, Spring or Quartz.'), kind: 'code', isNeeded: true },
+      {
+        path: 'timezone',
+        label: t('Time zone'),
+        hint: t('An IANA name.'),
+        suggestions: ['UTC', ...Intl.supportedValuesOf('timeZone')],
+      },
+      { path: 'calendar', label: t('Calendar'), hint: t('Fire on its working days only.'), suggestions: calendars },
+      {
+        path: 'dialect',
+        label: t('Dialect'),
+        hint: t('Needed only when two dialects disagree.'),
+        options: [
+          ...optionsOf({ '': 'Detect' }),
+          ...['Unix', 'Spring', 'Quartz'].map((label) => ({ label, value: label.toLowerCase() })),
+        ],
+      },
+    ],
+    every: [{ path: 'every', label: t('From start to start'), example: '5m', isNeeded: true }],
+    fixedDelay: [{ path: 'fixedDelay', label: t('From end to start'), example: '5m', isNeeded: true }],
+    at: [{ path: 'at', label: t('Time'), kind: 'time', isNeeded: true }],
+    event: [
+      { path: 'event.topic', label: t('Topic'), example: 'orders.created', kind: 'code', isNeeded: true },
+      { path: 'event.delay', label: t('Delay'), example: '30m' },
+      {
+        path: 'event.filter',
+        label: t('Filter'),
+        hint: t('CEL. True for the messages that count.'),
+        example: 'data.amount > 0',
+        kind: 'code',
+      },
+      {
+        path: 'event.key',
+        label: t('Business key'),
+        hint: t('CEL. One key makes one run.'),
+        example: 'data.orderId',
+        kind: 'code',
+      },
+    ],
+    after: [
+      {
+        path: 'after.jobs',
+        label: t('Jobs to wait for'),
+        example: 'etl.orders, etl.users',
+        kind: 'list',
+        isNeeded: true,
+      },
+      {
+        path: 'after.on',
+        label: t('Run when they have'),
+        options: optionsOf({ succeeded: 'Succeeded', finished: 'Ended in any way' }),
+      },
+    ],
+    none: [],
+  };
+  return lists[kind].map((spec) => ({ ...spec, path: `trigger.${spec.path}` }));
+}

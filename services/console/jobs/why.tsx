@@ -1,0 +1,28 @@
+import type { ReactNode } from 'react';
+import type { Explanation } from '../../../schemas/run.js';
+import { useApi } from '../api/queries.js';
+import { FilterBar, TextFilter, TimeFilter, useFilters } from '../parts/filters.js';
+import { Loaded } from '../parts/loaded.js';
+import { Note } from '../parts/page.js';
+import { RunTable } from '../runs/run-table.js';
+import { t } from '../words/words.js';
+
+export function Why({ job }: { job: string }): ReactNode {
+  const { at, key } = useFilters().filters;
+  return (
+    <>
+      <FilterBar>
+        <TimeFilter name="at" label={t('When you expected it')} />
+        <TextFilter name="key" label={t('Or the key you expected')} />
+      </FilterBar>
+      <Loaded query={useApi<Explanation>(`/jobs/${job}/why`, key ? { key } : { at })}>
+        {({ sentences, runs }) => (
+          <>
+            <Note tone="busy">{sentences.join('\n')}</Note>
+            {runs.length > 0 && <RunTable runs={runs} />}
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}

@@ -1,0 +1,81 @@
+import { MailCheck } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { DeadLetter } from '../../../schemas/messages.js';
+import { api } from '../api/request.js';
+import { may } from '../api/session.js';
+import { type Action, Actions } from '../forms/action.js';
+import { Empty } from '../parts/loaded.js';
+import { Card, Note, Page } from '../parts/page.js';
+import { State } from '../parts/states.js';
+import { PagedTable } from '../parts/table.js';
+import { Code, Folded, JobLink, Time } from '../parts/values.js';
+import { t } from '../words/words.js';
+
+function textOf({ headers, valueBase64, truncated }: DeadLetter): string {
+  const bytes = Uint8Array.from(atob(valueBase64 ?? ''), (character) => character.charCodeAt(0));
+  const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\n`);
+  return `${lines.join('')}${new TextDecoder().decode(bytes)}${truncated ? '…' : ''}`;
+}
+
+function replay({ id }: DeadLetter): Action {
+  return {
+    label: t('Replay'),
+    question: t('Try this message again?'),
+    effect: t('It meets its job as that now stands, so mend the job first.'),
+    perform: async () => {
+      const { error } = await api<{ error?: string }>('POST', `/dead-letters/${id}/replay`);
+      return error ? <Note tone="bad">{error}</Note> : t('The message was taken.');
+    },
+  };
+}
+
+export function DeadLettersPage(): ReactNode {
+  return (
+    <Page title={t('Dead letters')} summary={t('Commands and events that could not be used, kept as they came.')}>
+      <Card>
+        <PagedTable<DeadLetter>
+          path="/dead-letters"
+          query={{ limit: 25 }}
+          keyOf={({ id }) => id}
+          empty={<Empty icon={MailCheck} title={t('No dead letters')} hint={t('Every message could be used.')} />}
+          columns={[
+            { name: t('Time'), isWhole: true, cell: ({ at }) => <Time at={at} withRelative /> },
+            {
+              name: t('Topic'),
+              cell: ({ topic, partition, offset }) => (
+                <>
+                  {topic}
+                  <div className="quiet small">
+                    {offset
+                      ? t('Partition {partition}, offset {offset}', { partition: partition ?? 0, offset })
+                      : 'HTTP'}
+                  </div>
+                </>
+              ),
+            },
+            { name: t('Job'), cell: ({ job }) => <JobLink job={job} /> },
+            {
+              name: t('Reason'),
+              cell: (letter) => (
+                <>
+                  {letter.reason}
+                  <Folded label={t('Message')}>
+                    <Code>{textOf(letter)}</Code>
+                  </Folded>
+                </>
+              ),
+            },
+            {
+              cell: (letter) =>
+                letter.replayedAt ? (
+                  <State of="replayed" />
+                ) : (
+                  <Actions row={letter.id} of={[may('operator') && replay(letter)]} />
+                ),
+            },
+          ]}
+        />
+      </Card>
+    </Page>
+  );
+}

@@ -1,0 +1,147 @@
+import { Button, CopyButton } from '@mantine/core';
+import { KeyRound } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { GrantKind, NewToken, Token } from '../../../schemas/token.js';
+import { api } from '../api/request.js';
+import { may } from '../api/session.js';
+import { type Action, Actions } from '../forms/action.js';
+import type { FieldSpec } from '../forms/fields.js';
+import { Empty } from '../parts/loaded.js';
+import { Card, Note, Page } from '../parts/page.js';
+import { roleNames, State } from '../parts/states.js';
+import { PagedTable } from '../parts/table.js';
+import { Code, Time } from '../parts/values.js';
+import { optionsOf, type Phrase, t } from '../words/words.js';
+
+const grantNames: Record<GrantKind, Phrase> = {
+  secrets: 'Secrets',
+  channels: 'Channels',
+  topics: 'Topics',
+  lists: 'Lists',
+};
+const grantKinds = Object.keys(grantNames) as GrantKind[];
+
+function tokenFields(): FieldSpec[] {
+  const hint = t('Those that its jobs may use. A name may end in *.');
+  return [
+    { path: 'name', label: t('Name'), hint: t('The audit shows it.'), isNeeded: true },
+    { path: 'role', label: t('Role'), options: optionsOf(roleNames) },
+    {
+      path: 'prefixes',
+      label: t('Job key prefixes'),
+      hint: t('Left empty, it reaches every job.'),
+      example: 'billing.',
+      kind: 'list',
+    },
+    { path: 'expiresIn', label: t('Expires in'), hint: t('Left empty, never.'), example: '90d' },
+    ...grantKinds.map(
+      (path, place): FieldSpec => ({
+        path,
+        label: t(grantNames[path]),
+        kind: 'list',
+        hint: place === 0 ? hint : undefined,
+      }),
+    ),
+    {
+      path: 'commandTopic',
+      label: t('Command topic'),
+      hint: t('With billing, commands on belfry.commands.billing act as this token.'),
+    },
+  ];
+}
+
+function create(): Action {
+  return {
+    label: t('New token'),
+    question: t('New token'),
+    tone: 'main',
+    initial: { role: 'viewer' },
+    fields: tokenFields,
+    perform: async (draft) => {
+      const { token } = await api<NewToken>('POST', '/tokens', draft);
+      return (
+        <>
+          <Note tone="warn">{t('Copy it now. It will never be shown again.')}</Note>
+          <Code>{token}</Code>
+          {/* A page on plain HTTP has no clipboard. */}
+          {isSecureContext && (
+            <CopyButton value={token}>
+              {({ copied, copy }) => <Button onClick={copy}>{t(copied ? 'Copied' : 'Copy')}</Button>}
+            </CopyButton>
+          )}
+        </>
+      );
+    },
+  };
+}
+
+function revoke({ id, name }: Token): Action {
+  return {
+    label: t('Revoke'),
+    question: t('Revoke {name}?', { name }),
+    effect: t('It stops working at once, and its sessions end. The jobs that it saved go on.'),
+    tone: 'danger',
+    perform: () => api('DELETE', `/tokens/${id}`).then(() => t('{name} is revoked.', { name })),
+  };
+}
+
+function Reach(token: Token): ReactNode {
+  const grants = grantKinds
+    .filter((kind) => token[kind].length > 0)
+    .map((kind) => `${t(grantNames[kind])}: ${token[kind].join(', ')}`);
+  return (
+    <>
+      {token.prefixes?.map((prefix) => `${prefix}*`).join(', ') ?? t('Every job')}
+      <div className="quiet small">{[...grants, token.commandTopic].filter(Boolean).join(' · ')}</div>
+    </>
+  );
+}
+
+export function TokensPage(): ReactNode {
+  const never = <span className="quiet">{t('Never')}</span>;
+  return (
+    <Page
+      title={t('Tokens')}
+      summary={t('Give each team and each service its own.')}
+      actions={<Actions of={[may('admin') && create()]} />}
+    >
+      <Card>
+        <PagedTable<Token>
+          path="/tokens"
+          keyOf={({ id }) => id}
+          empty={
+            <Empty
+              icon={KeyRound}
+              title={t('No tokens yet')}
+              hint={t('Only BELFRY_TOKEN gets in, and it may do everything.')}
+            />
+          }
+          columns={[
+            {
+              name: t('Name'),
+              cell: ({ name, role }) => (
+                <>
+                  {name}
+                  <div className="quiet small">{t(roleNames[role])}</div>
+                </>
+              ),
+            },
+            { name: t('Reach'), cell: (token) => <Reach {...token} /> },
+            { name: t('State'), isWhole: true, cell: ({ state }) => <State of={state} /> },
+            {
+              name: t('Last used'),
+              isWhole: true,
+              cell: ({ lastUsedAt }) => (lastUsedAt ? <Time at={lastUsedAt} /> : never),
+            },
+            {
+              name: t('Expires'),
+              isWhole: true,
+              cell: ({ expiresAt }) => (expiresAt ? <Time at={expiresAt} /> : never),
+            },
+            { cell: (token) => <Actions row={token.name} of={[token.state !== 'revoked' && revoke(token)]} /> },
+          ]}
+        />
+      </Card>
+    </Page>
+  );
+}

@@ -1,0 +1,47 @@
+import { Server } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { WorkerInfo } from '../../../schemas/messages.js';
+import type { Attention } from '../../../schemas/overview.js';
+import { useApi } from '../api/queries.js';
+import { Unserved } from '../overview/attention.js';
+import { Empty } from '../parts/loaded.js';
+import { Card, Page } from '../parts/page.js';
+import { PagedTable } from '../parts/table.js';
+import { Time } from '../parts/values.js';
+import { t } from '../words/words.js';
+
+function Queues({ queues }: WorkerInfo): ReactNode {
+  return Object.entries(queues).map(([queue, slots]) => (
+    <div key={queue}>
+      {queue} <span className="quiet">{t('{slots} at once', { slots })}</span>
+    </div>
+  ));
+}
+
+export function WorkersPage(): ReactNode {
+  return (
+    <Page title={t('Workers')} summary={t('The processes that are alive and take runs.')}>
+      <Unserved of={useApi<Attention>('/overview/attention').data?.unserved ?? []} />
+      <Card>
+        <PagedTable<WorkerInfo>
+          path="/workers"
+          keyOf={({ name, startedAt, handlers }) => name + startedAt + handlers}
+          empty={
+            <Empty
+              icon={Server}
+              title={t('No worker is alive')}
+              hint={t('Runs wait in their queues until a runner or a worker starts.')}
+            />
+          }
+          columns={[
+            { name: t('Worker'), cell: ({ name }) => name },
+            { name: t('Queues'), isWhole: true, cell: (worker) => <Queues {...worker} /> },
+            { name: t('Handlers'), cell: ({ handlers }) => <span className="mono">{handlers.join(', ')}</span> },
+            { name: t('Since'), isWhole: true, cell: ({ startedAt }) => <Time at={startedAt} withRelative /> },
+            { name: t('Last seen'), isWhole: true, cell: ({ seenAt }) => <Time at={seenAt} withRelative /> },
+          ]}
+        />
+      </Card>
+    </Page>
+  );
+}

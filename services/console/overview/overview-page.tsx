@@ -1,0 +1,16 @@
+import type { ReactNode } from 'react';
+import { Page } from '../parts/page.js';
+import { t } from '../words/words.js';
+import { ActivityCard } from './activity.js';
+import { AttentionCard } from './attention.js';
+import { UpcomingCard } from './upcoming.js';
+
+export function OverviewPage(): ReactNode {
+  return (
+    <Page title={t('Overview')}>
+      <AttentionCard />
+      <ActivityCard />
+      <UpcomingCard />
+    </Page>
+  );
+}

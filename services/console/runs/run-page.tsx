@@ -1,0 +1,153 @@
+import { SimpleGrid } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { Page as ListPage } from '../../../schemas/messages.js';
+import type { Attempt, Run, RunDetail } from '../../../schemas/run.js';
+import { useApi } from '../api/queries.js';
+import { Loaded } from '../parts/loaded.js';
+import { Card, Facts, Note, Page } from '../parts/page.js';
+import { State, sourceNames, toneOf } from '../parts/states.js';
+import { Table } from '../parts/table.js';
+import { Code, Folded, JobLink, Json, Time } from '../parts/values.js';
+import { type Phrase, t } from '../words/words.js';
+import { LiveLog } from './live-log.js';
+import { isFinal, RunActions } from './run-actions.js';
+import { RunTable, shardOf, spanOrNothing } from './run-table.js';
+import { Timeline } from './timeline.js';
+
+function Summary({ run }: { run: RunDetail }): ReactNode {
+  const { key, dueAt, parentId, traceparent } = run;
+  return (
+    <Card>
+      <Facts
+        of={[
+          [t('Job'), <JobLink key="job" job={run.job} />],
+          [
+            t('Business key'),
+            <span key="key" className="mono">
+              {key}
+            </span>,
+          ],
+          [t('Trigger'), [t(sourceNames[run.source]), shardOf(run)].filter(Boolean).join(' · ')],
+          [t('Worker'), run.worker],
+          [t('Due'), dueAt && <Time key="due" at={dueAt} withRelative />],
+          [
+            t('Spawned by'),
+            parentId && (
+              <Link key="parent" href={`/runs/${parentId}`}>
+                #{parentId}
+              </Link>
+            ),
+          ],
+          [
+            t('Trace'),
+            traceparent && (
+              <span key="trace" className="mono">
+                {traceparent.split('-')[1]}
+              </span>
+            ),
+          ],
+        ]}
+      />
+    </Card>
+  );
+}
+
+function Attempts({ attempts }: { attempts: Attempt[] }): ReactNode {
+  return (
+    <Card title={t('Attempts')}>
+      <Table
+        rows={attempts}
+        keyOf={({ attempt }) => attempt}
+        columns={[
+          { name: t('Attempt'), isWhole: true, cell: ({ attempt }) => attempt },
+          {
+            name: t('Outcome'),
+            cell: ({ outcome, error, stack }) => (
+              <>
+                <State of={outcome} /> {error}
+                {stack && (
+                  <Folded label={t('Stack')}>
+                    <Code>{stack}</Code>
+                  </Folded>
+                )}
+              </>
+            ),
+          },
+          { name: t('Worker'), cell: ({ worker }) => worker },
+          { name: t('Started'), isWhole: true, cell: ({ startedAt }) => <Time at={startedAt} /> },
+          {
+            name: t('Duration'),
+            isWhole: true,
+            cell: ({ startedAt, finishedAt }) => spanOrNothing(startedAt, finishedAt),
+          },
+        ]}
+      />
+    </Card>
+  );
+}
+
+function Spawned({ parent }: { parent: string }): ReactNode {
+  const query = useApi<ListPage<Run>>('/runs', { parent, limit: 20 }, 3000);
+  if (!query.error && !query.data?.items.length) return null;
+  const all = query.data?.nextCursor && <Link href={`/runs?parent=${parent}`}>{t('See all')}</Link>;
+  return (
+    <Card title={t('Deliveries and other runs that it spawned')} aside={all}>
+      <Loaded query={query}>{({ items }) => <RunTable runs={items} />}</Loaded>
+    </Card>
+  );
+}
+
+function Payloads({ of }: { of: [Phrase, unknown][] }): ReactNode {
+  const given = of.filter(([, value]) => value !== null && value !== undefined);
+  return (
+    given.length > 0 && (
+      <SimpleGrid cols={{ base: 1, md: given.length }}>
+        {given.map(([name, value]) => (
+          <Card key={name} title={t(name)}>
+            <Json value={value} />
+          </Card>
+        ))}
+      </SimpleGrid>
+    )
+  );
+}
+
+function Details({ run }: { run: RunDetail }): ReactNode {
+  const remarks = [run.reason, run.state !== 'succeeded' && run.error].filter(Boolean);
+  return (
+    <>
+      {remarks.length > 0 && <Note tone={toneOf(run.state)}>{remarks.join('\n')}</Note>}
+      <Summary run={run} />
+      <Payloads of={[['Progress', run.progress]]} />
+      <Card title={t('Timeline')}>
+        <Timeline run={run} />
+      </Card>
+      {run.attempt > 0 && <LiveLog run={run} />}
+      {run.attempts.length > 0 && <Attempts attempts={run.attempts} />}
+      <Spawned parent={run.id} />
+      <Payloads
+        of={[
+          ['Input', run.input],
+          ['Output', run.output],
+        ]}
+      />
+    </>
+  );
+}
+
+export function RunPage({ id }: { id: string }): ReactNode {
+  const query = useApi<RunDetail>(`/runs/${encodeURIComponent(id)}`, {}, (run) =>
+    run && isFinal(run) ? 10_000 : 1000,
+  );
+  const { data } = query;
+  return (
+    <Page
+      title={t('Run {id}', { id })}
+      badge={data && <State of={data.state} />}
+      actions={data && <RunActions run={data} />}
+    >
+      <Loaded query={query}>{(run) => <Details run={run} />}</Loaded>
+    </Page>
+  );
+}

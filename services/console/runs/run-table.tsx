@@ -1,0 +1,66 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { Run } from '../../../schemas/run.js';
+import { ChoiceFilter } from '../parts/filters.js';
+import { State, sourceNames, stateOptions } from '../parts/states.js';
+import { type Column, Table } from '../parts/table.js';
+import { JobLink, shorten, Time } from '../parts/values.js';
+import { between, formatSpan } from '../words/times.js';
+import { t } from '../words/words.js';
+
+export function spanOrNothing(from: string | null, to: string | null): string | null {
+  const millis = between(from, to);
+  return millis === null ? null : formatSpan(millis);
+}
+
+export function shardOf({ shard, shards }: Run): string | false {
+  return shards > 1 && t('Shard {shard} of 0–{last}', { shard, last: shards - 1 });
+}
+
+function Outcome({ run: { state, attempt, error, reason } }: { run: Run }): ReactNode {
+  return (
+    <>
+      <State of={state} />{' '}
+      <span className="quiet small whole">{attempt > 1 && t('Attempt {attempt}', { attempt })}</span>
+      <div className="quiet small">{state !== 'succeeded' && shorten(error ?? reason, 90)}</div>
+    </>
+  );
+}
+
+export function runColumns({ withJob }: { withJob: boolean }): Column<Run>[] {
+  return [
+    { name: t('Run'), isWhole: true, cell: ({ id }) => <Link href={`/runs/${id}`}>#{id}</Link> },
+    ...(withJob ? [{ name: t('Job'), cell: ({ job }: Run) => <JobLink job={job} /> }] : []),
+    {
+      name: t('Business key'),
+      cell: (run) => (
+        <>
+          <span className="mono">{shorten(run.key, 60)}</span>
+          <div className="quiet small">{[t(sourceNames[run.source]), shardOf(run)].filter(Boolean).join(' · ')}</div>
+        </>
+      ),
+    },
+    { name: t('State'), cell: (run) => <Outcome run={run} /> },
+    { name: t('Planned'), isWhole: true, cell: ({ scheduledFor }) => <Time at={scheduledFor} /> },
+    { name: t('Duration'), isWhole: true, cell: ({ startedAt, finishedAt }) => spanOrNothing(startedAt, finishedAt) },
+  ];
+}
+
+export function RunTable({ runs }: { runs: Run[] }): ReactNode {
+  return <Table rows={runs} columns={runColumns({ withJob: true })} keyOf={({ id }) => id} />;
+}
+
+export function RunStateFilter(): ReactNode {
+  const options = stateOptions([
+    'failed',
+    'unconfirmed',
+    'retrying',
+    'running',
+    'queued',
+    'scheduled',
+    'succeeded',
+    'skipped',
+    'cancelled',
+  ]);
+  return <ChoiceFilter name="state" label={t('State')} options={options} />;
+}

@@ -1,0 +1,50 @@
+import { Activity } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { api, type Query, withQuery } from '../api/request.js';
+import { may } from '../api/session.js';
+import { type Action, Actions } from '../forms/action.js';
+import { FilterBar, TextFilter, TimeFilter, useFilters } from '../parts/filters.js';
+import { Empty, NoMatch } from '../parts/loaded.js';
+import { Card, Note, Page } from '../parts/page.js';
+import { PagedTable } from '../parts/table.js';
+import { t } from '../words/words.js';
+import { RunStateFilter, runColumns } from './run-table.js';
+
+function retryAll(query: Query): Action {
+  return {
+    label: t('Retry all'),
+    question: t('Retry every failed run that matches?'),
+    effect: t('Each gets one more attempt now, including those on later pages.'),
+    perform: async () =>
+      t('Runs retried: {retried}.', await api<{ retried: number }>('POST', withQuery('/runs/retry', query))),
+  };
+}
+
+export function RunsPage(): ReactNode {
+  const { key, job, state, from, to, parent } = useFilters().filters;
+  const query = { key, job, state, from, to, parent };
+  const none = (
+    <Empty icon={Activity} title={t('No runs yet')} hint={t('Each time a job fires, its run shows here.')} />
+  );
+  return (
+    <Page title={t('Runs')} actions={<Actions of={[may('operator') && state === 'failed' && retryAll(query)]} />}>
+      {parent && <Note tone="busy">{t('Only the runs that run {id} spawned.', { id: parent })}</Note>}
+      <Card>
+        <FilterBar>
+          <TextFilter name="key" label={t('Business key')} hint={t('Such as an order number')} />
+          <TextFilter name="job" label={t('Job')} hint={t('The whole key')} />
+          <RunStateFilter />
+          <TimeFilter name="from" label={t('From')} />
+          <TimeFilter name="to" label={t('To')} />
+        </FilterBar>
+        <PagedTable
+          path="/runs"
+          query={{ ...query, limit: 50 }}
+          columns={runColumns({ withJob: true })}
+          keyOf={({ id }) => id}
+          empty={Object.values(query).some(Boolean) ? <NoMatch /> : none}
+        />
+      </Card>
+    </Page>
+  );
+}

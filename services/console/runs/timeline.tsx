@@ -1,0 +1,70 @@
+import type { ReactNode } from 'react';
+import type { RunDetail } from '../../../schemas/run.js';
+import { type Tone, toneOf } from '../parts/states.js';
+import { Table } from '../parts/table.js';
+import { Time } from '../parts/values.js';
+import { formatSpan } from '../words/times.js';
+import { type Phrase, t } from '../words/words.js';
+
+interface Step {
+  name: Phrase;
+  at: string;
+  /** Where the time since the step before went. */
+  spent?: Phrase;
+  tone?: Tone;
+}
+
+function stepsOf(run: RunDetail): Step[] {
+  const steps: (Omit<Step, 'at'> & { at: string | null })[] = [
+    { name: 'Planned', at: run.scheduledFor },
+    { name: 'Fired', at: run.firedAt, spent: 'Waiting to be fired' },
+    {
+      name: 'Received',
+      at: run.receivedAt,
+      spent: run.attempt > 1 ? 'Earlier attempts, and the waits between' : 'On the way to a worker',
+    },
+    { name: 'Started', at: run.startedAt, spent: 'Waiting for a free slot or its turn' },
+    {
+      name: 'Finished',
+      at: run.finishedAt,
+      spent: run.startedAt ? 'In the handler' : 'Waiting',
+      tone: toneOf(run.state),
+    },
+  ];
+  return steps.filter((step): step is Step => step.at !== null);
+}
+
+export function Timeline({ run }: { run: RunDetail }): ReactNode {
+  const origin = Date.parse(run.scheduledFor);
+  let reached = 0;
+  // A run that was cancelled or backfilled has steps before its planned time, and those took no time.
+  const rows = stepsOf(run).map((step) => {
+    const from = reached;
+    reached = Math.max(reached, Date.parse(step.at) - origin);
+    return { ...step, from, length: reached - from };
+  });
+  const share = (millis: number): string => `${(millis / (reached || 1)) * 99.5}%`;
+  return (
+    <Table
+      rows={rows}
+      keyOf={({ name }) => name}
+      columns={[
+        { name: t('Step'), isWhole: true, cell: ({ name }) => t(name) },
+        { name: t('Time'), isWhole: true, cell: ({ at }) => <Time at={at} /> },
+        { name: t('Took'), isWhole: true, cell: ({ spent, length }) => spent && formatSpan(length) },
+        {
+          name: t('Where the time went'),
+          cell: ({ spent, from, length, tone = 'busy' }) =>
+            spent && (
+              <div className="spent">
+                <span className="quiet">{t(spent)}</span>
+                <div className="lane" data-tone={tone}>
+                  <span style={{ left: share(from), width: share(length) }} />
+                </div>
+              </div>
+            ),
+        },
+      ]}
+    />
+  );
+}

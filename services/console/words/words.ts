@@ -1,0 +1,26 @@
+import { chineseOfConsole } from './chinese-console.js';
+import { chineseOfJobs } from './chinese-jobs.js';
+import { locale, preferences } from './preferences.js';
+
+const chinese = { ...chineseOfConsole, ...chineseOfJobs };
+
+/** English is the key, so a phrase with no translation does not compile. */
+export type Phrase = keyof typeof chinese;
+
+export function formatNumber(value: number): string {
+  return value.toLocaleString(locale());
+}
+
+/** A phrase in the reader's language, with its `{holes}` filled. */
+export function t(phrase: Phrase, values: Record<string, string | number> = {}): string {
+  const text = preferences().language === 'zh' ? chinese[phrase] : phrase;
+  return text.replace(/\{(\w+)\}/g, (hole, name) => {
+    const value = values[name] ?? hole;
+    return typeof value === 'number' ? formatNumber(value) : value;
+  });
+}
+
+/** The values of a choice, each with its name in the reader's language. */
+export function optionsOf(names: Record<string, Phrase>): { value: string; label: string }[] {
+  return Object.entries(names).map(([value, name]) => ({ value, label: t(name) }));
+}
