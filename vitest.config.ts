@@ -33,6 +33,15 @@ export default defineConfig({
         },
       },
       { test: { name: 'kubernetes', include: ['test/kubernetes/**/*.test.ts'], env: { TZ }, ...timeouts } },
+      {
+        test: {
+          name: 'browser',
+          include: ['test/browser/**/*.test.ts'],
+          env: { TZ },
+          ...timeouts,
+          testTimeout: 300_000,
+        },
+      },
       // Real feeds, which lie outside the project.
       { test: { name: 'corpus', include: ['test/corpus/**/*.test.ts'], env: { TZ }, ...timeouts } },
     ],

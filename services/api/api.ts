@@ -104,7 +104,8 @@ export async function registerApi(
     commands: new Batcher(limits.commandsPerRequest, (orders) => applyCommands(runtime, orders)),
     events: new Batcher(500, (events) => ingestEvents(runtime, events)),
   };
-  await server.register(helmet);
+  // A sandboxed report cannot be keyed by its origin, and the browser would warn of the mix.
+  await server.register(helmet, { originAgentCluster: false });
   server.addHook('onRequest', async (_request, reply) => {
     reply.header('cache-control', 'no-store');
   });

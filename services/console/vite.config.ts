@@ -5,5 +5,12 @@ export default defineConfig({
   base: './',
   html: { cspNonce: 'BELFRY_NONCE' },
   logLevel: 'warn',
-  build: { outDir: '../../dist/console', emptyOutDir: true, assetsInlineLimit: 0, chunkSizeWarningLimit: 1000 },
+  build: {
+    outDir: '../../dist/console',
+    emptyOutDir: true,
+    assetsInlineLimit: 0,
+    chunkSizeWarningLimit: 1000,
+    // The libraries mark each file "use client", which means nothing without a server that renders.
+    rolldownOptions: { onwarn: (warning, warn) => warning.code === 'MODULE_LEVEL_DIRECTIVE' || warn(warning) },
+  },
 });

@@ -197,6 +197,16 @@ describe('closing', () => {
     expect(await hasReadAll()).toBe(true);
   });
 
+  test('counts the messages that a group has not read', async () => {
+    await send('a', 'b');
+    const reader = read();
+    await expect.poll(reader.values).toHaveLength(2);
+    await reader.close();
+    expect(await bus.countUnread(group, topic)).toBe(0);
+    await send('c', 'd', 'e');
+    expect([await bus.countUnread(group, topic), await bus.countUnread(group, `${topic}.missing`)]).toEqual([3, 0]);
+  });
+
   test('a closed bus refuses every call, and may be closed again', async () => {
     const reader = read();
     await bus.close();

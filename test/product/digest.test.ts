@@ -23,7 +23,7 @@ it('writes the digest of the first example offline, serves it, and exports the f
     headers: { authorization: `Bearer ${settings.BELFRY_TOKEN}` },
   });
   expect([await page.text(), page.headers.get('content-security-policy')]).toEqual([
-    html,
+    `${html}<base target="_blank">`,
     expect.stringMatching(/^sandbox/),
   ]);
   expect((await belfry({ ...settings, BELFRY_URL: server.url }, 'export')).stdout).toContain('Backend Weekly (sample)');

@@ -80,6 +80,14 @@ export class Product {
     return response.body;
   }
 
+  /** Makes a token, and answers a `request` that goes as it. */
+  async issue(wish: object) {
+    const { token } = await this.call('POST', '/tokens', wish);
+    const request = (method: string, path: string, body?: unknown) =>
+      this.request(method, path, body, { authorization: `Bearer ${token}` });
+    return Object.assign(request, { token: token as string });
+  }
+
   /** Every run that matches the query, oldest first. */
   async runs(query: Record<string, string> = {}) {
     const runs = [];
