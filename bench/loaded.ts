@@ -16,13 +16,21 @@ export async function loadedBurst(tables: LoadedTables, sizes: Sizes): Promise<n
   return rate;
 }
 
-function queryPaths(): Record<string, string> {
+/** What the console asks as its main pages open. A team's token asks these too. */
+const pagePaths = [
+  ...['attention', 'activity', 'upcoming'].map((view) => `/overview/${view}`),
+  ...['/jobs?limit=25&recent=12', '/runs?limit=50', '/runs?state=succeeded', '/audit'],
+];
+
+function otherPaths(): Record<string, string> {
   const ago = (days: number): string => new Date(Date.now() - days * day).toISOString();
   const paths = [
-    ...['', '?prefix=team7.', '?state=stopped', '/team7.job7', '/team7.job7/why'].map((rest) => `/jobs${rest}`),
-    ...['', '?job=team7.job7', '?job=bench.timer', '?key=order-123456'].map((rest) => `/runs${rest}`),
-    ...['scheduled', 'succeeded', 'failed'].map((state) => `/runs?state=${state}`),
-    ...['/audit', '/dead-letters', '/workers', '/diagnosis'],
+    ...['?prefix=team7.', '?state=stopped', '?search=nothing'].map((rest) => `/jobs${rest}`),
+    ...['', '/why', '/graph'].map((rest) => `/jobs/team7.job7${rest}`),
+    ...['job=team7.job7', 'job=bench.timer', 'key=order-123456', 'state=scheduled', 'state=failed'].map(
+      (rest) => `/runs?${rest}`,
+    ),
+    ...['/dead-letters', '/workers', '/diagnosis'],
   ];
   return {
     ...Object.fromEntries(paths.map((path) => [path, path])),
@@ -34,15 +42,22 @@ function queryPaths(): Record<string, string> {
 export async function queryTimes(tables: LoadedTables): Promise<Record<string, number>> {
   await tables.topUp();
   const { child, url } = await startService({ ...variables, BELFRY_MYSQL_URL: tables.database.url }, 'api');
-  const times: Record<string, number> = {};
-  for (const [name, path] of Object.entries(queryPaths())) {
+  const timeOf = async (path: string, bearer?: string): Promise<number> => {
     const samples: number[] = [];
     while (samples.length < 5) {
       const start = performance.now();
-      await callApi(url, path);
+      await callApi(url, path, undefined, bearer);
       samples.push(performance.now() - start);
     }
-    times[name] = percentile(samples, 0.5);
+    return percentile(samples, 0.5);
+  };
+  const times: Record<string, number> = {};
+  for (const path of pagePaths) times[path] = await timeOf(path);
+  for (const [name, path] of Object.entries(otherPaths())) times[name] = await timeOf(path);
+  // A tenth of the jobs and history, and one job with all the timers.
+  for (const prefix of ['team7.', 'bench.']) {
+    const { token } = JSON.parse(await callApi(url, '/tokens', { name: prefix, role: 'viewer', prefixes: [prefix] }));
+    for (const path of pagePaths) times[`${path}, as ${prefix}*`] = await timeOf(path, token);
   }
   await child.stop();
   return times;

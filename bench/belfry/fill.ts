@@ -29,6 +29,7 @@ export class LoadedTables {
     await this.copy('belfry_jobs', `belfry_jobs WHERE job = 'model'`, sizes.loadedJobs, (n) => ({
       job: this.jobOf(n),
       definition: `REPLACE(definition, 'model', ${this.jobOf(n)})`,
+      keywords: `REPLACE(keywords, 'model', ${this.jobOf(n)})`,
     }));
     await this.copy('belfry_runs', `models WHERE state = 'scheduled'`, sizes.loadedTimers, (n) => ({
       run_key: `CONCAT('order-', ${n})`,

@@ -24,8 +24,8 @@ export async function startService(
 }
 
 /** Gives the body of the answer. With `body`, it is a POST. */
-export async function callApi(url: string, path: string, body?: unknown): Promise<string> {
-  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+export async function callApi(url: string, path: string, body?: unknown, bearer = token): Promise<string> {
+  const headers = { authorization: `Bearer ${bearer}`, 'content-type': 'application/json' };
   const request = body ? { method: 'POST', body: JSON.stringify(body) } : {};
   const response = await fetch(`${url}/api/v1${path}`, { headers, ...request });
   const text = await response.text();

@@ -26,7 +26,7 @@ function countFailures(ledger: Ledger, job: JobRow, group: RunRow[]): void {
   job.failures++;
   const { nextSlot } = job;
   if (job.failures >= suspendAfter && job.state === 'active')
-    suspend(ledger, job, `${job.failures} runs failed in a row`);
+    suspend(ledger, job, job.failures === 1 ? 'a run failed' : `${job.failures} runs failed in a row`);
   // Slots that were already due stay on the clock, for the firing loop to record as missed.
   if (job.state === 'suspended' && nextSlot !== null && nextSlot <= ledger.now) planSlot(job, nextSlot);
 }

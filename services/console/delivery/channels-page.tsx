@@ -34,7 +34,7 @@ function columns(): Column<ChannelStatus>[] {
         <>
           <State of={state} />
           <div className="quiet small">{shorten(cause)}</div>
-          <div className="quiet small">{until && t('Tried again at {time}', { time: formatTime(until) })}</div>
+          <div className="quiet small">{until && t('Next try at {time}', { time: formatTime(until) })}</div>
         </>
       ),
     },

@@ -44,14 +44,14 @@ function Field({ spec, value, error, onChange }: FieldProps): ReactNode {
     description: hint,
     withAsterisk: isNeeded,
     'aria-required': isNeeded,
-    disabled: isFixed,
+    variant: isFixed ? 'filled' : undefined,
   };
   const typed = {
     ...common,
     placeholder: example,
     onChange: ({ target }: { target: { value: string } }) => onChange(fromText(spec, target.value)),
   };
-  if (options) return <NativeSelect {...typed} data={options} value={text} />;
+  if (options) return <NativeSelect {...typed} data={options} disabled={isFixed} value={text} />;
   if (kind === 'yaml') return <YamlInput {...common} placeholder={example} value={value} onChange={onChange} />;
   if (kind === 'time') return <TimeInput {...common} value={text} onChange={onChange} />;
   if (kind === 'lines') return <Textarea {...typed} rows={4} resize="vertical" defaultValue={text} />;
@@ -71,6 +71,7 @@ function Field({ spec, value, error, onChange }: FieldProps): ReactNode {
       <TextInput
         {...typed}
         defaultValue={text}
+        readOnly={isFixed}
         list={suggestions && listId}
         autoComplete="off"
         autoCapitalize="off"

@@ -1,5 +1,5 @@
-import { ActionIcon, Button, Menu, useComputedColorScheme, useMantineColorScheme } from '@mantine/core';
-import { Check, ChevronDown, LogOut, Moon, Sun } from 'lucide-react';
+import { ActionIcon, Button, Menu, Text, useComputedColorScheme, useMantineColorScheme } from '@mantine/core';
+import { Check, LogOut, Moon, Sun, UserRound } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Access } from '../../../schemas/token.js';
 import { signOut } from '../api/session.js';
@@ -39,8 +39,11 @@ export function AccountMenu({ access }: { access: Access }): ReactNode {
   return (
     <Menu position="bottom-end" withInitialFocusPlaceholder={false}>
       <Menu.Target>
-        <Button variant="default" size="xs" maw="30vw" rightSection={<ChevronDown size={14} />}>
-          {access.name}
+        <Button variant="default" size="xs" px={7} aria-label={access.name} flex="none">
+          <UserRound size={16} />
+          <Text component="span" inherit visibleFrom="xs" ml={6} maw="12rem" truncate>
+            {access.name}
+          </Text>
         </Button>
       </Menu.Target>
       <Menu.Dropdown maw={300}>

@@ -88,7 +88,7 @@ export function Shell({ access, children }: { access: Access; children: ReactNod
             aria-label={t('Menu')}
             aria-expanded={isOpen}
           />
-          <Text component={Link} href="/" mr="auto">
+          <Text component={Link} href="/" mr="auto" c="inherit">
             <Brand />
           </Text>
           <LanguageButton />

@@ -114,7 +114,11 @@ export function JobActions({ job, isRow }: { job: Job; isRow?: boolean }): React
       of={[
         state === 'active' && run(key, navigate),
         state === 'active' ? stop(key) : start(key),
-        state !== 'active' && { ...run(key, navigate), tone: undefined },
+        state !== 'active' && {
+          ...run(key, navigate),
+          tone: undefined,
+          effect: t('The run will wait until the job is started.'),
+        },
         state === 'active' && nextFireAt !== null && postpone(key, nextFireAt),
         hasSlots && backfill(key),
         remove(key, () => isRow || navigate('/jobs')),

@@ -11,6 +11,7 @@ import { Card, Facts, Note, Page } from '../parts/page.js';
 import { State } from '../parts/states.js';
 import { Code, Time } from '../parts/values.js';
 import { preferences } from '../words/preferences.js';
+import { withShownTimes } from '../words/times.js';
 import { type Phrase, t } from '../words/words.js';
 import { DependencyGraph } from './graph.js';
 import { History } from './history.js';
@@ -101,7 +102,7 @@ export function JobPage({ jobKey, tab }: { jobKey: string; tab: string | undefin
       <Loaded query={query}>
         {(job) => (
           <>
-            {job.warnings.length > 0 && <Note tone="warn">{job.warnings.join('\n')}</Note>}
+            {job.warnings.length > 0 && <Note tone="warn">{withShownTimes(job.warnings)}</Note>}
             <Summary job={job} />
             <Views job={job.key} tab={tab} />
           </>

@@ -9,6 +9,7 @@ import { nameOf, State, stateOptions, toneOf } from '../parts/states.js';
 import { type Column, PagedTable } from '../parts/table.js';
 import { JobLink, shorten, Time } from '../parts/values.js';
 import { preferences } from '../words/preferences.js';
+import { withShownTimes } from '../words/times.js';
 import { t } from '../words/words.js';
 import { JobActions, NewJobButton } from './job-actions.js';
 
@@ -37,11 +38,11 @@ function columns(): Column<ListedJob>[] {
     },
     {
       name: t('Schedule'),
-      cell: ({ description, warnings: [warning] }) => (
+      cell: ({ description, warnings }) => (
         <>
           {description}
           <div className="toned small" data-tone="warn">
-            {shorten(warning ?? null, 90)}
+            {shorten(withShownTimes(warnings.slice(0, 1)), 110)}
           </div>
         </>
       ),

@@ -5,6 +5,7 @@ import { FilterBar, TextFilter, TimeFilter, useFilters } from '../parts/filters.
 import { Loaded } from '../parts/loaded.js';
 import { Note } from '../parts/page.js';
 import { RunTable } from '../runs/run-table.js';
+import { withShownTimes } from '../words/times.js';
 import { t } from '../words/words.js';
 
 export function Why({ job }: { job: string }): ReactNode {
@@ -18,7 +19,7 @@ export function Why({ job }: { job: string }): ReactNode {
       <Loaded query={useApi<Explanation>(`/jobs/${job}/why`, key ? { key } : { at })}>
         {({ sentences, runs }) => (
           <>
-            <Note tone="busy">{sentences.join('\n')}</Note>
+            <Note tone="busy">{withShownTimes(sentences)}</Note>
             {runs.length > 0 && <RunTable runs={runs} />}
           </>
         )}

@@ -98,7 +98,6 @@ function Reach(token: Token): ReactNode {
 }
 
 export function TokensPage(): ReactNode {
-  const never = <span className="quiet">{t('Never')}</span>;
   return (
     <Page
       title={t('Tokens')}
@@ -131,12 +130,14 @@ export function TokensPage(): ReactNode {
             {
               name: t('Last used'),
               isWhole: true,
-              cell: ({ lastUsedAt }) => (lastUsedAt ? <Time at={lastUsedAt} /> : never),
+              cell: ({ lastUsedAt }) =>
+                lastUsedAt ? <Time at={lastUsedAt} /> : <span className="quiet">{t('Not yet')}</span>,
             },
             {
               name: t('Expires'),
               isWhole: true,
-              cell: ({ expiresAt }) => (expiresAt ? <Time at={expiresAt} /> : never),
+              cell: ({ expiresAt }) =>
+                expiresAt ? <Time at={expiresAt} /> : <span className="quiet">{t('Never')}</span>,
             },
             { cell: (token) => <Actions row={token.name} of={[token.state !== 'revoked' && revoke(token)]} /> },
           ]}

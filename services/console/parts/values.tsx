@@ -29,9 +29,23 @@ export function Time({
   );
 }
 
+/** A key that must wrap does so after a dot. */
+function breakable(key: string): ReactNode {
+  const end = key.indexOf('.') + 1;
+  return end === 0 ? (
+    key
+  ) : (
+    <>
+      {key.slice(0, end)}
+      <wbr />
+      {breakable(key.slice(end))}
+    </>
+  );
+}
+
 export function JobLink({ job }: { job: string | null }): ReactNode {
   if (!job) return null;
-  if (!job.startsWith(deliveryPrefix)) return <Link href={`/jobs/${job}`}>{job}</Link>;
+  if (!job.startsWith(deliveryPrefix)) return <Link href={`/jobs/${job}`}>{breakable(job)}</Link>;
   return <Link href="/channels">{t('Channel {name}', { name: job.slice(deliveryPrefix.length) })}</Link>;
 }
 

@@ -12,7 +12,7 @@ import { Code, Folded, JobLink, Json, Time } from '../parts/values.js';
 import { type Phrase, t } from '../words/words.js';
 import { LiveLog } from './live-log.js';
 import { isFinal, RunActions } from './run-actions.js';
-import { RunTable, shardOf, spanOrNothing } from './run-table.js';
+import { RunTable, reasonOf, shardOf, spanOrNothing } from './run-table.js';
 import { Timeline } from './timeline.js';
 
 function Summary({ run }: { run: RunDetail }): ReactNode {
@@ -114,7 +114,7 @@ function Payloads({ of }: { of: [Phrase, unknown][] }): ReactNode {
 }
 
 function Details({ run }: { run: RunDetail }): ReactNode {
-  const remarks = [run.reason, run.state !== 'succeeded' && run.error].filter(Boolean);
+  const remarks = [reasonOf(run), run.state !== 'succeeded' && run.error].filter(Boolean);
   return (
     <>
       {remarks.length > 0 && <Note tone={toneOf(run.state)}>{remarks.join('\n')}</Note>}

@@ -5,7 +5,7 @@ import { ChoiceFilter } from '../parts/filters.js';
 import { State, sourceNames, stateOptions } from '../parts/states.js';
 import { type Column, Table } from '../parts/table.js';
 import { JobLink, shorten, Time } from '../parts/values.js';
-import { between, formatSpan } from '../words/times.js';
+import { between, formatSpan, withShownTimes } from '../words/times.js';
 import { t } from '../words/words.js';
 
 export function spanOrNothing(from: string | null, to: string | null): string | null {
@@ -17,12 +17,18 @@ export function shardOf({ shard, shards }: Run): string | false {
   return shards > 1 && t('Shard {shard} of 0–{last}', { shard, last: shards - 1 });
 }
 
-function Outcome({ run: { state, attempt, error, reason } }: { run: Run }): ReactNode {
+/** Without the word at its start, which is for programs. */
+export function reasonOf({ reason }: Run): string | null {
+  return reason && withShownTimes([reason.replace(/^[a-z-]+: (?=[A-Z])/, '')]);
+}
+
+function Outcome({ run }: { run: Run }): ReactNode {
+  const { state, attempt, error } = run;
   return (
     <>
       <State of={state} />{' '}
       <span className="quiet small whole">{attempt > 1 && t('Attempt {attempt}', { attempt })}</span>
-      <div className="quiet small">{state !== 'succeeded' && shorten(error ?? reason, 90)}</div>
+      <div className="quiet small">{state !== 'succeeded' && shorten(error ?? reasonOf(run), 90)}</div>
     </>
   );
 }

@@ -1,3 +1,4 @@
+import { Group } from '@mantine/core';
 import { Activity } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api, type Query, withQuery } from '../api/request.js';
@@ -34,8 +35,10 @@ export function RunsPage(): ReactNode {
           <TextFilter name="key" label={t('Business key')} hint={t('Such as an order number')} />
           <TextFilter name="job" label={t('Job')} hint={t('The whole key')} />
           <RunStateFilter />
-          <TimeFilter name="from" label={t('From')} />
-          <TimeFilter name="to" label={t('To')} />
+          <Group gap="xs">
+            <TimeFilter name="from" label={t('From')} />
+            <TimeFilter name="to" label={t('To')} />
+          </Group>
         </FilterBar>
         <PagedTable
           path="/runs"

@@ -15,6 +15,9 @@ interface Step {
 }
 
 function stepsOf(run: RunDetail): Step[] {
+  const isRunning = run.state === 'running';
+  // A run that is unconfirmed or retrying has not finished, but its attempt has.
+  const end = isRunning ? new Date().toISOString() : (run.finishedAt ?? run.attempts.at(-1)?.finishedAt ?? null);
   const steps: (Omit<Step, 'at'> & { at: string | null })[] = [
     { name: 'Planned', at: run.scheduledFor },
     { name: 'Fired', at: run.firedAt, spent: 'Waiting to be fired' },
@@ -25,8 +28,8 @@ function stepsOf(run: RunDetail): Step[] {
     },
     { name: 'Started', at: run.startedAt, spent: 'Waiting for a free slot or its turn' },
     {
-      name: 'Finished',
-      at: run.finishedAt,
+      name: isRunning ? 'Now' : 'Finished',
+      at: end,
       spent: run.startedAt ? 'In the handler' : 'Waiting',
       tone: toneOf(run.state),
     },

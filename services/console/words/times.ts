@@ -47,6 +47,13 @@ export function formatTime(moment: Moment, zone?: string): string {
   return Object.values(wallClock(moment, zone)).join(' ');
 }
 
+/** The server's sentences give their times in UTC. */
+export function withShownTimes(sentences: string[]): string {
+  return sentences
+    .join('\n')
+    .replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g, (time) => (Date.parse(time) ? formatTime(time) : time));
+}
+
 export function formatClock(moment: Moment): string {
   return wallClock(moment).clock.slice(0, 5);
 }
