@@ -1,12 +1,26 @@
 import type { Page } from '../../schemas/messages.js';
 import { type RecentRun, type Run, type RunFilter, runStates } from '../../schemas/run.js';
-import { inScope, isDeliverySql, type Scope } from '../access/access.js';
+import { inScope, isDeliverySql, reaches, type Scope } from '../access/access.js';
 import type { PageRequest } from '../store/page.js';
-import { findNewestIds } from '../store/search.js';
+import { findNewestIds, selectIds } from '../store/search.js';
 import { allOf, chunks, type Sql, sql, unionAll } from '../store/sql.js';
 import type { Database } from '../store/store.js';
 import { presentRun } from './present-run.js';
 import { runsTable } from './run-row.js';
+
+// SQLite takes 500 parts in a UNION.
+const jobsPerStatement = 50;
+
+/** The jobs that a filter leaves, deleted ones too, unless they are more than one statement can take. */
+async function fewJobs(database: Database, filter: RunFilter & Scope): Promise<string[] | undefined> {
+  if (filter.job) return reaches(filter, filter.job) ? [filter.job] : [];
+  const scope = inScope(filter);
+  if (!scope) return undefined;
+  const rows = await database.rows<{ job: string }>(
+    sql`SELECT job FROM belfry_jobs WHERE ${scope} LIMIT ${jobsPerStatement + 1}`,
+  );
+  return rows.length > jobsPerStatement ? undefined : rows.map(({ job }) => job);
+}
 
 /** The ids of the newest runs that match, below `cursor`. A `parent` must be within the scope. */
 export async function findRunIds(
@@ -15,6 +29,7 @@ export async function findRunIds(
   page: PageRequest<number>,
 ): Promise<number[]> {
   const { job, state, key, parent, from, to } = filter;
+  const { limit, cursor } = page;
   const scope = inScope(filter);
   const conditions = allOf(
     scope && (parent ? sql`(${scope} OR ${isDeliverySql})` : scope),
@@ -25,17 +40,18 @@ export async function findRunIds(
     from && sql`scheduled_for >= ${Date.parse(from)}`,
     to && sql`scheduled_for <= ${Date.parse(to)}`,
   );
-  const index = key ? 'runs_once' : parent ? 'runs_by_parent' : job && !from && !to ? 'runs_by_job' : undefined;
-  if (!index) return findNewestIds(database, runsTable.name, conditions, page);
-  const { limit, cursor } = page;
-  const newest = (more?: Sql): Sql =>
+  const newest = (index: string, where: Sql): Sql =>
     sql`SELECT id FROM belfry_runs ${database.dialect.useIndex(index)}
-        WHERE ${allOf(conditions, more, cursor !== undefined && sql`id < ${cursor}`)} ORDER BY id DESC LIMIT ${limit}`;
-  // The index by job is in order of id within each state, so the newest of every state are merged.
-  const merged = (): Sql =>
-    sql`${unionAll(runStates.map((each) => newest(sql`state = ${each}`)))} ORDER BY id DESC LIMIT ${limit}`;
-  const rows = await database.rows<{ id: number }>(index === 'runs_by_job' && !state ? merged() : newest());
-  return rows.map(({ id }) => id);
+        WHERE ${allOf(where, cursor !== undefined && sql`id < ${cursor}`)} ORDER BY id DESC LIMIT ${limit}`;
+  if (key || parent) return selectIds(database, newest(key ? 'runs_once' : 'runs_by_parent', conditions));
+  if (from || to) return findNewestIds(database, runsTable.name, conditions, page);
+  const jobs = await fewJobs(database, filter);
+  if (!jobs) return findNewestIds(database, runsTable.name, conditions, page, scope && 'runs_by_job');
+  // The index by job is in order of id within each job and state, so the newest of each pair are merged.
+  const parts = jobs.flatMap((each) =>
+    (state ? [state] : runStates).map((one) => newest('runs_by_job', sql`job = ${each} AND state = ${one}`)),
+  );
+  return parts.length === 0 ? [] : selectIds(database, sql`${unionAll(parts)} ORDER BY id DESC LIMIT ${limit}`);
 }
 
 export async function listRuns(
@@ -52,8 +68,6 @@ export async function listRuns(
 
 /** Waiting and cancelled timers would crowd out all that says how a job is doing. */
 const tellingStates = ['running', 'retrying', 'unconfirmed', 'succeeded', 'failed', 'skipped'] as const;
-// SQLite takes 500 parts in a UNION.
-const jobsPerStatement = 50;
 
 /** The newest runs of each job, from the index alone. */
 export async function recentRuns(database: Database, jobs: string[], count: number): Promise<Map<string, RecentRun[]>> {

@@ -4,6 +4,10 @@ import type { Database } from './store.js';
 
 const recentRows = 10_000;
 
+export async function selectIds(database: Database, statement: Sql): Promise<number[]> {
+  return (await database.rows<{ id: number }>(statement)).map(({ id }) => id);
+}
+
 /**
  * The ids of the newest rows that match, where no one index is in that order. What is common is found among the latest
  * rows, and what is rare by sorting the few entries of its own index. Left alone, a database reads the whole table.
@@ -13,20 +17,22 @@ export async function findNewestIds(
   table: Sql,
   conditions: Sql,
   { limit, cursor = Number.POSITIVE_INFINITY }: PageRequest<number>,
+  index?: string,
 ): Promise<number[]> {
-  const idsOf = async (statement: Sql): Promise<number[]> =>
-    (await database.rows<{ id: number }>(statement)).map(({ id }) => id);
-  const [newest] = await idsOf(sql`SELECT id FROM ${table} ORDER BY id DESC LIMIT 1`);
+  const [newest] = await selectIds(database, sql`SELECT id FROM ${table} ORDER BY id DESC LIMIT 1`);
   const last = Math.min(newest ?? 0, cursor - 1);
   const first = last - recentRows;
-  const recent = await idsOf(
+  const recent = await selectIds(
+    database,
     sql`SELECT id FROM ${table} ${database.dialect.inIdOrder}
         WHERE id BETWEEN ${first} AND ${last} AND ${conditions} ORDER BY id DESC LIMIT ${limit}`,
   );
   if (recent.length === limit || first <= 1) return recent;
   // The sums hide the primary key from the planner.
-  const older = await idsOf(
-    sql`SELECT id FROM ${table} WHERE id + 0 < ${first} AND ${conditions} ORDER BY id + 0 DESC LIMIT ${limit - recent.length}`,
+  const older = await selectIds(
+    database,
+    sql`SELECT id FROM ${table} ${index ? database.dialect.useIndex(index) : sql``}
+        WHERE id + 0 < ${first} AND ${conditions} ORDER BY id + 0 DESC LIMIT ${limit - recent.length}`,
   );
   return [...recent, ...older];
 }
