@@ -15,6 +15,8 @@ export interface Session {
   addCrons(keys: string[], cron: string): Promise<void>;
   /** Whether the store has the outcomes of the session's first `count` runs. */
   hasFinished(count: number): Promise<boolean>;
+  /** How many timers the store holds that are not due. */
+  countWaiting(): Promise<number>;
   /** Stops it, and gives the handler's own account beside the store's. */
   close(): Promise<{ calls: Call[]; succeeded: number }>;
 }

@@ -3,17 +3,19 @@ import { cluster } from './belfry/cluster.js';
 import type { LoadedTables } from './belfry/fill.js';
 import { callApi, startService } from './belfry/service.js';
 import type { Sizes } from './sizes.js';
-import { burst, percentile } from './workloads.js';
+import { type Burst, burst, percentile } from './workloads.js';
 
 const day = 86_400_000;
 
-/** The runs a second of a burst that shares the database with the purge. */
-export async function loadedBurst(tables: LoadedTables, sizes: Sizes): Promise<number> {
+/** A burst that shares the database with the purge. */
+export async function loadedBurst(tables: LoadedTables, sizes: Sizes): Promise<Burst> {
   await tables.topUp();
-  const { rate } = await burst(cluster(undefined, tables.database), sizes);
+  const result = await burst(cluster(undefined, tables.database), sizes, async ({ database }) => ({
+    'rows deleted': await database.status('Innodb_rows_deleted'),
+  }));
   const left = await tables.countOld();
   if (left === 0 || left >= sizes.loadedHistory) throw new Error('The purge was not at work through the burst');
-  return rate;
+  return result;
 }
 
 /** What the console asks as its main pages open. A team's token asks these too. */

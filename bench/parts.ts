@@ -47,11 +47,7 @@ export const parts = {
       noteBurst(figures, contender.name, await burst(contender, sizes, cpuCounters));
   }),
   quartz: eachRound(async ({ sizes, figures }) => {
-    noteBurst(
-      figures,
-      quartz.name,
-      await burst(quartz, { warmUp: sizes.quartzWarmUp, burst: sizes.quartzBurst }, cpuCounters),
-    );
+    noteBurst(figures, quartz.name, await burst(quartz, { ...sizes, burst: sizes.quartzBurst }, cpuCounters));
   }),
   herd: contest('herd, p99 ms', herd),
   steady: contest('steady, p99 ms', steady),
@@ -84,9 +80,11 @@ export const parts = {
       figures.note('loaded, runs/s', { 'empty tables': (await burst(cluster(), sizes)).rate }),
     )(bench);
     await tables.fill();
-    await eachRound(async () => figures.note('loaded, runs/s', { 'full tables': await loadedBurst(tables, sizes) }))(
-      bench,
-    );
+    await eachRound(async () => {
+      const { rate, perRun } = await loadedBurst(tables, sizes);
+      figures.note('loaded, runs/s', { 'full tables': rate });
+      figures.note('loaded, for each run', perRun);
+    })(bench);
     figures.note('loaded, ms', await queryTimes(tables));
     await tables.database.drop();
   },

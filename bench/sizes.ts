@@ -1,7 +1,6 @@
 export const fullSizes = {
   warmUp: 2000,
   burst: 20_000,
-  quartzWarmUp: 200,
   quartzBurst: 3000,
   herd: 5000,
   steadyPerSecond: 200,
@@ -19,7 +18,6 @@ export type Sizes = typeof fullSizes;
 export const tinySizes: Sizes = {
   warmUp: 10,
   burst: 100,
-  quartzWarmUp: 5,
   quartzBurst: 20,
   herd: 50,
   steadyPerSecond: 50,

@@ -69,7 +69,10 @@ export async function ingest(contender: Contender, sizes: Sizes): Promise<number
     const timers = Array.from({ length: sizes.ingest }, (_, index) => ({ key: trial.newKey(), at: tomorrow + index }));
     const start = Date.now();
     await trial.session.setTimers(timers);
-    return (1000 * sizes.ingest) / (Date.now() - start);
+    const rate = (1000 * sizes.ingest) / (Date.now() - start);
+    const stored = await trial.session.countWaiting();
+    if (stored !== sizes.ingest) throw new Error(`${sizes.ingest} timers were sent, and ${stored} are stored`);
+    return rate;
   };
   return (await runTrial(contender, sizes.warmUp, store)).result;
 }

@@ -57,6 +57,8 @@ export async function sessionOn({ processes, ledger, reader, send, remove }: Dep
     // The store is asked only once every handler has been called, since asking is work for it too.
     hasFinished: async (count) =>
       ledger.count() >= count && !(await reader.number(`SELECT 1 FROM belfry_runs WHERE state = 'running' LIMIT 1`)),
+    countWaiting: () =>
+      reader.number(`SELECT COUNT(*) FROM belfry_runs WHERE id > ${firstRun} AND state = 'scheduled'`),
     close: async () => {
       await Promise.all(processes.map((child) => child.stop()));
       const succeeded = await reader.number(

@@ -24,7 +24,7 @@ async function open(): Promise<Session> {
   return {
     processes: [worker],
     setTimers: async (timers) => {
-      for (const batch of chunks(timers, requestSize)) {
+      const sends = [...chunks(timers, requestSize)].map((batch) => async () => {
         const timestamp = Date.now();
         const jobs = batch.map(({ key, at }) => ({
           name: key,
@@ -32,7 +32,13 @@ async function open(): Promise<Session> {
           opts: { jobId: key, timestamp, delay: Math.max(at - timestamp, 0) },
         }));
         await queue.addBulk(jobs);
-      }
+      });
+      // Two batches are under way at once, so that Redis stores one while the client builds the next.
+      await Promise.all(
+        [0, 1].map(async () => {
+          for (let send = sends.shift(); send; send = sends.shift()) await send();
+        }),
+      );
     },
     addCrons: async (keys, pattern) => {
       for (const batch of chunks(keys, requestSize)) {
@@ -40,6 +46,7 @@ async function open(): Promise<Session> {
       }
     },
     hasFinished: async (count) => (await redis.zcard('bull:bench:completed')) >= count,
+    countWaiting: () => queue.getDelayedCount(),
     close: async () => {
       await worker.stop();
       const succeeded = await queue.getCompletedCount();

@@ -41,6 +41,7 @@ async function open(): Promise<Session> {
     addCrons: () => Promise.reject(new Error('Quartz is measured on timers only')),
     // Quartz keeps no history: it stores an outcome by deleting the trigger.
     hasFinished: async () => !(await database.number('SELECT 1 FROM QRTZ_TRIGGERS LIMIT 1')),
+    countWaiting: () => database.number('SELECT COUNT(*) FROM QRTZ_TRIGGERS'),
     close: async () => {
       await peer.stop();
       const left = await database.number('SELECT COUNT(*) FROM QRTZ_TRIGGERS');

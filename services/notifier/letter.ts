@@ -38,6 +38,7 @@ export async function letterOf({ store, settings }: Runtime, run: RunContext): P
     message: message ?? (await storedMessage(store, row, report)),
     channel: run.params as Channel,
     mention,
+    traceparent: run.traceparent,
     to: to ? { name: subscriber?.name ?? '', address: to } : undefined,
     unsubscribeUrl:
       subscriber && publicUrl && `${publicUrl}${unsubscribePath}/${await unsubscribeToken(store, subscriber)}`,

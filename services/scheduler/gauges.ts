@@ -9,6 +9,9 @@ import { boundTopics } from '../../shared/tokens/tokens.js';
 import { commandGroup } from './command-consumer.js';
 import { eventGroup } from './event-readers.js';
 
+/** Each job may name a queue of its own. */
+const mostUnservedQueues = 20;
+
 function watchQueues({ metrics, store }: Runtime): void {
   const gauges = {
     belfry_queue_depth: { help: 'Runs that wait for a worker.', label: 'queue' },
@@ -19,7 +22,9 @@ function watchQueues({ metrics, store }: Runtime): void {
     const served = workers.flatMap(({ queues }) => Object.keys(queues));
     const depths = new Map(served.map((queue) => [queue, 0]));
     const ages = new Map(depths);
-    for (const { queue, waiting, since } of backlogs) {
+    const mostNamed = depths.size + mostUnservedQueues;
+    for (const { queue: name, waiting, since } of backlogs.sort((left, right) => left.since - right.since)) {
+      const queue = depths.has(name) || depths.size < mostNamed ? name : '(others)';
       depths.set(queue, (depths.get(queue) ?? 0) + waiting);
       ages.set(queue, Math.max(ages.get(queue) ?? 0, (now - since) / 1000));
     }

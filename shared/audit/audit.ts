@@ -2,7 +2,7 @@ import type { Reply } from '../../schemas/command.js';
 import { parseJson } from '../../schemas/json.js';
 import type { AuditEntry, Page } from '../../schemas/messages.js';
 import { toIso } from '../../schemas/time.js';
-import { inScope, type Scope } from '../access/access.js';
+import { inScope, isDeliverySql, type Scope } from '../access/access.js';
 import type { PageRequest } from '../store/page.js';
 import { findNewestIds } from '../store/search.js';
 import { allOf, chunks, sql } from '../store/sql.js';
@@ -83,6 +83,8 @@ function presentEntry(row: CommandRow): AuditEntry {
 
 export interface AuditFilter extends Scope {
   job?: string | undefined;
+  /** Beside its scope, this actor is shown what it did to no job, or to a channel. */
+  reader?: string;
   types?: string[];
   until?: number;
 }
@@ -90,7 +92,7 @@ export interface AuditFilter extends Scope {
 /** Newest first. */
 export async function listAudit(
   database: Database,
-  { job, types, until, prefixes }: AuditFilter,
+  { job, types, until, prefixes, reader }: AuditFilter,
   { limit, cursor }: PageRequest<number>,
 ): Promise<Page<AuditEntry>> {
   const conditions = allOf(
@@ -99,7 +101,8 @@ export async function listAudit(
     until !== undefined && sql`applied_at <= ${until}`,
     cursor !== undefined && sql`id < ${cursor}`,
   );
-  const scope = inScope({ prefixes });
+  const jobs = inScope({ prefixes });
+  const scope = jobs && reader ? sql`((${jobs}) OR (actor = ${reader} AND (job IS NULL OR (${isDeliverySql}))))` : jobs;
   const ids =
     scope &&
     (await findNewestIds(database, commandsTable.name, allOf(conditions, scope), { limit: limit + 1, cursor }));

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { Reply } from '../../schemas/command.js';
 import { messageOf, Refusal, refusal } from '../../schemas/errors.js';
 import { isRecord, parseJson, stringifyJson } from '../../schemas/json.js';
@@ -55,6 +56,11 @@ async function carryOut(ledger: Ledger, presenter: JobPresenter, order: Order): 
   }
 }
 
+/** A refusal that is in the audit, and leaves the command's id as it was. */
+function recordedAside(order: Order, verdict: Refusal): Decision {
+  return { order: { ...order, identity: digestOf(randomUUID()) }, verdict, isRecorded: true };
+}
+
 async function decide(ledger: Ledger, orders: Order[]): Promise<Decision[]> {
   const { transaction } = ledger;
   await lockFor(
@@ -84,14 +90,16 @@ async function decide(ledger: Ledger, orders: Order[]): Promise<Decision[]> {
         'id',
         `"${order.commandId}" was used before for another command; use a new id`,
       );
-      decisions.push({
-        order,
-        verdict: earlier.bodyHash === bodyHashOf(order) ? earlier.verdict : reused,
-        isRecorded: false,
-      });
+      const isRepeat = earlier.bodyHash === bodyHashOf(order);
+      decisions.push(isRepeat ? { order, verdict: earlier.verdict, isRecorded: false } : recordedAside(order, reused));
       continue;
     }
     const verdict = await carryOut(ledger, presenter, order);
+    // The caller may come again with a better token. On the bus, that is what a replay is for.
+    if (order.via === 'http' && verdict instanceof Refusal && verdict.code === 'forbidden') {
+      decisions.push(recordedAside(order, verdict));
+      continue;
+    }
     const isRecorded =
       verdict instanceof Refusal || (!(order.content instanceof Refusal) && leavesRecord(order.content));
     decisions.push({ order, verdict, isRecorded });

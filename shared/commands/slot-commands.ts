@@ -25,7 +25,8 @@ export const postpone: CommandHandler<'postpone'> = async ({ job: key, data }, {
     const why = job.state === 'active' ? 'its trigger has planned none' : `it is ${job.state}`;
     throw refusal('conflict', 'job', `has no next slot to postpone, because ${why}`);
   }
-  const to = data.to ? Date.parse(data.to) : (group[0]?.dueAt ?? slot) + toMillis(data.by ?? '0s');
+  const from = group[0]?.dueAt ?? slot;
+  const to = data.to ? Date.parse(data.to) : from + toMillis(data.by ?? '0s');
   if (to <= slot) throw refusal('invalid', 'data.to', `must be after the next slot, ${toIso(slot)}`);
   if (group.length === 0) {
     const name = slotName(job, slot);
@@ -39,10 +40,11 @@ export const postpone: CommandHandler<'postpone'> = async ({ job: key, data }, {
   const reason = `${postponedReason}: It was moved to ${toIso(to)} ${byWhom(actor, ledger.now)}`;
   for (const run of group) Object.assign(run, { dueAt: to, reason });
   Object.assign(job, { postponedSlot: slot, postponedTo: to });
-  return runResult(group[0] as RunRow, true);
+  const [replaced, became] = [from, to].map((time) => JSON.stringify({ dueAt: toIso(time) }));
+  return { ...runResult(group[0] as RunRow, true), replaced, became };
 };
 
-export const backfill: CommandHandler<'backfill'> = async ({ job: key, data }, { ledger, actor }) => {
+export const backfill: CommandHandler<'backfill'> = async ({ job: key, data }, { ledger, actor, order }) => {
   const job = ledger.jobs.require(key);
   const { retention, catchUpRate } = ledger.runtime.settings;
   const schedule = fixedScheduleOf(job, await ledger.jobs.calendarOf(job));
@@ -67,7 +69,8 @@ export const backfill: CommandHandler<'backfill'> = async ({ job: key, data }, {
     const paced = { dueAt: ledger.now + Math.round((scheduled * 1000) / catchUpRate), droppable: false, reason };
     const group = await ledger.runs.group(name);
     const skipped = group.filter(({ state }) => state === 'skipped');
-    if (group.length === 0) ledger.create(job, 'slot', name.runKey, { ...paced, scheduledFor: slot });
+    if (group.length === 0)
+      ledger.create(job, 'slot', name.runKey, { ...paced, scheduledFor: slot, traceparent: order.traceparent });
     for (const run of skipped) ledger.move(run, 'scheduled', { ...paced, firedAt: null });
     if (group.length === 0 || skipped.length > 0) scheduled++;
   }

@@ -23,10 +23,18 @@ function outermost(prefixes: string[]): string[] {
 }
 
 /** The token that a request asks for, if this admin may make it. */
-export function planToken(admin: Access, request: TokenRequest, topics: Topics, now: number): TokenPlan {
+export function planToken(
+  admin: Access & Partial<Pick<Token, 'expiresAt'>>,
+  request: TokenRequest,
+  topics: Topics,
+  now: number,
+): TokenPlan {
   const { name, role, prefixes, commandTopic: topic, expiresIn, expiresAt: until } = request;
   const { secrets = [], channels = [], topics: granted = [], lists = [] } = request;
-  const expiresAt = until ? Date.parse(until) : expiresIn ? now + toMillis(expiresIn) : null;
+  const latest = admin.prefixes && admin.expiresAt ? Date.parse(admin.expiresAt) : null;
+  const expiresAt = until ? Date.parse(until) : expiresIn ? now + toMillis(expiresIn) : latest;
+  if (latest && Number(expiresAt) > latest)
+    throw forbidden(admin, 'expiresAt', `ends at ${admin.expiresAt}, and cannot make a token that outlasts it`);
   if (expiresAt !== null && expiresAt <= now) throw refusal('invalid', 'expiresAt', 'must be in the future');
   if (topic && role === 'viewer')
     throw refusal('invalid', 'commandTopic', 'is no use to a viewer, who changes nothing');

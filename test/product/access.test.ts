@@ -102,11 +102,28 @@ test("a team's jobs use only what its token was granted, and each refusal is in 
     { actor: 'billing', type: 'stop', ok: true, before: { state: 'active' }, after: { state: 'stopped' } },
   ]);
   expect(items.filter(({ ok }: { ok: boolean }) => !ok).length).toBeGreaterThan(2 * pairs.length);
+  await server.request('POST', '/apply', { jobs: [{ key: 'nonsense' }] });
+  const seen = (await team('GET', '/audit')).body.items.filter(({ type }: { type: string }) => type === 'apply');
+  expect(seen).toEqual(pairs.map(() => expect.objectContaining({ actor: 'billing', ok: false })));
+});
+
+test('a forbidden command leaves its id free for a better token, and an id used twice is in the audit', async () => {
+  const { server } = await startServer();
+  const add = { id: 'c1', type: 'add', job: 'billing.a', data: { handler: 'echo', owner: { channel: 'finance' } } };
+  expect((await (await server.issue(billing))('POST', '/commands', [add])).body).toMatchObject([{ ok: false }]);
+  await server.call('DELETE', '/tokens/billing');
+  const team = await server.issue({ ...billing, channels: ['finance'] });
+  await team('POST', '/commands', [add, add, { ...add, type: 'stop', data: {} }]);
+  expect((await team('GET', '/audit')).body.items).toMatchObject([
+    { type: 'stop', error: expect.stringContaining('used before') },
+    { type: 'add', ok: true },
+    { type: 'add', error: expect.stringContaining('not granted') },
+  ]);
 });
 
 testEmbedded('an admin with prefixes makes no token that goes further than itself', async () => {
   const { server } = await startServer();
-  const lead = await server.issue({ ...billing, role: 'admin', secrets: ['BILLING_*'] });
+  const lead = await server.issue({ ...billing, role: 'admin', secrets: ['BILLING_*'], expiresIn: '1h' });
   const make = async (wish: object) => (await lead('POST', '/tokens', { name: 'made', role: 'admin', ...wish })).status;
   const within = { prefixes: ['billing.eu.'], secrets: ['BILLING_EU_*'] };
   for (const excess of [
@@ -115,12 +132,14 @@ testEmbedded('an admin with prefixes makes no token that goes further than itsel
     { secrets: ['*'] },
     { topics: ['a'] },
     { commandTopic: 'a' },
+    { expiresIn: '2h' },
   ]) {
     expect(await make({ ...within, ...excess })).toBe(403);
   }
   expect(await make(within)).toBe(201);
   await server.issue({ name: 'wide', role: 'viewer' });
-  expect((await lead('GET', '/tokens')).body.items).toMatchObject([{ name: 'made' }, { name: 'billing' }]);
+  const { items } = (await lead('GET', '/tokens')).body;
+  expect(items).toMatchObject([{ name: 'made', expiresAt: items[1].expiresAt }, { name: 'billing' }]);
   expect((await lead('DELETE', '/tokens/wide')).status).toBe(404);
   expect((await lead('PUT', '/channels/mine', { type: 'file' })).status).toBe(403);
 });

@@ -43,6 +43,15 @@ test('the metrics tell what happened, name no job, and include each one that the
       'belfry_breaker_open{channel="ops"}': 1,
       'belfry_service_up{service="scheduler"}': 1,
     });
+  for (const command of [{ type: 'add' }, { type: 'run' }]) {
+    const each = (_: unknown, at: number) => ({
+      ...command,
+      job: `acme.${at}`,
+      data: command.type === 'add' ? { handler: 'echo', queue: `q${at}` } : {},
+    });
+    await server.call('POST', '/commands', Array.from({ length: 30 }, each));
+  }
+  await expect.poll(() => scrape(server)).toMatchObject({ 'belfry_queue_depth{queue="(others)"}': 11 });
   const series = Object.keys(await scrape(server));
   expect(series.join()).not.toContain('acme');
 
@@ -94,6 +103,12 @@ test("a traceparent on a command or an event reaches the handler's call, the run
       'heard event': trace(3),
       'heard broken': null,
     });
+
+  const hook = await startTarget();
+  await server.call('PUT', '/channels/hook', { type: 'webhook', url: hook.url });
+  await server.call('PUT', '/jobs/tells', { handler: 'notify', params: { channel: 'hook', text: 'Hello' } });
+  await server.request('POST', '/jobs/tells/run', {}, { traceparent: trace(5) });
+  await expect.poll(() => hook.calls.map(({ headers }) => headers.traceparent)).toEqual([trace(5)]);
 
   const { body } = await server.request('POST', '/jobs/fails/run', {}, { traceparent: trace(4) });
   const logged = () =>

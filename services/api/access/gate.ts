@@ -76,8 +76,10 @@ export class Gate {
     const access = await this.byToken(token);
     if (access && (access !== rootAccess || this.knownAddresses.has(address))) return access;
     if (isShut) throw tooManyGuesses();
-    if (!access) this.throttle.count(address, hashOfSecret(token));
-    else if (this.knownAddresses.size < mostKnownAddresses) this.knownAddresses.add(address);
+    if (access && this.knownAddresses.size < mostKnownAddresses) this.knownAddresses.add(address);
+    if (!access && this.throttle.count(address, hashOfSecret(token))) {
+      this.runtime.log.warn({ address }, 'A request had a token that is wrong, expired or revoked');
+    }
     return access;
   }
 }

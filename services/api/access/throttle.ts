@@ -11,12 +11,14 @@ export class Throttle {
     return (this.current(address)?.guesses.size ?? 0) >= limits.failedSignIns;
   }
 
-  /** The same guess counts once. */
-  count(address: string, guess: unknown): void {
+  /** The same guess counts once. Answers whether it is new. */
+  count(address: string, guess: unknown): boolean {
     const entry = this.current(address) ?? { guesses: new Set(), until: performance.now() + throttleWindow };
-    if (entry.guesses.size < limits.failedSignIns) entry.guesses.add(guess);
+    const isNew = entry.guesses.size < limits.failedSignIns && !entry.guesses.has(guess);
+    if (isNew) entry.guesses.add(guess);
     this.byAddress.set(address, entry);
     if (this.byAddress.size > mostAddresses) this.byAddress.delete(this.byAddress.keys().next().value as string);
+    return isNew;
   }
 
   private current(address: string): { guesses: Set<unknown>; until: number } | undefined {

@@ -23,6 +23,7 @@ import { channelOf, readChannelJob, readChannelJobs } from '../../../shared/chan
 import { addressed, createDelivery } from '../../../shared/channels/send.js';
 import { applyFile } from '../../../shared/commands/apply-file.js';
 import { deleteChannel } from '../../../shared/commands/channel-changes.js';
+import { stateChange } from '../../../shared/commands/context.js';
 import { type JobRow, settingsOf } from '../../../shared/jobs/job-row.js';
 import { liveWorkers, missingWorker } from '../../../shared/roster/roster.js';
 import { readRun } from '../../../shared/runs/read-runs.js';
@@ -102,13 +103,11 @@ async function test(call: ChannelCall): Promise<RunDetail> {
 async function reset(call: ChannelCall): Promise<ChannelStatus> {
   const { store, coordination } = call.runtime;
   const job = await jobInSight(call);
-  await new BreakerState(coordination, channelOf(settingsOf(job))).close().catch(coordinationAway);
-  await recordCall(
-    call,
-    store,
-    { type: 'reset-breaker', job: job.job, data: call.path, result: 'updated' },
-    await store.now(),
-  );
+  const [breaker, now] = [new BreakerState(coordination, channelOf(settingsOf(job))), await store.now()];
+  const { state } = await breaker.status(now).catch(coordinationAway);
+  await breaker.close().catch(coordinationAway);
+  const deed: Deed = { type: 'reset-breaker', job: job.job, data: call.path, result: 'updated' };
+  await recordCall(call, store, { ...deed, ...stateChange(state, 'closed') }, now);
   return statusOf(call.runtime, job);
 }
 

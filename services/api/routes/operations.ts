@@ -24,7 +24,8 @@ export const operationRoutes: Route[] = [
     summary: 'List who changed what, newest first.',
     query: fields({ job: jobKey.optional(), ...paging }),
     response: pageSchema(auditEntrySchema),
-    handle: ({ runtime, access: { prefixes }, query }) => listAudit(runtime.store, { job: query.job, prefixes }, query),
+    handle: ({ runtime, access: { prefixes, name }, query }) =>
+      listAudit(runtime.store, { job: query.job, prefixes, reader: name }, query),
   }),
   route({
     method: 'GET',

@@ -41,16 +41,19 @@ const peopleSchema = z.preprocess(
 const importQuery = fields({ encoding: z.string().max(40).optional().describe('Of a CSV file that is not UTF-8.') });
 
 function audited<Result>(
-  call: Call<z.infer<typeof listPath>>,
+  call: Call<z.infer<typeof listPath> & { email?: string }>,
   type: string,
   data: object,
   work: (transaction: Transaction) => Promise<Result>,
 ): Promise<Result> {
-  requireSight(call.access, 'lists', call.path.list, 'list');
+  const { list, email } = call.path;
+  requireSight(call.access, 'lists', list, 'list');
   return call.runtime.store.transaction(async (transaction) => {
+    const before = email ? await findSubscriber(transaction, list, email) : undefined;
+    const replaced = before && JSON.stringify({ email, name: before.name, state: before.state });
     const result = await work(transaction);
     const became = JSON.stringify(result);
-    await recordCall(call, transaction, { type, data, became, result: 'updated' }, transaction.now);
+    await recordCall(call, transaction, { type, data, replaced, became, result: 'updated' }, transaction.now);
     return result;
   });
 }

@@ -13,7 +13,8 @@ function create(call: Call): Promise<NewToken> {
   const request = parse(tokenRequestSchema, call.json());
   return runtime.store.transaction(async (transaction) => {
     const { now } = transaction;
-    const made = await insertToken(transaction, planToken(access, request, runtime.topics, now));
+    const admin = (access.id && (await findToken(transaction, access.id))) || access;
+    const made = await insertToken(transaction, planToken(admin, request, runtime.topics, now));
     const became = JSON.stringify(tokenSchema.parse(made));
     await recordCall(call, transaction, { type: 'create-token', data: request, became, result: 'created' }, now);
     return made;

@@ -14,6 +14,7 @@ export interface Letter {
   mention: string[];
   to?: Mailbox | undefined;
   unsubscribeUrl?: string | undefined;
+  traceparent?: string | undefined;
 }
 
 /** Why a send did not succeed, in words that say what to fix. */

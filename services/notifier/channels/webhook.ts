@@ -22,8 +22,10 @@ export function webhook(post: Post): Driver<string, OutboundReply> {
         data: { title, text: linesIn(plainText, lines), mention },
       }),
     ],
-    send: (body, { id, channel: { url = '', secret } }, signal) =>
-      post({ url, body, headers: webhookHeaders(`msg_${id}`, Math.floor(Date.now() / 1000), body, secret) }, signal),
+    send: (body, { id, traceparent, channel: { url = '', secret } }, signal) => {
+      const signed = webhookHeaders(`msg_${id}`, Math.floor(Date.now() / 1000), body, secret);
+      return post({ url, body, headers: { ...signed, ...(traceparent && { traceparent }) } }, signal);
+    },
     classify: (reply) => (isSuccess(reply) ? undefined : faultOfStatus('The webhook', reply)),
   };
 }
