@@ -50,6 +50,11 @@ async function replay(id: string, options: CommonOptions): Promise<void> {
   if (!result.ok) throw new Error(`Dead letter ${id} still cannot be used: ${result.error}`);
 }
 
+async function remove(id: string, options: CommonOptions): Promise<void> {
+  const result = await connect(options).request('DELETE', `/dead-letters/${checked('id', deadLetterId, id)}`, {});
+  print(options, result, () => `Deleted dead letter ${id}.`);
+}
+
 export function registerEvents(program: Command): void {
   verb(program, 'emit <topic> <json>', `hand in one event as if read from a topic: ${jsonHelp}`).action(emit);
   const deadLetter = program.command('dead-letter').description('look at messages that could not be used');
@@ -57,4 +62,5 @@ export function registerEvents(program: Command): void {
     .option('--limit <count>', 'at most this many', positiveNumber, 20)
     .action(list);
   verb(deadLetter, 'replay <id>', 'read a dead letter again, once its cause is fixed').action(replay);
+  verb(deadLetter, 'delete <id>', 'drop a dead letter that will never be of use').action(remove);
 }

@@ -57,12 +57,12 @@ export function App(): ReactNode {
       </main>
     );
   }
-  const { access } = session.data;
+  const { access, hasEnded = false } = session.data;
   return access ? (
     <Shell access={access}>
       <Pages />
     </Shell>
   ) : (
-    <SignIn />
+    <SignIn hasEnded={hasEnded} />
   );
 }

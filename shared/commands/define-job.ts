@@ -135,7 +135,7 @@ export async function defineJob(
   const { key, trigger } = definition.resolved;
   const existing = ledger.jobs.existing(key);
   const addedHash = mode === 'register' ? addedHashOf(definition) : undefined;
-  if (existing && mode === 'create') throw refusal('conflict', 'key', `"${key}" is taken; use PUT to change that job`);
+  if (existing && mode === 'create') throw refusal('conflict', 'key', `"${key}" is taken; edit that job, or use PUT`);
   if (existing && existing.addedHash === addedHash) return { job: existing, change: 'unchanged' };
   if (trigger?.calendar && !(await ledger.jobs.calendars.find(trigger.calendar)))
     throw noSuchCalendar(trigger.calendar);

@@ -156,6 +156,10 @@ export async function markReplayed(database: Database, id: number): Promise<void
   await database.write(sql`UPDATE belfry_dead_letters SET replayed_at = ${database.dialect.now} WHERE id = ${id}`);
 }
 
+export function deleteDeadLetter(database: Database, id: number): Promise<unknown> {
+  return lettersTable.delete(database, [id]);
+}
+
 /** Answers whether there may be more. */
 export async function purgeDeadLetters(database: Database, cutoff: number): Promise<boolean> {
   return (await lettersTable.deleteFound(database, sql`WHERE stored_at < ${cutoff} ORDER BY stored_at LIMIT 100`)) > 0;

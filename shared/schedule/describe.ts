@@ -24,7 +24,8 @@ export function describeCron(expression: string, dialect: Dialect, locale: 'en' 
       dayOfWeekStartIndexZero: dialect !== 'quartz',
       logicalAndDayFields: needsBothDays(dates, weekdays, dialect),
     });
-    return words + remark;
+    // In Chinese, a bare time of day reads as one occasion.
+    return words.replace(/^在 ?([\d:]+)$/, '每天 $1') + remark;
   } catch {
     // A valid schedule must not be refused for want of words.
     return expression.trim();

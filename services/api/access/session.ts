@@ -12,12 +12,13 @@ import { cookieName, cookieOf, type Gate, isSameSecret, requireOwnOrigin } from 
 const signInSchema = fields({ token: z.string().trim().min(1) });
 const linkLife = 3_600_000;
 
-function setCookie({ headers }: FastifyRequest, reply: FastifyReply, secret: string): void {
+/** With no path, a browser takes the folder of the request, and so that of a proxy too. */
+function setCookie({ headers }: FastifyRequest, reply: FastifyReply, secret: string, path?: string): void {
   const isSecure = [headers.origin, headers['x-forwarded-proto']].some((each) => String(each).startsWith('https'));
   const maxAge = secret ? sessionLength / 1000 : 0;
   reply.header(
     'set-cookie',
-    `${cookieName}=${secret}; Path=/; Max-Age=${maxAge}; HttpOnly; SameSite=Strict${isSecure ? '; Secure' : ''}`,
+    `${cookieName}=${secret}${path ? `; Path=${path}` : ''}; Max-Age=${maxAge}; HttpOnly; SameSite=Strict${isSecure ? '; Secure' : ''}`,
   );
 }
 
@@ -56,7 +57,7 @@ export function registerSession(server: FastifyInstance, gate: Gate): () => stri
       link = undefined;
       return Date.now() < until ? rootAccess : undefined;
     });
-    if (access) setCookie(request, reply, await gate.sessions.open(access));
+    if (access) setCookie(request, reply, await gate.sessions.open(access), '/');
     return reply.redirect(access ? '../' : '../?link=spent', 303);
   });
 

@@ -8,6 +8,7 @@ import { applyCommands } from '../../../shared/commands/apply-commands.js';
 import { authorizeCommand } from '../../../shared/commands/authorize.js';
 import { ordersFromTopic } from '../../../shared/commands/order.js';
 import {
+  deleteDeadLetter,
   listDeadLetters,
   markReplayed,
   readDeadLetter,
@@ -96,5 +97,26 @@ export const messageRoutes: Route[] = [
       await recordCall(call, store, { type: 'replay', job: letter.job, data: call.path, result }, await store.now());
       return { ok: !error, error };
     },
+  }),
+  route({
+    method: 'DELETE',
+    url: '/dead-letters/{id}',
+    summary: 'Drop a dead letter that will never be of use.',
+    path: z.object({ id: rowId }),
+    response: z.object({ id: z.string() }),
+    action: 'delete-dead-letter',
+    handle: (call) =>
+      call.runtime.store.transaction(async (transaction) => {
+        const { job, reason, message } = await readDeadLetter(transaction, call.access, call.path.id);
+        await deleteDeadLetter(transaction, call.path.id);
+        const replaced = JSON.stringify({ topic: message.topic, offset: message.offset, reason });
+        await recordCall(
+          call,
+          transaction,
+          { type: 'delete-dead-letter', job, data: call.path, replaced, result: 'deleted' },
+          transaction.now,
+        );
+        return { id: String(call.path.id) };
+      }),
   }),
 ];

@@ -6,16 +6,24 @@ import {
   type UseQueryResult,
   useQuery,
 } from '@tanstack/react-query';
+import type { Session } from '../../../schemas/token.js';
 import { api, type Query, RequestError, withQuery } from './request.js';
 
 export const sessionKey = ['session'];
+
+/** `hasEnded` tells a session that ran out from one that was signed out of. */
+export type KnownSession = Session & { hasEnded?: boolean };
 
 function isRefusal(error: unknown): boolean {
   return error instanceof RequestError && error.status >= 400 && error.status < 500;
 }
 
 function noticeSignOut(error: Error): void {
-  if (error instanceof RequestError && error.status === 401) queryClient.setQueryData(sessionKey, { access: null });
+  if (error instanceof RequestError && error.status === 401)
+    queryClient.setQueryData<KnownSession>(sessionKey, (known) => ({
+      access: null,
+      hasEnded: Boolean(known?.access || known?.hasEnded),
+    }));
 }
 
 export const queryClient: QueryClient = new QueryClient({

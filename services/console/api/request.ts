@@ -19,6 +19,10 @@ export class RequestError extends Error {
   }
 }
 
+export function isGone(error: unknown): boolean {
+  return error instanceof RequestError && error.status === 404;
+}
+
 export function addressOf(path: string): string {
   return new URL(`.${path}`, root).href;
 }

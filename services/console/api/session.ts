@@ -1,11 +1,11 @@
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
 import type { Role, Session } from '../../../schemas/token.js';
-import { queryClient, sessionKey } from './queries.js';
+import { type KnownSession, queryClient, sessionKey } from './queries.js';
 import { request } from './request.js';
 
 const rank: Record<Role, number> = { viewer: 0, operator: 1, admin: 2 };
 
-export function useSession(): UseQueryResult<Session> {
+export function useSession(): UseQueryResult<KnownSession> {
   return useQuery({ queryKey: sessionKey, queryFn: () => request<Session>('GET', '/session'), staleTime: Infinity });
 }
 

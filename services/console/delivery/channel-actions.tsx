@@ -89,7 +89,8 @@ function test({ name, type }: ChannelStatus): Action {
       if (state === 'succeeded') return t('{name} took the test message.', { name });
       return (
         <Note tone={toneOf(state)}>
-          <Link href={`/runs/${id}`}>{nameOf(state)}</Link> {error ?? reason}
+          {may('viewer', 'every job') ? <Link href={`/runs/${id}`}>{nameOf(state)}</Link> : nameOf(state)}{' '}
+          {error ?? reason}
         </Note>
       );
     },

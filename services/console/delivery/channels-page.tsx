@@ -61,7 +61,11 @@ export function ChannelsPage(): ReactNode {
               <Empty
                 icon={Send}
                 title={t('No channels yet')}
-                hint={t('Without one, nobody is told when a job fails.')}
+                hint={t(
+                  may('viewer', 'every job')
+                    ? 'Without one, nobody is told when a job fails.'
+                    : 'Your token sees only those that it was granted.',
+                )}
               />
             )
           }

@@ -18,7 +18,11 @@ function NoSubscribers(): ReactNode {
     <Empty
       icon={Users}
       title={t('No subscribers yet')}
-      hint={t('Import a CSV file, then name the list in a digest.')}
+      hint={t(
+        may('viewer', 'every job')
+          ? 'Import a CSV file, then name the list in a digest.'
+          : 'Your token sees only those that it was granted.',
+      )}
     />
   );
 }

@@ -3,6 +3,8 @@ import { type ReactNode, useId } from 'react';
 import type { Issue } from '../../../schemas/errors.js';
 import { Note } from '../parts/page.js';
 import { TimeInput } from '../parts/time-input.js';
+import { withShownTimes } from '../words/times.js';
+import { t } from '../words/words.js';
 import { type Draft, valueAt, withValue } from './draft.js';
 import { YamlInput } from './yaml-input.js';
 
@@ -92,8 +94,9 @@ function isAbout({ field }: Issue, { path }: FieldSpec): boolean {
 }
 
 function inWords({ field, message }: Issue, under = ''): string {
+  if (field === under && message === 'is required') return t('Is required');
   const rest = field.slice(under.length).replace(/^\./, '');
-  return rest ? `${rest}: ${message}` : message.charAt(0).toUpperCase() + message.slice(1);
+  return rest ? `${rest}: ${message}` : withShownTimes([message.charAt(0).toUpperCase() + message.slice(1)]);
 }
 
 interface FieldsProps {

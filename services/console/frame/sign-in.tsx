@@ -16,7 +16,7 @@ function explain(error: Error): string {
   return status === 429 ? t('Too many wrong tokens. Try again in a minute.') : error.message;
 }
 
-export function SignIn(): ReactNode {
+export function SignIn({ hasEnded }: { hasEnded: boolean }): ReactNode {
   const [token, setToken] = useState('');
   const [parameters] = useSearchParams();
   const { mutate, error, isPending } = useMutation({ mutationFn: signIn, gcTime: 0 });
@@ -37,6 +37,7 @@ export function SignIn(): ReactNode {
         <Stack p="xs">
           <Title>{t('Sign in')}</Title>
           {parameters.has('link') && <Note tone="warn">{t('That link has been used, or has expired.')}</Note>}
+          {hasEnded && <Note tone="warn">{t('Your session has ended, or its token has.')}</Note>}
           <PasswordInput
             label={t('Token')}
             description={t('One that an admin made for you, or the value of BELFRY_TOKEN.')}

@@ -8,23 +8,30 @@ import type { JobCheck } from '../../../schemas/overview.js';
 import { toJson } from '../api/json.js';
 import { useApi } from '../api/queries.js';
 import { api, withQuery } from '../api/request.js';
+import { may } from '../api/session.js';
 import { issuesOf } from '../forms/action.js';
 import { type Draft, isDraft, valueAt } from '../forms/draft.js';
 import { OtherIssues } from '../forms/fields.js';
 import { YamlInput } from '../forms/yaml-input.js';
-import { Loaded } from '../parts/loaded.js';
+import { Empty, Loaded } from '../parts/loaded.js';
 import { announce } from '../parts/notices.js';
 import { Card, Note, Page } from '../parts/page.js';
 import { Time } from '../parts/values.js';
 import { preferences } from '../words/preferences.js';
+import { withShownTimes } from '../words/times.js';
 import { t } from '../words/words.js';
 import { JobForm } from './job-form.js';
 import { firstTrigger } from './trigger-fields.js';
+import { useUnsaved } from './unsaved.js';
 
 function Preview({ description, next, timezone, warnings }: JobCheck): ReactNode {
   return (
     <Stack gap="xs">
-      {description ?? <span className="quiet">{t('They show here once the trigger is valid.')}</span>}
+      {description ? (
+        withShownTimes([description])
+      ) : (
+        <span className="quiet">{t('They show here once the trigger is valid.')}</span>
+      )}
       {next.length > 0 && (
         <ol className="times">
           {next.map((at) => (
@@ -41,7 +48,7 @@ function Preview({ description, next, timezone, warnings }: JobCheck): ReactNode
 
 /** `saved` is the key of the job, unless it is new. */
 function Editor({ initial, saved }: { initial: Draft; saved?: string }): ReactNode {
-  const [draft, setDraft] = useState(initial);
+  const { base, draft, isResumed, update, discard } = useUnsaved(saved, initial);
   const [view, setView] = useState('form');
   const [hasTried, setHasTried] = useState(false);
   const form = useRef<HTMLFormElement>(null);
@@ -55,8 +62,15 @@ function Editor({ initial, saved }: { initial: Draft; saved?: string }): ReactNo
     gcTime: 0,
   });
   const save = useMutation({
-    mutationFn: () => api<Job>(saved ? 'PUT' : 'POST', saved ? `/jobs/${saved}` : '/jobs', draft),
+    mutationFn: async () => {
+      if (!saved) return api<Job>('POST', '/jobs', draft);
+      const latest = await api<Draft>('GET', `/jobs/${saved}/definition`);
+      if (toJson(latest) === toJson(base)) return api<Job>('PUT', `/jobs/${saved}`, draft);
+      update({ base: latest });
+      throw new Error(t('Someone has changed this job since you opened it. Saving again will undo their change.'));
+    },
     onSuccess: ({ key }) => {
+      discard();
       announce(t('{name} is saved.', { name: key }));
       navigate(`/jobs/${key}`);
     },
@@ -64,13 +78,14 @@ function Editor({ initial, saved }: { initial: Draft; saved?: string }): ReactNo
   });
   const change = (next: Draft): void => {
     save.reset();
-    setDraft(next);
+    update({ draft: next });
   };
   // Nobody is told off for a field that they have not come to yet.
   const found = (check.data?.issues ?? []).filter(
     ({ field }) => hasTried || view === 'yaml' || !isUntouched(draft, field),
   );
-  const issues = save.error ? issuesOf(save.error) : found;
+  const refused = issuesOf(save.error).filter(({ field }) => field);
+  const issues = [...refused, ...found.filter(({ field }) => !refused.some((issue) => issue.field === field))];
   return (
     <form
       ref={form}
@@ -80,7 +95,9 @@ function Editor({ initial, saved }: { initial: Draft; saved?: string }): ReactNo
         save.mutate();
       }}
     >
+      {isResumed && <Note tone="busy">{t('These changes of yours are not saved. “Go back” drops them.')}</Note>}
       <SegmentedControl
+        mt={isResumed ? 'md' : 0}
         mb="md"
         aria-label={t('View')}
         data={[
@@ -111,12 +128,16 @@ function Editor({ initial, saved }: { initial: Draft; saved?: string }): ReactNo
             <Card title={t('Next fire times')}>
               <Loaded query={check}>{(answer) => <Preview {...answer} />}</Loaded>
             </Card>
-            {save.error && <Note tone="bad">{t('It was not saved. The errors are marked.')}</Note>}
+            {save.error && (
+              <Note tone="bad">
+                {refused.length > 0 ? t('It was not saved. The errors are marked.') : save.error.message}
+              </Note>
+            )}
             <Group gap="xs">
               <Button type="submit" loading={save.isPending}>
                 {t('Save')}
               </Button>
-              <Button component={Link} href={saved ? `/jobs/${saved}` : '/jobs'} variant="default">
+              <Button component={Link} href={saved ? `/jobs/${saved}` : '/jobs'} variant="default" onClick={discard}>
                 {t('Go back')}
               </Button>
             </Group>
@@ -128,8 +149,8 @@ function Editor({ initial, saved }: { initial: Draft; saved?: string }): ReactNo
 }
 
 function isUntouched(draft: Draft, field: string): boolean {
-  // The second entry of a list is a field too, and the list is what was typed.
-  return valueAt(draft, field.replace(/\.\d+\b.*/, '')) === undefined;
+  // The second entry of a list is a field too, and the list is what was typed. A missing dialect is about the cron.
+  return valueAt(draft, field.replace(/\.\d+\b.*/, '').replace(/dialect$/, 'cron')) === undefined;
 }
 
 function asJob(value: unknown = {}): Draft {
@@ -137,35 +158,28 @@ function asJob(value: unknown = {}): Draft {
   throw new Error(t('A job is a mapping that starts like “key: orders.close”, with no dash before it.'));
 }
 
+function ReadOnly(): ReactNode {
+  return <Empty title={t('Your token may only read')} />;
+}
+
 export function NewJobPage(): ReactNode {
   return (
     <Page title={t('New job')}>
-      <Editor initial={{ trigger: firstTrigger('cron') }} />
+      {may('operator') ? <Editor initial={{ trigger: firstTrigger('cron') }} /> : <ReadOnly />}
     </Page>
   );
 }
 
 export function EditJobPage({ jobKey }: { jobKey: string }): ReactNode {
   const path = `/jobs/${encodeURIComponent(jobKey)}/definition`;
-  const query = useApi<Draft>(path);
-  // Never one from the cache, which may be older than a change that this would then undo.
+  const query = useApi<Draft>(path, {}, false);
+  // Never one from the cache, which may be older than a change.
   const [opened, setOpened] = useState<Draft>();
   if (!opened && query.isFetchedAfterMount && query.isSuccess) setOpened(query.data);
   return (
     <Page title={t('Edit {name}', { name: jobKey })}>
       <Loaded query={query}>
-        {(latest) =>
-          opened && (
-            <>
-              {toJson(latest) !== toJson(opened) && (
-                <Note tone="warn">
-                  {t('Someone has changed this job since you opened it. Saving will undo their change.')}
-                </Note>
-              )}
-              <Editor initial={opened} saved={jobKey} />
-            </>
-          )
-        }
+        {() => opened && (may('operator') ? <Editor initial={opened} saved={jobKey} /> : <ReadOnly />)}
       </Loaded>
     </Page>
   );

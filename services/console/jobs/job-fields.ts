@@ -1,7 +1,8 @@
 import type { Page, WorkerInfo } from '../../../schemas/messages.js';
 import { useApi } from '../api/queries.js';
+import { type Draft, valueAt } from '../forms/draft.js';
 import type { FieldSpec } from '../forms/fields.js';
-import { optionsOf, t } from '../words/words.js';
+import { optionsOf, type Phrase, t } from '../words/words.js';
 
 /** The names that the editor suggests. */
 export type Known = Record<'handlers' | 'queues' | 'channels' | 'calendars', string[]>;
@@ -61,6 +62,11 @@ function paramFields(handler: unknown, { channels }: Known): FieldSpec[] {
   }
 }
 
+/** The same for handlers whose parameters are typed into the same fields. */
+export function paramsForm(handler: unknown, known: Known): string {
+  return paramFields(handler, known)[0]?.path ?? '';
+}
+
 export function workFields(handler: unknown, known: Known): FieldSpec[] {
   return [
     { path: 'handler', label: t('Handler'), example: 'http', suggestions: known.handlers, isNeeded: true },
@@ -69,10 +75,43 @@ export function workFields(handler: unknown, known: Known): FieldSpec[] {
   ];
 }
 
+export const retryKinds = {
+  usual: 'After 10s, 1m and 5m',
+  none: 'No retries',
+  delays: 'After waits that I give',
+  growing: 'After growing waits',
+} as const satisfies Record<string, Phrase>;
+export type RetryKind = keyof typeof retryKinds;
+
+export const firstRetries: Record<RetryKind, Draft | undefined> = {
+  usual: undefined,
+  none: { delays: [] },
+  delays: { delays: ['1m'] },
+  growing: { max: 5, base: '1s', cap: '5m' },
+};
+
+export function retryKindOf(draft: Draft): RetryKind {
+  const delays = valueAt(draft, 'retry.delays');
+  if (Array.isArray(delays)) return delays.length > 0 ? 'delays' : 'none';
+  return draft.retry ? 'growing' : 'usual';
+}
+
+export function retryFields(kind: RetryKind): FieldSpec[] {
+  if (kind === 'delays')
+    return [
+      { path: 'retry.delays', label: t('Waits before each retry'), example: '10s, 1m', kind: 'list', isNeeded: true },
+    ];
+  if (kind !== 'growing') return [];
+  return [
+    { path: 'retry.max', label: t('Most retries'), kind: 'number', isNeeded: true },
+    { path: 'retry.base', label: t('First wait'), example: '1s' },
+    { path: 'retry.cap', label: t('Longest wait'), example: '5m' },
+  ];
+}
+
 export function policyFields({ channels }: Known): FieldSpec[] {
   return [
     { path: 'timeout', label: t('Timeout'), example: '1h' },
-    { path: 'retry.delays', label: t('Waits before each retry'), example: '10s, 1m, 5m', kind: 'list' },
     {
       path: 'overlap',
       label: t('If a run is still unfinished'),

@@ -1,11 +1,22 @@
 import { NativeSelect, Stack } from '@mantine/core';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useRef, useState } from 'react';
 import type { Issue } from '../../../schemas/errors.js';
-import { type Draft, withValue } from '../forms/draft.js';
+import { type Draft, valueAt, withValue } from '../forms/draft.js';
 import { type FieldSpec, Fields, OtherIssues } from '../forms/fields.js';
 import { Card } from '../parts/page.js';
 import { optionsOf, t } from '../words/words.js';
-import { nameFields, policyFields, useKnown, workFields } from './job-fields.js';
+import {
+  firstRetries,
+  nameFields,
+  paramsForm,
+  policyFields,
+  type RetryKind,
+  retryFields,
+  retryKindOf,
+  retryKinds,
+  useKnown,
+  workFields,
+} from './job-fields.js';
 import { firstTrigger, kindOf, type TriggerKind, triggerFields, triggerKinds } from './trigger-fields.js';
 
 interface JobFormProps {
@@ -19,16 +30,46 @@ interface JobFormProps {
 export function JobForm({ draft, issues, isNew, onChange }: JobFormProps): ReactNode {
   const known = useKnown();
   const [kind, setKind] = useState(kindOf(draft));
+  const [retryKind, setRetryKind] = useState(retryKindOf(draft));
+  const setAside = useRef(new Map<string, unknown>());
+  const isDialectChosen = useRef(false);
   const names = nameFields(isNew);
   const trigger = triggerFields(kind, known.calendars);
   const work = workFields(draft.handler, known);
-  const policy = policyFields(known);
-  // A trigger that is being retyped must not vanish, or the job would be saved with none.
-  const change = (next: Draft): void => onChange(kind === 'none' ? next : { ...next, trigger: next.trigger ?? {} });
-  const grid = (specs: FieldSpec[]): ReactNode => (
+  const [retry, policy] = [retryFields(retryKind), policyFields(known)];
+
+  /** What stood under one choice is there again when the person comes back to it. */
+  const swap = (base: Draft, field: string, from: string, to: string, first?: Draft): Draft => {
+    setAside.current.set(`${field} ${from}`, base[field]);
+    return withValue(base, field, setAside.current.get(`${field} ${to}`) ?? first);
+  };
+  const change = (typed: Draft): void => {
+    const differs = (path: string): boolean => valueAt(typed, path) !== valueAt(draft, path);
+    const [before, after] = [paramsForm(draft.handler, known), paramsForm(typed.handler, known)];
+    let next = before === after ? typed : swap(typed, 'params', before, after);
+    isDialectChosen.current ||= differs('trigger.dialect');
+    // The stored dialect may only have been detected, and would read a new expression without a word.
+    if (differs('trigger.cron') && !isDialectChosen.current) next = withValue(next, 'trigger.dialect', undefined);
+    // What is being retyped must not vanish, or the job would be saved with no trigger, or with the usual retries.
+    if (kind !== 'none') next = { ...next, trigger: next.trigger ?? {} };
+    onChange(retryKind === 'usual' ? next : { ...next, retry: next.retry ?? {} });
+  };
+  const grid = (specs: FieldSpec[], first?: ReactNode): ReactNode => (
     <div className="fields">
+      {first}
       <Fields specs={specs} draft={draft} issues={issues} onChange={change} />
     </div>
+  );
+  const retryChoice = (
+    <NativeSelect
+      label={t('Retries')}
+      data={optionsOf(retryKinds)}
+      value={retryKind}
+      onChange={({ target }) => {
+        setRetryKind(target.value as RetryKind);
+        onChange(swap(draft, 'retry', retryKind, target.value, firstRetries[target.value as RetryKind]));
+      }}
+    />
   );
   return (
     <Stack>
@@ -41,15 +82,15 @@ export function JobForm({ draft, issues, isNew, onChange }: JobFormProps): React
             value={kind}
             onChange={({ target }) => {
               setKind(target.value as TriggerKind);
-              onChange(withValue(draft, 'trigger', firstTrigger(target.value as TriggerKind)));
+              onChange(swap(draft, 'trigger', kind, target.value, firstTrigger(target.value as TriggerKind)));
             }}
           />
           {trigger.length > 0 && grid(trigger)}
         </Stack>
       </Card>
       <Card title={t('What it does')}>{grid(work)}</Card>
-      <Card title={t('When things go wrong')}>{grid(policy)}</Card>
-      <OtherIssues specs={[...names, ...trigger, ...work, ...policy]} issues={issues} />
+      <Card title={t('When things go wrong')}>{grid([...retry, ...policy], retryChoice)}</Card>
+      <OtherIssues specs={[...names, ...trigger, ...work, ...retry, ...policy]} issues={issues} />
     </Stack>
   );
 }

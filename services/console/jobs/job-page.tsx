@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
 import type { Job, JobDefinition } from '../../../schemas/job.js';
 import { useApi } from '../api/queries.js';
+import { isGone } from '../api/request.js';
 import { may } from '../api/session.js';
 import { toYaml } from '../forms/yaml-input.js';
 import { AuditTable } from '../operations/audit-page.js';
@@ -37,7 +38,7 @@ function Summary({ job }: { job: Job }): ReactNode {
     <Card>
       <Facts
         of={[
-          [t('Schedule'), job.description],
+          [t('Schedule'), withShownTimes([job.description])],
           [t('Next run'), job.nextFireAt && <Time key="next" at={job.nextFireAt} withRelative />],
           [t('Last fired'), job.lastFiredAt && <Time key="last" at={job.lastFiredAt} withRelative />],
           [t('Handler'), job.handler],
@@ -77,7 +78,7 @@ function Views({ job, tab }: { job: string; tab: string | undefined }): ReactNod
 
 export function JobPage({ jobKey, tab }: { jobKey: string; tab: string | undefined }): ReactNode {
   const query = useApi<Job>(`/jobs/${encodeURIComponent(jobKey)}`, { language: preferences().language }, 3000);
-  const found = query.data;
+  const found = isGone(query.error) ? undefined : query.data;
   const actions = found && (
     <>
       {may('operator') && (

@@ -40,7 +40,7 @@ function columns(): Column<ListedJob>[] {
       name: t('Schedule'),
       cell: ({ description, warnings }) => (
         <>
-          {description}
+          {withShownTimes([description])}
           <div className="toned small" data-tone="warn">
             {shorten(withShownTimes(warnings.slice(0, 1)), 110)}
           </div>

@@ -29,6 +29,15 @@ function replay({ id }: DeadLetter): Action {
   };
 }
 
+function remove({ id }: DeadLetter): Action {
+  return {
+    label: t('Delete'),
+    question: t('Drop this message for good?'),
+    tone: 'danger',
+    perform: () => api('DELETE', `/dead-letters/${id}`).then(() => t('The message is dropped.')),
+  };
+}
+
 export function DeadLettersPage(): ReactNode {
   return (
     <Page title={t('Dead letters')} summary={t('Commands and events that could not be used, kept as they came.')}>
@@ -70,7 +79,7 @@ export function DeadLettersPage(): ReactNode {
                 letter.replayedAt ? (
                   <State of="replayed" />
                 ) : (
-                  <Actions row={letter.id} of={[may('operator') && replay(letter)]} />
+                  <Actions row={letter.id} shown={1} of={may('operator') ? [replay(letter), remove(letter)] : []} />
                 ),
             },
           ]}

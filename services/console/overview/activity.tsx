@@ -45,7 +45,7 @@ function Charts({ points }: Activity): ReactNode {
   const rate = successRate(succeeded, failed);
   return (
     <SimpleGrid cols={{ base: 1, md: 3 }} spacing="xl">
-      <Headline name={t('Runs')} figure={formatNumber(succeeded + failed + skipped)}>
+      <Headline name={t('Runs ended')} figure={formatNumber(succeeded + failed + skipped)}>
         <Chart
           label={t('Runs by outcome')}
           kind="bars"

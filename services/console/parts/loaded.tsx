@@ -2,7 +2,7 @@ import { Button, Skeleton, Stack, Text } from '@mantine/core';
 import type { UseQueryResult } from '@tanstack/react-query';
 import { CloudOff, Inbox, type LucideIcon, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { RequestError } from '../api/request.js';
+import { isGone } from '../api/request.js';
 import { formatTime } from '../words/times.js';
 import { t } from '../words/words.js';
 import { Note } from './page.js';
@@ -30,12 +30,11 @@ export function NoMatch(): ReactNode {
 }
 
 function Failure({ error, retry }: { error: Error; retry(): void }): ReactNode {
-  const isGone = error instanceof RequestError && error.status === 404;
   return (
     <div role="alert">
       <Empty
-        icon={isGone ? SearchX : CloudOff}
-        title={t(isGone ? 'Not found' : 'This could not be read')}
+        icon={isGone(error) ? SearchX : CloudOff}
+        title={t(isGone(error) ? 'Not found' : 'This could not be read')}
         hint={error.message}
       >
         <Button variant="default" mt="xs" onClick={retry}>
@@ -54,7 +53,7 @@ interface LoadedProps<Answer> {
 /** What was read stays in sight when a later read fails, under a warning that it is old. */
 export function Loaded<Answer>({ query, children }: LoadedProps<Answer>): ReactNode {
   const { data, error, dataUpdatedAt, refetch, isPlaceholderData } = query;
-  if (data === undefined && error) return <Failure error={error} retry={refetch} />;
+  if (error && (data === undefined || isGone(error))) return <Failure error={error} retry={refetch} />;
   if (data === undefined) {
     return (
       <Stack role="status" aria-label={t('Loading')} aria-busy gap="sm" py="xs">

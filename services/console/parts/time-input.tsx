@@ -1,5 +1,5 @@
 import { TextInput } from '@mantine/core';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import { instantOf, shownZone, wallClock } from '../words/times.js';
 
 interface TimeInputProps {
@@ -9,20 +9,31 @@ interface TimeInputProps {
   onChange(time: string | undefined): void;
 }
 
+function timeIn({ validity, value }: HTMLInputElement): string | undefined {
+  return validity.valid ? instantOf(value) : undefined;
+}
+
 /** Keeps what is half typed, which no instant could stand for. */
 export function TimeInput({ label, value, onChange, ...rest }: TimeInputProps): ReactNode {
   const wall = value && Date.parse(value) >= 0 ? wallClock(value) : undefined;
+  const text = wall ? `${wall.date}T${wall.clock}` : '';
+  const input = useRef<HTMLInputElement>(null);
+  // A link or the Back button changes the value too.
+  useEffect(() => {
+    if (input.current && timeIn(input.current) !== (value || undefined)) input.current.value = text;
+  }, [value, text]);
   return (
     <TextInput
       {...rest}
+      ref={input}
       key={shownZone()}
       type="datetime-local"
       step={1}
       min="1971-01-01T00:00"
       max="9998-12-31T23:59"
       label={`${label} (${shownZone()})`}
-      defaultValue={wall && `${wall.date}T${wall.clock}`}
-      onChange={({ target }) => onChange(target.validity.valid ? instantOf(target.value) : undefined)}
+      defaultValue={text}
+      onChange={({ target }) => onChange(timeIn(target))}
     />
   );
 }

@@ -9,6 +9,7 @@ import { Card, Facts, Note, Page } from '../parts/page.js';
 import { State, sourceNames, toneOf } from '../parts/states.js';
 import { Table } from '../parts/table.js';
 import { Code, Folded, JobLink, Json, Time } from '../parts/values.js';
+import { withShownTimes } from '../words/times.js';
 import { type Phrase, t } from '../words/words.js';
 import { LiveLog } from './live-log.js';
 import { isFinal, RunActions } from './run-actions.js';
@@ -65,7 +66,7 @@ function Attempts({ attempts }: { attempts: Attempt[] }): ReactNode {
             name: t('Outcome'),
             cell: ({ outcome, error, stack }) => (
               <>
-                <State of={outcome} /> {error}
+                <State of={outcome} /> {error && withShownTimes([error.replace(/^cancelled: /, '')])}
                 {stack && (
                   <Folded label={t('Stack')}>
                     <Code>{stack}</Code>

@@ -8,14 +8,18 @@ import { FilterBar, TextFilter, TimeFilter, useFilters } from '../parts/filters.
 import { Empty, NoMatch } from '../parts/loaded.js';
 import { Card, Note, Page } from '../parts/page.js';
 import { PagedTable } from '../parts/table.js';
+import { withShownTimes } from '../words/times.js';
 import { t } from '../words/words.js';
 import { RunStateFilter, runColumns } from './run-table.js';
 
 function retryAll(query: Query): Action {
+  const filters = Object.entries(query).flatMap(([name, value]) => (value ? `${name} = ${value}` : []));
   return {
     label: t('Retry all'),
     question: t('Retry every failed run that matches?'),
-    effect: t('Each gets one more attempt now, including those on later pages.'),
+    effect: t('Each gets one more attempt now, including those on later pages. The filters: {filters}.', {
+      filters: withShownTimes([filters.join(', ')]),
+    }),
     perform: async () =>
       t('Runs retried: {retried}.', await api<{ retried: number }>('POST', withQuery('/runs/retry', query))),
   };

@@ -36,8 +36,8 @@ export const chineseOfJobs = {
   'It was not saved. The errors are marked.': '未能保存，错误已标出。',
   'A job is a mapping that starts like “key: orders.close”, with no dash before it.':
     '任务是一个映射，形如“key: orders.close”，前面不带短横线。',
-  'Someone has changed this job since you opened it. Saving will undo their change.':
-    '你打开之后，有人修改了这个任务。保存会覆盖对方的修改。',
+  'Someone has changed this job since you opened it. Saving again will undo their change.':
+    '你打开之后，有人修改了这个任务。再次保存会覆盖对方的修改。',
   Key: '任务键',
   'When it runs': '何时运行',
   Trigger: '触发方式',
@@ -81,6 +81,15 @@ export const chineseOfJobs = {
   'Optional. JSON or YAML.': '可选。JSON 或 YAML。',
   'When things go wrong': '出错时',
   Timeout: '超时',
+  'These changes of yours are not saved. “Go back” drops them.': '这些修改尚未保存。点击“返回”即可放弃。',
+  'After 10s, 1m and 5m': '依次等待 10s、1m、5m',
+  Retries: '重试',
+  'No retries': '不重试',
+  'After waits that I give': '按指定的间隔',
+  'After growing waits': '间隔逐次加长',
+  'Most retries': '最多重试次数',
+  'First wait': '首次等待',
+  'Longest wait': '最长等待',
   'Waits before each retry': '每次重试前的等待',
   'If a run is still unfinished': '上次运行尚未结束时',
   'Default for the trigger': '按触发方式的默认值',
@@ -202,7 +211,8 @@ export const chineseOfJobs = {
   'Run {id} is queued again.': '运行 {id} 已重新排队。',
   'Retry all': '全部重试',
   'Retry every failed run that matches?': '重试所有符合条件的失败运行？',
-  'Each gets one more attempt now, including those on later pages.': '每个都会立即再尝试一次，包括后续页面中的。',
+  'Each gets one more attempt now, including those on later pages. The filters: {filters}.':
+    '每个都会立即再尝试一次，包括后续页面中的。筛选条件：{filters}。',
   'Runs retried: {retried}.': '已重试 {retried} 个运行。',
   'Cancel run': '取消运行',
   'Cancel run {id}?': '取消运行 {id}？',
