@@ -42,7 +42,16 @@ export default defineConfig({
           testTimeout: 300_000,
         },
       },
-      // Real feeds, which lie outside the project.
+      {
+        test: {
+          name: 'executors',
+          include: ['test/executors/**/*.test.ts'],
+          env: { TZ },
+          ...timeouts,
+          testTimeout: 400_000,
+        },
+      },
+      // Real feeds, crontabs and manifests, which lie outside the project.
       { test: { name: 'corpus', include: ['test/corpus/**/*.test.ts'], env: { TZ }, ...timeouts } },
     ],
   },

@@ -1,10 +1,10 @@
-import { readFileSync } from 'node:fs';
-import { buffer } from 'node:stream/consumers';
+import { createReadStream } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { z } from 'zod';
 import { messageOf, refusal, within } from '../schemas/errors.js';
 import { parse } from '../schemas/fields.js';
 import { readJson } from '../schemas/json.js';
+import { describeBytes, limits } from '../schemas/limits.js';
 import type { OutputOptions } from './output/print.js';
 
 export interface CommonOptions extends OutputOptions {
@@ -52,11 +52,20 @@ export const jsonHelp = 'JSON, @file, or - for standard input';
 
 /** The bytes of a file, or with `-` of standard input. */
 export async function fileArgument(name: string, path: string): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
   try {
-    return path === '-' ? await buffer(process.stdin) : readFileSync(path);
+    for await (const chunk of path === '-' ? process.stdin : createReadStream(path)) {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > limits.batchBytes) break;
+    }
   } catch (error) {
     throw refusal('invalid', name, `the file cannot be read (${messageOf(error)})`);
   }
+  if (size > limits.batchBytes)
+    throw refusal('too-large', name, `the file is over ${describeBytes(limits.batchBytes)}; split it`);
+  return Buffer.concat(chunks);
 }
 
 export async function jsonArgument(name: string, text: string | undefined): Promise<unknown> {

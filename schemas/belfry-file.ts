@@ -4,6 +4,7 @@ import { channelSchema } from './channel.js';
 import { actorLabel, fields } from './fields.js';
 import { jobDefinitionSchema } from './job.js';
 import { limits } from './limits.js';
+import { poolSchema } from './pool.js';
 
 function uniqueBy<Field extends string>(
   field: Field,
@@ -22,6 +23,7 @@ const fileShape = {
   jobs: z.array(jobDefinitionSchema).max(limits.jobsPerFile).superRefine(uniqueBy('key')).optional(),
   channels: z.array(channelSchema).max(limits.channels).superRefine(uniqueBy('name')).optional(),
   calendars: z.array(calendarSchema).max(limits.pageSize).superRefine(uniqueBy('name')).optional(),
+  pools: z.array(poolSchema).max(limits.pools).superRefine(uniqueBy('name')).optional(),
 };
 
 export const belfryFileSchema = fields({ $schema: z.string().optional(), ...fileShape });
@@ -45,5 +47,6 @@ export const applyResultSchema = z.object({
   jobs: z.array(z.object({ key: z.string(), change, warnings: z.array(z.string()) })),
   channels: z.array(namedChangeSchema),
   calendars: z.array(namedChangeSchema),
+  pools: z.array(namedChangeSchema),
 });
 export type ApplyResult = z.infer<typeof applyResultSchema>;

@@ -45,6 +45,10 @@ const ownerSchema = fields({
     .describe('Who is told as well, after this many failed runs in a row.'),
 });
 
+const shards = z.union([z.int().min(1).max(limits.shards), choice(['broadcast'])], {
+  error: `must be broadcast, or a whole number that is at least 1 and at most ${limits.shards}`,
+});
+
 const definitionShape = {
   key: jobKey,
   name: textOrNumber(z.string().max(200)).optional(),
@@ -61,7 +65,11 @@ const definitionShape = {
     .describe('What a run does while another is unfinished. The default is `skip` on a clock, else `allow`.'),
   misfire: setting('misfire', choice(['once', 'skip', 'all']), 'Which of the slots later than `misfireAfter` run.'),
   misfireAfter: setting('misfireAfter', duration('1s'), 'How late a slot may be before it counts as missed.'),
-  shards: setting('shards', z.int().min(1).max(limits.shards), 'The number of runs that each key makes.'),
+  shards: setting(
+    'shards',
+    shards,
+    'The number of runs that each key makes. `broadcast`: one for each live member of its pool.',
+  ),
   suspendAfter: setting('suspendAfter', z.int().min(0).max(1_000_000), 'Suspend after this many failed runs in a row.'),
   stopped: z
     .boolean()
@@ -104,6 +112,17 @@ export function channelsNamedBy(definition: JobDefinition): string[] {
   const { owner } = definition;
   const names = [owner, owner?.escalate, ...destinationsOf(definition)].map((each) => each?.channel);
   return [...new Set(names.filter((name) => typeof name === 'string'))];
+}
+
+/** The pool that does a job's work, if one does. */
+export function poolOf({ handler, params }: JobDefinition): string | undefined {
+  const name = handler === 'pool' ? params?.pool : handler === 'xxl-job' ? params?.app : undefined;
+  return name === undefined ? undefined : String(name);
+}
+
+/** A broadcast is born as one run, and widened when it comes due. */
+export function shardsAtBirth({ shards: count }: JobSettings): number {
+  return count === 'broadcast' ? 1 : count;
 }
 
 export const jobStates = ['active', 'stopped', 'suspended'] as const;

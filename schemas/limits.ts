@@ -58,6 +58,8 @@ export const limits = {
   namespacesPerCluster: 200,
   objectsPerList: 200_000,
   clusterPageBytes: 64 * MiB,
+  pools: 1000,
+  membersPerPool: 200,
   /** Those that are not revoked. */
   tokens: 1000,
   prefixesPerToken: 50,

@@ -41,7 +41,15 @@ export const environmentSchema = z.object({
   BELFRY_SHUTDOWN_GRACE: duration().default('25s').describe('How long running handlers may go on after SIGTERM.'),
   BELFRY_RETENTION: duration('1m').default('30d').describe('How long history, and with it de-duplication, is kept.'),
   BELFRY_REPORT_RETENTION: duration('1d').default('400d').describe('How long reports and snapshots are kept.'),
-  BELFRY_KUBECONFIG: z.string().optional().describe('A kubeconfig file, whose contexts any snapshot job may name.'),
+  BELFRY_KUBECONFIG: z
+    .string()
+    .optional()
+    .describe("A kubeconfig file, whose contexts an admin's Kubernetes jobs may name."),
+  BELFRY_XXL_JOB_TOKEN: z
+    .string()
+    .regex(/^[ -~]+$/, 'must be ASCII')
+    .optional()
+    .describe('The access token of XXL-JOB executors. Give it to the API and the runners.'),
   BELFRY_CATCH_UP_RATE: whole(1, 1000)
     .default(10)
     .describe('Missed or backfilled slots released a second, for each job.'),

@@ -25,6 +25,9 @@ export function formatDuration(millis: number): string {
   return text || '0s';
 }
 
+/** As a `timeout`, it stands for none. */
+export const longestDuration = `${limits.durationDays}d`;
+
 function durationFault(text: string, least: string): string | undefined {
   if (!durationShape.test(text)) return durationHint;
   if (/M(?!s|S)/.test(text) && !/h/i.test(text))

@@ -9,7 +9,7 @@ export const roles = ['viewer', 'operator', 'admin'] as const;
 export type Role = (typeof roles)[number];
 
 /** What a job may use only if the token that saves it was granted it. */
-export const grantKinds = ['secrets', 'channels', 'topics', 'lists'] as const;
+export const grantKinds = ['secrets', 'channels', 'topics', 'lists', 'pools'] as const;
 export type GrantKind = (typeof grantKinds)[number];
 
 /** The audit shows these for BELFRY_TOKEN, for `start --file`, and for a command that names no actor. */
@@ -49,6 +49,7 @@ export const tokenRequestSchema = fields({
   channels: grant('channels that its jobs may send to'),
   topics: grant('topics that its jobs may read and publish to'),
   lists: grant('lists of subscribers that its jobs may mail'),
+  pools: grant('pools that its jobs may use, and in which it may register members'),
   commandTopic: identifier(128)
     .optional()
     .describe('With `billing`, the commands on `belfry.commands.billing` are applied as this token.'),
@@ -69,6 +70,7 @@ export const accessSchema = z.object({
   channels: names,
   topics: names,
   lists: names,
+  pools: names,
 });
 export type Access = z.infer<typeof accessSchema>;
 

@@ -32,10 +32,14 @@ async function schedulesOf(server: Server, { dryRun, jobs }: ApplyResult): Promi
   );
 }
 
-function changesInWords({ dryRun, jobs, channels, calendars }: ApplyResult, schedules: Map<string, string[]>): string {
+function changesInWords(
+  { dryRun, jobs, channels, calendars, pools }: ApplyResult,
+  schedules: Map<string, string[]>,
+): string {
   const changes = align([
     ...channels.map(({ change, name }) => [change, 'channel', name]),
     ...calendars.map(({ change, name }) => [change, 'calendar', name]),
+    ...pools.map(({ change, name }) => [change, 'pool', name]),
     ...jobs.map(({ change, key }) => [change, 'job', key, ...(schedules.get(key) ?? [])]),
   ]);
   return `${changes || 'Nothing to apply.'}${dryRun ? '\nThis was a dry run: nothing was changed.' : ''}`;
@@ -44,8 +48,8 @@ function changesInWords({ dryRun, jobs, channels, calendars }: ApplyResult, sche
 async function apply(path: string, options: ApplyOptions): Promise<void> {
   const { file, locate } = readBelfryFile(path, process.env);
   const server = connect(options);
-  const { jobs, channels, calendars } = file;
-  const request = { jobs, channels, calendars, dryRun: options.dryRun, prune: options.prune, actor: server.actor };
+  const { $schema: _forEditors, ...content } = file;
+  const request = { ...content, dryRun: options.dryRun, prune: options.prune, actor: server.actor };
   const result = await server.post<ApplyResult>('/apply', request).catch((error: unknown) => {
     throw error instanceof Refusal && error.issues[0]?.field !== 'prune' ? locate(error) : error;
   });
@@ -63,10 +67,10 @@ export function registerApply(program: Command): void {
   verb(
     program,
     'apply <file>',
-    "make the server's jobs, channels and calendars match a belfry file: all of it, or none",
+    "make the server's jobs, channels, calendars and pools match a belfry file: all of it, or none",
   )
     .option('--dry-run', 'show what would change')
     .option('--prune <prefix>', 'delete the jobs with this key prefix that the file lacks')
     .action(apply);
-  verb(program, 'export [prefix]', 'print jobs, channels and calendars as a belfry file').action(exportFile);
+  verb(program, 'export [prefix]', 'print jobs, channels, calendars and pools as a belfry file').action(exportFile);
 }

@@ -102,7 +102,9 @@ export function registerJobDefining(job: Command): void {
     .option('--on-unknown <policy>', 'retry, confirm or fail')
     .option('--overlap <policy>', 'skip, queue, replace or allow')
     .option('--misfire <policy>', 'once, skip or all')
-    .option('--shards <n>', 'the runs that each key makes', wholeNumber)
+    .option('--shards <n>', 'the runs that each key makes, or broadcast', (text) =>
+      /^broadcast$/i.test(text) ? text : wholeNumber(text),
+    )
     .option('--suspend-after <n>', 'suspend after this many failed runs in a row', wholeNumber)
     .option('--stopped', 'create it stopped')
     .action(add);

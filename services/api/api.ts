@@ -21,6 +21,7 @@ import { bytesOf, readBody, readHeaders, readQuery } from './request.js';
 import type { Call, Route } from './route.js';
 import { apiPrefix, routes } from './routes/all.js';
 import { registerUnsubscribe } from './unsubscribe.js';
+import { registerXxlJobAdmin } from './xxl-job-admin.js';
 
 export interface ApiOptions {
   token: string;
@@ -115,6 +116,7 @@ export async function registerApi(
   handleFaults(server, runtime);
   server.get('/openapi.json', async () => openApiDocument());
   registerUnsubscribe(server, runtime.store);
+  registerXxlJobAdmin(server, runtime, options.isReady);
   registerConsole(server);
 
   const gate = new Gate(runtime, options.token);

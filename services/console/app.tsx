@@ -11,6 +11,7 @@ import { JobPage } from './jobs/job-page.js';
 import { JobsPage } from './jobs/jobs-page.js';
 import { AuditPage } from './operations/audit-page.js';
 import { DeadLettersPage } from './operations/dead-letters-page.js';
+import { PoolsPage } from './operations/pools-page.js';
 import { TokensPage } from './operations/tokens-page.js';
 import { WorkersPage } from './operations/workers-page.js';
 import { OverviewPage } from './overview/overview-page.js';
@@ -36,6 +37,7 @@ function Pages(): ReactNode {
       <Route path="/reports" component={ReportsPage} />
       <Route path="/reports/:id">{({ id }) => <ReportPage key={id} id={id} />}</Route>
       <Route path="/workers" component={WorkersPage} />
+      <Route path="/pools" component={PoolsPage} />
       <Route path="/dead-letters" component={DeadLettersPage} />
       <Route path="/audit" component={AuditPage} />
       <Route path="/tokens" component={TokensPage} />

@@ -7,6 +7,7 @@ import { spawnDeliveries } from '../../shared/channels/send.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
 import { renderTemplate } from '../../shared/templates/liquid.js';
 import { asTitle, renderLines } from '../../shared/templates/markup.js';
+import { scopeOf } from '../../shared/templates/run-scope.js';
 import { attemptOf } from '../../shared/worker/attempt.js';
 import type { Handler, RunContext } from '../../shared/worker/handler.js';
 import { refusalsArePermanent } from '../../shared/worker/params.js';
@@ -17,16 +18,14 @@ async function notify(
 ): Promise<{ deliveries: number; message: Message }> {
   const { title = '', text = '', to, ...destination } = parse(notifyParamsSchema, run.params);
   const { name = run.job, trigger } = attemptOf(run).claim.settings;
-  const { id, job, source, key, scheduledFor, attempt, shard, shards, input } = run;
-  const facts = { id, job, source, key, scheduledFor, attempt, shard, shards, input };
-  const rendering = { scope: { ...facts, run: facts }, timezone: trigger?.timezone ?? settings.timezone ?? 'UTC' };
+  const rendering = { scope: scopeOf(run), timezone: trigger?.timezone ?? settings.timezone ?? 'UTC' };
   const message = {
     title: asTitle(within('title', () => renderTemplate(title, rendering))) || asTitle(name),
     lines: within('text', () => renderLines(text, rendering)),
   };
   const addresses = to?.map((address) => within('to', () => parse(mailAddress, renderTemplate(address, rendering))));
   return {
-    deliveries: await spawnDeliveries(run, store, { ...destination, to: addresses }, { occasion: id }),
+    deliveries: await spawnDeliveries(run, store, { ...destination, to: addresses }, { occasion: run.id }),
     message,
   };
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { messageOf } from '../../schemas/errors.js';
 import { choice, parse } from '../../schemas/fields.js';
-import { httpParamsSchema } from '../../schemas/handlers.js';
+import { type HttpParams, httpParamsSchema } from '../../schemas/handlers.js';
 import { readJson } from '../../schemas/json.js';
 import { describeBytes, limits } from '../../schemas/limits.js';
 import type { OutboundClient } from '../../shared/outbound/client.js';
@@ -37,9 +37,12 @@ function readAnswer(reply: OutboundReply): Confirmation {
   }
 }
 
-export function httpConfirmer(client: OutboundClient): Confirmer {
+export function httpConfirmer(
+  client: OutboundClient,
+  schema: z.ZodType<Partial<HttpParams>> = httpParamsSchema,
+): Confirmer {
   return async (run) => {
-    const params = readParams(httpParamsSchema, run.params);
+    const params = readParams(schema, run.params);
     if (!params.confirmUrl) throw new Error('The job has no confirmUrl, so a person must settle the run');
     const reply = await client.send(confirmRequest(run, params, params.confirmUrl));
     // Not even 404 means "never ran": a gateway with no route says the same.

@@ -17,7 +17,7 @@ function runHeaders(run: UnconfirmedRun): Record<string, string> {
   };
 }
 
-function bounds(run: UnconfirmedRun, params: HttpParams): Omit<OutboundRequest, 'url' | 'method'> {
+function bounds(run: UnconfirmedRun, params: Partial<HttpParams>): Omit<OutboundRequest, 'url' | 'method'> {
   return {
     connectTimeout: params.connectTimeout ? toMillis(params.connectTimeout) : undefined,
     readTimeout: params.readTimeout ? toMillis(params.readTimeout) : undefined,
@@ -50,7 +50,7 @@ export function workRequest(run: RunContext, params: HttpParams): OutboundReques
 }
 
 /** The request that asks what became of an attempt. */
-export function confirmRequest(run: UnconfirmedRun, params: HttpParams, confirmUrl: string): OutboundRequest {
+export function confirmRequest(run: UnconfirmedRun, params: Partial<HttpParams>, confirmUrl: string): OutboundRequest {
   const url = new URL(confirmUrl);
   const query = new URLSearchParams({
     runId: run.id,
@@ -64,6 +64,6 @@ export function confirmRequest(run: UnconfirmedRun, params: HttpParams, confirmU
   // `searchParams` would re-encode the query that is already there.
   url.search = url.search ? `${url.search}&${query}` : String(query);
   // The job's headers may hold credentials meant for `url` alone.
-  const jobHeaders = url.origin === new URL(params.url).origin ? params.headers : {};
+  const jobHeaders = params.url && url.origin === new URL(params.url).origin ? params.headers : {};
   return { ...bounds(run, params), url: url.href, method: 'GET', headers: { ...runHeaders(run), ...jobHeaders } };
 }

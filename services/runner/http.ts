@@ -1,4 +1,4 @@
-import { httpParamsSchema } from '../../schemas/handlers.js';
+import { type HttpParams, httpParamsSchema } from '../../schemas/handlers.js';
 import { readJson, stringifyJson } from '../../schemas/json.js';
 import { describeBytes, limits } from '../../schemas/limits.js';
 import type { OutboundClient } from '../../shared/outbound/client.js';
@@ -15,7 +15,7 @@ import { readParams } from '../../shared/worker/params.js';
 import { handOverFor } from './hand-over.js';
 import { workRequest } from './http-request.js';
 
-function failWithoutReply(error: OutboundError): never {
+export function failWithoutReply(error: OutboundError): never {
   if (error.stage === 'refused') throw new PermanentError(error.message);
   throw error.stage === 'sent' ? new UnknownOutcomeError(error.message) : error;
 }
@@ -46,11 +46,14 @@ function outputOf(reply: OutboundReply, run: RunContext): unknown {
   return null;
 }
 
+export function resultOf(reply: OutboundReply, run: RunContext, params: Omit<HttpParams, 'url'>): unknown {
+  if (!isSuccess(reply)) throw failureOf(reply);
+  return handOverFor(params) ?? outputOf(reply, run);
+}
+
 export function httpHandler(client: OutboundClient): Handler {
   return async (run) => {
     const params = readParams(httpParamsSchema, run.params);
-    const reply = await client.send(workRequest(run, params)).catch(failWithoutReply);
-    if (!isSuccess(reply)) throw failureOf(reply);
-    return handOverFor(params) ?? outputOf(reply, run);
+    return resultOf(await client.send(workRequest(run, params)).catch(failWithoutReply), run, params);
   };
 }

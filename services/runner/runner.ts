@@ -1,5 +1,6 @@
 import type { Runtime, Service } from '../../shared/runtime/runtime.js';
 import { startWorker, type WorkerOffer } from '../../shared/worker/start-worker.js';
+import { startFollowing } from './errands/following.js';
 import { builtInHandlers } from './handlers.js';
 
 export interface RunnerOptions extends WorkerOffer {
@@ -7,9 +8,11 @@ export interface RunnerOptions extends WorkerOffer {
 }
 
 /** A worker with the built-in handlers, beside those of the user's module. */
-export function startRunner(runtime: Runtime, { allowShell, ...offer }: RunnerOptions): Promise<Service> {
-  const { handlers, confirmers } = builtInHandlers(runtime, { allowShell });
+export async function startRunner(runtime: Runtime, { allowShell, ...offer }: RunnerOptions): Promise<Service> {
+  const { handlers, confirmers, followers } = builtInHandlers(runtime, { allowShell });
   const taken = Object.keys(offer.handlers).find((name) => Object.hasOwn(handlers, name));
   if (taken) throw new Error(`The handler "${taken}" is built in; give yours another name`);
-  return startWorker(runtime, { ...offer, handlers: { ...handlers, ...offer.handlers } }, { confirmers });
+  const worker = await startWorker(runtime, { ...offer, handlers: { ...handlers, ...offer.handlers } }, { confirmers });
+  const following = startFollowing(runtime, followers);
+  return { stop: async () => void (await Promise.all([worker.stop(), following.stop()])) };
 }

@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { addAbortListener, once } from 'node:events';
 import { stat } from 'node:fs/promises';
+import { homedir } from 'node:os';
 import { messageOf } from '../../schemas/errors.js';
 import { shellParamsSchema } from '../../schemas/handlers.js';
 import type { RunContext } from '../../shared/worker/handler.js';
@@ -28,12 +29,13 @@ async function requireFolder(path: string): Promise<void> {
 }
 
 export async function shellHandler(run: RunContext): Promise<{ exitCode: 0 }> {
-  const { command, env, stdin, cwd } = readParams(shellParamsSchema, run.params);
+  const { command, shell = '/bin/sh', env, stdin, cwd: folder } = readParams(shellParamsSchema, run.params);
+  const cwd = folder?.replace(/^~(?=\/|$)/, () => homedir());
   if (cwd) await requireFolder(cwd);
   run.signal.throwIfAborted();
 
   // `detached` makes the shell the leader of a process group of its own.
-  const child = spawn('/bin/sh', ['-c', command], { cwd, env: shellEnvironment(run, env), detached: true });
+  const child = spawn(shell, ['-c', command], { cwd, env: shellEnvironment(run, env), detached: true });
   await once(child, 'spawn');
   let lastComplaint = '';
   forEachLine(child.stdout, (line) => run.log(line));

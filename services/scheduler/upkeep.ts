@@ -1,7 +1,9 @@
 import { schedule } from 'node-cron';
 import { purgeCommands } from '../../shared/audit/audit.js';
 import { purgeDeadLetters } from '../../shared/dead-letters/dead-letters.js';
+import { purgeErrands } from '../../shared/errands/errands.js';
 import { Loop } from '../../shared/loops/loop.js';
+import { forgetSilentMembers } from '../../shared/pools/members.js';
 import { purgeReports } from '../../shared/reports/reports.js';
 import { forgetSilentWorkers } from '../../shared/roster/roster.js';
 import { expireLeases } from '../../shared/runs/leases.js';
@@ -26,6 +28,8 @@ export async function purgeHistory({ store, settings }: Runtime): Promise<boolea
   const now = await store.now();
   const cutoff = now - settings.retention;
   await forgetSilentWorkers(store);
+  await forgetSilentMembers(store, now);
+  await purgeErrands(store, cutoff);
   await purgeSessions(store, now);
   await purgeTokens(store, cutoff);
   const more = [

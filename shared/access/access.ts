@@ -13,6 +13,7 @@ export const rootAccess: Access = {
   channels: [],
   topics: [],
   lists: [],
+  pools: [],
 };
 
 /** The jobs that someone reaches. Left out, all. */
@@ -72,7 +73,7 @@ export function requireGrant(access: Access, kind: GrantKind, name: string, fiel
   throw forbidden(access, field, `was not granted "${name}"; ask an admin for a token with it among its ${kind}`);
 }
 
-/** A token with prefixes sees only the channels and lists that it was granted. */
+/** A token with prefixes sees only the channels, lists and pools that it was granted. */
 export function sees(access: Access, kind: GrantKind, name: string): boolean {
   return !access.prefixes || isGranted(access, kind, name);
 }

@@ -8,6 +8,7 @@ import { type Deed, recordDeeds } from '../audit/record.js';
 import { checkNoCycle } from '../jobs/check.js';
 import { JobPresenter } from '../jobs/job-presenter.js';
 import { eachJob } from '../jobs/read-jobs.js';
+import { putPool } from '../pools/pools.js';
 import type { Ledger } from '../runs/ledger.js';
 import { inLedger } from '../runs/settle.js';
 import type { Runtime } from '../runtime/runtime.js';
@@ -58,7 +59,7 @@ async function applyIn(
 ): Promise<ApplyResult> {
   const { now, transaction } = ledger;
   const actor = actorOf(access, request.actor);
-  const result: ApplyResult = { dryRun: request.dryRun ?? false, jobs: [], channels: [], calendars: [] };
+  const result: ApplyResult = { dryRun: request.dryRun ?? false, jobs: [], channels: [], calendars: [], pools: [] };
   const deeds: Deed[] = [];
   const pruned = await keysToPrune(ledger, request, access);
   const { channels = [] } = request;
@@ -77,6 +78,13 @@ async function applyIn(
     if (change === 'unchanged') continue;
     within('calendars', () => requireUnbounded(access, 'operator'));
     deeds.push({ type: 'calendar', data, result: change, ...difference });
+  }
+  for (const data of request.pools ?? []) {
+    const { change, ...difference } = await putPool(transaction, data);
+    result.pools.push({ name: data.name, change });
+    if (change === 'unchanged') continue;
+    within('pools', () => requireUnbounded(access, 'admin'));
+    deeds.push({ type: 'pool', data, result: change, ...difference });
   }
   const outcomes: (Defined & { data: unknown })[] = [];
   for (const [index, definition] of definitions.entries()) {
@@ -109,6 +117,7 @@ async function applyIn(
 export async function applyFile(runtime: Runtime, request: ApplyRequest, applier: Applier): Promise<ApplyResult> {
   const { access } = applier;
   for (const { name } of request.channels ?? []) requireSight(access, 'channels', name, 'channels');
+  for (const { name } of request.pools ?? []) requireSight(access, 'pools', name, 'pools');
   const definitions: Definition[] = [];
   for (const [index, job] of (request.jobs ?? []).entries()) {
     within(`jobs.${index}`, () => authorizeDefinition(access, job));

@@ -1,6 +1,6 @@
 import { type Command, namesRun } from '../../schemas/command.js';
 import { within } from '../../schemas/errors.js';
-import { channelsNamedBy, destinationsOf, type JobDefinition } from '../../schemas/job.js';
+import { channelsNamedBy, destinationsOf, type JobDefinition, poolOf } from '../../schemas/job.js';
 import { isRecord, stringifyJson } from '../../schemas/json.js';
 import { secretReference } from '../../schemas/secret-reference.js';
 import type { Access } from '../../schemas/token.js';
@@ -9,6 +9,7 @@ import { forbidden, requireGrant, requireJob, requireRole } from '../access/acce
 /** Whether the job would act with the rights of the machine that runs it. */
 function usesHostRights({ handler, params }: JobDefinition): boolean {
   const isOwnCluster = (cluster: unknown): unknown => isRecord(cluster) && (cluster.context || cluster.serviceAccount);
+  if (handler === 'k8s-job') return !params?.cluster || Boolean(isOwnCluster(params.cluster));
   return handler === 'shell' || (handler === 'k8s-snapshot' && [params?.clusters].flat().some(isOwnCluster));
 }
 
@@ -23,6 +24,8 @@ export function authorizeDefinition(access: Access, definition: JobDefinition): 
   if (event) requireGrant(access, 'topics', event.topic, 'trigger.event.topic');
   if (event?.cancelOn) requireGrant(access, 'topics', event.cancelOn.topic, 'trigger.event.cancelOn.topic');
   if (handler === 'publish') requireGrant(access, 'topics', String(params.topic), 'params.topic');
+  const pool = poolOf(definition);
+  if (pool) requireGrant(access, 'pools', pool, 'params');
   for (const [, name = ''] of stringifyJson(params).matchAll(secretReference))
     requireGrant(access, 'secrets', name, 'params');
   for (const { channel, list } of destinationsOf(definition)) {

@@ -1,4 +1,5 @@
 import { refusal } from '../../schemas/errors.js';
+import { shardsAtBirth } from '../../schemas/job.js';
 import { limits } from '../../schemas/limits.js';
 import { formatDuration, toIso, toMillis } from '../../schemas/time.js';
 import { type JobRow, settingsOf } from '../jobs/job-row.js';
@@ -55,7 +56,7 @@ export const backfill: CommandHandler<'backfill'> = async ({ job: key, data }, {
     throw refusal('expired', 'data.from', why);
   }
   const end = Math.min(Date.parse(data.to), ledger.now);
-  const most = Math.min(limits.backfillSlots, Math.floor(limits.backfillRuns / settingsOf(job).shards));
+  const most = Math.min(limits.backfillSlots, Math.floor(limits.backfillRuns / shardsAtBirth(settingsOf(job))));
   const slots: number[] = [];
   for (let slot = schedule.next(from - 1); slot !== null && slot <= end; slot = schedule.next(slot)) {
     if (slots.push(slot) > most) throw refusal('too-large', 'data', `covers over ${most} slots; split the range`);

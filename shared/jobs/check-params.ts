@@ -1,8 +1,8 @@
 import { type DigestParams, digestParamsSchema } from '../../schemas/digest.js';
 import { refusal, within } from '../../schemas/errors.js';
 import { parse } from '../../schemas/fields.js';
-import { builtInParams, type NotifyParams, notifyParamsSchema } from '../../schemas/handlers.js';
-import type { JobDefinition } from '../../schemas/job.js';
+import { builtInParams, type NotifyParams, notifyParamsSchema, poolParamsSchema } from '../../schemas/handlers.js';
+import { type JobDefinition, poolOf } from '../../schemas/job.js';
 import { isReportKind } from '../../schemas/report.js';
 import { canonicalZone } from '../schedule/zone.js';
 import { checkTemplate } from '../templates/liquid.js';
@@ -21,12 +21,16 @@ function checkDigest({ templates = {}, sources }: DigestParams): void {
 }
 
 /** Refuses at once what a built-in handler would only refuse when it runs. */
-export function checkParams({ handler, params = {}, shards = 1 }: JobDefinition): void {
-  if (isReportKind(handler) && shards > 1) throw refusal('invalid', 'shards', 'must be 1: a report is built whole');
+export function checkParams(definition: JobDefinition): void {
+  const { handler, params = {}, shards = 1 } = definition;
+  if (isReportKind(handler) && shards !== 1) throw refusal('invalid', 'shards', 'must be 1: a report is built whole');
   within('params', () => {
     const schema = builtInParams.get(handler);
     if (schema) parse(schema, params);
     if (handler === 'notify') checkNotify(parse(notifyParamsSchema, params));
     if (handler === 'digest') checkDigest(parse(digestParamsSchema, params));
+    if (handler === 'pool') within('hashKey', () => checkTemplate(parse(poolParamsSchema, params).hashKey ?? ''));
   });
+  if (shards === 'broadcast' && !poolOf(definition))
+    throw refusal('invalid', 'shards', 'can be broadcast only with the handler pool or xxl-job');
 }

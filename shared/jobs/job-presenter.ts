@@ -1,10 +1,11 @@
 import { channelOfJob, deliveryJobOf } from '../../schemas/delivery.js';
-import { channelsNamedBy, type Job } from '../../schemas/job.js';
+import { channelsNamedBy, type Job, type JobSettings, poolOf } from '../../schemas/job.js';
 import type { WorkerInfo } from '../../schemas/messages.js';
 import type { Language } from '../../schemas/report.js';
 import { toIso, toIsoOrNull } from '../../schemas/time.js';
 import { isClock } from '../../schemas/trigger.js';
 import { Calendars } from '../calendars/calendars.js';
+import { candidatesAmong, type MemberRow, readMembers } from '../pools/members.js';
 import { liveWorkers, missingWorker } from '../roster/roster.js';
 import { sql } from '../store/sql.js';
 import type { Database } from '../store/store.js';
@@ -17,6 +18,7 @@ const calendarLookAhead = 30 * 86_400_000;
 /** Shows jobs to users, with the warnings that hold for each now. */
 export class JobPresenter {
   private workers: WorkerInfo[] | undefined;
+  private readonly pools = new Map<string, MemberRow[]>();
 
   constructor(
     private readonly database: Database,
@@ -49,6 +51,7 @@ export class JobPresenter {
       job.state === 'suspended' && job.stateNote,
       job.zoneAssumed && triggerWarnings.zoneAssumed,
       missingWorker(this.workers, settings),
+      await this.emptyPool(settings),
       this.neverFires(job) && triggerWarnings.neverFires,
       calendarWarning(trigger, await this.calendars.find(trigger.calendar), ahead),
       trigger.event && !trigger.event.key && triggerWarnings.noEventKey,
@@ -60,6 +63,16 @@ export class JobPresenter {
       ),
     ];
     return warnings.filter((warning) => typeof warning === 'string');
+  }
+
+  private async emptyPool(settings: JobSettings): Promise<string | undefined> {
+    const pool = poolOf(settings);
+    if (!pool) return undefined;
+    const members = this.pools.get(pool) ?? (await readMembers(this.database, [pool])).get(pool) ?? [];
+    this.pools.set(pool, members);
+    return candidatesAmong(members, settings.handler, this.now).length > 0
+      ? undefined
+      : `The pool "${pool}" has no live member.`;
   }
 
   private nextFireAt({ state, nextFireAt, postponedTo }: JobRow): number | null {

@@ -1,4 +1,5 @@
 import { type JobRow, settingsOf } from '../jobs/job-row.js';
+import { widenBroadcasts } from './broadcast.js';
 import { cancelRun } from './cancel.js';
 import { lanes } from './lanes.js';
 import type { Ledger } from './ledger.js';
@@ -53,7 +54,7 @@ async function contend(ledger: Ledger, run: RunRow): Promise<void> {
  */
 export async function admit(ledger: Ledger, runs: RunRow[], { pastGate = false } = {}): Promise<void> {
   const contenders: RunRow[] = [];
-  for (const run of runs) {
+  for (const run of await widenBroadcasts(ledger, runs)) {
     const job = ledger.jobs.of(run);
     const settings = settingsOf(job);
     const cancelOn = settings.trigger?.event?.cancelOn;

@@ -1,4 +1,5 @@
 import { isDeliveryJob } from '../../schemas/delivery.js';
+import { shardsAtBirth } from '../../schemas/job.js';
 import { limits, truncate } from '../../schemas/limits.js';
 import { toMillis } from '../../schemas/time.js';
 import { settingsOf } from '../jobs/job-row.js';
@@ -57,7 +58,9 @@ async function succeed(ledger: Ledger, run: RunRow, outcome: Outcome & { kind: '
     const error = `The handler finished, but spawned a run of "${orphan.job}", and there is no such job`;
     return fail(ledger, run, { kind: 'failed', error, permanent: true });
   }
-  if (spawns.reduce((total, spawn) => total + settingsOf(ledger.jobs.of(spawn)).shards, 0) > limits.spawnsPerRun) {
+  if (
+    spawns.reduce((total, spawn) => total + shardsAtBirth(settingsOf(ledger.jobs.of(spawn))), 0) > limits.spawnsPerRun
+  ) {
     const error = `The handler finished, but spawned over ${limits.spawnsPerRun} runs, counting each shard`;
     return fail(ledger, run, { kind: 'failed', error, permanent: true });
   }

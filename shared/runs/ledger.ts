@@ -1,5 +1,5 @@
 import { purposeOf } from '../../schemas/delivery.js';
-import type { JobSettings } from '../../schemas/job.js';
+import { type JobSettings, shardsAtBirth } from '../../schemas/job.js';
 import type { RunSource, RunState } from '../../schemas/run.js';
 import type { OutgoingMessage } from '../bus/bus.js';
 import { recordSigns, type Sign, signOf } from '../incidents/signs.js';
@@ -66,7 +66,7 @@ export class Ledger {
       source,
       runKey,
       shard: 0,
-      shards: settingsOf(job).shards,
+      shards: shardsAtBirth(settingsOf(job)),
       state: 'scheduled',
       reason: null,
       lane: lanes.clock,
@@ -87,12 +87,16 @@ export class Ledger {
       error: null,
       ...given,
     };
-    this.room -= first.shards;
-    if (this.room < 0) throw new Error('The batch makes too many runs for one transaction');
+    this.makeRoom(first.shards);
     const group: [RunRow, ...RunRow[]] = [first];
     for (let shard = 1; shard < first.shards; shard++) group.push({ ...first, shard });
     this.runs.addGroup(first, group);
     return group;
+  }
+
+  makeRoom(runs: number): void {
+    this.room -= runs;
+    if (this.room < 0) throw new Error('The batch makes too many runs for one transaction');
   }
 
   /** Makes a run that is cancelled from birth, so that whatever brings this key later finds it taken. */

@@ -1,5 +1,6 @@
 import type { Runtime } from '../runtime/runtime.js';
 import { awaitsOutcome, finish, type Outcome, spawnsOf } from './finish.js';
+import type { Ledger } from './ledger.js';
 import { type LogRow, logsTable } from './run-row.js';
 import { inBatchLedger } from './settle.js';
 
@@ -19,25 +20,27 @@ export interface Report {
 }
 
 /** Answers, for each report, whether its attempt still had the say. Log lines are kept either way. */
+export async function applyReports(ledger: Ledger, reports: Report[]): Promise<boolean[]> {
+  const endings = reports.filter(({ outcome }) => outcome);
+  const spawns = endings.flatMap(({ outcome }) => spawnsOf(outcome));
+  await ledger.jobs.lockForEndings([...new Set([...endings, ...spawns].map(({ job }) => job))]);
+  await ledger.runs.lockIds(reports.map(({ runId }) => runId));
+  await ledger.runs.lockGroups(spawns);
+  const accepted: boolean[] = [];
+  const logRows: LogRow[] = [];
+  for (const { runId, attempt, lines = [], progress, outcome, reason } of reports) {
+    const run = ledger.runs.get(runId);
+    const hasTheSay = run !== undefined && awaitsOutcome(run, attempt);
+    accepted.push(hasTheSay);
+    if (run) for (const line of lines) logRows.push({ id: 0, runId, attempt, ...line });
+    if (hasTheSay && progress !== undefined) run.progress = progress;
+    if (hasTheSay && reason && run.state === 'unconfirmed') run.reason = reason;
+    if (hasTheSay && outcome) await finish(ledger, run, outcome);
+  }
+  await logsTable.insert(ledger.transaction, logRows);
+  return accepted;
+}
+
 export function storeReports(runtime: Runtime, reports: Report[]): Promise<boolean[]> {
-  return inBatchLedger(runtime, reports, async (ledger) => {
-    const endings = reports.filter(({ outcome }) => outcome);
-    const spawns = endings.flatMap(({ outcome }) => spawnsOf(outcome));
-    await ledger.jobs.lockForEndings([...new Set([...endings, ...spawns].map(({ job }) => job))]);
-    await ledger.runs.lockIds(reports.map(({ runId }) => runId));
-    await ledger.runs.lockGroups(spawns);
-    const accepted: boolean[] = [];
-    const logRows: LogRow[] = [];
-    for (const { runId, attempt, lines = [], progress, outcome, reason } of reports) {
-      const run = ledger.runs.get(runId);
-      const hasTheSay = run !== undefined && awaitsOutcome(run, attempt);
-      accepted.push(hasTheSay);
-      if (run) for (const line of lines) logRows.push({ id: 0, runId, attempt, ...line });
-      if (hasTheSay && progress !== undefined) run.progress = progress;
-      if (hasTheSay && reason && run.state === 'unconfirmed') run.reason = reason;
-      if (hasTheSay && outcome) await finish(ledger, run, outcome);
-    }
-    await logsTable.insert(ledger.transaction, logRows);
-    return accepted;
-  });
+  return inBatchLedger(runtime, reports, (ledger) => applyReports(ledger, reports));
 }

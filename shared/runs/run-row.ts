@@ -45,8 +45,10 @@ export interface RunRow extends GroupName {
   input?: string | null;
   output?: string | null;
   progress?: string | null;
-  /** These three are read with them, since no rule needs them. */
+  /** These are read with them, since no rule needs them. */
   traceparent?: string | null;
+  /** The member for which a shard of a broadcast was made. */
+  pinnedTo?: string | null;
   receivedAt?: number | null;
   /** How long after it was due the latest attempt started. */
   lateBy?: number | null;
@@ -83,7 +85,7 @@ export const runsTable = new Table<RunRow>({
     'parentId',
     'error',
   ],
-  payloads: ['input', 'output', 'progress', 'traceparent', 'receivedAt', 'lateBy'],
+  payloads: ['input', 'output', 'progress', 'traceparent', 'pinnedTo', 'receivedAt', 'lateBy'],
   booleans: ['droppable', 'inDoubt'],
 });
 

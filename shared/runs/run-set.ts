@@ -27,7 +27,7 @@ export class RunSet {
   /** If another transaction adds the same key meanwhile, the unique index makes this one start again. */
   addGroup(name: GroupName, runs: RunRow[]): void {
     this.groups.set(groupId(name), runs);
-    for (const run of runs) this.tracked.add(run);
+    for (const run of runs) if (run.id === 0) this.tracked.add(run);
   }
 
   /** The shards of a key, locked and in order; none if the key is new. */
@@ -42,7 +42,7 @@ export class RunSet {
   }
 
   /** Reads in a batch what `group` would read one by one. */
-  async lockGroups(names: GroupName[]): Promise<void> {
+  async lockGroups(names: GroupName[], isLastLook = false): Promise<void> {
     const unknown = new Map(names.map((name) => [groupId(name), name]));
     for (const id of unknown.keys()) if (this.groups.has(id)) unknown.delete(id);
     if (unknown.size === 0) return;
@@ -60,6 +60,16 @@ export class RunSet {
     }
     for (const id of unknown.keys()) this.groups.set(id, []);
     for (const run of await this.lockIds(ids)) this.groups.get(groupId(run))?.push(run);
+    // A broadcast may have been widened while this waited for its first shard.
+    const widened = [...unknown].filter(
+      ([id]) => this.groups.get(id)?.length === 1 && Number(this.groups.get(id)?.[0]?.shards) > 1,
+    );
+    if (isLastLook || widened.length === 0) return;
+    for (const [id] of widened) this.groups.delete(id);
+    await this.lockGroups(
+      widened.map(([, name]) => name),
+      true,
+    );
   }
 
   /** Answers those that exist, in the order of their ids. */

@@ -1,4 +1,5 @@
 import { messageOf } from '../../schemas/errors.js';
+import { shardsAtBirth } from '../../schemas/job.js';
 import { toIso, toMillis } from '../../schemas/time.js';
 import { type JobRow, settingsOf } from '../jobs/job-row.js';
 import { fireTimeOf, fixedScheduleOf, jitterOf, passSlot, planSlot } from '../jobs/plan.js';
@@ -120,7 +121,7 @@ export async function fireSlots(ledger: Ledger, jobs: JobRow[]): Promise<void> {
     try {
       const passed = advance(job, fixedScheduleOf(job, calendar), ledger.now, ledger.runtime.settings.catchUpRate);
       firings.push(...passed);
-      runs += passed.length * settingsOf(job).shards;
+      runs += passed.length * shardsAtBirth(settingsOf(job));
     } catch (error) {
       suspend(ledger, job, `its next time cannot be worked out (${messageOf(error)})`);
     }

@@ -29,6 +29,7 @@ export interface Settings {
   retention: number;
   reportRetention: number;
   kubeconfig: string | undefined;
+  xxlJobToken: string | undefined;
   catchUpRate: number;
   logLevel: string;
   topicPrefix: string;
@@ -110,6 +111,7 @@ export function readSettings(environment: Environment): Settings {
     retention: toMillis(values.BELFRY_RETENTION),
     reportRetention: toMillis(values.BELFRY_REPORT_RETENTION),
     kubeconfig: values.BELFRY_KUBECONFIG,
+    xxlJobToken: values.BELFRY_XXL_JOB_TOKEN,
     catchUpRate: values.BELFRY_CATCH_UP_RATE,
     logLevel: values.BELFRY_LOG_LEVEL,
     topicPrefix: values.BELFRY_TOPIC_PREFIX,

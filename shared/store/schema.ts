@@ -1,4 +1,5 @@
 import { accessTables } from './access-schema.js';
+import { poolTables } from './pool-schema.js';
 import { snapshotTables } from './snapshot-schema.js';
 import type { TableDefinition } from './store.js';
 
@@ -78,6 +79,7 @@ export const initialTables: TableDefinition[] = [
       worker: 'varchar(255)',
       parent_id: 'bigint',
       traceparent: 'varchar(55)',
+      pinned_to: 'varchar(255)',
       error: 'text',
       input: 'text',
       output: 'text',
@@ -233,6 +235,7 @@ export const initialTables: TableDefinition[] = [
   },
   ...snapshotTables,
   ...accessTables,
+  ...poolTables,
   {
     name: 'belfry_tallies',
     columns: {

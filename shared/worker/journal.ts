@@ -10,25 +10,28 @@ import type { Secrets } from '../secrets/secrets.js';
 export class Journal {
   private lines: LoggedLine[] = [];
   private progress: string | undefined;
-  private linesLeft: number = limits.logLinesPerAttempt;
-  private bytesLeft: number = limits.logBytesPerAttempt;
 
   constructor(
     private readonly secrets: Secrets,
     private readonly onEntry: () => void,
+    /** Of the attempt's room for a log. It is counted up in place. */
+    private readonly used = { loggedLines: 0, loggedBytes: 0 },
   ) {}
 
+  get isFull(): boolean {
+    return this.used.loggedLines > limits.logLinesPerAttempt || this.used.loggedBytes > limits.logBytesPerAttempt;
+  }
+
   log(message: unknown, level: LogLevel = 'info'): void {
-    if (this.linesLeft < 0) return;
+    if (this.isFull) return;
     // A string that `inspect` cut short could end in part of a secret.
     const text = typeof message === 'string' ? message : inspect(message, { depth: 4, maxStringLength: null });
     const line = truncate(this.secrets.redact(text), limits.logLineLength);
-    this.bytesLeft -= Buffer.byteLength(line);
-    this.linesLeft = this.bytesLeft < 0 ? -1 : this.linesLeft - 1;
-    const entry: Omit<LoggedLine, 'loggedAt'> =
-      this.linesLeft < 0
-        ? { level: 'warn', line: 'The log of this attempt is full; later lines are dropped.' }
-        : { level: logLevels.includes(level) ? level : 'info', line };
+    this.used.loggedBytes += Buffer.byteLength(line);
+    this.used.loggedLines++;
+    const entry: Omit<LoggedLine, 'loggedAt'> = this.isFull
+      ? { level: 'warn', line: 'The log of this attempt is full; later lines are dropped.' }
+      : { level: logLevels.includes(level) ? level : 'info', line };
     this.lines.push({ ...entry, loggedAt: Date.now() });
     this.onEntry();
   }

@@ -12,6 +12,7 @@ const lists = [
   '/subscribers',
   '/reports',
   '/workers',
+  '/pools',
   '/dead-letters',
   '/audit',
   '/tokens',

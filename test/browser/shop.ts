@@ -82,6 +82,12 @@ export async function startShop() {
       { name: 'archive', type: 'file', url: 'outbox' },
       { name: 'ops', type: 'webhook', url: broken.url, breaker: { failures: 1, openFor: '30m' } },
     ],
+    pools: [
+      {
+        name: 'orders',
+        members: [{ url: 'http://orders-1.internal:8080', weight: 3 }, 'http://orders-2.internal:8080'],
+      },
+    ],
     jobs: [
       { key: 'billing.invoice', name: 'Issue invoices', trigger: cron('0 8 * * *'), handler: 'invoice', ...noRetry },
       {

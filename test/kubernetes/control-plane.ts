@@ -3,7 +3,6 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { Agent } from 'node:https';
-import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import axios, { type AxiosInstance } from 'axios';
@@ -11,16 +10,9 @@ import { vi } from 'vitest';
 import { installKubernetes, type KubernetesProgram, kubernetesProgram } from '../../scripts/stack/kubernetes.js';
 import { runProgram } from '../../scripts/stack/program.js';
 import { selfSigned } from '../support/certificate.js';
+import { freePorts } from '../support/ports.js';
 
 const host = '127.0.0.1';
-
-async function freePorts(count: number): Promise<number[]> {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, host));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
-  return ports;
-}
 
 /** etcd, an API server and the workload controllers, on loopback. With no kubelet, no pod ever runs. */
 export class ControlPlane {
@@ -77,7 +69,7 @@ export class ControlPlane {
     await this.until(() => this.admin.get('/readyz'));
     this.launch('kube-controller-manager', {
       kubeconfig: this.kubeconfig('admin', { token }),
-      controllers: 'deployment,replicaset,statefulset',
+      controllers: 'deployment,replicaset,statefulset,job,garbagecollector',
       'secure-port': 0,
       'leader-elect': false,
       'kube-api-qps': 1000,

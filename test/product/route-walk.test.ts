@@ -28,6 +28,8 @@ const bodies: Record<string, unknown> = {
   'PUT /calendars/{name}': { daysOff: [date] },
   'PUT /channels/{name}': { type: 'file' },
   'POST /lists/{list}/subscribers': 'email\nnew@example.com',
+  'PUT /pools/{name}': { members: ['http://127.0.0.1:1'] },
+  'POST /pools/{name}/members': { url: 'http://127.0.0.1:2' },
   'POST /tokens': { name: 'made', role: 'viewer' },
 };
 
@@ -37,7 +39,7 @@ const postsOfViewers = ['POST /definitions/check', 'POST /schedules/preview'];
 /** These answer another team, with nothing of the first. Every other route must refuse it. */
 const listsOfTheirOwn = [
   ...['jobs', 'runs', 'dead-letters', 'export', 'channels', 'lists', 'reports', 'snapshots', 'audit', 'diagnosis'],
-  ...['overview/attention', 'overview/upcoming'],
+  ...['overview/attention', 'overview/upcoming', 'pools'],
 ].map((path) => `GET /${path}`);
 const otherAnswers: Record<string, unknown> = {
   'GET /calendars': expect.any(Object),
@@ -66,6 +68,7 @@ async function startWithHush() {
     '<rss version="2.0"><channel><item><title>hush</title><link>https://a.example/</link></item></channel></rss>';
   await server.call('POST', '/apply', {
     calendars: [{ name: 'office' }],
+    pools: [{ name: 'hush-pool', members: ['http://127.0.0.1:1'] }],
     channels: [{ name: 'hush-room', type: 'file' }],
     jobs: [
       hushJob,
@@ -99,13 +102,15 @@ async function startWithHush() {
       reports: report,
       snapshots: date,
       tokens: 'hush',
+      pools: 'hush-pool',
     },
   };
   const send = async (route: string, token?: string) => {
     const [method, path = ''] = route.split(' ');
     const body = bodies[route];
+    const query = route === 'DELETE /pools/{name}/members' ? '?url=http://127.0.0.1:2' : '';
     const response = await fetch(
-      `${server.url}/api/v1${path.replace(/([\w-]+)\/\{\w+\}/g, (_, kind) => `${kind}/${values[kind]}`)}`,
+      `${server.url}/api/v1${path.replace(/([\w-]+)\/\{\w+\}/g, (_, kind) => `${kind}/${values[kind]}`)}${query}`,
       {
         method,
         headers: token ? { authorization: `Bearer ${token}` } : {},
@@ -135,7 +140,7 @@ test(
       (await server.call('GET', '/overview/activity')).points.map(({ failed }: { failed: number }) => failed);
     await expect.poll(failures).toContain(1);
     const holdings = async () => [
-      await Promise.all(['/export', '/lists', '/dead-letters'].map((path) => server.call('GET', path))),
+      await Promise.all(['/export', '/lists', '/dead-letters', '/pools'].map((path) => server.call('GET', path))),
       (await server.runs()).filter(({ job }) => job.startsWith('hush.')),
     ];
     const before = await holdings();

@@ -4,6 +4,7 @@ import { definitionRoutes } from './definitions.js';
 import { jobRoutes } from './jobs.js';
 import { messageRoutes } from './messages.js';
 import { operationRoutes } from './operations.js';
+import { poolRoutes } from './pools.js';
 import { reportRoutes } from './reports.js';
 import { runRoutes } from './runs.js';
 import { snapshotRoutes } from './snapshots.js';
@@ -18,6 +19,7 @@ export const routes: Route[] = [
   ...messageRoutes,
   ...definitionRoutes,
   ...channelRoutes,
+  ...poolRoutes,
   ...subscriberRoutes,
   ...reportRoutes,
   ...snapshotRoutes,

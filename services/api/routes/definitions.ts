@@ -9,7 +9,13 @@ import {
 import { calendarBodySchema, calendarSchema } from '../../../schemas/calendar.js';
 import { refusal } from '../../../schemas/errors.js';
 import { calendarName, fields, parse } from '../../../schemas/fields.js';
-import { channelsNamedBy, inReadingOrder, type JobDefinition, jobDefinitionSchema } from '../../../schemas/job.js';
+import {
+  channelsNamedBy,
+  inReadingOrder,
+  type JobDefinition,
+  jobDefinitionSchema,
+  poolOf,
+} from '../../../schemas/job.js';
 import { checkDepth } from '../../../schemas/json.js';
 import { limits } from '../../../schemas/limits.js';
 import { jobCheckSchema } from '../../../schemas/overview.js';
@@ -23,6 +29,7 @@ import { deleteCalendar } from '../../../shared/commands/calendar-changes.js';
 import { definitionOf } from '../../../shared/jobs/job-row.js';
 import { previewSchedule } from '../../../shared/jobs/preview.js';
 import { eachJob } from '../../../shared/jobs/read-jobs.js';
+import { listedPools } from '../../../shared/pools/pools.js';
 import { inLedger } from '../../../shared/runs/settle.js';
 import { builtInCalendars } from '../../../shared/schedule/calendar.js';
 import type { Store } from '../../../shared/store/store.js';
@@ -42,7 +49,14 @@ async function exportFile(store: Store, access: Access, prefix: string | undefin
   const channels = (await readChannels(store)).filter(
     ({ name }) => (isWhole || named.has(name)) && sees(access, 'channels', name),
   );
-  return { jobs, ...(channels.length > 0 && { channels }), ...(calendars.length > 0 && { calendars }) };
+  const served = new Set(jobs.map(poolOf));
+  const pools = (await listedPools(store)).filter(
+    ({ name }) => (isWhole || served.has(name)) && sees(access, 'pools', name),
+  );
+  return {
+    jobs,
+    ...Object.fromEntries(Object.entries({ channels, calendars, pools }).filter(([, all]) => all.length > 0)),
+  };
 }
 
 const calendarPath = z.object({ name: calendarName });
@@ -52,7 +66,7 @@ export const definitionRoutes: Route[] = [
   route({
     method: 'POST',
     url: '/apply',
-    summary: 'Make jobs, channels and calendars match a belfry file: all of it, or none.',
+    summary: 'Make jobs, channels, calendars and pools match a belfry file: all of it, or none.',
     body: applyRequestSchema,
     isBatch: true,
     response: applyResultSchema,
@@ -68,7 +82,7 @@ export const definitionRoutes: Route[] = [
   route({
     method: 'GET',
     url: '/export',
-    summary: 'Read jobs, with their channels and calendars, as a belfry file.',
+    summary: 'Read jobs, with their channels, calendars and pools, as a belfry file.',
     query: fields({ prefix: keyPrefix }),
     response: belfryFileSchema,
     handle: ({ runtime, access, query }) => exportFile(runtime.store, access, query.prefix),

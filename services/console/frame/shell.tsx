@@ -7,6 +7,7 @@ import {
   KeyRound,
   type LucideIcon,
   MailWarning,
+  Network,
   Newspaper,
   ScrollText,
   Send,
@@ -37,6 +38,7 @@ const sections: Destination[][] = [
   ],
   [
     ['/workers', 'Workers', Server],
+    ['/pools', 'Pools', Network],
     ['/dead-letters', 'Dead letters', MailWarning],
     ['/audit', 'Audit', ScrollText],
     ['/tokens', 'Tokens', KeyRound],

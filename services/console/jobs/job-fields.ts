@@ -5,18 +5,20 @@ import type { FieldSpec } from '../forms/fields.js';
 import { optionsOf, type Phrase, t } from '../words/words.js';
 
 /** The names that the editor suggests. */
-export type Known = Record<'handlers' | 'queues' | 'channels' | 'calendars', string[]>;
+export type Known = Record<'handlers' | 'queues' | 'channels' | 'calendars' | 'pools', string[]>;
 
 export function useKnown(): Known {
   const workers = useApi<Page<WorkerInfo>>('/workers', {}, false).data?.items ?? [];
   const channels = useApi<Page<{ name: string }>>('/channels', {}, false).data?.items ?? [];
   const calendars = useApi<Page<{ name: string }>>('/calendars', {}, false).data?.items ?? [];
+  const pools = useApi<Page<{ name: string }>>('/pools', {}, false).data?.items ?? [];
   const distinct = (names: string[]): string[] =>
     [...new Set(names)].filter((name) => !name.startsWith('belfry.')).sort();
   return {
     handlers: distinct(workers.flatMap(({ handlers }) => handlers)),
     queues: distinct(workers.flatMap(({ queues }) => Object.keys(queues))),
     channels: distinct(channels.map(({ name }) => name)),
+    pools: distinct(pools.map(({ name }) => name)),
     calendars: distinct(calendars.map(({ name }) => name)),
   };
 }
@@ -28,7 +30,18 @@ export function nameFields(isNew: boolean): FieldSpec[] {
   ];
 }
 
-function paramFields(handler: unknown, { channels }: Known): FieldSpec[] {
+function routingField(): FieldSpec {
+  const options = optionsOf({
+    'round-robin': 'In turn, by weight',
+    'consistent-hash': 'Consistent hash',
+    'least-busy': 'The least busy',
+    failover: 'The first that is live',
+    random: 'At random',
+  });
+  return { path: 'params.routing', label: t('Routing'), options };
+}
+
+function paramFields(handler: unknown, { channels, pools }: Known): FieldSpec[] {
   switch (handler) {
     case 'http':
       return [
@@ -46,6 +59,19 @@ function paramFields(handler: unknown, { channels }: Known): FieldSpec[] {
           kind: 'yaml',
         },
         { path: 'params.body', label: t('Body'), example: t('Left empty, the run is sent.'), kind: 'yaml' },
+      ];
+    case 'pool':
+      return [
+        { path: 'params.pool', label: t('Pool'), suggestions: pools, isNeeded: true },
+        { path: 'params.path', label: t('Path'), example: '/close', kind: 'code' },
+        routingField(),
+      ];
+    case 'xxl-job':
+      return [
+        { path: 'params.app', label: t('App name'), suggestions: pools, isNeeded: true },
+        { path: 'params.handler', label: t('Name in @XxlJob'), kind: 'code', isNeeded: true },
+        routingField(),
+        { path: 'params.argument', label: t('Argument'), kind: 'lines' },
       ];
     case 'publish':
       return [{ path: 'params.topic', label: t('Topic'), kind: 'code', isNeeded: true }];

@@ -18,6 +18,7 @@ const grantNames: Record<GrantKind, Phrase> = {
   channels: 'Channels',
   topics: 'Topics',
   lists: 'Lists',
+  pools: 'Pools',
 };
 const grantKinds = Object.keys(grantNames) as GrantKind[];
 

@@ -16,6 +16,7 @@ import {
 import type { ReactNode } from 'react';
 import type { BreakerStatus } from '../../../schemas/channel.js';
 import type { Graph } from '../../../schemas/overview.js';
+import type { MemberStatus } from '../../../schemas/pool.js';
 import type { Attempt, RunSource, RunState } from '../../../schemas/run.js';
 import type { Subscriber } from '../../../schemas/subscriber.js';
 import type { Role, Token } from '../../../schemas/token.js';
@@ -30,6 +31,7 @@ type AnyState =
   | Graph['jobs'][number]['state']
   | BreakerStatus['state']
   | Subscriber['state']
+  | MemberStatus['state']
   | Token['state']
   | 'applied'
   | 'refused'
@@ -54,6 +56,9 @@ const looks: Record<AnyState, Look> = {
   closed: ['Closed', 'good', CircleCheck],
   open: ['Open', 'bad', TriangleAlert],
   'half-open': ['Half-open', 'warn', RotateCw],
+  live: ['Live', 'good', CircleDot],
+  failing: ['Failing', 'bad', TriangleAlert],
+  silent: ['Silent', 'warn', CircleHelp],
   subscribed: ['Subscribed', 'good', CircleCheck],
   left: ['Left', 'quiet', Ban],
   removed: ['Removed', 'quiet', Ban],

@@ -8,6 +8,8 @@ import {
   snapshotDefaults,
 } from '../../../schemas/snapshot.js';
 import { toMillis } from '../../../schemas/time.js';
+import { accessTo } from '../../../shared/kubernetes/access.js';
+import { getterFor } from '../../../shared/kubernetes/request.js';
 import type { Runtime } from '../../../shared/runtime/runtime.js';
 import type { Inventory } from '../../../shared/snapshots/rows.js';
 import { replaceDayIfNewer } from '../../../shared/snapshots/snapshots.js';
@@ -15,10 +17,8 @@ import { attemptOf } from '../../../shared/worker/attempt.js';
 import { type Handler, PermanentError, type RunContext } from '../../../shared/worker/handler.js';
 import { readParams, refusalsArePermanent } from '../../../shared/worker/params.js';
 import { occasionOfRun, publishEdition } from '../edition.js';
-import { accessTo } from './access.js';
 import { takeInventory } from './inventory.js';
 import { editionOf } from './message.js';
-import { getterFor } from './request.js';
 
 async function readCluster(
   { settings }: Runtime,

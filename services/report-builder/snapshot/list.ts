@@ -1,9 +1,8 @@
 import { limits } from '../../../schemas/limits.js';
-
+import type { Access } from '../../../shared/kubernetes/access.js';
+import type { ClusterReply, Get } from '../../../shared/kubernetes/request.js';
 import { PermanentError } from '../../../shared/worker/handler.js';
-import type { Access } from './access.js';
 import type { Listing, ListPage } from './objects.js';
-import type { ClusterReply, Get } from './request.js';
 
 export interface Source extends Pick<Access, 'renewal'> {
   get: Get;

@@ -1,8 +1,8 @@
 import type { KubeConfig } from '@kubernetes/client-node';
-import { type Cluster, pemOf } from '../../../schemas/snapshot.js';
-import { createGuard, type Guard } from '../../../shared/outbound/guard.js';
-import type { Settings } from '../../../shared/settings/settings.js';
-import { PermanentError } from '../../../shared/worker/handler.js';
+import { type ClusterAccess, pemOf } from '../../schemas/kubernetes.js';
+import { createGuard, type Guard } from '../outbound/guard.js';
+import type { Settings } from '../settings/settings.js';
+import { PermanentError } from '../worker/handler.js';
 
 /** The way to one cluster. */
 export interface Access {
@@ -21,7 +21,7 @@ export function codeOf(error: unknown): string | undefined {
 }
 
 function loadContext(config: KubeConfig, context: string, file: string | undefined): void {
-  if (!file) throw new PermanentError('A context needs a kubeconfig; give the report builder BELFRY_KUBECONFIG');
+  if (!file) throw new PermanentError('A context needs a kubeconfig; give this worker BELFRY_KUBECONFIG');
   try {
     config.loadFromFile(file);
   } catch (error) {
@@ -34,22 +34,23 @@ function loadContext(config: KubeConfig, context: string, file: string | undefin
 
 function loadServiceAccount(config: KubeConfig): void {
   if (!process.env.KUBERNETES_SERVICE_HOST || !process.env.KUBERNETES_SERVICE_PORT) {
-    throw new PermanentError('The report builder is not in a pod, so it has no service account; use server or context');
+    throw new PermanentError('This worker is not in a pod, so it has no service account; use server or context');
   }
   config.loadFromCluster();
 }
 
 /** Never falls back on the library's defaults, which end in `~/.kube/config` and `localhost:8080`. */
 export async function accessTo(
-  { name, server, token, ca, context }: Cluster,
+  { server, token, ca, context }: ClusterAccess,
   { kubeconfig, outbound }: Pick<Settings, 'kubeconfig' | 'outbound'>,
 ): Promise<Access> {
   // Loaded late, since it takes most of a second and tens of megabytes.
   const config = new (await import('@kubernetes/client-node')).KubeConfig();
   if (server) {
+    const name = 'cluster';
     const caData = ca && Buffer.from(pemOf(ca) ?? ca).toString('base64');
     config.loadFromClusterAndUser({ name, server, caData, skipTLSVerify: false }, { name, token });
-    const renewal = 'put a valid token in the secret that the job names, and restart the report builder';
+    const renewal = 'put a valid token in the secret that the job names, and restart its worker';
     return { config, server, guard: createGuard(outbound), renewal };
   }
   if (context) loadContext(config, context, kubeconfig);

@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
-import { describeBytes, limits } from '../../../schemas/limits.js';
-import { formatDuration } from '../../../schemas/time.js';
-import { dial } from '../../../shared/outbound/dial.js';
-import { withoutBrackets } from '../../../shared/outbound/guard.js';
-import { OutboundError } from '../../../shared/outbound/outbound-error.js';
-import { PermanentError } from '../../../shared/worker/handler.js';
+import { describeBytes, limits } from '../../schemas/limits.js';
+import { formatDuration } from '../../schemas/time.js';
+import { dial } from '../outbound/dial.js';
+import { withoutBrackets } from '../outbound/guard.js';
+import { OutboundError } from '../outbound/outbound-error.js';
+import { PermanentError } from '../worker/handler.js';
 import { type Access, codeOf } from './access.js';
 
 export interface ClusterReply {
@@ -14,7 +14,16 @@ export interface ClusterReply {
   body: string;
 }
 
-/** Asks a cluster for a path. Its errors hold nothing that the cluster, a file or a plugin said. */
+export interface ClusterRequest {
+  method: string;
+  path: string;
+  accept: string;
+  /** JSON. */
+  body?: string | undefined;
+}
+
+/** Its errors hold nothing that the cluster, a file or a plugin said. */
+export type Send = (request: ClusterRequest) => Promise<ClusterReply>;
 export type Get = (path: string, accept: string) => Promise<ClusterReply>;
 
 // A longer delay overflows Node's timers, which then fire at once.
@@ -22,8 +31,12 @@ const longestTimer = 2 ** 31 - 1;
 
 class RequestError extends Error {}
 
-async function signIn({ config }: Access, accept: string): Promise<RequestOptions> {
-  const options: RequestOptions = { headers: { Accept: accept, 'User-Agent': 'Belfry' } };
+/** The cluster may have acted on the request. */
+export class ClusterUnansweredError extends Error {}
+
+async function signIn({ config }: Access, { method, accept, body }: ClusterRequest): Promise<RequestOptions> {
+  const headers = { Accept: accept, 'User-Agent': 'Belfry', ...(body && { 'Content-Type': 'application/json' }) };
+  const options: RequestOptions = { method, headers };
   await config.applyToHTTPSOptions(options).catch((error: unknown) => {
     throw new RequestError(`Its credentials could not be loaded (${codeOf(error) ?? 'try the context with kubectl'})`);
   });
@@ -44,13 +57,15 @@ async function readBody(reply: IncomingMessage): Promise<string> {
 }
 
 // The library's generated clients follow redirects, read without bound, and cannot ask for a table.
-async function exchange(access: Access, path: string, accept: string, signal: AbortSignal): Promise<ClusterReply> {
-  const url = new URL(`${access.server.replace(/\/+$/, '')}/${path}`);
-  const options = await signIn(access, accept);
+async function exchange(access: Access, asked: ClusterRequest, signal: AbortSignal): Promise<ClusterReply> {
+  const url = new URL(`${access.server.replace(/\/+$/, '')}/${asked.path}`);
+  const options = await signIn(access, asked);
   const socket = access.guard && (await dial(access.guard, withoutBrackets(url.hostname), Number(url.port || 443)));
   try {
     signal.throwIfAborted();
-    const request = (url.protocol === 'http:' ? http : https).get(url, { ...options, ...{ socket }, signal });
+    const request = (url.protocol === 'http:' ? http : https)
+      .request(url, { ...options, ...{ socket }, signal })
+      .end(asked.body);
     // An error after the headers also ends the body, and is reported from there.
     request.on('error', () => {});
     const [reply] = (await once(request, 'response')) as [IncomingMessage];
@@ -64,14 +79,15 @@ function explain(error: unknown): Error {
   if (error instanceof OutboundError && error.stage === 'refused') return new PermanentError(error.message);
   if (error instanceof OutboundError || error instanceof PermanentError || error instanceof RequestError) return error;
   const code = codeOf(error) ?? 'no error code';
-  return /CERT|SIGNATURE/.test(code)
-    ? new Error(`Its certificate is not trusted (${code}); check the address, and the authority given as ca`)
-    : new Error(`No whole reply came (${code})`);
+  if (/CERT|SIGNATURE/.test(code))
+    return new Error(`Its certificate is not trusted (${code}); check the address, and the authority given as ca`);
+  const isUnsent = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN'].includes(code);
+  return new (isUnsent ? Error : ClusterUnansweredError)(`No whole reply came (${code})`);
 }
 
 /** `timeout` bounds each request, from loading its credentials to the last byte. */
-export function getterFor(access: Access, timeout: number, runSignal: AbortSignal): Get {
-  return (path, accept) =>
+export function senderFor(access: Access, timeout: number, runSignal: AbortSignal): Send {
+  return (asked) =>
     new Promise((resolve, reject) => {
       runSignal.throwIfAborted();
       const request = new AbortController();
@@ -82,15 +98,21 @@ export function getterFor(access: Access, timeout: number, runSignal: AbortSigna
         release();
       };
       const onAbort = (): void => giveUp(runSignal.reason);
-      const onTime = (): void => giveUp(new Error(`No whole reply came within ${formatDuration(timeout)}`));
+      const onTime = (): void =>
+        giveUp(new ClusterUnansweredError(`No whole reply came within ${formatDuration(timeout)}`));
       const timer = setTimeout(onTime, Math.min(timeout, longestTimer));
       const release = (): void => {
         clearTimeout(timer);
         runSignal.removeEventListener('abort', onAbort);
       };
       runSignal.addEventListener('abort', onAbort);
-      exchange(access, path, accept, request.signal)
+      exchange(access, asked, request.signal)
         .then(resolve, (error: unknown) => reject(explain(error)))
         .finally(release);
     });
+}
+
+export function getterFor(access: Access, timeout: number, runSignal: AbortSignal): Get {
+  const send = senderFor(access, timeout, runSignal);
+  return (path, accept) => send({ method: 'GET', path, accept });
 }

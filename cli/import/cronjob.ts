@@ -1,0 +1,106 @@
+import { z } from 'zod';
+import { choice, parse, textOrNumber } from '../../schemas/fields.js';
+import { truncate } from '../../schemas/limits.js';
+import { formatDuration, toMillis } from '../../schemas/time.js';
+import type { Trigger } from '../../schemas/trigger.js';
+import { resolveTrigger } from '../../shared/jobs/resolve-trigger.js';
+import { createSchedule, upcoming } from '../../shared/schedule/schedule.js';
+import { bare, type Harvest } from './harvest.js';
+import { readSchedule } from './kubernetes-schedule.js';
+import { type Manifest, readManifests } from './manifests.js';
+
+export interface CronJobOptions {
+  timezone?: string | undefined;
+  /** Of the runner's kubeconfig. Left out, the runner's own cluster. */
+  context?: string | undefined;
+}
+
+const overlaps = { Allow: 'allow', Forbid: 'skip', Replace: 'replace' };
+const someObject = z.record(z.string(), z.unknown());
+const containers = z.array(z.object({ name: z.unknown(), image: z.unknown().optional() })).default([]);
+const podSchema = z.object({ template: z.object({ spec: z.object({ containers, initContainers: containers }) }) });
+
+const specShape = {
+  schedule: z.string().max(400),
+  timeZone: z.string().nullish(),
+  concurrencyPolicy: choice(['Allow', 'Forbid', 'Replace']).nullish(),
+  startingDeadlineSeconds: z.int().min(0).nullish(),
+  suspend: z.boolean().nullish(),
+  successfulJobsHistoryLimit: z.unknown().optional(),
+  failedJobsHistoryLimit: z.unknown().optional(),
+  jobTemplate: z.object({ metadata: someObject.nullish(), spec: someObject }),
+};
+const cronJobSchema = z.object({
+  metadata: z.object({ name: textOrNumber(z.string()), namespace: textOrNumber(z.string()).nullish() }),
+  spec: z.looseObject(specShape),
+});
+
+function gapsOf({ every, cron = '', timezone = 'UTC' }: Trigger): number[] {
+  if (every) return [toMillis(every)];
+  const schedule = createSchedule({ rule: { kind: 'cron', expression: cron, dialect: 'unix', timezone } });
+  const slots = upcoming(schedule, Date.now(), 200);
+  return slots.slice(1).map((slot, index) => slot - Number(slots[index]));
+}
+
+/** Kubernetes starts only the latest missed slot, and that only within its deadline. */
+function misfireOf(trigger: Trigger, seconds: number | null | undefined, remark: (text: string) => void): object {
+  if (typeof seconds !== 'number') return { misfire: 'once' };
+  const [deadline, gaps] = [1000 * Math.max(seconds, 1), gapsOf(trigger)];
+  if (deadline > Math.max(...gaps)) return { misfire: 'once' };
+  if (deadline > Math.min(...gaps))
+    remark('after an outage, every slot within startingDeadlineSeconds runs, and not only the latest');
+  return { misfire: 'skip', misfireAfter: formatDuration(deadline) };
+}
+
+function addCronJob({ line, value }: Manifest, harvest: Harvest, { timezone, context }: CronJobOptions): void {
+  const {
+    metadata: { name, namespace },
+    spec,
+  } = parse(cronJobSchema, value);
+  const remarks: string[] = [];
+  const schedule = readSchedule(spec.schedule);
+  const zone = spec.timeZone ?? timezone;
+  if ('cron' in schedule && !schedule.timezone && !zone)
+    remarks.push('it names no zone, so it is read in UTC, as most clusters do');
+  const trigger = resolveTrigger(schedule, zone ?? 'UTC');
+  harvest.add(namespace ? `${namespace}.${name}` : name, {
+    name,
+    trigger,
+    handler: 'k8s-job',
+    params: {
+      ...(context && { cluster: { context } }),
+      ...(namespace && { namespace }),
+      jobTemplate: spec.jobTemplate,
+    },
+    ...bare,
+    overlap: overlaps[spec.concurrencyPolicy ?? 'Allow'],
+    ...misfireOf(trigger, spec.startingDeadlineSeconds, (text) => remarks.push(text)),
+  });
+  if (spec.suspend) remarks.push('it is suspended, so you may want to leave it stopped');
+  if (!namespace) remarks.push("it names no namespace, so its Jobs go to the runner's");
+  for (const field of Object.keys(spec)) {
+    if (field.endsWith('HistoryLimit'))
+      remarks.push(`${field} is not carried over: a Job goes an hour after its end, and its run stays`);
+    else if (!Object.hasOwn(specShape, field))
+      remarks.push(`${truncate(field, 80)} is no field of a CronJob, and is not carried over`);
+  }
+  const pod = podSchema.safeParse(spec.jobTemplate.spec).data?.template.spec;
+  if (!pod?.containers.length || [...pod.containers, ...pod.initContainers].some(({ image }) => !image)) {
+    remarks.push(
+      'it lacks an image, so the cluster will refuse its Jobs. If it is a patch, import the output of kustomize',
+    );
+  }
+  for (const text of remarks) harvest.remark(line, `${name}: ${text}`);
+}
+
+export function importCronJobs(text: string, harvest: Harvest, options: CronJobOptions): void {
+  for (const manifest of readManifests(text)) {
+    const { kind } = manifest.value;
+    if (kind === 'CronJob') harvest.attempt(manifest.line, () => addCronJob(manifest, harvest, options));
+    else
+      harvest.remark(
+        manifest.line,
+        `${typeof kind === 'string' ? `this ${truncate(kind, 80)}` : 'this'} is no CronJob, and is passed over`,
+      );
+  }
+}

@@ -1,0 +1,133 @@
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { Refusal } from '../../schemas/errors.js';
+import { choice, parse } from '../../schemas/fields.js';
+import { parseJson } from '../../schemas/json.js';
+import { limits } from '../../schemas/limits.js';
+import { memberUrl, poolName } from '../../schemas/pool.js';
+import { type Errand, errandsTable } from '../../shared/errands/errands.js';
+import { lockByLogIds, tokenHeader } from '../../shared/errands/xxl-job.js';
+import { register, withdraw } from '../../shared/pools/pools.js';
+import type { Outcome } from '../../shared/runs/finish.js';
+import { applyReports, type Report } from '../../shared/runs/report.js';
+import { inLedger } from '../../shared/runs/settle.js';
+import type { Runtime } from '../../shared/runtime/runtime.js';
+import { Secrets } from '../../shared/secrets/secrets.js';
+import { chunks } from '../../shared/store/sql.js';
+import { outcomeOfReturn } from '../../shared/worker/outcome.js';
+import { isSameSecret } from './access/gate.js';
+import { Throttle } from './access/throttle.js';
+import { ProblemError } from './problem.js';
+import { readBody } from './request.js';
+
+/** Executors are given either as the admin's address. */
+const bases = ['/api', '/xxl-job-admin/api'];
+const [success, failure, timedOut] = [200, 500, 502];
+const longestMessage = 15_000;
+
+// Other members are let through, since each version adds some.
+const registrySchema = z.object({
+  registryGroup: choice(['EXECUTOR']),
+  registryKey: poolName,
+  registryValue: memberUrl,
+});
+const callbackSchema = z.object({ logId: z.int(), handleCode: z.int(), handleMsg: z.string().nullish() });
+type Callback = z.infer<typeof callbackSchema>;
+
+function outcomeOf({ settings }: Runtime, errand: Errand, { handleCode, handleMsg }: Callback): Outcome {
+  const secrets = new Secrets(settings.secrets);
+  let message = 'Its message is not kept, since the API lacks a secret of the job, and so could not mask it';
+  try {
+    secrets.fill(parseJson(errand.params) as Record<string, unknown>);
+    message = secrets
+      .redact(handleMsg?.trim() ?? '')
+      .slice(0, longestMessage)
+      .toWellFormed();
+  } catch {
+    // The run's log has it, masked by a runner.
+  }
+  if (handleCode === success) return outcomeOfReturn(message || null, [], secrets);
+  const [firstLine] = message.split(/\r?\n/);
+  const cause = handleCode === timedOut ? 'The executor timed it out' : 'The executor reported a failure';
+  return {
+    kind: 'failed',
+    error: firstLine ? `${cause}: ${firstLine}` : cause,
+    stack: firstLine === message ? undefined : message,
+  };
+}
+
+/** An executor repeats a batch until it is answered with success, so what is unknown or unreadable is passed over. */
+async function takeCallbacks(runtime: Runtime, body: unknown): Promise<void> {
+  const callbacks = parse(z.array(z.unknown()), body).flatMap((item) => callbackSchema.safeParse(item).data ?? []);
+  for (const batch of chunks(callbacks)) {
+    await inLedger(runtime, async (ledger) => {
+      const errands = await lockByLogIds(
+        ledger.transaction,
+        batch.map(({ logId }) => logId),
+      );
+      const reports: Report[] = [];
+      for (const callback of batch) {
+        const errand = errands.get(callback.logId);
+        if (!errand || errand.hasReported) continue;
+        Object.assign(errand, { hasReported: true, followAt: ledger.now });
+        const { runId, job, attempt } = errand;
+        reports.push({ runId, job, attempt, outcome: outcomeOf(runtime, errand, callback) });
+      }
+      await errandsTable.update(
+        ledger.transaction,
+        [...errands.values()].map(({ id, hasReported, followAt }) => ({ id, hasReported, followAt })),
+      );
+      await applyReports(ledger, reports);
+    });
+  }
+}
+
+const actions: Record<string, (runtime: Runtime, body: unknown) => Promise<unknown>> = {
+  registry: ({ store }, body) => {
+    const { registryKey: app, registryValue: url } = parse(registrySchema, body);
+    return store.transaction((transaction) => register(transaction, app, 'xxl-job', { url }));
+  },
+  registryRemove: ({ store }, body) => {
+    const { registryKey: app, registryValue: url } = parse(registrySchema, body);
+    return withdraw(store, app, 'xxl-job', url);
+  },
+  callback: takeCallbacks,
+};
+
+/** The routes that executors call on their admin. As there, a refusal is a code in the body of an HTTP 200. */
+export function registerXxlJobAdmin(server: FastifyInstance, runtime: Runtime, isReady: () => boolean): void {
+  const { xxlJobToken } = runtime.settings;
+  if (!xxlJobToken) return;
+  const logged = new Throttle();
+  const refuse = ({ ip: address }: FastifyRequest, msg: string): object => {
+    if (logged.count(address, msg)) runtime.log.warn({ address, cause: msg }, 'An XXL-JOB executor was refused');
+    return { code: failure, msg };
+  };
+  for (const [name, act] of Object.entries(actions)) {
+    for (const base of bases) {
+      server.route({
+        method: 'POST',
+        url: `${base}/${name}`,
+        bodyLimit: limits.batchBytes,
+        // Before the body is read.
+        onRequest: async (request, reply) => {
+          if (!isSameSecret(String(request.headers[tokenHeader] ?? ''), xxlJobToken)) {
+            return reply.send(
+              refuse(request, 'The access token is wrong. It must be the value of BELFRY_XXL_JOB_TOKEN'),
+            );
+          }
+          if (!isReady()) throw new ProblemError('unavailable', 'Belfry is starting; see /readyz');
+        },
+        handler: async (request) => {
+          try {
+            await act(runtime, readBody(request, true));
+            return { code: success };
+          } catch (error) {
+            if (error instanceof Refusal) return refuse(request, error.message);
+            throw error;
+          }
+        },
+      });
+    }
+  }
+}

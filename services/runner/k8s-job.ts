@@ -1,0 +1,148 @@
+import { z } from 'zod';
+import { isRecord, stringifyJson } from '../../schemas/json.js';
+import { filledK8sJobParamsSchema, type K8sJobParams } from '../../schemas/kubernetes.js';
+import { errandPatience, errandsTable, followSoon, newErrand } from '../../shared/errands/errands.js';
+import { accessTo } from '../../shared/kubernetes/access.js';
+import { type ClusterReply, ClusterUnansweredError, senderFor } from '../../shared/kubernetes/request.js';
+import type { Runtime } from '../../shared/runtime/runtime.js';
+import { attemptOf } from '../../shared/worker/attempt.js';
+import { type Handler, HandOver, PermanentError, type RunContext } from '../../shared/worker/handler.js';
+import { readParams } from '../../shared/worker/params.js';
+import type { Finding, Follower, Look } from './errands/follower.js';
+
+type Needs = Pick<Runtime, 'store' | 'settings'>;
+type AskJobs = (method: string, name: string, body?: object) => Promise<ClusterReply>;
+
+/** In seconds. No CronJob clears these Jobs away, and one that went at once could take its outcome with it. */
+const kept = { usually: 3600, atLeast: 600 };
+
+const statusSchema = z.object({
+  status: z.object({
+    conditions: z
+      .array(
+        z.object({
+          type: z.string(),
+          status: z.string(),
+          reason: z.string().optional(),
+          message: z.string().optional(),
+        }),
+      )
+      .default([]),
+  }),
+});
+
+async function jobsIn(
+  { settings }: Needs,
+  { cluster = { serviceAccount: true }, namespace }: Omit<K8sJobParams, 'jobTemplate'>,
+): Promise<AskJobs> {
+  const access = await accessTo(cluster, settings);
+  const home = namespace ?? access.config.getContextObject(access.config.currentContext)?.namespace ?? 'default';
+  const send = senderFor(access, errandPatience, new AbortController().signal);
+  const jobs = `apis/batch/v1/namespaces/${encodeURIComponent(home)}/jobs`;
+  return (method, name, body) =>
+    send({ method, path: jobs + name, accept: 'application/json', body: body && stringifyJson(body) });
+}
+
+function complaintIn({ status, body }: ClusterReply): string {
+  const [, message] = /"message":\s*("(?:[^"\\]|\\.)*")/.exec(body) ?? [];
+  return `the cluster answered HTTP ${status}${message ? `: ${JSON.parse(message)}` : ''}`;
+}
+
+/** A Job's name goes into a label of its pods, and so has at most 63 characters. */
+function nameOf({ job, id, attempt }: RunContext): string {
+  const end = `-${id}-${attempt}`;
+  return (
+    job
+      .toLowerCase()
+      .replace(/[^a-z0-9]+/g, '-')
+      .slice(0, 63 - end.length)
+      .replace(/-$/, '') + end
+  );
+}
+
+function manifestOf(run: RunContext, name: string, { metadata = {}, spec }: K8sJobParams['jobTemplate']): object {
+  const { labels, annotations } = metadata;
+  const own = { 'belfry/job': run.job, 'belfry/key': run.key, 'belfry/scheduled-for': run.scheduledFor.toISOString() };
+  const ttlSecondsAfterFinished = Math.max(Number(spec.ttlSecondsAfterFinished ?? kept.usually), kept.atLeast);
+  return {
+    apiVersion: 'batch/v1',
+    kind: 'Job',
+    metadata: { name, labels, annotations: { ...(isRecord(annotations) && annotations), ...own } },
+    spec: { ...spec, ttlSecondsAfterFinished },
+  };
+}
+
+/** Creates a Job and hands the run over, so that a restart of Belfry costs a long Job nothing. */
+export function k8sJobHandler(runtime: Needs): Handler {
+  return async (run) => {
+    const { store } = runtime;
+    const { jobTemplate, ...where } = readParams(filledK8sJobParamsSchema, run.params);
+    const { claim } = attemptOf(run);
+    const [ask, name] = [await jobsIn(runtime, where), nameOf(run)];
+    const { cluster, namespace } = claim.settings.params;
+    const errand = newErrand(
+      claim,
+      { place: name, slot: 0, params: stringifyJson({ cluster, namespace }) },
+      await store.now(),
+    );
+    run.signal.throwIfAborted();
+    await errandsTable.insert(store, [errand]);
+    try {
+      const reply = await ask('POST', '?fieldValidation=Strict', manifestOf(run, name, jobTemplate));
+      const refusal = `The Job ${name} was not created, as ${complaintIn(reply)}`;
+      if (reply.status === 400 || reply.status === 422) throw new PermanentError(refusal);
+      if (reply.status >= 300 && reply.status < 500) throw new Error(refusal);
+      run.log(
+        reply.status < 300
+          ? `The Job ${name} is created.`
+          : `The Job ${name} may not be created: ${complaintIn(reply)}`,
+      );
+    } catch (error) {
+      if (!(error instanceof ClusterUnansweredError)) {
+        await errandsTable.delete(store, [errand.id]);
+        throw error;
+      }
+      run.log(`The Job ${name} may not be created: ${error.message}`, 'warn');
+    }
+    await followSoon(store, [errand.id]).catch(() => {});
+    return new HandOver();
+  };
+}
+
+function judge(
+  reply: ClusterReply,
+  { errand: { place: name, createdAt }, memo, now }: Look,
+  patience: number,
+): Finding {
+  if (reply.status === 404) {
+    // The request to create it may still be at work.
+    if (!memo.wasSeen && now - createdAt < patience) return { isOver: false };
+    const error = `The Job ${name} ${memo.wasSeen ? 'was deleted before its end was seen' : 'is not in the cluster'}`;
+    return { outcome: { kind: 'unknown', error }, isOver: true };
+  }
+  if (reply.status !== 200) throw new Error(complaintIn(reply));
+  memo.wasSeen = 1;
+  const { conditions } = statusSchema.parse(JSON.parse(reply.body)).status;
+  const end = conditions.find(({ type, status }) => status === 'True' && (type === 'Complete' || type === 'Failed'));
+  if (!end) return { isOver: false };
+  if (end.type === 'Complete')
+    return { outcome: { kind: 'succeeded', output: stringifyJson({ job: name }) }, isOver: true };
+  return { outcome: { kind: 'failed', error: `The Job ${name} failed: ${end.message ?? end.reason}` }, isOver: true };
+}
+
+export function k8sJobFollower(runtime: Needs): Follower {
+  return async (look) => {
+    const name = `/${look.errand.place}`;
+    const ask = await jobsIn(
+      runtime,
+      readParams(filledK8sJobParamsSchema, { ...look.params, jobTemplate: { spec: {} } }),
+    );
+    const finding = judge(await ask('GET', name), look, 1.5 * runtime.settings.lease);
+    if (finding.isOver || !look.mustStop) return finding;
+    // Without a policy, the Job's pods would be left running.
+    const reply = await ask('DELETE', `${name}?propagationPolicy=Background`);
+    if (reply.status >= 300 && reply.status !== 404) throw new Error(complaintIn(reply));
+    look.journal.log(`The Job ${look.errand.place} is deleted.`, 'warn');
+    return { isOver: true };
+  };
+}

@@ -1,0 +1,73 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../../schemas/errors.js';
+import { poolOf } from '../../../schemas/job.js';
+import { toMillis } from '../../../schemas/time.js';
+import type { Errand } from '../../../shared/errands/errands.js';
+import { OutboundError } from '../../../shared/outbound/outbound-error.js';
+import type { Runtime } from '../../../shared/runtime/runtime.js';
+import { attemptOf } from '../../../shared/worker/attempt.js';
+import type { RunContext } from '../../../shared/worker/handler.js';
+import { Placer, type Return } from './placer.js';
+import type { Wish } from './routing.js';
+
+/** What came of a request that reached its member. */
+export interface Sent<Answer> extends Pick<Return, 'cause' | 'isUnderWay'> {
+  answer: Answer;
+}
+
+/** Rejects with an `OutboundError` only if the member saw no request. */
+export type Send<Answer> = (errand: Errand) => Promise<Sent<Answer>>;
+
+export type Dispatch = <Answer>(run: RunContext, wish: Wish, send: Send<Answer>) => Promise<Answer>;
+
+/** The error, if the request may have arrived. Such a one is never sent elsewhere. */
+export function ifSent(error: OutboundError): OutboundError {
+  if (error.stage === 'sent') return error;
+  throw error;
+}
+
+/** Sends a run to a member of its job's pool, and on to the next for as long as none can be reached. */
+export function dispatcher({ store, settings: { lease } }: Pick<Runtime, 'store' | 'settings'>): Dispatch {
+  const placer = new Placer(store);
+  return async (run, wish, send) => {
+    const { claim, secrets } = attemptOf(run);
+    const pool = poolOf(claim.settings) ?? '';
+    // After an outage of Belfry's own, every member is silent until its next heartbeat.
+    const waitUntil = performance.now() + Math.min(1.5 * lease, toMillis(claim.settings.timeout) / 2);
+    const faults = new Map<string, string>();
+    for (;;) {
+      const errand = await placer.place({ ...wish, claim, tried: [...faults.keys()] });
+      if (errand === 'silent' && faults.size === 0 && performance.now() < waitUntil) {
+        await sleep(1000, undefined, { signal: run.signal });
+        continue;
+      }
+      if (typeof errand === 'string') {
+        const causes = [...faults].map(([url, cause]) => `${url}: ${cause}`).join('; ');
+        throw new Error(
+          causes
+            ? `No member of the pool "${pool}" could be reached (${causes})`
+            : `The pool "${pool}" has no live member`,
+        );
+      }
+      run.log(`It goes to ${errand.place}`);
+      // A call that was cut short from this side says nothing of its member.
+      const note = (cause: string | null, isUnderWay: boolean): Promise<void> =>
+        placer.note({
+          pool,
+          errand,
+          isUnderWay,
+          cause: run.signal.aborted ? undefined : cause && secrets.redact(cause),
+        });
+      try {
+        const { answer, cause, isUnderWay } = await send(errand);
+        await note(cause ?? null, isUnderWay);
+        return answer;
+      } catch (error) {
+        await note(messageOf(error), false);
+        if (!(error instanceof OutboundError) || run.signal.aborted) throw error;
+        run.log(`${errand.place} could not be reached: ${error.message}`, 'warn');
+        faults.set(errand.place, error.message);
+      }
+    }
+  };
+}

@@ -1,0 +1,96 @@
+import { toMillis } from '../../schemas/time.js';
+import type { Claim } from '../runs/claim.js';
+import { chunks, sql } from '../store/sql.js';
+import type { Database } from '../store/store.js';
+import { Table } from '../store/table.js';
+
+/**
+ * Work that an attempt has given to another machine. It is stored before the work is sent, so whichever runner is alive
+ * can follow it, and it outlasts its attempt for as long as that work must be stopped or its log read.
+ */
+export interface Errand {
+  id: number;
+  runId: number;
+  attempt: number;
+  job: string;
+  handler: string;
+  /** A member's address, or the name of a Kubernetes Job. */
+  place: string;
+  /** No two errands at one place have the same. */
+  slot: number;
+  /** What its follower needs of the job's parameters, as JSON with the secrets unfilled. */
+  params: string;
+  /** Its follower's own notes, as JSON. */
+  memo: string;
+  createdAt: number;
+  /** When its attempt times out. */
+  deadline: number;
+  /** Also fences a follower: what it found counts only while this stands as it left it. */
+  followAt: number;
+  /** The other machine has sent the outcome by itself. */
+  hasReported: boolean;
+  /** Since when its attempt has been over. */
+  closingSince: number | null;
+  loggedLines: number;
+  loggedBytes: number;
+}
+
+export const errandsTable = new Table<Errand>({
+  name: 'belfry_errands',
+  primaryKey: 'id',
+  serial: true,
+  fields: [
+    ...([
+      'id',
+      'runId',
+      'attempt',
+      'job',
+      'handler',
+      'place',
+      'slot',
+      'params',
+      'memo',
+      'createdAt',
+      'deadline',
+    ] as const),
+    ...(['followAt', 'hasReported', 'closingSince', 'loggedLines', 'loggedBytes'] as const),
+  ],
+  booleans: ['hasReported'],
+});
+
+/** The longest that a request to the other machine may take. */
+export const errandPatience = 10_000;
+
+/** It is not followed while its work may still be on the way, or an order to stop could overtake it. */
+export function newErrand(
+  { run, settings }: Claim,
+  given: Pick<Errand, 'place' | 'slot' | 'params'>,
+  now: number,
+): Errand {
+  const attempt = { runId: run.id, attempt: run.attempt, job: run.job, handler: settings.handler };
+  const deadline = (run.startedAt ?? now) + toMillis(settings.timeout);
+  const times = { createdAt: now, deadline, followAt: now + errandPatience + 1000, closingSince: null };
+  return { id: 0, ...attempt, ...given, ...times, memo: '{}', hasReported: false, loggedLines: 0, loggedBytes: 0 };
+}
+
+export async function followSoon(database: Database, ids: number[]): Promise<void> {
+  for (const chunk of chunks(ids)) {
+    await database.write(sql`UPDATE belfry_errands SET follow_at = ${database.dialect.now} WHERE id IN (${chunk})`);
+  }
+}
+
+export async function countErrandsAt(database: Database, places: string[]): Promise<Map<string, number>> {
+  const counts = new Map<string, number>();
+  for (const chunk of chunks([...new Set(places)])) {
+    const rows = await database.rows<{ place: string; count: number }>(
+      sql`SELECT place, COUNT(*) AS count FROM belfry_errands WHERE place IN (${chunk}) AND has_reported = 0 GROUP BY place`,
+    );
+    for (const { place, count } of rows) counts.set(place, count);
+  }
+  return counts;
+}
+
+/** Those that no runner is left to follow. */
+export async function purgeErrands(database: Database, cutoff: number): Promise<void> {
+  await errandsTable.deleteFound(database, sql`WHERE created_at < ${cutoff} AND follow_at < ${cutoff} LIMIT 500`);
+}

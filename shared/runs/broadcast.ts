@@ -1,0 +1,48 @@
+import { poolOf } from '../../schemas/job.js';
+import { settingsOf } from '../jobs/job-row.js';
+import { candidatesAmong, readMembers } from '../pools/members.js';
+import type { Ledger } from './ledger.js';
+import { type RunRow, runsTable } from './run-row.js';
+
+function isNarrow(ledger: Ledger, run: RunRow): boolean {
+  const job = ledger.jobs.of(run);
+  return settingsOf(job).shards === 'broadcast' && run.shards === 1 && run.attempt === 0 && job.state === 'active';
+}
+
+/**
+ * Gives each broadcast among these due runs a shard for every live member, and answers the runs with the new shards.
+ * Not at its birth, since a timer may be set days before the pool that it meets.
+ */
+export async function widenBroadcasts(ledger: Ledger, runs: RunRow[]): Promise<RunRow[]> {
+  const narrow = runs.filter((run) => isNarrow(ledger, run));
+  if (narrow.length === 0) return runs;
+  const { transaction, now } = ledger;
+  await ledger.runs.save();
+  const stored = await runsTable.selectByKeys(
+    transaction,
+    narrow.map(({ id }) => id),
+    { payloads: true },
+  );
+  const payloads = new Map(stored.map(({ id, input, traceparent }) => [id, { input, traceparent }]));
+  const pools = await readMembers(
+    transaction,
+    narrow.flatMap((run) => poolOf(settingsOf(ledger.jobs.of(run))) ?? []),
+  );
+  const added: RunRow[] = [];
+  for (const run of narrow) {
+    const settings = settingsOf(ledger.jobs.of(run));
+    const [first, ...others] = candidatesAmong(pools.get(poolOf(settings) ?? '') ?? [], settings.handler, now);
+    ledger.makeRoom(others.length);
+    Object.assign(run, { shards: others.length + 1, pinnedTo: first?.url ?? null });
+    const shards = others.map(({ url }, index) => ({
+      ...run,
+      ...payloads.get(run.id),
+      id: 0,
+      shard: index + 1,
+      pinnedTo: url,
+    }));
+    ledger.runs.addGroup(run, [run, ...shards]);
+    added.push(...shards);
+  }
+  return runs.concat(added);
+}

@@ -1,0 +1,7 @@
+import type { RunContext } from '../worker/handler.js';
+
+/** What a template over a run may show, with or without `run.` before it. */
+export function scopeOf({ id, job, source, key, scheduledFor, attempt, shard, shards, input }: RunContext): object {
+  const facts = { id, job, source, key, scheduledFor, attempt, shard, shards, input };
+  return { ...facts, run: facts };
+}
