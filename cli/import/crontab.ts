@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { refusal } from '../../schemas/errors.js';
 import { truncate } from '../../schemas/limits.js';
 import { bare, type Harvest, slugOf } from './harvest.js';
@@ -27,19 +28,19 @@ function splitAtPercent(text: string): { command: string; stdin: string } {
   return { command: command.trim(), stdin: lines.join('\n').replace(/(?<=[^\n])$/, '\n') };
 }
 
-/** From the command and not its line, so that it is the same when the crontab has changed and is imported again. */
-function stemOf(command: string): string {
+/** From the entry alone, so that a later import of a changed crontab gives no job the key of another. */
+function stemOf(command: string, cron: string, user = ''): string {
   const [work = ''] = command.replace(/^cd\s[^;&]*(?:;|&&)/, '').split(/\d?>|\|/);
-  const words = work.split(/\s+/).filter((word) => word && !/^[-$]\w*$|^--|=/.test(word));
+  const words = work.split(/\s+/).filter((word) => word && !/^[-$]\w*$|^--|[=%]/.test(word));
   const names = words.map((word) => word.slice(word.lastIndexOf('/') + 1).replace(/\.[a-z]{2,3}$/, ''));
-  return (
+  const name =
     slugOf(
       names
-        .filter((name) => !wrappers.test(name))
+        .filter((each) => !wrappers.test(each))
         .slice(0, 3)
         .join('-'),
-    ) || 'job'
-  );
+    ) || 'job';
+  return `${name}-${hash('sha256', `${cron} ${user} ${command}`).slice(0, 4)}`;
 }
 
 function cronOf(schedule: string): string {
@@ -89,7 +90,7 @@ class Crontab {
     const { CRON_TZ, RANDOM_DELAY, SHELL, HOME } = Object.fromEntries(this.variables);
     const env = [...this.variables].filter(([name]) => !settings.includes(name));
     const timezone = CRON_TZ || this.options.timezone;
-    this.harvest.add(stemOf(command), {
+    this.harvest.add(stemOf(command, cron, user), {
       name: truncate(comment ?? command, 200),
       trigger: {
         cron,

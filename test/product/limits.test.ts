@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { bulkCases, cappedHeap, payloadCases } from '../limits/bulk.js';
 import { fieldCases } from '../limits/fields.js';
 import { moduleCases } from '../limits/modules.js';
+import { poolCases } from '../limits/pools.js';
 import { reportCases, storedReportCases } from '../limits/reports.js';
 import { backfillCases, runCases } from '../limits/runs.js';
 import { type Cases, rows, tryRow } from '../limits/table.js';
@@ -14,14 +15,14 @@ import { patiently } from './server.js';
 // A cluster repeats the rows whose values must fit MySQL's columns and packets. The rest is the same code in both modes.
 const overHttp: Record<string, Cases<Product>> = {
   'fields and payloads': { ...fieldCases, ...payloadCases },
-  ...(!clustered && { 'requests and files': bulkCases, tokens: tokenCases }),
+  ...(!clustered && { 'requests and files': bulkCases, 'pools and tokens': { ...poolCases, ...tokenCases } }),
 };
 const stored: Cases = { ...runCases, ...storedReportCases };
 const unstored: Cases = { ...backfillCases, ...moduleCases, ...reportCases };
 const inProcess: Cases = clustered ? stored : { ...stored, ...unstored };
 
 test('every row of docs/limits.md has one case', () => {
-  const tried = [fieldCases, payloadCases, bulkCases, tokenCases, stored, unstored].flatMap(Object.keys);
+  const tried = [fieldCases, payloadCases, bulkCases, poolCases, tokenCases, stored, unstored].flatMap(Object.keys);
   expect(tried.sort()).toEqual([...rows.keys()].sort());
 });
 

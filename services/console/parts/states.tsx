@@ -56,7 +56,7 @@ const looks: Record<AnyState, Look> = {
   closed: ['Closed', 'good', CircleCheck],
   open: ['Open', 'bad', TriangleAlert],
   'half-open': ['Half-open', 'warn', RotateCw],
-  live: ['Live', 'good', CircleDot],
+  live: ['Healthy', 'good', CircleDot],
   failing: ['Failing', 'bad', TriangleAlert],
   silent: ['Silent', 'warn', CircleHelp],
   subscribed: ['Subscribed', 'good', CircleCheck],

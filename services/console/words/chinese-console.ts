@@ -18,7 +18,7 @@ export const chineseOfConsole = {
   Listed: '手动配置',
   Registered: '自动注册',
   'XXL-JOB executor': 'XXL-JOB 执行器',
-  Live: '在线',
+  Healthy: '正常',
   Failing: '连续失败',
   Silent: '无心跳',
   Weight: '权重',

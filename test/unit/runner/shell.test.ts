@@ -18,7 +18,7 @@ async function logsOf(params: Record<string, unknown>, overrides: Partial<RunCon
 afterEach(() => vi.unstubAllEnvs());
 
 it('is absent unless allowed', () => {
-  expect(Object.keys(runner({}, false).handlers)).toEqual(['http', 'publish']);
+  expect(Object.keys(runner({}, false).handlers)).toEqual(['http', 'publish', 'pool', 'k8s-job']);
 });
 
 it('logs both streams by line', async () => {

@@ -1,0 +1,98 @@
+import { readFileSync } from 'node:fs';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { patiently, runTo, untilRun } from '../product/server.js';
+import { freshEnvironment } from '../support/environment.js';
+import { belfry, Product, projectRoot } from '../support/product.js';
+import { ControlPlane } from './control-plane.js';
+
+const plane = new ControlPlane();
+let kubeconfig = '';
+
+beforeAll(async () => {
+  await plane.start();
+  const [rbac = ''] =
+    /^apiVersion: v1\n[^`]+/m.exec(readFileSync(`${projectRoot}docs/kubernetes-jobs.md`, 'utf8')) ?? [];
+  await plane.kubectl('apply', '--validate=false', '-f', plane.write('rbac.yaml', rbac));
+  kubeconfig = plane.kubeconfig('runner', { token: (await plane.kubectl('create', 'token', 'belfry-runner')).trim() });
+}, 900_000);
+
+afterAll(() => plane.stop());
+
+const manifest = `apiVersion: batch/v1
+kind: CronJob
+metadata: { name: Close_Orders }
+spec:
+  schedule: "0 0 1 1 ?"
+  jobTemplate:
+    metadata: { labels: { team: shop } }
+    spec:
+      backoffLimit: 0
+      template: { spec: { restartPolicy: Never, containers: [{ name: close, image: shop/close }] } }
+`;
+const job = 'k8s.Close_Orders';
+const pods = '/api/v1/namespaces/default/pods';
+
+async function podsOf(id: string, attempt = 1) {
+  return (await plane.admin.get(`${pods}?labelSelector=job-name=k8s-close-orders-${id}-${attempt}`)).data.items;
+}
+
+/** Does a kubelet's part. The Job's own controller draws the conclusion. */
+async function endPod(id: string, phase: string, attempt = 1) {
+  await expect.poll(() => podsOf(id, attempt)).toHaveLength(1);
+  const [{ metadata }] = await podsOf(id, attempt);
+  const headers = { 'content-type': 'application/merge-patch+json' };
+  await plane.admin.patch(`${pods}/${metadata.name}/status`, { status: { phase } }, { headers });
+}
+
+test(
+  'an imported CronJob is followed to its end across a restart, retried under a new name, and deleted on a cancel',
+  patiently,
+  async () => {
+    const settings = await freshEnvironment({ BELFRY_KUBECONFIG: kubeconfig });
+    const { stdout } = await belfry(
+      {},
+      'import',
+      'cronjob',
+      plane.write('close.yaml', manifest),
+      '--context',
+      'runner',
+      '--json',
+    );
+    const [definition] = JSON.parse(stdout).jobs;
+    const first = await Product.start(settings);
+    await first.call('POST', '/apply', { jobs: [{ ...definition, retry: { delays: ['0s'] } }] });
+    await first.call('POST', `/jobs/${job}/start`);
+    const id = await runTo(first, 'running', job);
+    await untilRun(first, id, { reason: expect.stringContaining('handed-over') });
+    await first.kill('SIGTERM');
+
+    const server = await Product.start(settings);
+    await endPod(id, 'Failed');
+    await endPod(id, 'Succeeded', 2);
+    await untilRun(server, id, {
+      output: { job: `k8s-close-orders-${id}-2` },
+      attempts: [{ outcome: 'failed', error: expect.stringContaining('backoff limit') }, { outcome: 'succeeded' }],
+    });
+    const made = JSON.parse(await plane.kubectl('get', 'job', `k8s-close-orders-${id}-2`, '-o', 'json'));
+    expect(made).toMatchObject({ metadata: { labels: { team: 'shop' } }, spec: { ttlSecondsAfterFinished: 3600 } });
+
+    await server.call('PUT', `/jobs/${job}`, definition);
+    const [cancelled, deleted] = [await runTo(server, 'running', job), await runTo(server, 'running', job)];
+    for (const each of [cancelled, deleted]) await expect.poll(() => podsOf(each)).toHaveLength(1);
+    await server.call('POST', `/runs/${cancelled}/cancel`);
+    await expect.poll(() => podsOf(cancelled), { timeout: 90_000 }).toEqual([]);
+    await plane.kubectl('delete', 'job', `k8s-close-orders-${deleted}-1`);
+    await untilRun(server, deleted, { state: 'failed', attempts: [{ outcome: 'unknown' }] });
+
+    const refusals = [
+      [{ jobTemplate: { spec: { ...definition.params.jobTemplate.spec, backofLimit: 1 } } }, /HTTP 400.*backofLimit/],
+      [{ namespace: 'kube-system' }, /HTTP 403.*cannot create/],
+    ] as const;
+    for (const [change, words] of refusals) {
+      await server.call('PUT', `/jobs/${job}`, { ...definition, params: { ...definition.params, ...change } });
+      await untilRun(server, await runTo(server, 'failed', job), { error: expect.stringMatching(words) });
+    }
+    const operator = await server.issue({ name: 'team', role: 'operator' });
+    expect((await operator('PUT', `/jobs/${job}`, definition)).status).toBe(403);
+  },
+);
