@@ -51,6 +51,15 @@ export default defineConfig({
           testTimeout: 400_000,
         },
       },
+      {
+        test: {
+          name: 'package',
+          include: ['test/package/**/*.test.ts'],
+          env: { TZ, TEST_MODE: 'cluster' },
+          ...timeouts,
+          testTimeout: 900_000,
+        },
+      },
       // Real feeds, crontabs and manifests, which lie outside the project.
       { test: { name: 'corpus', include: ['test/corpus/**/*.test.ts'], env: { TZ }, ...timeouts } },
     ],

@@ -11,7 +11,7 @@ import { quartz } from './quartz/quartz.js';
 import type { Sizes } from './sizes.js';
 import { type Burst, burst, events, herd, ingest, steady } from './workloads.js';
 
-export interface Bench {
+interface Bench {
   sizes: Sizes;
   rounds: number;
   figures: Figures;

@@ -8,7 +8,7 @@ import { duration, time, toMillis } from './time.js';
 
 export const channelName = identifier(64);
 
-export const channelTypes = ['dingtalk', 'mail', 'feishu', 'wecom', 'slack', 'webhook', 'file'] as const;
+const channelTypes = ['dingtalk', 'mail', 'feishu', 'wecom', 'slack', 'webhook', 'file'] as const;
 export type ChannelType = (typeof channelTypes)[number];
 
 /** At most `limit` messages in any stretch of `length` milliseconds. */
@@ -120,7 +120,7 @@ export type Channel = z.infer<typeof channelSchema>;
 
 export const channelBodySchema = fields({ name: channelName.optional(), ...channelShape }).superRefine(checkChannel);
 
-export const breakerStatusSchema = z.object({
+const breakerStatusSchema = z.object({
   state: z.enum(['closed', 'open', 'half-open']),
   until: time.nullable().describe('When one delivery is let through, as a probe.'),
   cause: z.string().nullable(),

@@ -43,10 +43,10 @@ export const commandData = {
 };
 export type CommandType = keyof typeof commandData;
 export type CommandData<Type extends CommandType> = z.infer<(typeof commandData)[Type]>;
-export const commandTypes = Object.keys(commandData) as [CommandType, ...CommandType[]];
+const commandTypes = Object.keys(commandData) as [CommandType, ...CommandType[]];
 
 /** These name a run, so they need not name its job. */
-export const runCommandTypes = ['result', 'cancel-run', 'retry-run'] as const;
+const runCommandTypes = ['result', 'cancel-run', 'retry-run'] as const;
 export type RunCommandType = (typeof runCommandTypes)[number];
 
 export const envelopeShape = {
@@ -132,7 +132,7 @@ export type CommandResult<Type extends CommandType> = Type extends 'add' | 'stop
   ? JobResult
   : z.infer<(typeof commandResults)[Type]>;
 
-export const replyErrorSchema = z.object({
+const replyErrorSchema = z.object({
   code: z.enum(refusalCodes),
   message: z.string(),
   issues: z.array(issueSchema),

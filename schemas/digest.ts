@@ -29,7 +29,7 @@ const sourceShape = {
   fields: mappingSchema.optional().describe('Where a JSON API keeps each thing.'),
 };
 
-export const sourceSchema = z.preprocess(
+const sourceSchema = z.preprocess(
   (value) => (typeof value === 'string' ? { url: value } : value),
   fields(sourceShape).refine(({ url, content }) => !url !== !content, 'needs a url, or else a content'),
 );

@@ -61,7 +61,6 @@ export const shellParamsSchema = fields({
   stdin: z.string().optional().describe('Left out, the run as JSON.'),
   cwd: z.string().min(1).optional().describe("A leading `~` is the runner's home."),
 });
-export type ShellParams = z.infer<typeof shellParamsSchema>;
 
 export const notifyParamsSchema = fields({
   ...destinationShape,

@@ -84,7 +84,6 @@ export type JobDefinition = z.infer<typeof jobDefinitionSchema>;
 
 /** A definition sent where something else, a command's `job` or a route, already names the key. */
 export const jobBodySchema = fields({ ...definitionShape, key: jobKey.optional() });
-export type JobBody = z.infer<typeof jobBodySchema>;
 
 type Defaulted = keyof typeof fixedDefaults | 'overlap';
 export type JobSettings = Omit<JobDefinition, Defaulted | 'stopped'> & Required<Pick<JobDefinition, Defaulted>>;

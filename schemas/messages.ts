@@ -35,7 +35,7 @@ export function topicsUnder(prefix: string): Topics {
   };
 }
 
-export const lifecycleStates = ['succeeded', 'failed', 'skipped', 'cancelled', 'unconfirmed'] as const;
+const lifecycleStates = ['succeeded', 'failed', 'skipped', 'cancelled', 'unconfirmed'] as const;
 
 const runNewsSchema = runSchema
   .pick({ job: true, source: true, key: true, shard: true, shards: true, state: true, reason: true, attempt: true })
@@ -57,7 +57,7 @@ export const lifecycleEventSchema = cloudEventSchema.extend({
 export type RunEvent = z.infer<typeof lifecycleEventSchema>;
 
 /** What `http` and `publish` send, and what `shell` reads on standard input. */
-export const runMessageSchema = runSchema
+const runMessageSchema = runSchema
   .pick({ job: true, key: true, attempt: true, scheduledFor: true, shard: true, shards: true, input: true })
   .extend({ runId: z.string() });
 export type RunMessage = z.infer<typeof runMessageSchema>;

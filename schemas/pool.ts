@@ -5,7 +5,7 @@ import { duration, time } from './time.js';
 
 export const poolName = textOrNumber(identifier(64));
 
-export const routings = ['round-robin', 'consistent-hash', 'least-busy', 'failover', 'random'] as const;
+const routings = ['round-robin', 'consistent-hash', 'least-busy', 'failover', 'random'] as const;
 export type Routing = (typeof routings)[number];
 export const routing = choice(routings).optional().meta({ default: 'round-robin' });
 
@@ -42,7 +42,7 @@ export const heartbeatSchema = fields({
 });
 export type Heartbeat = z.infer<typeof heartbeatSchema>;
 
-export const memberStatusSchema = z.object({
+const memberStatusSchema = z.object({
   url: z.string(),
   weight: z.int(),
   source: z.enum(['listed', 'registered', 'xxl-job']),

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { callerKey, choice, fields, jobKey, runId } from './fields.js';
 import { time } from './time.js';
 
-export const runSources = ['slot', 'timer', 'event', 'manual', 'after', 'spawn'] as const;
+const runSources = ['slot', 'timer', 'event', 'manual', 'after', 'spawn'] as const;
 export type RunSource = (typeof runSources)[number];
 
 export const unfinishedStates = ['scheduled', 'queued', 'running', 'retrying', 'unconfirmed'] as const;
@@ -39,7 +39,7 @@ export type Run = z.infer<typeof runSchema>;
 export const recentRunSchema = runSchema.pick({ id: true, state: true });
 export type RecentRun = z.infer<typeof recentRunSchema>;
 
-export const attemptSchema = z.object({
+const attemptSchema = z.object({
   attempt: z.int(),
   worker: z.string().nullable(),
   startedAt: time.nullable(),

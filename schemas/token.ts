@@ -15,7 +15,7 @@ export type GrantKind = (typeof grantKinds)[number];
 /** The audit shows these for BELFRY_TOKEN, for `start --file`, and for a command that names no actor. */
 const reservedNames = ['admin', 'start', 'anonymous'];
 
-export const tokenName = z
+const tokenName = z
   .string()
   .trim()
   .min(1)

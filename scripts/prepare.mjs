@@ -1,7 +1,7 @@
 // Installs and builds whatever is missing or stale, so that a fresh clone needs nothing but Node.
 // Plain JavaScript, because it runs before TypeScript is installed.
 import { spawnSync } from 'node:child_process';
-import { readdirSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 const sources = ['index.ts', 'tsconfig.json', 'tsconfig.build.json', 'cli', 'services', 'shared', 'schemas'];
@@ -22,10 +22,13 @@ function npm(notice, ...args) {
 }
 
 // npm writes its own record of an install a moment before it saves the lock file.
-if (changedAt('package-lock.json') > changedAt('node_modules/.package-lock.json') + 2000) {
+const isInstalled = changedAt('package-lock.json') <= changedAt('node_modules/.package-lock.json') + 2000;
+if (!isInstalled && !process.argv.includes('--no-install')) {
   npm('Installing dependencies. Where SQLite has to be compiled, this takes a few minutes.', 'ci', '--include=dev');
 }
 if (!process.argv.includes('--no-build') && Math.max(...sources.map(changedAt)) > changedAt(buildStamp)) {
+  // What was built from a file that is gone would end up in the package.
+  rmSync('dist', { recursive: true, force: true });
   npm('Building Belfry.', 'run', '--silent', 'build');
   writeFileSync(buildStamp, '');
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Child } from '../child.js';
 
-export const token = 'benchmark';
+const token = 'benchmark';
 
 /** The built `belfry start`, with its defaults. Left out, `service` is all of them. */
 export async function startService(

@@ -5,7 +5,7 @@ import type { Reader } from '../database.js';
 import type { Ledger } from '../ledger.js';
 import { until } from '../waiting.js';
 
-export interface Command {
+interface Command {
   type: string;
   job: string;
   data: object;

@@ -1,6 +1,6 @@
 import { type IncomingMessage, maxBatchSize, type OutgoingMessage } from './bus.js';
 
-export const backlogLimits = { messages: 1000, bytes: 4 * 1024 * 1024 } as const;
+const backlogLimits = { messages: 1000, bytes: 4 * 1024 * 1024 } as const;
 
 /** The one partition of an in-process topic: a window of recent messages. */
 export class MemoryTopic {

@@ -14,7 +14,7 @@ export interface ClusterReply {
   body: string;
 }
 
-export interface ClusterRequest {
+interface ClusterRequest {
   method: string;
   path: string;
   accept: string;

@@ -41,14 +41,16 @@ export function registerProbes(
   let checking: Promise<Record<string, string>> | undefined;
 
   server.get('/healthz', async () => ({ ok: true }));
-  server.get('/readyz', async (_request, reply) => {
+  server.get('/readyz', async (request, reply) => {
     // Shared, so that anonymous callers cannot multiply the load on a dependency.
     checking ??= checkDependencies(runtime).finally(() => {
       checking = undefined;
     });
     const dependencies = await checking;
     const phase = phaseNow();
-    const ok = phase === 'running' && Object.values(dependencies).every((answer) => answer === 'ok');
+    const isStoreEnough = (request.query as { only?: unknown }).only === 'store';
+    const answers = isStoreEnough ? [dependencies.store] : Object.values(dependencies);
+    const ok = phase === 'running' && answers.every((answer) => answer === 'ok');
     return reply.code(ok ? 200 : 503).send({ ok, phase, ...dependencies });
   });
   server.get('/metrics', async (_request, reply) =>

@@ -14,10 +14,10 @@ const runsPerPass = 1000;
 const restAfterPass = 15;
 
 /** The milliseconds until the first job, and the first run in each waiting state, is due. */
-export type TimesToDue = Record<'jobs' | (typeof waitingStates)[number], number>;
+type TimesToDue = Record<'jobs' | (typeof waitingStates)[number], number>;
 
 /** One statement that reads the first entry of four index ranges. */
-export async function timesToDue(store: Store): Promise<TimesToDue> {
+async function timesToDue(store: Store): Promise<TimesToDue> {
   const { dialect } = store;
   const first = (state: RunState): ReturnType<typeof sql> =>
     sql`(SELECT due_at FROM belfry_runs ${inLane(dialect, state, lanes.clock)} ORDER BY due_at LIMIT 1)`;

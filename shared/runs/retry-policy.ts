@@ -17,7 +17,7 @@ export type AfterFailure = { state: 'failed' | 'unconfirmed' } | { state: 'retry
 const longestRetryAfter = 86_400_000;
 
 /** The wait before the next retry, or nothing when the budget is spent. `random` is from 0 to 1. */
-export function retryDelay(policy: RetryPolicy, retriesSpent: number, random: number): number | undefined {
+function retryDelay(policy: RetryPolicy, retriesSpent: number, random: number): number | undefined {
   const { delays, max = 0, base = '1s', cap = '5m' } = policy;
   if (delays) return delays[retriesSpent] === undefined ? undefined : toMillis(delays[retriesSpent]);
   if (retriesSpent >= max) return undefined;

@@ -9,7 +9,7 @@ import type { Settings } from '../settings/settings.js';
 import type { Store } from '../store/store.js';
 
 /** Spares the services of one process the wait for their next look at the store. Nothing depends on it. */
-export type News = EventEmitter<{
+type News = EventEmitter<{
   /** Something comes due in this many milliseconds. */
   due: [delay: number];
   /** A job's topics changed. */

@@ -8,7 +8,7 @@ import type { KafkaSettings } from '../bus/bus.js';
 
 export type Environment = Record<string, string | undefined>;
 
-export interface ClusterSettings {
+interface ClusterSettings {
   mysqlUrl: string;
   redisUrl: string;
   kafka: KafkaSettings;

@@ -19,7 +19,7 @@ const migrations: ((database: Database) => Promise<void>)[] = [
 
 export const schemaVersion = migrations.length;
 
-export async function storedSchemaVersion(database: Database): Promise<number> {
+async function storedSchemaVersion(database: Database): Promise<number> {
   if ((await database.rows(database.dialect.tableExists(versionTable.name))).length === 0) return 0;
   const [row] = await database.rows<{ latest: number | null }>(sql`SELECT MAX(version) AS latest FROM belfry_schema`);
   return row?.latest ?? 0;

@@ -57,7 +57,7 @@ export function startsWith(column: Sql, prefix: string): Sql {
 }
 
 /** Keeps a statement under SQLite's 32,766 bindings, and within the sizes that MySQL plans well. */
-export const rowsPerStatement = 500;
+const rowsPerStatement = 500;
 
 export function* chunks<Item>(items: readonly Item[], size: number = rowsPerStatement): Generator<Item[]> {
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);

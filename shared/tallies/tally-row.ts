@@ -1,6 +1,6 @@
 import { Table } from '../store/table.js';
 
-export const countFields = ['succeeded', 'failed', 'skipped', 'cancelled', 'started', 'totalLag'] as const;
+const countFields = ['succeeded', 'failed', 'skipped', 'cancelled', 'started', 'totalLag'] as const;
 
 /** `started` counts the runs that had an attempt, over which the two lags are taken. */
 export type Counts = Record<(typeof countFields)[number] | 'worstLag', number>;

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { purgeHistory } from '../../services/scheduler/upkeep.js';
-import { fireDueJobs, fireOnce } from '../../shared/runs/fire.js';
+import { fireDueJobs, fireDueRuns, fireOnce } from '../../shared/runs/fire.js';
 import { type Sql, sql } from '../../shared/store/sql.js';
 import type { Transaction } from '../../shared/store/store.js';
 import { Rig } from '../support/rig.js';
@@ -63,6 +63,21 @@ describe('when two transactions meet', () => {
     const fire = () => fireDueJobs(rig.runtime);
     expect(await interleave(rig, fire, fire)).toMatchObject({ first: 1, second: 0, waited: false });
     expect(await rig.states('a')).toEqual(['queued']);
+  });
+
+  it('a cancel that waits while a broadcast is widened takes every shard', async () => {
+    const rig = await withJob({ handler: 'pool', params: { pool: 'shop' }, shards: 'broadcast' });
+    await rig.apply({ pools: [{ name: 'shop', members: ['http://127.0.0.1:1', 'http://127.0.0.1:2'] }] });
+    await rig.send('timer', 'a', { key: 'k', in: '1s' });
+    rig.now += 1000;
+    expect(
+      await interleave(
+        rig,
+        () => fireDueRuns(rig.runtime, 'scheduled'),
+        () => rig.send('cancel-timer', 'a', { key: 'k' }),
+      ),
+    ).toMatchObject({ waited: true });
+    expect(await rig.states('a')).toEqual(['cancelled', 'cancelled']);
   });
 
   it('two workers claim a run once', async () => {

@@ -1,14 +1,12 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { mavenClassPath } from '../../scripts/stack/downloads.js';
 import { cacheDir } from '../../scripts/stack/layout.js';
 import { runProgram } from '../../scripts/stack/program.js';
 import { runTo, untilRun } from '../product/server.js';
-import { freshEnvironment } from '../support/environment.js';
+import { freshEnvironment, temporaryFolder } from '../support/environment.js';
+import { launch } from '../support/launch.js';
 import { freePorts } from '../support/ports.js';
 import { Product } from '../support/product.js';
 
@@ -27,22 +25,9 @@ async function python(version: string) {
   return [join(folder, 'bin/python'), join(here, 'executor.py')];
 }
 
-function launch([program = '', ...args]: string[], admin: string, port: number) {
-  const folder = mkdtempSync(join(tmpdir(), 'belfry-executor-'));
-  const child = spawn(program, [...args, admin, token, String(port), folder], { env: { PATH: process.env.PATH } });
-  const exited = once(child, 'close');
-  const executor = { output: '', end: (signal: NodeJS.Signals) => child.kill(signal) && exited };
-  for (const stream of [child.stdout, child.stderr]) {
-    stream.on('data', (text) => {
-      executor.output += text;
-    });
-  }
-  onTestFinished(async ({ task }) => {
-    await executor.end('SIGKILL');
-    rmSync(folder, { recursive: true });
-    if (task.result?.state === 'fail') console.error(executor.output.slice(-3000));
-  });
-  return executor;
+function startExecutor(command: string[], admin: string, port: number) {
+  const folder = temporaryFolder();
+  return launch([...command, admin, token, String(port), folder], folder, { PATH: process.env.PATH });
 }
 
 test.for([
@@ -55,7 +40,7 @@ test.for([
     const command = await (kind === 'pyxxl' ? python : java)(version);
     const server = await Product.start(await freshEnvironment({ BELFRY_XXL_JOB_TOKEN: token, BELFRY_LEASE: '4s' }));
     const ports = await freePorts(2);
-    const executors = ports.map((port) => launch(command, server.url + base, port));
+    const executors = ports.map((port) => startExecutor(command, server.url + base, port));
     const members = async () => (await server.call('GET', '/pools')).items[0]?.members;
     const seen = (text: string) => executors.reduce((count, { output }) => count + output.split(text).length - 1, 0);
     const logOf = async (id: string) =>
@@ -110,7 +95,7 @@ test.for([
 
     const holder = executors.findIndex(({ output }) => output.includes('began hang-2'));
     await executors[holder]?.end('SIGKILL');
-    executors[holder] = launch(command, server.url + base, ports[holder] ?? 0);
+    executors[holder] = startExecutor(command, server.url + base, ports[holder] ?? 0);
     await untilRun(server, lost, { state: 'unconfirmed', error: expect.stringContaining('sent no callback') });
     await expect
       .poll(async () => (await members()).map(({ seenAt }: { seenAt: string }) => seenAt > failed.finishedAt))

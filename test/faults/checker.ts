@@ -4,7 +4,7 @@ import { neverRepeated, shardsOf } from './jobs.js';
 import type { Observed } from './record.js';
 import { longestFullRecovery } from './recovery.js';
 
-export const longestRecovery = 15_000;
+const longestRecovery = 15_000;
 export const rollingKind = 'rolling SIGTERM';
 
 function slotsBetween(from: number, to: number): string[] {

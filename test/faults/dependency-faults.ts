@@ -12,7 +12,7 @@ const probeNames = { mysql: 'store', kafka: 'bus', redis: 'coordination' };
 /** A statement's deadline, after a wait for a connection, with room for a busy machine. */
 const longestAnswer = 25_000;
 
-export function proxiesOf({ members }: System, dependency: Dependency): TcpProxy[] {
+function proxiesOf({ members }: System, dependency: Dependency): TcpProxy[] {
   return members.flatMap(({ options }) => options.proxies[dependency] ?? []);
 }
 

@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { patiently, runTo, untilRun } from '../product/server.js';
 import { freshEnvironment } from '../support/environment.js';
@@ -10,10 +11,9 @@ let kubeconfig = '';
 
 beforeAll(async () => {
   await plane.start();
-  const [rbac = ''] =
-    /^apiVersion: v1\n[^`]+/m.exec(readFileSync(`${projectRoot}docs/kubernetes-jobs.md`, 'utf8')) ?? [];
-  await plane.kubectl('apply', '--validate=false', '-f', plane.write('rbac.yaml', rbac));
-  kubeconfig = plane.kubeconfig('runner', { token: (await plane.kubectl('create', 'token', 'belfry-runner')).trim() });
+  await plane.kubectl('apply', '-f', `${projectRoot}k8s/namespace.yaml`, '-f', `${projectRoot}k8s/jobs/rbac.yaml`);
+  const token = await plane.kubectl('create', 'token', 'belfry-runner', '--namespace=belfry');
+  kubeconfig = plane.kubeconfig('runner', { token: token.trim() });
 }, 900_000);
 
 afterAll(() => plane.stop());
@@ -96,3 +96,27 @@ test(
     expect((await operator('PUT', `/jobs/${job}`, definition)).status).toBe(403);
   },
 );
+
+test('the manifests pass strict validation, and their pods the restricted level, with and without the opt-ins', async () => {
+  const folder = join(plane.folder, 'k8s');
+  cpSync(`${projectRoot}k8s`, folder, { recursive: true });
+  const apply = () => plane.kubectl('apply', '--kustomize', folder, '--validate=strict', '--warnings-as-errors');
+  const accounts = () =>
+    plane.kubectl(
+      'get',
+      'pods',
+      '--namespace=belfry',
+      '-o',
+      'jsonpath={range .items[*]}[{.spec.serviceAccountName}]{end}',
+    );
+  await apply();
+  await expect.poll(accounts).toBe('[]'.repeat(9));
+  await expect(plane.kubectl('run', 'loose', '--namespace=belfry', '--image=a')).rejects.toThrow(
+    /violates PodSecurity "restricted/,
+  );
+
+  const file = join(folder, 'kustomization.yaml');
+  writeFileSync(file, readFileSync(file, 'utf8').replace('# components:', 'components:'));
+  await apply();
+  await expect.poll(accounts).toMatch(/belfry-snapshot.*belfry-runner/);
+});

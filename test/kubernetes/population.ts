@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { projectRoot } from '../support/product.js';
 import type { ControlPlane } from './control-plane.js';
@@ -112,11 +111,10 @@ export async function populate(plane: ControlPlane): Promise<void> {
 
 /** The tokens of the account that the docs describe, and of one that has its role in `shop` alone. */
 export async function createAccounts(plane: ControlPlane): Promise<{ reader: string; shopReader: string }> {
-  const [rbac = ''] = /^apiVersion: v1\n[^`]+/m.exec(readFileSync(`${projectRoot}docs/snapshots.md`, 'utf8')) ?? [];
-  await plane.kubectl('apply', '--validate=false', '-f', plane.write('rbac.yaml', rbac));
+  await plane.kubectl('apply', '-f', `${projectRoot}k8s/namespace.yaml`, '-f', `${projectRoot}k8s/snapshots/rbac.yaml`);
   await plane.kubectl('create', 'serviceaccount', 'shop-reader');
   const grant = ['--clusterrole=belfry-snapshot', '--serviceaccount=default:shop-reader'];
   await plane.kubectl('create', 'rolebinding', 'reader', '--namespace=shop', ...grant);
-  const tokenOf = async (account: string) => (await plane.kubectl('create', 'token', account)).trim();
-  return { reader: await tokenOf('belfry-snapshot'), shopReader: await tokenOf('shop-reader') };
+  const tokenOf = async (...account: string[]) => (await plane.kubectl('create', 'token', ...account)).trim();
+  return { reader: await tokenOf('belfry-snapshot', '--namespace=belfry'), shopReader: await tokenOf('shop-reader') };
 }

@@ -5,7 +5,7 @@ import { type Received, startTarget } from './target.js';
 export const robotToken = '5ca1ab1e0ddba11c0ffee5ca1ab1e0dd';
 export const robotSecret = 'SECmade-up-test-secret';
 
-export interface Posted {
+interface Posted {
   at: number;
   title: string;
   text: string;

@@ -3,7 +3,7 @@ import { type PointerEvent, type ReactNode, useState } from 'react';
 import { formatTime, wallClock } from '../words/times.js';
 import type { Tone } from './states.js';
 
-export interface Series {
+interface Series {
   name: string;
   tone: Tone;
   /** One for each time. Null leaves a gap. */

@@ -25,7 +25,7 @@ function folded(text: string): string {
 }
 
 /** "AI" is in "AI芯片" and not in "said", and "C" is not in "C++". */
-export function keywordPattern(keyword: string): RegExp {
+function keywordPattern(keyword: string): RegExp {
   const word = folded(keyword);
   const literal = word.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&').replace(/\s+/g, '[\\s\\-]+');
   const before = startsWord.test(word) ? `(?<!${wordCharacter})` : '';

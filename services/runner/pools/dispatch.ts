@@ -11,12 +11,12 @@ import { Placer, type Return } from './placer.js';
 import type { Wish } from './routing.js';
 
 /** What came of a request that reached its member. */
-export interface Sent<Answer> extends Pick<Return, 'cause' | 'isUnderWay'> {
+interface Sent<Answer> extends Pick<Return, 'cause' | 'isUnderWay'> {
   answer: Answer;
 }
 
 /** Rejects with an `OutboundError` only if the member saw no request. */
-export type Send<Answer> = (errand: Errand) => Promise<Sent<Answer>>;
+type Send<Answer> = (errand: Errand) => Promise<Sent<Answer>>;
 
 export type Dispatch = <Answer>(run: RunContext, wish: Wish, send: Send<Answer>) => Promise<Answer>;
 

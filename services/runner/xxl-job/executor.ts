@@ -5,7 +5,7 @@ import { tokenHeader } from '../../../shared/errands/xxl-job.js';
 import type { OutboundClient } from '../../../shared/outbound/client.js';
 import { OutboundError } from '../../../shared/outbound/outbound-error.js';
 
-export interface ExecutorAnswer {
+interface ExecutorAnswer {
   isYes: boolean;
   message: string;
   payload: unknown;

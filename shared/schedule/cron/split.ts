@@ -1,7 +1,7 @@
 import { refusal } from '../../../schemas/errors.js';
 import type { Dialect } from './fields.js';
 
-export const MAX_EXPRESSION_LENGTH: number = 256;
+const MAX_EXPRESSION_LENGTH: number = 256;
 
 const macros: Map<string, string> = new Map([
   ['@yearly', '0 0 1 1 *'],

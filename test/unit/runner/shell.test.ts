@@ -1,6 +1,6 @@
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { createServer } from 'node:net';
-import { tmpdir } from 'node:os';
+import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, expect, it, onTestFinished, vi } from 'vitest';
 import type { RunContext } from '../../../shared/worker/handler.js';
@@ -19,6 +19,13 @@ afterEach(() => vi.unstubAllEnvs());
 
 it('is absent unless allowed', () => {
   expect(Object.keys(runner({}, false).handlers)).toEqual(['http', 'publish', 'pool', 'k8s-job']);
+});
+
+it('runs under the shell that it is given, and takes ~ for the home folder', async () => {
+  expect(await logsOf({ command: 'echo "$0"; pwd', shell: '/bin/bash', cwd: '~' })).toEqual([
+    'info /bin/bash',
+    `info ${await realpath(homedir())}`,
+  ]);
 });
 
 it('logs both streams by line', async () => {

@@ -1,0 +1,36 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { cacheDir } from '../../scripts/stack/layout.js';
+import { runProgram } from '../../scripts/stack/program.js';
+
+/** A newcomer's environment: nothing of Belfry's, nor of the npm that runs these tests. */
+export const outside = {
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^(?:BELFRY_|npm_|NODE_ENV|VITEST)/.test(name)),
+  ),
+  PATH: process.env.PATH?.split(':')
+    .filter((folder) => !folder.includes('node_modules'))
+    .join(':'),
+  // Where SQLite has to be compiled, optimising it takes minutes.
+  CFLAGS: '-O0',
+  JOBS: 'max',
+};
+
+export async function sh(cwd: string, command: string, env: NodeJS.ProcessEnv = outside): Promise<string> {
+  const { stdout } = await promisify(execFile)('sh', ['-ec', command], { cwd, env, maxBuffer: 2 ** 26 }).catch(
+    (error) => {
+      throw new Error(`${command}\n${`${error.stdout}${error.stderr}`.slice(-3000)}`);
+    },
+  );
+  return stdout;
+}
+
+/** The folder of a conda-forge environment with these packages. */
+export async function condaEnvironment(...packages: string[]): Promise<string> {
+  const folder = join(cacheDir, packages.join('_').replaceAll('=', '-'));
+  if (!existsSync(join(folder, 'bin')))
+    await runProgram('micromamba', ['create', '-y', '-p', folder, '-c', 'conda-forge', ...packages]);
+  return folder;
+}

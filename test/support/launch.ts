@@ -1,0 +1,24 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { onTestFinished } from 'vitest';
+
+/** A process that is killed when the test ends. */
+export function launch([program = '', ...args]: string[], cwd: string, env: NodeJS.ProcessEnv) {
+  const child = spawn(program, args, { cwd, env });
+  const exited = once(child, 'close').then(([code]) => code);
+  const end = (signal: NodeJS.Signals) => {
+    child.kill(signal);
+    return exited;
+  };
+  const launched = { output: '', end };
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.on('data', (text) => {
+      launched.output += text;
+    });
+  }
+  onTestFinished(async ({ task }) => {
+    await launched.end('SIGKILL');
+    if (task.result?.state === 'fail') console.error(launched.output.slice(-2000));
+  });
+  return launched;
+}
