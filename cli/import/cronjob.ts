@@ -28,7 +28,7 @@ const specShape = {
   suspend: z.boolean().nullish(),
   successfulJobsHistoryLimit: z.unknown().optional(),
   failedJobsHistoryLimit: z.unknown().optional(),
-  jobTemplate: z.object({ metadata: someObject.nullish(), spec: someObject }),
+  jobTemplate: z.looseObject({ metadata: someObject.nullish(), spec: someObject }),
 };
 const cronJobSchema = z.object({
   metadata: z.object({ name: textOrNumber(z.string()), namespace: textOrNumber(z.string()).nullish() }),
@@ -77,6 +77,8 @@ function addCronJob({ line, value }: Manifest, harvest: Harvest, { timezone, con
     ...misfireOf(trigger, spec.startingDeadlineSeconds, (text) => remarks.push(text)),
   });
   if (spec.suspend) remarks.push('it is suspended, so you may want to leave it stopped');
+  if (spec.concurrencyPolicy === 'Forbid')
+    remarks.push('a slot that meets a running Job is skipped, and not started late as under Forbid');
   if (!namespace) remarks.push("it names no namespace, so its Jobs go to the runner's");
   for (const field of Object.keys(spec)) {
     if (field.endsWith('HistoryLimit'))

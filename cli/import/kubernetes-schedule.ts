@@ -25,12 +25,12 @@ function periodOf(text: string): string {
 /** There, `?` is `*` in any field, and `5/15` runs to the field's end. */
 function itemsOf(field: string, index: number): string[] {
   const [least, most] = spans[index] ?? [];
+  // A star keeps its pace through a clock change, as Kubernetes does. In a day field it would mean something else.
+  const rangeFrom = (from: string): string => (index < dayOfMonth && Number(from) === least ? '*' : `${from}-${most}`);
   return field
     .split(',')
     .filter(Boolean)
-    .map((item) =>
-      item.replace(/^\?/, '*').replace(/^(\w+)\//, (_, from) => (Number(from) === least ? '*/' : `${from}-${most}/`)),
-    );
+    .map((item) => item.replace(/^\?/, '*').replace(/^\w+(?=\/)/, rangeFrom));
 }
 
 /**

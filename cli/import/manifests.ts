@@ -41,10 +41,20 @@ export function readManifests(text: string): Manifest[] {
     const { contents } = document;
     if (!contents || (isScalar(contents) && contents.value === null)) return [];
     expandAliases(contents);
-    const items = isMap(contents) && /List$/.test(String(contents.get('kind'))) && contents.get('items');
+    const starts = isMap(contents) ? contents.items.filter(({ key }) => String(key) === 'kind') : [];
+    const again = starts[1]?.key;
+    if (isNode(again))
+      throw refusal(
+        'invalid',
+        String(lineAt(again.range?.[0])),
+        'a second object starts here; put a line with --- before it',
+      );
+    // The API's own lists name the kind once, for all their items.
+    const [, kind] = /^(\w*)List$/.exec(String(starts[0]?.value)) ?? [];
+    const items = kind !== undefined && isMap(contents) && contents.get('items');
     return (isSeq(items) ? items.items : [contents]).filter(isNode).map((node) => {
       const value: unknown = node.toJS(document);
-      return { line: lineAt(node.range?.[0]), value: isRecord(value) ? value : {} };
+      return { line: lineAt(node.range?.[0]), value: { kind, ...(isRecord(value) && value) } };
     });
   });
 }

@@ -105,7 +105,7 @@ function addPools(groups: XxlGroup[], harvest: Harvest): void {
   }
   for (const [name, members] of lists) {
     const pool = harvest.attempt(undefined, () =>
-      within(`the addresses of ${name}`, () => parse(poolSchema, { name, members: [...members] })),
+      within(name, () => parse(poolSchema, { name, members: [...members] })),
     );
     if (pool) harvest.pools.push(pool);
   }

@@ -36,6 +36,7 @@ type Callback = z.infer<typeof callbackSchema>;
 
 function outcomeOf({ settings }: Runtime, errand: Errand, { handleCode, handleMsg }: Callback): Outcome {
   const secrets = new Secrets(settings.secrets);
+  secrets.mask(settings.xxlJobToken ?? '');
   let message = 'Its message is not kept, since the API lacks a secret of the job, and so could not mask it';
   try {
     secrets.fill(parseJson(errand.params) as Record<string, unknown>);
@@ -47,12 +48,13 @@ function outcomeOf({ settings }: Runtime, errand: Errand, { handleCode, handleMs
     // The run's log has it, masked by a runner.
   }
   if (handleCode === success) return outcomeOfReturn(message || null, [], secrets);
-  const [firstLine] = message.split(/\r?\n/);
+  // Java wraps what a handler throws.
+  const gist = message.match(/(?<=^Caused by: ).*/gm)?.at(-1) ?? message.split(/\r?\n/)[0];
   const cause = handleCode === timedOut ? 'The executor timed it out' : 'The executor reported a failure';
   return {
     kind: 'failed',
-    error: firstLine ? `${cause}: ${firstLine}` : cause,
-    stack: firstLine === message ? undefined : message,
+    error: gist ? `${cause}: ${gist}` : cause,
+    stack: gist === message ? undefined : message,
   };
 }
 

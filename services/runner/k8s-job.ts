@@ -9,6 +9,7 @@ import { attemptOf } from '../../shared/worker/attempt.js';
 import { type Handler, HandOver, PermanentError, type RunContext } from '../../shared/worker/handler.js';
 import { readParams } from '../../shared/worker/params.js';
 import type { Finding, Follower, Look } from './errands/follower.js';
+import { stopForerunners } from './errands/forerunners.js';
 
 type Needs = Pick<Runtime, 'store' | 'settings'>;
 type AskJobs = (method: string, name: string, body?: object) => Promise<ClusterReply>;
@@ -79,6 +80,7 @@ export function k8sJobHandler(runtime: Needs): Handler {
     const { jobTemplate, ...where } = readParams(filledK8sJobParamsSchema, run.params);
     const { claim } = attemptOf(run);
     const [ask, name] = [await jobsIn(runtime, where), nameOf(run)];
+    await stopForerunners(store, run);
     const { cluster, namespace } = claim.settings.params;
     const errand = newErrand(
       claim,

@@ -1,6 +1,6 @@
 import { poolOf } from '../../schemas/job.js';
 import { settingsOf } from '../jobs/job-row.js';
-import { candidatesAmong, readMembers } from '../pools/members.js';
+import { candidatesAmong, readMembers, serves } from '../pools/members.js';
 import type { Ledger } from './ledger.js';
 import { type RunRow, runsTable } from './run-row.js';
 
@@ -31,7 +31,10 @@ export async function widenBroadcasts(ledger: Ledger, runs: RunRow[]): Promise<R
   const added: RunRow[] = [];
   for (const run of narrow) {
     const settings = settingsOf(ledger.jobs.of(run));
-    const [first, ...others] = candidatesAmong(pools.get(poolOf(settings) ?? '') ?? [], settings.handler, now);
+    const members = (pools.get(poolOf(settings) ?? '') ?? []).filter((member) => serves(member, settings.handler));
+    const candidates = candidatesAmong(members, settings.handler, now);
+    // All are silent after an outage of Belfry's own. Each shard then waits for its member's next heartbeat.
+    const [first, ...others] = candidates.length > 0 ? candidates : members;
     ledger.makeRoom(others.length);
     Object.assign(run, { shards: others.length + 1, pinnedTo: first?.url ?? null });
     const shards = others.map(({ url }, index) => ({

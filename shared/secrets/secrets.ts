@@ -71,9 +71,13 @@ export class Secrets {
   private use(name: string): string {
     const value = this.values.get(name);
     if (value === undefined) throw new Error(`The secret ${name} is not set; give the worker BELFRY_SECRET_${name}`);
+    this.mask(value);
+    return value;
+  }
+
+  mask(value: string): void {
     // Longest first, so that a secret which holds another is masked whole.
     const spellings = [...new Set([...this.spellings, ...spellingsOf(value)])].filter(Boolean);
     this.spellings = spellings.sort((left, right) => right.length - left.length);
-    return value;
   }
 }

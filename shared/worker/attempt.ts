@@ -19,7 +19,7 @@ const longestTimer = 2 ** 31 - 1;
 const attempts = new WeakMap<object, Attempt>();
 
 /** What the built-in handlers may know of their attempt, beyond what users' handlers are promised. */
-export function attemptOf(context: RunContext): Pick<Attempt, 'claim' | 'secrets' | 'alsoStore'> {
+export function attemptOf(context: RunContext): Pick<Attempt, 'claim' | 'secrets' | 'alsoStore' | 'hasTimedOut'> {
   const attempt = attempts.get(context);
   if (!attempt) throw new Error('This handler was called outside a worker');
   return attempt;
@@ -33,6 +33,7 @@ export class Attempt {
   readonly decided: Promise<Outcome>;
   /** Whether the outcome is known. The handler may still be at work, if it ignores its signal. */
   isDecided = false;
+  hasTimedOut = false;
   alsoStore: AlsoStore | undefined;
   private decide: (outcome: Outcome) => void = () => {};
   private timer: NodeJS.Timeout | undefined;
@@ -88,10 +89,11 @@ export class Attempt {
   }
 
   private abortAfter(delay: number): void {
-    const onTime = (): void =>
-      delay > longestTimer
-        ? this.abortAfter(delay - longestTimer)
-        : this.abort(`The attempt timed out after ${this.claim.settings.timeout}`);
+    const onTime = (): void => {
+      this.hasTimedOut = delay <= longestTimer;
+      if (this.hasTimedOut) this.abort(`The attempt timed out after ${this.claim.settings.timeout}`);
+      else this.abortAfter(delay - longestTimer);
+    };
     this.timer = setTimeout(onTime, Math.min(delay, longestTimer));
   }
 

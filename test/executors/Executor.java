@@ -11,6 +11,8 @@ public class Executor {
     String run = argument + " " + XxlJobHelper.getShardIndex() + "/" + XxlJobHelper.getShardTotal();
     System.out.println("began " + run);
     XxlJobHelper.log("对账 {}", run);
+    if (argument.equals("long")) for (int line = 1; line <= 1500; line++) XxlJobHelper.log("line {}", line);
+    if (argument.equals("huge")) for (int line = 1; line <= 900; line++) XxlJobHelper.log("\"".repeat(3000));
     if (argument.equals("fail")) throw new IllegalStateException("The books do not balance");
     try {
       if (argument.startsWith("hang")) Thread.sleep(600_000);

@@ -27,6 +27,8 @@ async def work():
     run = f"{argument} {g.xxl_run_data.broadcastIndex}/{g.xxl_run_data.broadcastTotal}"
     print("began", run, flush=True)
     g.logger.info("对账 %s", run)
+    for line in range({"long": 1500, "huge": 900}.get(argument, 0)):
+        g.logger.info(f"line {line + 1}" if argument == "long" else '"' * 3000)
     if argument == "fail":
         raise RuntimeError("The books do not balance")
     try:

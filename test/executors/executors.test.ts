@@ -8,7 +8,7 @@ import { runTo, untilRun } from '../product/server.js';
 import { freshEnvironment, temporaryFolder } from '../support/environment.js';
 import { launch } from '../support/launch.js';
 import { freePorts } from '../support/ports.js';
-import { Product } from '../support/product.js';
+import { belfry, Product } from '../support/product.js';
 
 const here = import.meta.dirname;
 const token = 'executor-token';
@@ -59,6 +59,23 @@ test.for([
     await untilRun(server, closed, { output: expect.stringContaining('closed 12') });
     await expect.poll(() => logOf(closed)).toContain('对账 close 0/1');
 
+    const [long, huge] = [
+      await runTo(server, 'succeeded', 'close', { input: 'long' }),
+      await runTo(server, 'succeeded', 'close', { input: 'huge' }),
+    ];
+    await expect
+      .poll(
+        async () => (await belfry({ BELFRY_URL: server.url, BELFRY_TOKEN: 'test-token' }, 'run', 'logs', long)).stdout,
+      )
+      .toContain('line 1500');
+    await expect.poll(() => logOf(huge)).toMatch(/对账 huge.*(?:is full|too long)/s);
+
+    await define('hang-alone', { overlap: 'replace' });
+    await runTo(server, 'running', 'hang-alone');
+    await expect.poll(() => seen('began hang-alone')).toBe(1);
+    await runTo(server, 'succeeded', 'hang-alone', { input: 'successor' });
+    await expect.poll(() => executors.map(({ output }) => output).join()).toMatch(/ended hang-alone.*began successor/s);
+
     await define('wide', { shards: 'broadcast' });
     await server.call('POST', '/jobs/wide/run');
     await expect.poll(() => server.runs({ job: 'wide' })).toMatchObject(Array(2).fill({ state: 'succeeded' }));
@@ -68,10 +85,7 @@ test.for([
 
     await define('fail', { retry: { delays: ['0s'] } });
     const failed = await server.call('GET', `/runs/${await runTo(server, 'failed', 'fail')}`);
-    expect([failed.attempt, JSON.stringify(failed.attempts[1])]).toEqual([
-      2,
-      expect.stringContaining('The books do not balance'),
-    ]);
+    expect([failed.attempt, failed.error]).toEqual([2, expect.stringContaining('The books do not balance')]);
     await define('unknown', {}, 'nobody');
     await untilRun(server, await runTo(server, 'failed', 'unknown'), {
       error: expect.stringMatching(/refused it.*nobody/),

@@ -116,6 +116,33 @@ test('a broadcast has a shard for each member that is alive when it comes due', 
   await expect.poll(() => targets.map(({ calls }) => calls.length)).toEqual([1, 1, 2]);
 });
 
+testEmbedded('a member that hangs is set aside, and a broadcast to a silent pool waits for each member', async () => {
+  const { server } = await startServer();
+  const targets = [await startTarget(() => {}), await startTarget(), await startTarget()];
+  await server.call('PUT', '/pools/shop', { members: targets.map(({ url }) => url) });
+  await server.call('PUT', '/jobs/a', {
+    handler: 'pool',
+    params: { pool: 'shop', routing: 'failover' },
+    timeout: '1s',
+    retry: { max: 9, cap: '1ms' },
+  });
+  await runTo(server, 'succeeded', 'a');
+
+  const members = targets.slice(1);
+  const beat = (ttl: string) =>
+    Promise.all(members.map(({ url }) => server.call('POST', '/pools/cache/members', { url, ttl })));
+  await beat('1s');
+  await expect
+    .poll(() => server.call('GET', '/pools/cache'))
+    .toMatchObject({ members: Array(2).fill({ state: 'silent' }) });
+  await server.call('PUT', '/jobs/b', { ...once, params: { pool: 'cache' }, shards: 'broadcast' });
+  await runTo(server, 'running', 'b');
+  await beat('1m');
+  await expect
+    .poll(() => members.map(({ calls }) => calls.filter(({ run }) => run.job === 'b').length))
+    .toEqual([1, 1]);
+});
+
 testEmbedded('least-busy counts the calls in hand, and those that wait for a result', async () => {
   const { server } = await startServer();
   const held: ServerResponse[] = [];

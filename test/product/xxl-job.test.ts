@@ -103,3 +103,19 @@ testEmbedded('the routes are shut without the token, and a member of the API is 
   await runTo(server, 'failed', 'b');
   expect(stranger.calls).toEqual([]);
 });
+
+testEmbedded('a callback that comes after the timeout and the kill still counts', async () => {
+  const { server, orders } = await startWithExecutors((_order, response) => response.end('{"code":200}'));
+  await server.call('PUT', '/jobs/a', {
+    handler: 'xxl-job',
+    params: { app: 'shop', handler: 'h' },
+    timeout: '1s',
+    onUnknown: 'confirm',
+  });
+  const id = await runTo(server, 'unconfirmed', 'a');
+  await expect.poll(async () => JSON.stringify(await server.call('GET', `/runs/${id}/logs`))).toContain('told to stop');
+  await asExecutor(server, 'callback', [
+    { logId: JSON.parse(String(orders()[0]?.text)).logId, handleCode: 200, handleMsg: token },
+  ]);
+  await untilRun(server, id, { state: 'succeeded', output: '[secret]' });
+});

@@ -63,15 +63,26 @@ export async function follow(
 ): Promise<Followed> {
   const { runId, job, attempt, hasReported } = errand;
   const secrets = new Secrets(settings.secrets);
+  secrets.mask(settings.xxlJobToken ?? '');
   const journal = new Journal(secrets, () => {}, errand);
   const memo = JSON.parse(errand.memo) as Record<string, number | undefined>;
-  const isWanted = run !== undefined && awaitsOutcome(run, attempt) && now <= errand.deadline + timeoutGrace;
+  const isOpen = run !== undefined && awaitsOutcome(run, attempt);
+  const isWanted = isOpen && now <= errand.deadline + timeoutGrace;
   if (!isWanted) errand.closingSince ??= now;
   let finding: Finding = { isOver: false };
   try {
     const params = secrets.fill(parseJson(errand.params) as Record<string, unknown>);
     const isRunning = isWanted && run?.state === 'running';
-    finding = await follower({ errand, now, params, memo, journal, isRunning, mustStop: !isWanted && !hasReported });
+    finding = await follower({
+      errand,
+      now,
+      params,
+      memo,
+      journal,
+      isRunning,
+      isOpen,
+      mustStop: !isWanted && !hasReported,
+    });
     memo.isFailing = undefined;
   } catch (error) {
     finding.isOver = now - (errand.closingSince ?? now) > longestClosing;

@@ -12,6 +12,8 @@ export interface Look {
   memo: Record<string, number | undefined>;
   journal: Journal;
   isRunning: boolean;
+  /** An outcome would still count, though perhaps as a late one. */
+  isOpen: boolean;
   /** The attempt was cancelled, replaced or timed out, and the work may still be going on. */
   mustStop: boolean;
 }

@@ -7,6 +7,7 @@ import { OutboundError } from '../../../shared/outbound/outbound-error.js';
 import type { Runtime } from '../../../shared/runtime/runtime.js';
 import { attemptOf } from '../../../shared/worker/attempt.js';
 import type { RunContext } from '../../../shared/worker/handler.js';
+import { stopForerunners } from '../errands/forerunners.js';
 import { Placer, type Return } from './placer.js';
 import type { Wish } from './routing.js';
 
@@ -32,16 +33,18 @@ export function dispatcher({ store, settings: { lease } }: Pick<Runtime, 'store'
   return async (run, wish, send) => {
     const { claim, secrets } = attemptOf(run);
     const pool = poolOf(claim.settings) ?? '';
+    await stopForerunners(store, run);
     // After an outage of Belfry's own, every member is silent until its next heartbeat.
     const waitUntil = performance.now() + Math.min(1.5 * lease, toMillis(claim.settings.timeout) / 2);
     const faults = new Map<string, string>();
     for (;;) {
-      const errand = await placer.place({ ...wish, claim, tried: [...faults.keys()] });
-      if (errand === 'silent' && faults.size === 0 && performance.now() < waitUntil) {
+      const mayWait = faults.size === 0 && performance.now() < waitUntil;
+      const errand = await placer.place({ ...wish, claim, tried: [...faults.keys()], mayWait });
+      if (errand === 'wait') {
         await sleep(1000, undefined, { signal: run.signal });
         continue;
       }
-      if (typeof errand === 'string') {
+      if (errand === 'none') {
         const causes = [...faults].map(([url, cause]) => `${url}: ${cause}`).join('; ');
         throw new Error(
           causes
@@ -50,13 +53,13 @@ export function dispatcher({ store, settings: { lease } }: Pick<Runtime, 'store'
         );
       }
       run.log(`It goes to ${errand.place}`);
-      // A call that was cut short from this side says nothing of its member.
+      // A cancel or a shutdown says nothing of its member.
       const note = (cause: string | null, isUnderWay: boolean): Promise<void> =>
         placer.note({
           pool,
           errand,
           isUnderWay,
-          cause: run.signal.aborted ? undefined : cause && secrets.redact(cause),
+          cause: run.signal.aborted && !attemptOf(run).hasTimedOut ? undefined : cause && secrets.redact(cause),
         });
       try {
         const { answer, cause, isUnderWay } = await send(errand);

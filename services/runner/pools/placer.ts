@@ -11,6 +11,7 @@ import {
   noteCall,
   readMembers,
   serves,
+  stateOf,
 } from '../../../shared/pools/members.js';
 import type { Claim } from '../../../shared/runs/claim.js';
 import { chunks, sql } from '../../../shared/store/sql.js';
@@ -22,10 +23,11 @@ export interface Request extends Wish {
   claim: Claim;
   /** The addresses that could not be reached in this attempt. */
   tried: string[];
+  /** Whether it would wait for the heartbeat of a silent member. */
+  mayWait: boolean;
 }
 
-/** `silent`: the pool has members, and may have a live one again soon. */
-export type Placement = Errand | 'empty' | 'silent';
+type Placement = Errand | 'wait' | 'none';
 
 export interface Return {
   pool: string;
@@ -87,7 +89,10 @@ function placeAll(transaction: Transaction, requests: Request[]): Promise<Placem
         (member) => serves(member, handler) && !tried.includes(member.url),
       );
       const [first, ...others] = candidatesAmong(members, handler, now);
-      if (!first) return members.length > 0 ? 'silent' : 'empty';
+      const isAwaited = (member: MemberRow): boolean =>
+        stateOf(member, now) === 'silent' && (!first || member.url === claim.run.pinnedTo);
+      if (request.mayWait && members.some(isAwaited)) return 'wait';
+      if (!first) return 'none';
       const pinned = [first, ...others].find(({ url }) => url === claim.run.pinnedTo);
       const { url } = pinned ?? routers[request.routing]([first, ...others], request, busy);
       busy.set(url, (busy.get(url) ?? 0) + 1);

@@ -4,6 +4,7 @@ import { errandPatience } from '../../../shared/errands/errands.js';
 import { tokenHeader } from '../../../shared/errands/xxl-job.js';
 import type { OutboundClient } from '../../../shared/outbound/client.js';
 import { OutboundError } from '../../../shared/outbound/outbound-error.js';
+import type { OutboundReply } from '../../../shared/outbound/reply.js';
 
 interface ExecutorAnswer {
   isYes: boolean;
@@ -18,8 +19,8 @@ export type CallExecutor = (
   body: object,
 ) => Promise<ExecutorAnswer>;
 
-/** An executor gives the rest of a log in one piece. Far more than an attempt's log can take. */
-const longestAnswer = 8 * 1024 * 1024;
+/** A Java executor gives the rest of a log in one piece. This is more than an attempt's log can take. */
+const longestAnswer = 1024 * 1024;
 
 // The payload is `content` up to 3.2, and `data` from 3.3.
 const answerSchema = z.object({
@@ -29,7 +30,21 @@ const answerSchema = z.object({
   data: z.unknown().optional(),
 });
 
-export class TooLongError extends OutboundError {}
+/** A log that was cut short is closed again after its last whole character, so that its start can be read. */
+function textOfAnswer({ body, truncated }: OutboundReply): string {
+  const [, start] = (truncated && /"logContent"\s*:\s*"((?:[^"\\]+|\\u.{4}|\\[^u])*)/.exec(body.toString())) || [];
+  return start === undefined ? body.toString() : `{"code":200,"data":{"isCut":true,"logContent":"${start}"}}`;
+}
+
+function readAnswer(reply: OutboundReply): z.infer<typeof answerSchema> {
+  try {
+    return answerSchema.parse(JSON.parse(textOfAnswer(reply)));
+  } catch {
+    // A server error may come from a gateway that did pass the request on.
+    const stage = reply.status >= 500 ? 'sent' : 'unsent';
+    throw new OutboundError(stage, `It answered HTTP ${reply.status}, and not as an executor does`);
+  }
+}
 
 export function callingWith(client: OutboundClient, token: string): CallExecutor {
   return async (url, route, body) => {
@@ -42,22 +57,14 @@ export function callingWith(client: OutboundClient, token: string): CallExecutor
       connectTimeout: 3000,
       signal: AbortSignal.timeout(errandPatience),
     });
-    if (reply.truncated) throw new TooLongError('sent', 'Its answer is too long');
-    try {
-      const { code, msg, content, data } = answerSchema.parse(JSON.parse(reply.body.toString()));
-      return {
-        isYes: code === 200,
-        message: (msg ?? `code ${code}`).replaceAll(token, '[secret]'),
-        payload: data ?? content,
-      };
-    } catch {
-      // A server error may come from a gateway that did pass the request on.
-      if (reply.status >= 500) throw new OutboundError('sent', `It answered HTTP ${reply.status}`);
-      return {
-        isYes: false,
-        message: `it answered HTTP ${reply.status}, and not as an executor does`,
-        payload: undefined,
-      };
-    }
+    const { code, msg, content, data } = readAnswer(reply);
+    // Only the text tells this from "busy", or from a fault of the job's.
+    if (code !== 200 && /access.?token/i.test(msg ?? ''))
+      throw new OutboundError('unsent', 'It has another access token');
+    return {
+      isYes: code === 200,
+      message: (msg ?? `code ${code}`).replaceAll(token, '[secret]'),
+      payload: data ?? content,
+    };
   };
 }

@@ -3,28 +3,30 @@ import { logIdOf } from '../../../shared/errands/xxl-job.js';
 import { readMembers } from '../../../shared/pools/members.js';
 import type { Runtime } from '../../../shared/runtime/runtime.js';
 import type { Finding, Follower, Look } from '../errands/follower.js';
-import { type CallExecutor, TooLongError } from './executor.js';
+import type { CallExecutor } from './executor.js';
 
-const logSchema = z.object({ toLineNum: z.int(), logContent: z.string() });
+const logSchema = z.object({
+  toLineNum: z.int().default(0),
+  isCut: z.boolean().default(false),
+  logContent: z.string(),
+});
 /** How long a callback may be kept out by an outage of the API. */
 const longestOutage = 600_000;
 
-async function copyLog(call: CallExecutor, { errand, memo, journal }: Look): Promise<void> {
-  if (journal.isFull || memo.isLogTooLong) return;
+/** Answers whether there may be more, since pyxxl gives a log in pages. */
+async function copyLog(call: CallExecutor, { errand, memo, journal }: Look): Promise<boolean> {
+  if (journal.isFull || memo.isLogCut) return false;
   const fromLineNum = (memo.line ?? 0) + 1;
   // Versions spell the time in two ways.
   const question = { logId: logIdOf(errand), logDateTim: errand.createdAt, logDateTime: errand.createdAt, fromLineNum };
-  try {
-    const page = logSchema.safeParse((await call(errand.place, 'log', question)).payload).data;
-    // With no new line, or no file yet, the text is not the run's.
-    if (!page || page.toLineNum < fromLineNum) return;
-    memo.line = page.toLineNum;
-    for (const line of page.logContent.split(/\r?\n|<br\/?>/)) if (line.trim()) journal.log(line);
-  } catch (error) {
-    if (!(error instanceof TooLongError)) throw error;
-    memo.isLogTooLong = 1;
-    journal.log(`The rest is too long to copy. It is in the file ${question.logId}.log on ${errand.place}.`, 'warn');
-  }
+  const page = logSchema.safeParse((await call(errand.place, 'log', question)).payload).data;
+  // With no new line, or no file yet, the text is not the run's.
+  if (!page || (!page.isCut && page.toLineNum < fromLineNum)) return false;
+  Object.assign(memo, { line: page.toLineNum, isLogCut: Number(page.isCut) });
+  for (const line of page.logContent.split(/\r?\n|<br\/?>/)) if (line.trim()) journal.log(line);
+  if (page.isCut)
+    journal.log(`The rest is too long to copy. It is in the log ${question.logId} on ${errand.place}.`, 'warn');
+  return page.logContent.trim() !== '';
 }
 
 /** Whether the executor's calls have been getting through since it was last seen at work. */
@@ -41,20 +43,18 @@ async function isHeard({ store }: Pick<Runtime, 'store'>, { errand, params, memo
 async function watch(runtime: Pick<Runtime, 'store' | 'settings'>, call: CallExecutor, look: Look): Promise<Finding> {
   const { errand, memo, now } = look;
   const answer = await call(errand.place, 'idleBeat', { jobId: errand.slot }).catch(() => undefined);
-  // A wrong token is refused with the same code as "busy".
-  const isBusy = answer && !answer.isYes && !/token/i.test(answer.message);
-  if (isBusy) Object.assign(memo, { busyAt: now, quietSince: undefined });
-  else if (!answer?.isYes || (await isHeard(runtime, look))) memo.quietSince ??= now;
+  if (answer && !answer.isYes) Object.assign(memo, { busyAt: now, quietSince: undefined });
+  else if (!answer || (await isHeard(runtime, look))) memo.quietSince ??= now;
   if (answer) await copyLog(call, look).catch(() => {});
   if (memo.isLost || now - (memo.quietSince ?? now) <= 1.5 * runtime.settings.lease) return { isOver: false };
   memo.isLost = 1;
-  const error = `${errand.place} ${answer?.isYes ? 'no longer has the run' : 'does not answer'}, and sent no callback`;
+  const error = `${errand.place} ${answer ? 'no longer has the run' : 'does not answer'}, and sent no callback`;
   return { outcome: { kind: 'unknown', error }, isOver: false };
 }
 
 export function xxlJobFollower(runtime: Pick<Runtime, 'store' | 'settings'>, call: CallExecutor): Follower {
   return async (look) => {
-    const { errand, memo, journal, mustStop, now } = look;
+    const { errand, memo, journal, mustStop, isOpen, now } = look;
     if (!mustStop && !errand.hasReported) {
       // It is kept for a while, for a late callback.
       if (memo.isLost && now - (memo.quietSince ?? now) > longestOutage) return { isOver: true };
@@ -68,7 +68,8 @@ export function xxlJobFollower(runtime: Pick<Runtime, 'store' | 'settings'>, cal
       // The handler's last lines are still to come.
       return { isOver: false };
     }
-    await copyLog(call, look);
-    return { isOver: true };
+    // It may have ended in time while Belfry was away, and its callback be still to come.
+    const awaitsCallback = isOpen && !errand.hasReported && now - (errand.closingSince ?? now) <= longestOutage;
+    return { isOver: !(await copyLog(call, look)) && !awaitsCallback };
   };
 }

@@ -21,7 +21,6 @@ GREETING = " hello "
 CRON_TZ=asia/shanghai
 SHELL=/bin/bash
 HOME=/srv
-RANDOM_DELAY=5
 @daily mail ops%All is well.%%Bye \% bye
 -*/5 * * * * -s poll`;
 
@@ -52,21 +51,39 @@ describe('a crontab', () => {
           trigger: { cron: '0 2 * * Mon', timezone: 'Europe/Oslo' },
           ...policy,
         },
-        { trigger: { cron: '@daily', timezone: 'Asia/Shanghai', jitter: '5m' }, ...policy },
+        { trigger: { cron: '@daily', timezone: 'Asia/Shanghai' }, ...policy },
         { trigger: { cron: '*/5 * * * *' }, params: { command: 'poll' }, overlap: 'skip' },
       ],
-      [],
+      [expect.stringMatching(/^5: CRON_TZ .*Debian/)],
     ]);
     const env = { GREETING: ' hello ', SHELL: '/bin/bash', HOME: '/srv' };
     expect(jobs.slice(0, 2).map(({ params }) => params)).toEqual([
       {
         command: 'cd /srv && python3 close.py --day=$(date +%F) > /dev/null',
-        env: { GREETING: ' hello ' },
+        env: { SHELL: '/bin/sh', GREETING: ' hello ' },
         stdin: '',
         cwd: '~',
       },
       { command: 'mail ops', shell: '/bin/bash', env, stdin: 'All is well.\n\nBye % bye\n', cwd: '/srv' },
     ]);
+  });
+
+  test.each([
+    ['@every_minute sync', { trigger: { cron: '* * * * *' } }, []],
+    ['@300 -nq sync', { trigger: { fixedDelay: '300s' }, params: { command: 'sync' } }, [/-n and -q/]],
+    ['@daily nginx -s reload', { params: { command: 'nginx -s reload' } }, []],
+    [
+      String.raw`@daily find -exec ls {} \\;`,
+      { params: { command: String.raw`find -exec ls {} \;` } },
+      [/one backslash/],
+    ],
+    ['@daily date +%F', { params: { command: 'date +', stdin: 'F\n' } }, [/bare %/]],
+    ['RANDOM_DELAY=5\n@daily sync', { trigger: { cron: '@daily' } }, [/RANDOM_DELAY is not carried over/]],
+  ])('reads %s as cron does', (text, job, words) => {
+    expect(imported(importCrontab, text, { timezone: 'UTC' })).toMatchObject({
+      jobs: [job],
+      remarks: words.map((each) => expect.stringMatching(each)),
+    });
   });
 
   test('gives a job the same key when another line is gone', () => {
@@ -108,6 +125,7 @@ describe('a CronJob', () => {
     ['5/15 0/2 ? * ?', { cron: '5-59/15 */2 * * *' }],
     ['0 0 */2 * MON', { cron: '0 0 1-31/2 * MON' }],
     ['0 0 1 * */2', { cron: '0 0 1 * 0-6/2' }],
+    ['0 0 1/1 * 1', { cron: '0 0 1-31/1 * 1' }],
     ['0 0 */2 * *', { cron: '0 0 */2 * *' }],
     ['0 0 1,* * 1/2', { cron: '0 0 * * 1-6/2' }],
     ['0,,30 0 */1 jan/3 fri', { cron: '0,30 0 * jan-12/3 fri' }],
@@ -126,6 +144,10 @@ describe('a CronJob', () => {
   ])('with %s keeps that rule', (field, job) => {
     const { jobs } = imported(importCronJobs, cronJob(`schedule: "@hourly"\n  ${field}`));
     expect(jobs).toMatchObject([{ key: 'shop.close', stopped: true, retry: { delays: [] }, ...job }]);
+  });
+
+  test('that follows another with no --- is refused, and not taken for it', () => {
+    expect(() => imported(importCronJobs, cronJob('schedule: "@daily"').repeat(2))).toThrow(/^7: a second object/);
   });
 
   test('is read as kubectl reads it, from a list too, and a bad one is reported with its line', () => {
@@ -148,6 +170,6 @@ test.each([
     const found = unlessRefused(() => imported(read, text, { timezone: 'UTC' }));
     if (found) parse(belfryFileSchema, { jobs: found.jobs });
     if (found?.jobs.length === 0) expect(found.remarks).not.toEqual([]);
-    return found?.remarks.length === 0;
+    return found !== undefined && !found.remarks.join().includes('left out');
   }),
 );
