@@ -24,7 +24,7 @@ export class ControlPlane {
   private etcd = '';
   private readonly children = new Map<KubernetesProgram, ChildProcess>();
 
-  async start(): Promise<void> {
+  async start(controllers: string[]): Promise<void> {
     await installKubernetes();
     const [clientPort, peerPort, port] = await freePorts(3);
     const { cert, certPath, keyPath } = await selfSigned(this.folder);
@@ -69,7 +69,7 @@ export class ControlPlane {
     await this.until(() => this.admin.get('/readyz'));
     this.launch('kube-controller-manager', {
       kubeconfig: this.kubeconfig('admin', { token }),
-      controllers: 'deployment,replicaset,statefulset,job,garbagecollector',
+      controllers: controllers.join(),
       'secure-port': 0,
       'leader-elect': false,
       'kube-api-qps': 1000,

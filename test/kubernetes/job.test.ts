@@ -10,7 +10,7 @@ const plane = new ControlPlane();
 let kubeconfig = '';
 
 beforeAll(async () => {
-  await plane.start();
+  await plane.start(['deployment', 'replicaset', 'job', 'garbagecollector']);
   await plane.kubectl('apply', '-f', `${projectRoot}k8s/namespace.yaml`, '-f', `${projectRoot}k8s/jobs/rbac.yaml`);
   const token = await plane.kubectl('create', 'token', 'belfry-runner', '--namespace=belfry');
   kubeconfig = plane.kubeconfig('runner', { token: token.trim() });

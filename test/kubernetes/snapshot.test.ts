@@ -19,7 +19,7 @@ const plane = new ControlPlane();
 let tokens = { reader: '', shopReader: '' };
 
 beforeAll(async () => {
-  await plane.start();
+  await plane.start(['deployment', 'replicaset', 'statefulset']);
   await populate(plane);
   tokens = await createAccounts(plane);
 }, 900_000);

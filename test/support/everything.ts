@@ -21,7 +21,7 @@ export async function everythingKept(settings: TestEnvironment): Promise<string[
     initialTables.map(async ({ name }) => (await mysql.query(`SELECT * FROM ${name}`))[0]),
   );
   const keys = await redis.keys(`${prefix}:*`);
-  const values = await redis.mget(keys);
+  const values = keys.length > 0 ? await redis.mget(keys) : [];
   await Promise.all([mysql.end(), redis.quit()]);
   const topics = ['replies', 'runs', 'dead-letters', 'triggers.notify'].map((topic) =>
     execFileSync('kcat', ['-b', brokers, '-C', '-e', '-q', '-t', `${prefix}.${topic}`]),
