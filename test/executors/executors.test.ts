@@ -63,12 +63,10 @@ test.for([
       await runTo(server, 'succeeded', 'close', { input: 'long' }),
       await runTo(server, 'succeeded', 'close', { input: 'huge' }),
     ];
-    await expect
-      .poll(
-        async () => (await belfry({ BELFRY_URL: server.url, BELFRY_TOKEN: 'test-token' }, 'run', 'logs', long)).stdout,
-      )
-      .toContain('line 1500');
-    await expect.poll(() => logOf(huge)).toMatch(/对账 huge.*(?:is full|too long)/s);
+    const findInWholeLog = async (id: string, pattern: RegExp) =>
+      (await belfry({ BELFRY_URL: server.url, BELFRY_TOKEN: 'test-token' }, 'run', 'logs', id)).stdout.match(pattern);
+    await expect.poll(() => findInWholeLog(long, /line 1(?:500)?\b/g)).toEqual(['line 1', 'line 1500']);
+    await expect.poll(() => findInWholeLog(huge, /对账 huge|is full|too long/g)).toHaveLength(2);
 
     await define('hang-alone', { overlap: 'replace' });
     await runTo(server, 'running', 'hang-alone');
