@@ -5,7 +5,7 @@ x-environment: &environment
   BELFRY_MYSQL_URL: mysql://belfry:belfry@mysql:3306/belfry?allowPublicKeyRetrieval=true
   BELFRY_KAFKA_BROKERS: kafka:19092
   BELFRY_REDIS_URL: redis://redis:6379
-  BELFRY_PUBLIC_URL: http://127.0.0.1:7070
+  BELFRY_PUBLIC_URL: ${BELFRY_PUBLIC_URL:-http://127.0.0.1:7070}
 
 x-health: &health
   interval: 5s
@@ -19,6 +19,7 @@ x-belfry: &belfry
   restart: unless-stopped
   # Running handlers get 25 s, and their outcomes a few more.
   stop_grace_period: 40s
+  env_file: [{ path: .env, required: false }]
   environment: *environment
   depends_on:
     mysql: { condition: service_healthy }

@@ -22,7 +22,10 @@ spec:
         - name: migrate
           image: belfry
           args: [migrate]
-          envFrom: [{ secretRef: { name: belfry-connections } }]
+          envFrom: &settings
+            - configMapRef: { name: belfry-settings }
+            - secretRef: { name: belfry-connections }
+            - secretRef: { name: belfry-secrets, optional: true }
           resources:
             requests: { cpu: 100m, memory: 128Mi }
             limits: { memory: 256Mi }
@@ -30,14 +33,15 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
+          volumeMounts: &mounts
+            - { name: tmp, mountPath: /tmp }
+            # Where a file channel writes.
+            - { name: data, mountPath: /data }
       containers:
         - name: belfry
           image: belfry
           ports: [{ name: http, containerPort: 7070 }]
-          envFrom:
-            - configMapRef: { name: belfry-settings }
-            - secretRef: { name: belfry-connections }
-            - secretRef: { name: belfry-secrets, optional: true }
+          envFrom: *settings
           startupProbe:
             httpGet: { path: /healthz, port: http }
             periodSeconds: 2
@@ -52,5 +56,7 @@ spec:
             periodSeconds: 5
             timeoutSeconds: 3
           securityContext: *confined
-          volumeMounts: [{ name: tmp, mountPath: /tmp }]
-      volumes: [{ name: tmp, emptyDir: { sizeLimit: 256Mi } }]
+          volumeMounts: *mounts
+      volumes:
+        - { name: tmp, emptyDir: { sizeLimit: 256Mi } }
+        - { name: data, emptyDir: { sizeLimit: 256Mi } }

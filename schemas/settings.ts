@@ -23,7 +23,9 @@ const brokers = list.refine(
 export const environmentSchema = z.object({
   BELFRY_MYSQL_URL: url('mysql')
     .optional()
-    .describe('`mysql://user:password@host:3306/database`. Add `?ssl={}` for TLS.'),
+    .describe(
+      '`mysql://user:password@host:3306/database`. Add [an option for TLS, or for going without](operations.md#reaching-mysql).',
+    ),
   BELFRY_KAFKA_BROKERS: brokers.optional().describe('`host:port` pairs, with commas between them.'),
   BELFRY_REDIS_URL: url('redis', 'rediss').optional().describe('`redis://host:6379`, or `rediss://` for TLS.'),
   BELFRY_DATA: z.string().default('.belfry').describe('The data folder of embedded mode.'),

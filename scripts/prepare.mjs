@@ -1,7 +1,7 @@
 // Installs and builds whatever is missing or stale, so that a fresh clone needs nothing but Node.
 // Plain JavaScript, because it runs before TypeScript is installed.
 import { spawnSync } from 'node:child_process';
-import { readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 const sources = ['index.ts', 'tsconfig.json', 'tsconfig.build.json', 'cli', 'services', 'shared', 'schemas'];
@@ -30,5 +30,7 @@ if (!process.argv.includes('--no-build') && Math.max(...sources.map(changedAt)) 
   // What was built from a file that is gone would end up in the package.
   rmSync('dist', { recursive: true, force: true });
   npm('Building Belfry.', 'run', '--silent', 'build');
+  // npm link points at it, and sets its mode only once.
+  chmodSync('dist/cli/main.js', 0o755);
   writeFileSync(buildStamp, '');
 }

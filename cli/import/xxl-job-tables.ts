@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { messageOf } from '../../schemas/errors.js';
 import { parse } from '../../schemas/fields.js';
 import { limits } from '../../schemas/limits.js';
+import { verifyingHost } from '../../shared/store/mysql-address.js';
 
 const text = z
   .string()
@@ -53,11 +54,12 @@ export async function readXxlTables(address: string, password: string | undefine
   // A JDBC address comes with options that this driver would complain of.
   for (const name of [...url.searchParams.keys()]) if (name !== 'ssl') url.searchParams.delete(name);
   const { createConnection } = await import('mysql2/promise');
-  const connection = await createConnection({ uri: url.href, ...(!url.password && password && { password }) }).catch(
-    (error: unknown) => {
-      throw new Error(`The database at ${url.host} cannot be reached (${messageOf(error)})`);
-    },
-  );
+  const connection = await createConnection({
+    uri: verifyingHost(url.href),
+    ...(!url.password && password && { password }),
+  }).catch((error: unknown) => {
+    throw new Error(`The database at ${url.host} cannot be reached (${messageOf(error)})`);
+  });
   const rows = async (sql: string): Promise<unknown> => (await connection.query({ sql, timeout: patience }))[0];
   const select = async <Row>(table: string, schema: z.ZodObject & z.ZodType<Row>): Promise<Row[]> =>
     parse(

@@ -1,6 +1,7 @@
 import knex from 'knex';
 import type { Connection, ResultSetHeader } from 'mysql2';
 import { columnDefinitions, type Driver, KnexStore, quietKnex } from './knex-store.js';
+import { verifyingHost } from './mysql-address.js';
 import { Sql, type SqlValue, sql } from './sql.js';
 import { type Dialect, StoreError } from './store.js';
 
@@ -114,7 +115,7 @@ export function openMysql(url: string): KnexStore {
   const pool = knex({
     ...quietKnex,
     client: 'mysql2',
-    connection: { uri: url, connectTimeout: 4000 },
+    connection: { uri: verifyingHost(url), connectTimeout: 4000 },
     acquireConnectionTimeout: 5000,
     pool: {
       min: 0,
