@@ -9,7 +9,8 @@ const inOneMode = ['digest', 'files', 'unwritable', 'why'].map((name) => `test/p
 // A zone with daylight saving and a half-hour offset exposes any code that leans on the process's own.
 const TZ = 'America/St_Johns';
 
-const timeouts = { testTimeout: 60_000, hookTimeout: 60_000, expect: { poll: { timeout: 30_000, interval: 25 } } };
+// They only end a test that hangs, so they leave room for a slow machine.
+const timeouts = { testTimeout: 180_000, hookTimeout: 180_000, expect: { poll: { timeout: 30_000, interval: 25 } } };
 
 export default defineConfig({
   test: {

@@ -7,10 +7,10 @@ import { spawnDeliveries } from '../../shared/channels/send.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
 import { renderTemplate } from '../../shared/templates/liquid.js';
 import { asTitle, renderLines } from '../../shared/templates/markup.js';
-import { scopeOf } from '../../shared/templates/run-scope.js';
 import { attemptOf } from '../../shared/worker/attempt.js';
 import type { Handler, RunContext } from '../../shared/worker/handler.js';
 import { refusalsArePermanent } from '../../shared/worker/params.js';
+import { scopeOf } from '../../shared/worker/run-scope.js';
 
 async function notify(
   { store, settings }: Runtime,

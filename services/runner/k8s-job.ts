@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { isRecord, stringifyJson } from '../../schemas/json.js';
 import { filledK8sJobParamsSchema, type K8sJobParams } from '../../schemas/kubernetes.js';
-import { errandPatience, errandsTable, followSoon, newErrand } from '../../shared/errands/errands.js';
+import { errandPatience, errandsTable, followSoon } from '../../shared/errands/errands.js';
 import { accessTo } from '../../shared/kubernetes/access.js';
 import { type ClusterReply, ClusterUnansweredError, senderFor } from '../../shared/kubernetes/request.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
@@ -10,6 +10,7 @@ import { type Handler, HandOver, PermanentError, type RunContext } from '../../s
 import { readParams } from '../../shared/worker/params.js';
 import type { Finding, Follower, Look } from './errands/follower.js';
 import { stopForerunners } from './errands/forerunners.js';
+import { newErrand } from './errands/new-errand.js';
 
 type Needs = Pick<Runtime, 'store' | 'settings'>;
 type AskJobs = (method: string, name: string, body?: object) => Promise<ClusterReply>;

@@ -1,5 +1,3 @@
-import { toMillis } from '../../schemas/time.js';
-import type { Claim } from '../runs/claim.js';
 import { chunks, sql } from '../store/sql.js';
 import type { Database } from '../store/store.js';
 import { Table } from '../store/table.js';
@@ -60,18 +58,6 @@ export const errandsTable = new Table<Errand>({
 
 /** The longest that a request to the other machine may take. */
 export const errandPatience = 10_000;
-
-/** It is not followed while its work may still be on the way, or an order to stop could overtake it. */
-export function newErrand(
-  { run, settings }: Claim,
-  given: Pick<Errand, 'place' | 'slot' | 'params'>,
-  now: number,
-): Errand {
-  const attempt = { runId: run.id, attempt: run.attempt, job: run.job, handler: settings.handler };
-  const deadline = (run.startedAt ?? now) + toMillis(settings.timeout);
-  const times = { createdAt: now, deadline, followAt: now + errandPatience + 1000, closingSince: null };
-  return { id: 0, ...attempt, ...given, ...times, memo: '{}', hasReported: false, loggedLines: 0, loggedBytes: 0 };
-}
 
 export async function followSoon(database: Database, ids: number[]): Promise<void> {
   for (const chunk of chunks(ids)) {

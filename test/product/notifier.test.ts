@@ -104,7 +104,7 @@ it('tests a channel, shows its breaker across kill -9, and resets it', async () 
   expect((await again.call('POST', '/channels/ding/test')).state).toBe('succeeded');
   await cliAgain('channel', 'delete', 'ding');
   expect((await again.call('GET', '/channels')).items).toMatchObject([{ name: 'mail' }]);
-}, 120_000);
+});
 
 it('keeps tokens and passwords out of the database, the topics, the log and every reply', async () => {
   const wrong = { BELFRY_SECRET_SMTP: `${mailPassword}-wrong`, BELFRY_ALERT_CHANNEL: 'ding' };
@@ -128,4 +128,4 @@ it('keeps tokens and passwords out of the database, the topics, the log and ever
     expect(text).toContain('[secret]');
     expect([robotToken, robotSecret, mailPassword].filter((value) => text.includes(value))).toEqual([]);
   }
-}, 120_000);
+});

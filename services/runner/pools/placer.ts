@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { poolOf } from '../../../schemas/job.js';
 import { stringifyJson } from '../../../schemas/json.js';
-import { countErrandsAt, type Errand, errandsTable, followSoon, newErrand } from '../../../shared/errands/errands.js';
+import { countErrandsAt, type Errand, errandsTable, followSoon } from '../../../shared/errands/errands.js';
 import { xxlJobHandler } from '../../../shared/errands/xxl-job.js';
 import { Batcher } from '../../../shared/loops/batcher.js';
 import {
@@ -17,6 +17,7 @@ import type { Claim } from '../../../shared/runs/claim.js';
 import { chunks, sql } from '../../../shared/store/sql.js';
 import type { Store, Transaction } from '../../../shared/store/store.js';
 import { TrackedRows } from '../../../shared/store/tracked-rows.js';
+import { newErrand } from '../errands/new-errand.js';
 import { routers, type Wish } from './routing.js';
 
 export interface Request extends Wish {

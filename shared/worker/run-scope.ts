@@ -1,4 +1,4 @@
-import type { RunContext } from '../worker/handler.js';
+import type { RunContext } from './handler.js';
 
 /** What a template over a run may show, with or without `run.` before it. */
 export function scopeOf({ id, job, source, key, scheduledFor, attempt, shard, shards, input }: RunContext): object {
