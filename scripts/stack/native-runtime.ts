@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { host, stackDir } from './layout.js';
 import { runProgram } from './program.js';
-import type { Placement, Runtime, Server } from './server.js';
+import { type Placement, type Runtime, type Server, takenPortOf } from './server.js';
 
 const stopLimitMs = 60_000;
 
@@ -56,7 +56,8 @@ export class NativeRuntime implements Runtime {
     if (pid === undefined) return;
     process.kill(pid, signal);
     const deadline = Date.now() + stopLimitMs;
-    while (await this.isRunning(server)) {
+    // A dying process loses its command line before it closes its sockets.
+    while ((await this.isRunning(server)) || (await takenPortOf(server))) {
       if (Date.now() > deadline) throw new Error(`${server.name} (pid ${pid}) did not stop on ${signal}.`);
       await sleep(50);
     }

@@ -1,6 +1,8 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../schemas/errors.js';
-import type { variables } from './layout.js';
+import { host, type variables } from './layout.js';
 
 /** Where a server finds itself, which differs between this host and a container. */
 export interface Placement {
@@ -33,6 +35,19 @@ export interface Runtime {
   remove(servers: Server[]): Promise<void>;
   /** Where a person finds the server's log. */
   logOf(server: Server): string;
+}
+
+export async function takenPortOf({ ports }: Server): Promise<number | undefined> {
+  for (const port of ports) {
+    const listener = createServer().listen(port, host);
+    try {
+      await once(listener, 'listening');
+    } catch {
+      return port;
+    }
+    await once(listener.close(), 'close');
+  }
+  return undefined;
 }
 
 const startLimitMs = 180_000;

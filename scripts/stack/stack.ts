@@ -1,15 +1,13 @@
-import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { ComposeRuntime } from './compose-runtime.js';
 import { kafka } from './kafka.js';
-import { host, stackDir } from './layout.js';
+import { stackDir } from './layout.js';
 import { mysql } from './mysql.js';
 import { NativeRuntime } from './native-runtime.js';
 import { redis } from './redis.js';
-import { type Runtime, type Server, untilAnswering } from './server.js';
+import { type Runtime, type Server, takenPortOf, untilAnswering } from './server.js';
 
 export const servers: Server[] = [mysql, redis, kafka];
 
@@ -25,17 +23,13 @@ async function currentRuntime(): Promise<Runtime> {
   return (await readFile(runtimeFile, 'utf8')) === 'compose' ? new ComposeRuntime() : new NativeRuntime();
 }
 
-async function requireFreePort(server: Server, port: number): Promise<void> {
-  const listener = createServer().listen(port, host);
-  try {
-    await once(listener, 'listening');
-  } catch {
-    throw new Error(
-      `Port ${port}, which ${server.name} needs, is taken. Stop what holds it (the stack of another clone?), ` +
-        'or set STACK_PORT to the first of five free ports.',
-    );
-  }
-  await once(listener.close(), 'close');
+async function requireFreePorts(server: Server): Promise<void> {
+  const port = await takenPortOf(server);
+  if (port === undefined) return;
+  throw new Error(
+    `Port ${port}, which ${server.name} needs, is taken. Stop what holds it (the stack of another clone?), ` +
+      'or set STACK_PORT to the first of five free ports.',
+  );
 }
 
 /** Starts those of the servers that are not running, and waits until all of them answer. */
@@ -44,7 +38,7 @@ export async function start(wanted: Server[]): Promise<void> {
   const stopped: Server[] = [];
   for (const server of wanted) {
     if (await runtime.isRunning(server)) continue;
-    for (const port of server.ports) await requireFreePort(server, port);
+    await requireFreePorts(server);
     await mkdir(join(stackDir, server.name), { recursive: true });
     stopped.push(server);
   }
