@@ -32,7 +32,7 @@ function otherPaths(): Record<string, string> {
     ...['job=team7.job7', 'job=bench.timer', 'key=order-123456', 'state=scheduled', 'state=failed'].map(
       (rest) => `/runs?${rest}`,
     ),
-    ...['/dead-letters', '/workers', '/diagnosis'],
+    ...['/dead-letters', '/workers'],
   ];
   return {
     ...Object.fromEntries(paths.map((path) => [path, path])),

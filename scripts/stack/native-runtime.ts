@@ -58,7 +58,10 @@ export class NativeRuntime implements Runtime {
     const deadline = Date.now() + stopLimitMs;
     // A dying process loses its command line before it closes its sockets.
     while ((await this.isRunning(server)) || (await takenPortOf(server))) {
-      if (Date.now() > deadline) throw new Error(`${server.name} (pid ${pid}) did not stop on ${signal}.`);
+      if (Date.now() > deadline) {
+        const fault = (await this.isRunning(server)) ? `did not stop on ${signal}` : 'stopped, but its port is taken';
+        throw new Error(`${server.name} (pid ${pid}) ${fault}.`);
+      }
       await sleep(50);
     }
     await rm(pathOf(server, 'pid'), { force: true });

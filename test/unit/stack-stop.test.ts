@@ -20,9 +20,10 @@ test('a server of the stack has stopped only once its port is free', async () =>
     prepare: async ({ dataDir }) => [process.execPath, '-e', parent, dataDir],
   };
   const folder = join(stackDir, server.name);
+  await rm(folder, { recursive: true, force: true });
   await mkdir(folder, { recursive: true });
-  onTestFinished(() => rm(folder, { recursive: true }));
   const runtime = new NativeRuntime();
+  onTestFinished(() => runtime.stop(server, 'SIGKILL').then(() => rm(folder, { recursive: true })));
   await runtime.start(server);
   await expect.poll(() => existsSync(join(folder, 'listening')), { timeout: 60_000 }).toBe(true);
   expect(await takenPortOf(server)).toBe(port);
