@@ -6,6 +6,8 @@ import { type Database, type Dialect, type Store, StoreError, type Transaction, 
 const statementDeadline = 10_000;
 const migrationDeadline = 3_600_000;
 const triesAfterRace = 12;
+/** Long enough to outlast the locks of a process that froze, which MySQL frees after 10 s. */
+const patienceWithRaces = 12_000;
 
 /** What differs between the two drivers. */
 export interface Driver {
@@ -52,11 +54,13 @@ export class KnexStore implements Store {
   }
 
   async transaction<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result> {
+    const giveUpAt = performance.now() + patienceWithRaces;
     for (let tries = 1; ; tries++) {
       try {
         return await this.tryTransaction(work);
       } catch (error) {
-        if (!(error instanceof StoreError && error.kind === 'race') || tries === triesAfterRace) throw error;
+        const isRace = error instanceof StoreError && error.kind === 'race';
+        if (!isRace || tries === triesAfterRace || performance.now() > giveUpAt) throw error;
         await sleep(Math.random() * 10 * tries);
       }
     }

@@ -6,6 +6,7 @@ import { readSettings } from '../../shared/settings/settings.js';
 import type { KnexStore } from '../../shared/store/knex-store.js';
 import { checkSchema, migrate, schemaVersion } from '../../shared/store/migrate.js';
 import { Sql, sql } from '../../shared/store/sql.js';
+import { StoreError } from '../../shared/store/store.js';
 import { Table } from '../../shared/store/table.js';
 import { freshEnvironment } from '../support/environment.js';
 import { clustered } from '../support/mode.js';
@@ -73,6 +74,19 @@ describe('a store', () => {
       });
     expect((await Promise.all(Array.from({ length: 8 }, insertIfNew))).filter(Boolean)).toHaveLength(1);
     expect(await all()).toHaveLength(1);
+  });
+
+  it('gives up on a lock that is never freed after three waits, and not a minute of them', async () => {
+    const { store } = await openTestRuntime();
+    let [now, tries] = [performance.now(), 0];
+    const clock = vi.spyOn(performance, 'now').mockImplementation(() => now);
+    onTestFinished(() => clock.mockRestore());
+    const waitInVain = async () => {
+      [now, tries] = [now + 5000, tries + 1];
+      throw new StoreError('Lock wait timeout exceeded', 'race');
+    };
+    await expect(store.transaction(waitInVain)).rejects.toThrow('Lock wait timeout');
+    expect(tries).toBe(3);
   });
 
   it("tells the time in epoch milliseconds, whatever the process's and the session's zone", async () => {
