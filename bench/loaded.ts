@@ -32,7 +32,7 @@ function otherPaths(): Record<string, string> {
     ...['job=team7.job7', 'job=bench.timer', 'key=order-123456', 'state=scheduled', 'state=failed'].map(
       (rest) => `/runs?${rest}`,
     ),
-    ...['/dead-letters', '/workers'],
+    ...['/dead-letters', '/workers', '/diagnosis', '/export'],
   ];
   return {
     ...Object.fromEntries(paths.map((path) => [path, path])),
@@ -43,7 +43,9 @@ function otherPaths(): Record<string, string> {
 /** The milliseconds that the API takes over each list and count, as a median of five. */
 export async function queryTimes(tables: LoadedTables): Promise<Record<string, number>> {
   await tables.topUp();
-  const { child, url } = await startService({ ...variables, BELFRY_MYSQL_URL: tables.database.url }, 'api');
+  const settings = { ...variables, BELFRY_MYSQL_URL: tables.database.url };
+  // With no worker every job would have a warning, and the diagnosis would stop at the first hundred.
+  const [{ child, url }, runner] = await Promise.all([startService(settings, 'api'), startService(settings, 'runner')]);
   const timeOf = async (path: string, bearer?: string): Promise<number> => {
     const samples: number[] = [];
     while (samples.length < 5) {
@@ -61,6 +63,6 @@ export async function queryTimes(tables: LoadedTables): Promise<Record<string, n
     const { token } = JSON.parse(await callApi(url, '/tokens', { name: prefix, role: 'viewer', prefixes: [prefix] }));
     for (const path of pagePaths) times[`${path}, as ${prefix}*`] = await timeOf(path, token);
   }
-  await child.stop();
+  await Promise.all([child.stop(), runner.child.stop()]);
   return times;
 }

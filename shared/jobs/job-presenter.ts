@@ -1,4 +1,4 @@
-import { channelOfJob, deliveryJobOf } from '../../schemas/delivery.js';
+import { deliveryJobOf } from '../../schemas/delivery.js';
 import { channelsNamedBy, type Job, type JobSettings, poolOf } from '../../schemas/job.js';
 import type { WorkerInfo } from '../../schemas/messages.js';
 import type { Language } from '../../schemas/report.js';
@@ -18,6 +18,7 @@ const calendarLookAhead = 30 * 86_400_000;
 /** Shows jobs to users, with the warnings that hold for each now. */
 export class JobPresenter {
   private workers: WorkerInfo[] | undefined;
+  private readonly isChannelMissing = new Map<string, boolean>();
   private readonly pools = new Map<string, MemberRow[]>();
 
   constructor(
@@ -58,8 +59,8 @@ export class JobPresenter {
       ...(await this.missingJobs(trigger.after?.jobs ?? [])).map(
         (key) => `It waits for the job "${key}", which does not exist.`,
       ),
-      ...(await this.missingJobs(channelsNamedBy(settings).map(deliveryJobOf))).map(
-        (key) => `It names the channel "${channelOfJob(key)}", which does not exist.`,
+      ...(await this.missingChannels(channelsNamedBy(settings))).map(
+        (name) => `It names the channel "${name}", which does not exist.`,
       ),
     ];
     return warnings.filter((warning) => typeof warning === 'string');
@@ -84,6 +85,13 @@ export class JobPresenter {
   private neverFires(job: JobRow): boolean {
     const idle = job.state === 'active' && this.nextFireAt(job) === null && job.openSlot === null;
     return idle && isClock(settingsOf(job).trigger) && (job.lastFiredAt ?? 0) < job.updatedAt;
+  }
+
+  private async missingChannels(names: string[]): Promise<string[]> {
+    for (const name of names.filter((each) => !this.isChannelMissing.has(each))) {
+      this.isChannelMissing.set(name, (await this.missingJobs([deliveryJobOf(name)])).length > 0);
+    }
+    return names.filter((name) => this.isChannelMissing.get(name));
   }
 
   private async missingJobs(keys: string[]): Promise<string[]> {
