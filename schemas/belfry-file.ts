@@ -22,7 +22,7 @@ function uniqueBy<Field extends string>(
 const fileShape = {
   jobs: z.array(jobDefinitionSchema).max(limits.jobsPerFile).superRefine(uniqueBy('key')).optional(),
   channels: z.array(channelSchema).max(limits.channels).superRefine(uniqueBy('name')).optional(),
-  calendars: z.array(calendarSchema).max(limits.pageSize).superRefine(uniqueBy('name')).optional(),
+  calendars: z.array(calendarSchema).max(limits.calendars).superRefine(uniqueBy('name')).optional(),
   pools: z.array(poolSchema).max(limits.pools).superRefine(uniqueBy('name')).optional(),
 };
 

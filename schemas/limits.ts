@@ -21,6 +21,7 @@ export const limits = {
   shards: 1000,
   parents: 50,
   retries: 100,
+  calendars: 300,
   calendarDates: 5000,
   backfillSlots: 10_000,
   /** Slots times shards. */

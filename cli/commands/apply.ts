@@ -2,9 +2,11 @@ import type { Command } from 'commander';
 import type { ApplyResult, BelfryFile } from '../../schemas/belfry-file.js';
 import { Refusal } from '../../schemas/errors.js';
 import type { Job } from '../../schemas/job.js';
+import { stringifyJson } from '../../schemas/json.js';
+import { describeBytes, limits } from '../../schemas/limits.js';
 import { type CommonOptions, verb } from '../arguments.js';
 import { readBelfryFile } from '../belfry-file.js';
-import { print, printWarnings } from '../output/print.js';
+import { print, printLine, printWarnings } from '../output/print.js';
 import { align, remark } from '../output/table.js';
 import { showTime } from '../output/time.js';
 import { connect, type Server } from '../server.js';
@@ -60,7 +62,13 @@ async function apply(path: string, options: ApplyOptions): Promise<void> {
 
 async function exportFile(prefix: string | undefined, options: CommonOptions): Promise<void> {
   const stored = await connect(options).get<BelfryFile>('/export', { prefix });
-  print(options, escapeReferences(stored), toYaml);
+  const file = escapeReferences(stored);
+  const text = options.json ? stringifyJson(file, 2) : toYaml(file);
+  printLine(text);
+  if (Number(stored.jobs?.length) > limits.jobsPerFile || Buffer.byteLength(text) >= limits.batchBytes) {
+    const most = `${limits.jobsPerFile} jobs and ${describeBytes(limits.batchBytes)}`;
+    printWarnings([`One apply takes up to ${most}, and this is more. Export it in parts, by prefix.`]);
+  }
 }
 
 export function registerApply(program: Command): void {

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import helmet from '@fastify/helmet';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Reply } from '../../schemas/command.js';
@@ -72,7 +73,10 @@ async function answer(intake: Intake, access: Access, route: Route, request: Fas
 }
 
 function sendAnswer(reply: FastifyReply, { document, status = 200 }: Route, body: unknown): FastifyReply {
-  if (!document) return reply.code(status).type('application/json').send(stringifyJson(body));
+  if (!document) {
+    const json = body instanceof Readable ? body : stringifyJson(body);
+    return reply.code(status).type('application/json; charset=utf-8').send(json);
+  }
   return reply.header('content-security-policy', documentPolicy).type(`${document}; charset=utf-8`).send(body);
 }
 

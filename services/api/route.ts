@@ -49,6 +49,7 @@ export interface Route<Path = unknown, Query = unknown> {
   /** The type of an answer that is not JSON. The handler then gives its text, or a stream of it. */
   document?: 'text/html' | 'text/csv';
   response: z.ZodType;
+  /** Gives a value, or a stream of its JSON. */
   handle(call: Call<Path, Query>): Promise<unknown>;
 }
 

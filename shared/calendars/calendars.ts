@@ -1,7 +1,10 @@
 import type { Change } from '../../schemas/belfry-file.js';
 import type { CalendarDefinition } from '../../schemas/calendar.js';
+import { refusal } from '../../schemas/errors.js';
+import { limits } from '../../schemas/limits.js';
 import { memoize } from '../cache/memoize.js';
 import { buildCalendar, builtInCalendars, type Calendar, type CalendarDays } from '../schedule/calendar.js';
+import { countRows } from '../store/search.js';
 import { type Sql, sql } from '../store/sql.js';
 import type { Database } from '../store/store.js';
 import { Table } from '../store/table.js';
@@ -58,6 +61,9 @@ export class Calendars {
     const row = { name, days: JSON.stringify({ weekend, daysOff: inOrder(daysOff), workdays: inOrder(workdays) }) };
     const stored = await this.lockRow(name);
     if (stored?.days === row.days) return { change: 'unchanged' };
+    if (!stored && (await countRows(this.database, calendarsTable.name)) >= limits.calendars) {
+      throw refusal('too-large', 'calendars', `there may be at most ${limits.calendars}; delete some first`);
+    }
     await (stored ? calendarsTable.update(this.database, [row]) : calendarsTable.insert(this.database, [row]));
     return { change: stored ? 'updated' : 'created', replaced: stored?.days, became: row.days };
   }

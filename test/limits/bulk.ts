@@ -128,16 +128,21 @@ export const bulkCases: Cases<Product> = {
     expect((await server.call('GET', `/runs?limit=${most}`)).items).toHaveLength(most);
     expect((await server.call('GET', '/runs')).items).toHaveLength(usual);
   },
-  'Jobs; calendars in a file': async ([jobs, calendars], server) => {
+  'Jobs in a file': async ([jobs], server) => {
     const apply = (file: object): Request => ['POST', '/apply', { ...file, dryRun: true }];
     await bothSides(server, [jobs, 50_000], /at most/, (size) =>
       apply({ jobs: many(size, (index) => ({ key: index, handler: 'echo' })) }),
     );
-    await bothSides(server, [calendars, 20_000], /at most/, (size) =>
-      apply({ calendars: many(size, (index) => ({ name: `c${index}` })) }),
-    );
     const sharing = `jobs:\n- &a { key: a, handler: h }\n${many(jobs - 1, (index) => `- { <<: *a, key: ${index} }\n`).join('')}`;
     expect(readBelfryFile(fileOf(sharing), {}).file.jobs).toHaveLength(jobs);
+  },
+  Calendars: async ([most], server) => {
+    const apply = (calendars: object[]): Request => ['POST', '/apply', { calendars }];
+    await bothSides(server, [most, 20_000], /at most 300/, (size) =>
+      apply(many(size, (index) => ({ name: `c${index}` }))),
+    );
+    await refused(server, ['PUT', '/calendars/more', {}], /at most 300/);
+    await accepted(server, ['PUT', '/calendars/c0', { weekend: ['fri'] }]);
   },
   Channels: async ([most], server) => {
     const apply = (channels: object[]): Request => ['POST', '/apply', { channels }];

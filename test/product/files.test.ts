@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { temporaryFolder } from '../support/environment.js';
+import { belfry } from '../support/product.js';
 import { patiently, startServer } from './server.js';
 import { terminal } from './terminal.js';
 
@@ -63,4 +64,17 @@ test('a file is applied whole or not at all, and comes back from export', patien
   const other = await startServer();
   await terminal(other.settings).ok(`apply ${exported}`);
   expect(await other.server.call('GET', '/export')).toEqual(stored);
+});
+
+test('an export is whole past the limits of a file, and says that one apply cannot take it', patiently, async () => {
+  const { server, settings } = await startServer();
+  const jobs = Array.from({ length: 70 }, (_, index) => ({
+    key: `large.${100 + index}`,
+    handler: 'echo',
+    params: { text: '钟'.repeat(85_000) },
+  }));
+  for (const part of [jobs.slice(0, 35), jobs.slice(35)]) await server.call('POST', '/apply', { jobs: part });
+  expect(await server.call('GET', '/export')).toEqual({ jobs });
+  expect((await belfry(settings, 'export', '--json')).stderr).toContain('Export it in parts');
+  expect((await belfry(settings, 'export', 'large.10', '--json')).stderr).toBe('');
 });

@@ -1,63 +1,29 @@
+import { Readable } from 'node:stream';
 import { z } from 'zod';
 import {
   applyRequestSchema,
   applyResultSchema,
-  type BelfryFile,
   belfryFileSchema,
   namedChangeSchema,
 } from '../../../schemas/belfry-file.js';
 import { calendarBodySchema, calendarSchema } from '../../../schemas/calendar.js';
 import { refusal } from '../../../schemas/errors.js';
 import { calendarName, fields, parse } from '../../../schemas/fields.js';
-import {
-  channelsNamedBy,
-  inReadingOrder,
-  type JobDefinition,
-  jobDefinitionSchema,
-  poolOf,
-} from '../../../schemas/job.js';
+import { jobDefinitionSchema } from '../../../schemas/job.js';
 import { checkDepth } from '../../../schemas/json.js';
 import { limits } from '../../../schemas/limits.js';
 import { jobCheckSchema } from '../../../schemas/overview.js';
-import type { Access } from '../../../schemas/token.js';
 import { previewRequestSchema, previewSchema } from '../../../schemas/trigger.js';
-import { sees } from '../../../shared/access/access.js';
 import { Calendars, ownCalendars } from '../../../shared/calendars/calendars.js';
-import { readChannels } from '../../../shared/channels/channels.js';
 import { applyFile } from '../../../shared/commands/apply-file.js';
 import { deleteCalendar } from '../../../shared/commands/calendar-changes.js';
-import { definitionOf } from '../../../shared/jobs/job-row.js';
 import { previewSchedule } from '../../../shared/jobs/preview.js';
-import { eachJob } from '../../../shared/jobs/read-jobs.js';
-import { listedPools } from '../../../shared/pools/pools.js';
 import { inLedger } from '../../../shared/runs/settle.js';
 import { builtInCalendars } from '../../../shared/schedule/calendar.js';
-import type { Store } from '../../../shared/store/store.js';
 import { language, pageSchema, type Route, recordCall, route } from '../route.js';
 import { checkJob } from '../views/check-job.js';
+import { exportFile } from '../views/export.js';
 import { keyPrefix } from './jobs.js';
-
-async function exportFile(store: Store, access: Access, prefix: string | undefined): Promise<BelfryFile> {
-  const jobs: JobDefinition[] = [];
-  for await (const job of eachJob(store, { prefix, prefixes: access.prefixes })) {
-    jobs.push({ ...inReadingOrder(definitionOf(job)), ...(job.state === 'stopped' && { stopped: true }) });
-  }
-  const isWhole = !prefix && !access.prefixes;
-  const used = new Set(jobs.map(({ trigger }) => trigger?.calendar));
-  const calendars = (await ownCalendars(store)).filter(({ name }) => isWhole || used.has(name));
-  const named = new Set(jobs.flatMap(channelsNamedBy));
-  const channels = (await readChannels(store)).filter(
-    ({ name }) => (isWhole || named.has(name)) && sees(access, 'channels', name),
-  );
-  const served = new Set(jobs.map(poolOf));
-  const pools = (await listedPools(store)).filter(
-    ({ name }) => (isWhole || served.has(name)) && sees(access, 'pools', name),
-  );
-  return {
-    jobs,
-    ...Object.fromEntries(Object.entries({ channels, calendars, pools }).filter(([, all]) => all.length > 0)),
-  };
-}
 
 const calendarPath = z.object({ name: calendarName });
 const listedCalendar = z.intersection(calendarSchema, z.object({ builtIn: z.boolean() }));
@@ -85,7 +51,8 @@ export const definitionRoutes: Route[] = [
     summary: 'Read jobs, with their channels, calendars and pools, as a belfry file.',
     query: fields({ prefix: keyPrefix }),
     response: belfryFileSchema,
-    handle: ({ runtime, access, query }) => exportFile(runtime.store, access, query.prefix),
+    handle: async ({ runtime, access, query }) =>
+      Readable.from(exportFile(runtime.store, access, query.prefix), { objectMode: false }),
   }),
   route({
     method: 'POST',

@@ -37,7 +37,9 @@ test('when MySQL comes back, every service resumes and each slot is called once'
   await expect.poll(() => target.calls.length, unhurried).toBeGreaterThan(1);
 
   mysql.cut();
-  expect((await server.request('GET', '/jobs')).status).toBe(503);
+  for (const path of ['/jobs', '/export']) {
+    expect(await server.request('GET', path)).toMatchObject({ status: 503, body: { code: 'unavailable' } });
+  }
   const { attempts } = mysql;
   await expect.poll(() => mysql.attempts, unhurried).toBeGreaterThan(attempts + 30);
   mysql.restore();
