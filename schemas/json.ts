@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf, refusal } from './errors.js';
+import { ExactDecimal, exactNumber } from './exact-number.js';
 import { hasMoreValuesThan, replaceNumbers } from './json-scan.js';
 import { describeBytes, limits } from './limits.js';
 
@@ -7,33 +8,6 @@ import { describeBytes, limits } from './limits.js';
 const mark = randomUUID();
 const markedNumber = new RegExp(`"${mark}([^"]+)"`, 'g');
 const mayHoldLongNumber = /[\d.]{16}|\d[eE][+-]?\d{3}/;
-
-/** A number with a fraction or exponent that a double would round. `String()` gives every digit. */
-export class ExactDecimal {
-  constructor(private readonly digits: string) {}
-
-  toString(): string {
-    return this.digits;
-  }
-
-  valueOf(): number {
-    return Number(this.digits);
-  }
-}
-
-function significantDigits(literal: string): string {
-  const digits = literal.replace(/[eE].*|[-.]/g, '');
-  let end = digits.length;
-  while (digits[end - 1] === '0') end--;
-  return digits.slice(0, end).replace(/^0+/, '');
-}
-
-/** The value of a JSON number: a bigint or an `ExactDecimal` where a double would lose digits. */
-export function exactNumber(literal: string): number | bigint | ExactDecimal {
-  const value = Number(literal);
-  if (/^-?\d{1,100}$/.test(literal)) return Number.isSafeInteger(value) ? value : BigInt(literal);
-  return significantDigits(String(value)) === significantDigits(literal) ? value : new ExactDecimal(literal);
-}
 
 /** `JSON.parse` that keeps every digit. The text must be known to be JSON of bounded depth. */
 export function parseJson(text: string): unknown {

@@ -1,9 +1,10 @@
 import type { Scalar } from 'yaml';
-import { exactNumber, isRecord } from '../../schemas/json.js';
+import { exactNumber } from '../../schemas/exact-number.js';
+import { isRecord } from '../../schemas/json.js';
+import { jsonNumber, settleNumber } from '../../schemas/yaml-number.js';
 import type { Environment } from '../../shared/settings/settings.js';
 
 const reference = /\$(\$?)\{(?:env:(?:([A-Za-z_]\w*)\})?|file:([^{}]+)\})/g;
-const jsonNumber = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 
 /** What the references in a belfry file are filled from. */
 export interface Surroundings {
@@ -29,15 +30,6 @@ function fill(text: string, { environment, readFile }: Surroundings): string {
     if (typeof value !== 'string' || !value) throw new Error(`the environment variable ${name} is unset or empty`);
     return value;
   });
-}
-
-function settleNumber(value: number, source: string): unknown {
-  const literal = source.replace(/^\+/, '');
-  if (jsonNumber.test(literal)) return exactNumber(literal);
-  // An account number or a postcode, whose zeros YAML would drop.
-  if (/^0\d+$/.test(source)) return source;
-  if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
-  throw new Error(`${source} is not a number that JSON can hold; put it in quotes to mean text`);
 }
 
 /**

@@ -1,6 +1,7 @@
 import { type ASTNode, Environment } from '@marcbachmann/cel-js';
 import { messageOf, refusal } from '../../schemas/errors.js';
-import { ExactDecimal, isRecord } from '../../schemas/json.js';
+import { ExactDecimal } from '../../schemas/exact-number.js';
+import { isRecord } from '../../schemas/json.js';
 import { memoize } from '../cache/memoize.js';
 
 /** What `filter` and `key` see of a message. */

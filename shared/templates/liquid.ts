@@ -1,6 +1,7 @@
 import { Liquid, toValue } from 'liquidjs';
 import { messageOf, refusal } from '../../schemas/errors.js';
-import { ExactDecimal, stringifyJson } from '../../schemas/json.js';
+import { ExactDecimal } from '../../schemas/exact-number.js';
+import { stringifyJson } from '../../schemas/json.js';
 import { limits, truncate } from '../../schemas/limits.js';
 
 export interface Rendering {

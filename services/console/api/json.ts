@@ -1,10 +1,13 @@
-import { isInteger, isSafeNumber, parse, stringify } from 'lossless-json';
+import { parse, stringify } from 'lossless-json';
+import { ExactDecimal, exactNumber } from '../../../schemas/exact-number.js';
 
-/** An order id of 19 digits keeps them all. */
+const exactDecimal = { test: (value: unknown): boolean => value instanceof ExactDecimal, stringify: String };
+
+/** An order id of 19 digits, or an amount, keeps them all. */
 export function parseJson(text: string): unknown {
-  return parse(text, null, (digits) => (isInteger(digits) && !isSafeNumber(digits) ? BigInt(digits) : Number(digits)));
+  return parse(text, null, exactNumber);
 }
 
 export function toJson(value: unknown, indent?: number): string {
-  return stringify(value, undefined, indent) ?? '';
+  return stringify(value, undefined, indent, [exactDecimal]) ?? '';
 }

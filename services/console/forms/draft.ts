@@ -1,8 +1,10 @@
+import { ExactDecimal } from '../../../schemas/exact-number.js';
+
 /** What a form holds so far, in the shape of the request that it will make. */
 export type Draft = Record<string, unknown>;
 
 export function isDraft(value: unknown): value is Draft {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof ExactDecimal);
 }
 
 export function valueAt(draft: Draft, path: string): unknown {

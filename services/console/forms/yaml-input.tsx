@@ -1,10 +1,6 @@
 import { Textarea, type TextareaProps } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
-import { parse, stringify } from 'yaml';
-
-export function toYaml(value: unknown): string {
-  return value === undefined ? '' : stringify(value, { lineWidth: 0 });
-}
+import { fromYaml, toYaml } from './yaml.js';
 
 interface YamlInputProps extends Omit<TextareaProps, 'value' | 'onChange'> {
   value: unknown;
@@ -17,7 +13,7 @@ export function YamlInput({ value, onChange, error, ...rest }: YamlInputProps): 
   const read = (input: HTMLTextAreaElement): void => {
     let message = '';
     try {
-      onChange(parse(input.value, { intAsBigInt: true, logLevel: 'error' }) ?? undefined);
+      onChange(fromYaml(input.value));
     } catch (thrown) {
       message = (thrown as Error).message.replace(/:\n.*/s, '');
     }

@@ -5,7 +5,7 @@ import type { Job, JobDefinition } from '../../../schemas/job.js';
 import { useApi } from '../api/queries.js';
 import { isGone } from '../api/request.js';
 import { may } from '../api/session.js';
-import { toYaml } from '../forms/yaml-input.js';
+import { toYaml } from '../forms/yaml.js';
 import { AuditTable } from '../operations/audit-page.js';
 import { Loaded } from '../parts/loaded.js';
 import { Card, Facts, Note, Page } from '../parts/page.js';

@@ -1,5 +1,6 @@
 import type { FieldMapping } from '../../../schemas/digest.js';
-import { checkDepth, ExactDecimal, isRecord, parseJson } from '../../../schemas/json.js';
+import { ExactDecimal } from '../../../schemas/exact-number.js';
+import { checkDepth, isRecord, parseJson } from '../../../schemas/json.js';
 import { hasMoreValuesThan } from '../../../schemas/json-scan.js';
 import { limits } from '../../../schemas/limits.js';
 import type { Entry } from './entries.js';

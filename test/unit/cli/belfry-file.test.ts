@@ -9,7 +9,8 @@ import { hasControls } from '../../../cli/output/text.js';
 import { escapeReferences } from '../../../cli/yaml/scalars.js';
 import { toYaml } from '../../../cli/yaml/write.js';
 import { refusal } from '../../../schemas/errors.js';
-import { ExactDecimal, stringifyJson } from '../../../schemas/json.js';
+import { ExactDecimal } from '../../../schemas/exact-number.js';
+import { stringifyJson } from '../../../schemas/json.js';
 import { temporaryFolder } from '../../support/environment.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'belfry-file-'));
