@@ -60,6 +60,17 @@ export function inScope({ prefixes }: Scope): Sql | undefined {
   return sql`(${joinSql(ranges, ' OR ')}) AND NOT (${isDeliverySql})`;
 }
 
+/** Whether a row of `belfry_runs` was spawned by a run within the scope. As a value, so that no planner starts from it. */
+export function hasParentIn(scope: Sql): Sql {
+  return sql`(SELECT 1 FROM belfry_runs AS parent WHERE parent.id = belfry_runs.parent_id AND ${scope}) = 1`;
+}
+
+/** `inScope` for the rows of `belfry_runs`, with the deliveries that those runs spawned. */
+export function inScopeWithDeliveries(reach: Scope): Sql | undefined {
+  const scope = inScope(reach);
+  return scope && sql`(${scope} OR ${isDeliverySql} AND ${hasParentIn(scope)})`;
+}
+
 /** Whether the token's jobs may use this name. Given a pattern, whether they may use all that it matches. */
 export function isGranted(access: Access, kind: GrantKind, name: string): boolean {
   if (access.role === 'admin' && !access.prefixes) return true;

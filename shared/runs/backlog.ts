@@ -1,5 +1,5 @@
 import { deliveryHandler, deliveryJobPrefix, isDeliveryJob, notifyQueue } from '../../schemas/delivery.js';
-import { inScope, type Scope } from '../access/access.js';
+import { inScope, inScopeWithDeliveries, type Scope } from '../access/access.js';
 import { countRows } from '../store/search.js';
 import { allOf, sql, startsWith } from '../store/sql.js';
 import type { Database } from '../store/store.js';
@@ -27,6 +27,6 @@ export async function readBacklogs(database: Database, scope: Scope = {}): Promi
 }
 
 export function countUnconfirmed(database: Database, scope: Scope = {}): Promise<number> {
-  const conditions = allOf(sql`state = 'unconfirmed'`, inScope(scope));
+  const conditions = allOf(sql`state = 'unconfirmed'`, inScopeWithDeliveries(scope));
   return countRows(database, sql`belfry_runs ${database.dialect.useIndex('runs_by_lane')} WHERE ${conditions}`);
 }

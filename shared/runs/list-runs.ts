@@ -1,6 +1,6 @@
 import type { Page } from '../../schemas/messages.js';
 import { type RecentRun, type Run, type RunFilter, runStates } from '../../schemas/run.js';
-import { inScope, isDeliverySql, reaches, type Scope } from '../access/access.js';
+import { hasParentIn, inScope, isDeliverySql, reaches, type Scope } from '../access/access.js';
 import type { PageRequest } from '../store/page.js';
 import { findNewestIds, selectIds } from '../store/search.js';
 import { allOf, chunks, type Sql, sql, unionAll } from '../store/sql.js';
@@ -22,17 +22,8 @@ async function fewJobs(database: Database, filter: RunFilter & Scope): Promise<s
   return rows.length > jobsPerStatement ? undefined : rows.map(({ job }) => job);
 }
 
-/** The ids of the newest runs that match, below `cursor`. A `parent` must be within the scope. */
-export async function findRunIds(
-  database: Database,
-  filter: RunFilter & Scope,
-  page: PageRequest<number>,
-): Promise<number[]> {
-  const { job, state, key, parent, from, to } = filter;
-  const { limit, cursor } = page;
-  const scope = inScope(filter);
-  const conditions = allOf(
-    scope && (parent ? sql`(${scope} OR ${isDeliverySql})` : scope),
+function matching({ job, state, key, parent, from, to }: RunFilter): Sql {
+  return allOf(
     job && sql`job = ${job}`,
     state && sql`state = ${state}`,
     key && sql`run_key = ${key}`,
@@ -40,9 +31,22 @@ export async function findRunIds(
     from && sql`scheduled_for >= ${Date.parse(from)}`,
     to && sql`scheduled_for <= ${Date.parse(to)}`,
   );
-  const newest = (index: string, where: Sql): Sql =>
-    sql`SELECT id FROM belfry_runs ${database.dialect.useIndex(index)}
-        WHERE ${allOf(where, cursor !== undefined && sql`id < ${cursor}`)} ORDER BY id DESC LIMIT ${limit}`;
+}
+
+function newestIn({ dialect }: Database, index: string, where: Sql, { limit, cursor }: PageRequest<number>): Sql {
+  return sql`SELECT id FROM belfry_runs ${dialect.useIndex(index)}
+             WHERE ${allOf(where, cursor !== undefined && sql`id < ${cursor}`)} ORDER BY id DESC LIMIT ${limit}`;
+}
+
+async function findInScope(
+  database: Database,
+  filter: RunFilter & Scope,
+  page: PageRequest<number>,
+): Promise<number[]> {
+  const { state, key, parent, from, to } = filter;
+  const scope = inScope(filter);
+  const conditions = allOf(scope && (parent ? sql`(${scope} OR ${isDeliverySql})` : scope), matching(filter));
+  const newest = (index: string, where: Sql): Sql => newestIn(database, index, where, page);
   if (key || parent) return selectIds(database, newest(key ? 'runs_once' : 'runs_by_parent', conditions));
   if (from || to) return findNewestIds(database, runsTable.name, conditions, page);
   const jobs = await fewJobs(database, filter);
@@ -51,7 +55,34 @@ export async function findRunIds(
   const parts = jobs.flatMap((each) =>
     (state ? [state] : runStates).map((one) => newest('runs_by_job', sql`job = ${each} AND state = ${one}`)),
   );
-  return parts.length === 0 ? [] : selectIds(database, sql`${unionAll(parts)} ORDER BY id DESC LIMIT ${limit}`);
+  return parts.length === 0 ? [] : selectIds(database, sql`${unionAll(parts)} ORDER BY id DESC LIMIT ${page.limit}`);
+}
+
+/** A team's deliveries that need a person. The others are too many to sift, and are found under their parent. */
+async function findTroubledDeliveries(
+  database: Database,
+  filter: RunFilter & Scope,
+  page: PageRequest<number>,
+): Promise<number[]> {
+  const scope = inScope(filter);
+  if (!scope || filter.parent || (filter.state !== 'failed' && filter.state !== 'unconfirmed')) return [];
+  const channels = await database.rows<{ job: string }>(sql`SELECT job FROM belfry_jobs WHERE ${isDeliverySql}`);
+  if (channels.length === 0) return [];
+  const conditions = allOf(sql`job IN (${channels.map(({ job }) => job)})`, matching(filter), hasParentIn(scope));
+  return selectIds(database, newestIn(database, 'runs_by_job', conditions, page));
+}
+
+/** The ids of the newest runs that match, below `cursor`. A `parent` must be within the scope. */
+export async function findRunIds(
+  database: Database,
+  filter: RunFilter & Scope,
+  page: PageRequest<number>,
+): Promise<number[]> {
+  const ids = [
+    ...(await findInScope(database, filter, page)),
+    ...(await findTroubledDeliveries(database, filter, page)),
+  ];
+  return ids.sort((left, right) => right - left).slice(0, page.limit);
 }
 
 export async function listRuns(

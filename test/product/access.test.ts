@@ -171,3 +171,23 @@ testEmbedded(
     );
   },
 );
+
+test("a team is shown its own failed deliveries, and not another's", patiently, async () => {
+  const { server } = await startServer();
+  const target = await startTarget((_call, response) => response.writeHead(404).end());
+  await server.call('PUT', '/channels/out', { type: 'webhook', url: target.url, retry: { delays: [] } });
+  const team = await server.issue({ ...billing, channels: ['out'] });
+  const parents: string[] = [];
+  for (const key of ['billing.tell', 'other.tell']) {
+    await server.call('PUT', `/jobs/${key}`, { handler: 'notify', params: { channel: 'out', text: key } });
+    parents.push((await server.call('POST', `/jobs/${key}/run`)).id);
+  }
+  await expect.poll(async () => (await server.call('GET', '/runs?state=failed')).items).toHaveLength(2);
+  const { items } = (await team('GET', '/runs?state=failed')).body;
+  expect(items).toMatchObject([{ parentId: parents[0] }]);
+  expect((await team('GET', '/overview/attention')).body).toMatchObject({
+    failed: 1,
+    failingJobs: [{ runId: items[0].id }],
+  });
+  expect((await team('POST', '/runs/retry')).body).toEqual({ retried: 1 });
+});

@@ -1,7 +1,7 @@
 import type { Attention } from '../../../schemas/overview.js';
 import { toIso } from '../../../schemas/time.js';
 import type { Access } from '../../../schemas/token.js';
-import { inScope, type Scope, sees } from '../../../shared/access/access.js';
+import { inScopeWithDeliveries, type Scope, sees } from '../../../shared/access/access.js';
 import { readBreakers } from '../../../shared/channels/channels.js';
 import { countUnreplayed } from '../../../shared/dead-letters/dead-letters.js';
 import { countSuspended } from '../../../shared/jobs/read-jobs.js';
@@ -19,7 +19,7 @@ const day = 86_400_000;
 const mostFailingJobs = 5;
 
 async function failures(store: Store, scope: Scope): Promise<Pick<Attention, 'failed' | 'failingJobs'>> {
-  const conditions = allOf(sql`due_at > ${(await store.now()) - day}`, inScope(scope));
+  const conditions = allOf(sql`due_at > ${(await store.now()) - day}`, inScopeWithDeliveries(scope));
   const byJob = await store.rows<{ job: string; failed: number; id: number }>(
     sql`SELECT job, COUNT(*) AS failed, MAX(id) AS id
         FROM (SELECT id, job FROM belfry_runs ${inLane(store.dialect, 'failed', lanes.clock)} AND ${conditions}

@@ -3,10 +3,11 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Attention } from '../../../schemas/overview.js';
 import { useApi } from '../api/queries.js';
+import { may } from '../api/session.js';
 import { Loaded } from '../parts/loaded.js';
 import { Card, Note } from '../parts/page.js';
 import type { Tone } from '../parts/states.js';
-import { JobLink, shorten } from '../parts/values.js';
+import { deliveryPrefix, JobLink, shorten } from '../parts/values.js';
 import { formatRelative, formatSpan } from '../words/times.js';
 import { formatNumber, type Phrase, t } from '../words/words.js';
 
@@ -41,6 +42,13 @@ export function Unserved({ of }: { of: Attention['unserved'] }): ReactNode {
   ));
 }
 
+/** A team may not filter by a channel's job, which all teams share. */
+function failuresOf(job: string): string {
+  return job.startsWith(deliveryPrefix) && !may('viewer', 'every job')
+    ? '/runs?state=failed'
+    : `/runs?state=failed&job=${job}`;
+}
+
 function Details({
   attention: { overdueBy, unserved, openBreakers, failingJobs },
 }: {
@@ -65,9 +73,7 @@ function Details({
         <div key={job} className="failing">
           <JobLink job={job} />
           <span className="quiet">{shorten(error)}</span>
-          <Link href={failed > 1 ? `/runs?state=failed&job=${job}` : `/runs/${runId}`}>
-            {t('{count} failed', { count: failed })}
-          </Link>
+          <Link href={failed > 1 ? failuresOf(job) : `/runs/${runId}`}>{t('{count} failed', { count: failed })}</Link>
         </div>
       ))}
     </Stack>

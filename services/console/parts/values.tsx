@@ -6,7 +6,7 @@ import { formatRelative, wallClock } from '../words/times.js';
 import { t } from '../words/words.js';
 
 // A copy that the compiler checks. The schemas themselves need Node.
-const deliveryPrefix: typeof deliveryJobPrefix = 'belfry.deliver.';
+export const deliveryPrefix: typeof deliveryJobPrefix = 'belfry.deliver.';
 
 export function Time({
   at,
