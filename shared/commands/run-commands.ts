@@ -8,6 +8,7 @@ import { cancelRun } from '../runs/cancel.js';
 import { awaitsOutcome, finish, type Outcome, recordHeartbeat } from '../runs/finish.js';
 import { noSuchRun, reachesRun } from '../runs/read-runs.js';
 import type { RunRow } from '../runs/run-row.js';
+import { uncountFailure } from '../runs/settle.js';
 import { isMissedStretch } from '../runs/slots.js';
 import { isFinal } from '../runs/transitions.js';
 import { type Applied, byWhom, type CommandContext, type CommandHandler, runResult, stateChange } from './context.js';
@@ -87,6 +88,7 @@ export const retry: CommandHandler<'retry-run'> = async (command, context) => {
     throw refusal('conflict', 'data.runId', why);
   }
   if (isMissedStretch(target)) throw refusal('conflict', 'data.runId', 'stands for many slots; backfill their range');
+  await uncountFailure(ledger, target);
   if (target.state === 'unconfirmed') ledger.move(target, 'retrying');
   // A run that had ended starts with a fresh budget; one that was only hurried keeps what it has left.
   ledger.move(target, 'queued', { dueAt: ledger.now, droppable: false, ...(isFinal(target) && { retries: 0 }) });

@@ -31,6 +31,14 @@ function countFailures(ledger: Ledger, job: JobRow, group: RunRow[]): void {
   if (job.state === 'suspended' && nextSlot !== null && nextSlot <= ledger.now) planSlot(job, nextSlot);
 }
 
+/** For a run that is about to be opened again, so that its key does not count twice if it fails once more. */
+export async function uncountFailure(ledger: Ledger, run: RunRow): Promise<void> {
+  const job = ledger.jobs.of(run);
+  if (settingsOf(job).suspendAfter === 0 || job.failures === 0) return;
+  const group = await ledger.runs.groupOf(run);
+  if (group.every(isFinal) && group.some(({ state }) => state === 'failed')) job.failures--;
+}
+
 async function closeGroup(ledger: Ledger, run: RunRow): Promise<void> {
   const job = ledger.jobs.of(run);
   const group = await ledger.runs.groupOf(run);

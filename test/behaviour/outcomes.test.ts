@@ -60,6 +60,21 @@ describe('retries', () => {
     expect(await rig.work(failedForGood)).toEqual(['waits']);
     expect((await rig.job('a')).state).toBe('active');
   });
+
+  it.each([1, 2])('counts a run of %i shards as one failure, however often a person retries it', async (shards) => {
+    const rig = await Rig.open();
+    await rig.add('a', { suspendAfter: 2, shards });
+    const { id } = await rig.send('run', 'a', { key: 'first' });
+    await rig.work(failedForGood);
+    for (let round = 0; round < 3; round++) {
+      await rig.send('retry-run', undefined, { runId: id });
+      expect(await rig.work(failedForGood)).toEqual(['first']);
+    }
+    expect((await rig.job('a')).state).toBe('active');
+    await rig.send('run', 'a');
+    await rig.work(failedForGood);
+    expect((await rig.job('a')).state).toBe('suspended');
+  });
 });
 
 describe('leases', () => {
