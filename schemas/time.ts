@@ -89,7 +89,8 @@ export function parseTime(text: string): number | undefined {
 }
 
 const isoShape = /^\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\d\.\d{3}Z$/;
-const timeHint = 'must be an ISO 8601 time with its offset, such as 2027-01-31T08:00:00+08:00 or 2027-01-31T00:00:00Z';
+const timeHint =
+  'must be an ISO 8601 time with its offset, in the years 1970 to 9998, such as 2027-01-31T08:00:00+08:00 or 2027-01-31T00:00:00Z';
 
 /** Any offset in, UTC with milliseconds out. */
 export const time = z

@@ -66,7 +66,10 @@ export function problemFrom(error: unknown): Problem {
   const { statusCode = 500, code = '' } = error as { statusCode?: number; code?: string };
   if (statusCode === 413) {
     const [one, many] = [limits.messageBytes, limits.batchBytes].map(describeBytes);
-    return problem('too-large', `The body is over the limit: ${one}, or ${many} for /commands and /apply`);
+    return problem(
+      'too-large',
+      `The body is over the limit: ${one}, or ${many} for /commands, /apply and a list of subscribers`,
+    );
   }
   return statusCode < 500
     ? problem('invalid', fastifyFaults[code] ?? messageOf(error))

@@ -43,6 +43,7 @@ export class JobPresenter {
     };
   }
 
+  /** The gravest come first, since a list shows only one. */
   async warnings(job: JobRow): Promise<string[]> {
     const settings = settingsOf(job);
     const { trigger = {} } = settings;
@@ -50,7 +51,6 @@ export class JobPresenter {
     const ahead = [job.nextSlot ?? this.now, this.now + calendarLookAhead];
     const warnings = [
       job.state === 'suspended' && job.stateNote,
-      job.zoneAssumed && triggerWarnings.zoneAssumed,
       missingWorker(this.workers, settings),
       await this.emptyPool(settings),
       this.neverFires(job) && triggerWarnings.neverFires,
@@ -62,6 +62,7 @@ export class JobPresenter {
       ...(await this.missingChannels(channelsNamedBy(settings))).map(
         (name) => `It names the channel "${name}", which does not exist.`,
       ),
+      job.zoneAssumed && triggerWarnings.zoneAssumed,
     ];
     return warnings.filter((warning) => typeof warning === 'string');
   }

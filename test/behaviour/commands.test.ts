@@ -26,8 +26,8 @@ describe('add', () => {
       version: 1,
       nextFireAt: '2027-03-01T08:00:00.000Z',
       warnings: [
-        expect.stringContaining('No timezone'),
         expect.stringContaining('No live worker has the handler "work"'),
+        expect.stringContaining('No timezone'),
       ],
     });
     const never = await rig.add('b', { trigger: { cron: '0 0 0 1 1 ? 2020', timezone: 'UTC' } });

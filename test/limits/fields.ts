@@ -54,6 +54,11 @@ export const fieldCases: Cases<Product> = {
       job({ trigger: { event: { topic: 'belfry-limits', filter: 'true'.padEnd(size) } } });
     await bothSides(server, [cel, far], atMost, filtered);
   },
+  'The year of a time': async ([first, last], server) => {
+    const at = (year: number) => job({ trigger: { at: `${year}-07-01T00:00:00Z` } });
+    for (const year of [first, last]) await accepted(server, at(year));
+    for (const year of [first - 1, last + 1, 1e6]) await refused(server, at(year), /years 1970 to 9998/);
+  },
   'A duration': ([days], server) =>
     bothSides(server, [days, 1e11], atMost, (size) => job({ timeout: `${size}d`, trigger: { every: `${size}d` } })),
   '`every`, `fixedDelay`': async ([least], server) => {

@@ -197,3 +197,13 @@ test('events keep every digit, plain or as CloudEvents, and a dead letter can be
   expect(await server.runs({ key: '7' })).toMatchObject([{ job: 'receipts' }, { job: 'points' }]);
   expect((await server.call('GET', '/dead-letters')).items).toMatchObject([{ replayedAt: expect.any(String) }]);
 });
+
+test('a check finds the cycle that a save would refuse', async () => {
+  const { server } = await startServer();
+  const after = (parent: string) => ({ handler: 'echo', trigger: { after: { jobs: [parent] } } });
+  await server.call('PUT', '/jobs/b', after('a'));
+  const issuesOf = async (key: string) =>
+    (await server.call('POST', '/definitions/check', { key, ...after('b') })).issues;
+  expect(await issuesOf('a')).toEqual([{ field: 'trigger.after.jobs', message: expect.stringContaining('a → b → a') }]);
+  expect(await issuesOf('c')).toEqual([]);
+});

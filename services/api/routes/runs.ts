@@ -94,7 +94,7 @@ export const runRoutes: Route[] = [
   commandRoute({
     method: 'POST',
     url: '/runs/{id}/retry',
-    summary: 'Give a failed, skipped, unconfirmed or retrying run another attempt now.',
+    summary: 'Run a failed or skipped run again with a fresh retry budget, or an unconfirmed or retrying one now.',
     type: 'retry-run',
     path,
     target,

@@ -8,8 +8,9 @@ import type { Access } from '../../../schemas/token.js';
 import { isClock, triggerSchema } from '../../../schemas/trigger.js';
 import { Calendars } from '../../../shared/calendars/calendars.js';
 import { authorizeDefinition } from '../../../shared/commands/authorize.js';
-import { resolveDefinition } from '../../../shared/jobs/check.js';
+import { checkNoCycle, resolveDefinition } from '../../../shared/jobs/check.js';
 import { describeTrigger } from '../../../shared/jobs/describe-trigger.js';
+import { JobSet } from '../../../shared/jobs/job-set.js';
 import { previewSchedule } from '../../../shared/jobs/preview.js';
 import { resolveTrigger } from '../../../shared/jobs/resolve-trigger.js';
 import { liveWorkers, missingWorker } from '../../../shared/roster/roster.js';
@@ -38,6 +39,8 @@ async function checkWhole({ store, settings, topics }: Runtime, access: Access, 
   const definition = parse(jobDefinitionSchema, given);
   resolveDefinition(definition, { timezone: settings.timezone ?? 'UTC', topics });
   authorizeDefinition(access, definition);
+  const parents = definition.trigger?.after?.jobs;
+  if (parents) await store.transaction((transaction) => checkNoCycle(new JobSet(transaction), definition.key, parents));
   const warning = missingWorker(await liveWorkers(store), withDefaults(definition));
   return { warnings: warning ? [warning] : [] };
 }

@@ -44,7 +44,9 @@ function retry({ id, state }: Run): Action {
     effect: t(
       isUnconfirmed
         ? 'The last attempt may have done the work, so this may do it twice.'
-        : 'It gets one more attempt now.',
+        : state === 'retrying'
+          ? 'Its next attempt is made now.'
+          : 'It is tried again now, with all its retries afresh.',
     ),
     tone: isUnconfirmed ? undefined : 'main',
     perform: () => api('POST', `/runs/${id}/retry`).then(() => t('Run {id} is queued again.', { id })),

@@ -17,9 +17,12 @@ function retryAll(query: Query): Action {
   return {
     label: t('Retry all'),
     question: t('Retry every failed run that matches?'),
-    effect: t('Each gets one more attempt now, including those on later pages. The filters: {filters}.', {
-      filters: withShownTimes([filters.join(', ')]),
-    }),
+    effect: t(
+      'Each is tried again now, with all its retries afresh, including those on later pages. The filters: {filters}.',
+      {
+        filters: withShownTimes([filters.join(', ')]),
+      },
+    ),
     perform: async () =>
       t('Runs retried: {retried}.', await api<{ retried: number }>('POST', withQuery('/runs/retry', query))),
   };

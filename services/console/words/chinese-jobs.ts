@@ -207,12 +207,13 @@ export const chineseOfJobs = {
   Retry: '重试',
   'Retry run {id}?': '重试运行 {id}？',
   'The last attempt may have done the work, so this may do it twice.': '上一次尝试可能已经完成，重试可能导致重复执行。',
-  'It gets one more attempt now.': '将立即再尝试一次。',
+  'Its next attempt is made now.': '将立即进行下一次尝试。',
+  'It is tried again now, with all its retries afresh.': '将立即重新执行，重试次数重新计算。',
   'Run {id} is queued again.': '运行 {id} 已重新排队。',
   'Retry all': '全部重试',
   'Retry every failed run that matches?': '重试所有符合条件的失败运行？',
-  'Each gets one more attempt now, including those on later pages. The filters: {filters}.':
-    '每个都会立即再尝试一次，包括后续页面中的。筛选条件：{filters}。',
+  'Each is tried again now, with all its retries afresh, including those on later pages. The filters: {filters}.':
+    '每个都会立即重新执行，重试次数重新计算，包括后续页面中的。筛选条件：{filters}。',
   'Runs retried: {retried}.': '已重试 {retried} 个运行。',
   'Cancel run': '取消运行',
   'Cancel run {id}?': '取消运行 {id}？',
