@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { refusal } from '../../schemas/errors.js';
+import { canonicalJson } from '../../schemas/json.js';
 import { truncate } from '../../schemas/limits.js';
 import { type Entry, readEntry } from './crontab-entry.js';
 import { bare, type Harvest, slugOf } from './harvest.js';
@@ -14,7 +15,7 @@ const assignment = /^(?:(['"])(.+?)\1|([^\s=]+))\s*=\s*(.*)$/s;
 const wrappers = /^(?:env|nice|nohup|sudo|exec|test|python[\d.]*|php|perl|ruby|node|(?:ba)?sh)$/;
 const noMail = "is not carried over: output goes to the run's log, and failures to the job's owner";
 
-/** The variables that are cron's own, and not for the command, with what is to be said of each. */
+/** The variables that cron itself acts on, with what is to be said of each. Commands get them too. */
 const settings = new Map([
   [
     'CRON_TZ',
@@ -24,8 +25,8 @@ const settings = new Map([
   ...['MAILTO', 'MAILFROM', 'CONTENT_TYPE', 'CONTENT_TRANSFER_ENCODING'].map((name) => [name, noMail] as const),
 ]);
 
-/** From the entry alone, so that a later import of a changed crontab gives no job the key of another. */
-function stemOf({ command, trigger, user = '' }: Entry): string {
+/** From all that a line does and not from its place, so that a later import gives no job the key of another. */
+function stemOf({ command, stdin, trigger, user }: Entry, env: Record<string, string>): string {
   const [work = ''] = command.replace(/^cd\s[^;&]*(?:;|&&)/, '').split(/\d?>|\|/);
   const words = work.split(/\s+/).filter((word) => word && !/^[-$]\w*$|^--|[=%]/.test(word));
   const names = words.map((word) => word.slice(word.lastIndexOf('/') + 1).replace(/\.[a-z]{2,3}$/, ''));
@@ -36,7 +37,7 @@ function stemOf({ command, trigger, user = '' }: Entry): string {
         .slice(0, 3)
         .join('-'),
     ) || 'job';
-  return `${name}-${hash('sha256', `${trigger.cron ?? trigger.fixedDelay} ${user} ${command}`).slice(0, 4)}`;
+  return `${name}-${hash('sha256', canonicalJson({ trigger, user, command, stdin, env })).slice(0, 6)}`;
 }
 
 class Crontab {
@@ -62,12 +63,12 @@ class Crontab {
   add(line: number, text: string, comment: string | undefined): void {
     const entry = readEntry(text, this.options.system ?? false);
     const { trigger, user, command, stdin } = entry;
-    const { CRON_TZ, SHELL, HOME } = Object.fromEntries(this.variables);
-    const env = Object.fromEntries([...this.variables].filter(([name]) => !settings.has(name)));
+    const env = Object.fromEntries(this.variables);
+    const { CRON_TZ, SHELL, HOME } = env;
     const timezone = CRON_TZ || this.options.timezone;
     // A runner cannot change its user, and must not run as root what was not meant to.
     const queue = user && `cron-${user}`;
-    this.harvest.add(stemOf(entry), {
+    this.harvest.add(stemOf(entry, env), {
       name: truncate(comment ?? command, 200),
       trigger: trigger.cron ? { ...trigger, timezone: timezone ?? 'UTC' } : trigger,
       handler: 'shell',

@@ -46,7 +46,7 @@ describe('a crontab', () => {
     expect([jobs, remarks]).toMatchObject([
       [
         {
-          key: expect.stringMatching(/^close-\w{4}$/),
+          key: expect.stringMatching(/^close-\w{6}$/),
           name: 'Close the books',
           trigger: { cron: '0 2 * * Mon', timezone: 'Europe/Oslo' },
           ...policy,
@@ -56,7 +56,7 @@ describe('a crontab', () => {
       ],
       [expect.stringMatching(/^5: CRON_TZ .*Debian/)],
     ]);
-    const env = { GREETING: ' hello ', SHELL: '/bin/bash', HOME: '/srv' };
+    const env = { GREETING: ' hello ', CRON_TZ: 'asia/shanghai', SHELL: '/bin/bash', HOME: '/srv' };
     expect(jobs.slice(0, 2).map(({ params }) => params)).toEqual([
       {
         command: 'cd /srv && python3 close.py --day=$(date +%F) > /dev/null',
@@ -78,6 +78,7 @@ describe('a crontab', () => {
       [/one backslash/],
     ],
     ['@daily date +%F', { params: { command: 'date +', stdin: 'F\n' } }, [/bare %/]],
+    ['MAILTO=ops\n@daily mail $MAILTO', { params: { env: { MAILTO: 'ops' } } }, [/output goes to/]],
     ['RANDOM_DELAY=5\n@daily sync', { trigger: { cron: '@daily' } }, [/RANDOM_DELAY is not carried over/]],
   ])('reads %s as cron does', (text, job, words) => {
     expect(imported(importCrontab, text, { timezone: 'UTC' })).toMatchObject({
@@ -86,9 +87,14 @@ describe('a crontab', () => {
     });
   });
 
-  test('gives a job the same key when another line is gone', () => {
-    const [both, second] = ['0 1 * * * sync\n0 2 * * * sync', '0 2 * * * sync'].map(
-      (text) => imported(importCrontab, text).jobs,
+  test.each([
+    ['time', '', '0 1 * * * sync', '0 2 * * * sync'],
+    ['input', '', '@daily mail%one', '@daily mail%two'],
+    ['variable', 'TARGET=eu', '@daily sync', 'TARGET=us\n@daily sync'],
+    ['zone', 'CRON_TZ=UTC', '@daily sync', 'CRON_TZ=Asia/Tokyo\n@daily sync'],
+  ])('gives a job the same key when a line with another %s is switched off', (_what, head, first, rest) => {
+    const [both, second] = [first, `# ${first}`].map(
+      (line) => imported(importCrontab, [head, line, rest].join('\n')).jobs,
     );
     expect(second?.[0]?.key).toBe(both?.[1]?.key);
   });
