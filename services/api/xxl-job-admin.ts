@@ -34,7 +34,7 @@ const registrySchema = z.object({
 const callbackSchema = z.object({ logId: z.int(), handleCode: z.int(), handleMsg: z.string().nullish() });
 type Callback = z.infer<typeof callbackSchema>;
 
-function outcomeOf({ settings }: Runtime, errand: Errand, { handleCode, handleMsg }: Callback): Outcome {
+function outcomeOf({ settings }: Runtime, errand: Errand, { handleCode, handleMsg }: Callback, now: number): Outcome {
   const secrets = new Secrets(settings.secrets);
   secrets.mask(settings.xxlJobToken ?? '');
   let message = 'Its message is not kept, since the API lacks a secret of the job, and so could not mask it';
@@ -50,7 +50,9 @@ function outcomeOf({ settings }: Runtime, errand: Errand, { handleCode, handleMs
   if (handleCode === success) return outcomeOfReturn(message || null, [], secrets);
   // Java wraps what a handler throws.
   const gist = message.match(/(?<=^Caused by: ).*/gm)?.at(-1) ?? message.split(/\r?\n/)[0];
-  const cause = handleCode === timedOut ? 'The executor timed it out' : 'The executor reported a failure';
+  // The failure may be no more than the answer to Belfry's kill.
+  const when = now > errand.deadline ? ' after the timeout' : '';
+  const cause = handleCode === timedOut ? 'The executor timed it out' : `The executor reported a failure${when}`;
   return {
     kind: 'failed',
     error: gist ? `${cause}: ${gist}` : cause,
@@ -73,7 +75,7 @@ async function takeCallbacks(runtime: Runtime, body: unknown): Promise<void> {
         if (!errand || errand.hasReported) continue;
         Object.assign(errand, { hasReported: true, followAt: ledger.now });
         const { runId, job, attempt } = errand;
-        reports.push({ runId, job, attempt, outcome: outcomeOf(runtime, errand, callback) });
+        reports.push({ runId, job, attempt, outcome: outcomeOf(runtime, errand, callback, ledger.now) });
       }
       await errandsTable.update(
         ledger.transaction,

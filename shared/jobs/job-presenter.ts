@@ -5,7 +5,7 @@ import type { Language } from '../../schemas/report.js';
 import { toIso, toIsoOrNull } from '../../schemas/time.js';
 import { isClock } from '../../schemas/trigger.js';
 import { Calendars } from '../calendars/calendars.js';
-import { candidatesAmong, type MemberRow, readMembers } from '../pools/members.js';
+import { candidatesAmong, type MemberRow, readMembers, whyNoMember } from '../pools/members.js';
 import { liveWorkers, missingWorker } from '../roster/roster.js';
 import { sql } from '../store/sql.js';
 import type { Database } from '../store/store.js';
@@ -74,7 +74,7 @@ export class JobPresenter {
     this.pools.set(pool, members);
     return candidatesAmong(members, settings.handler, this.now).length > 0
       ? undefined
-      : `The pool "${pool}" has no live member.`;
+      : `${whyNoMember(pool, members, settings.handler)}.`;
   }
 
   private nextFireAt({ state, nextFireAt, postponedTo }: JobRow): number | null {

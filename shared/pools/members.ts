@@ -60,6 +60,13 @@ export function candidatesAmong(members: MemberRow[], handler: string, now: numb
   return live.length > 0 ? live : inState('failing');
 }
 
+/** For a pool that has no candidate. */
+export function whyNoMember(pool: string, members: MemberRow[], handler: string): string {
+  const other = handler === 'xxl-job' ? 'over the API, for the handler pool' : 'as executors, for the handler xxl-job';
+  const hint = members.every((member) => serves(member, handler)) ? '' : ` for ${handler}: some registered ${other}`;
+  return `The pool "${pool}" has no live member${hint}`;
+}
+
 /** What a call says of its member: a cause, or null if it went well. */
 export function noteCall(member: MemberRow, cause: string | null, now: number): void {
   member.failures = cause === null ? 0 : member.failures + 1;

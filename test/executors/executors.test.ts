@@ -117,5 +117,16 @@ test.for([
     await executors[1 - holder]?.end('SIGTERM');
     await expect.poll(members).toHaveLength(1);
     await runTo(server, 'succeeded', 'close');
+
+    // pyxxl does not check the token of what it is sent.
+    if (kind === 'pyxxl') return;
+    const stranger = await Product.start(await freshEnvironment({ BELFRY_XXL_JOB_TOKEN: 'another-token' }));
+    await stranger.call('POST', '/apply', {
+      pools: [{ name: 'shop', members: [(await members())[0].url] }],
+      jobs: [{ key: 'a', handler: 'xxl-job', params: { app: 'shop', handler: 'work' }, retry: { delays: [] } }],
+    });
+    await untilRun(stranger, await runTo(stranger, 'failed', 'a'), {
+      error: expect.stringContaining('It has another access token'),
+    });
   },
 );

@@ -159,3 +159,19 @@ testEmbedded('least-busy counts the calls in hand, and those that wait for a res
   await server.call('POST', `/runs/${id}/result`, { attempt: 1, outcome: 'succeeded' });
   await expect.poll(() => server.call('GET', '/pools/shop')).toMatchObject({ members: [{ busy: 0 }, { busy: 0 }] });
 });
+
+testEmbedded('runs whose hashKey is empty are spread by their keys, and say so', async () => {
+  const { server } = await startServer();
+  const targets = await Promise.all([startTarget(), startTarget()]);
+  await server.call('POST', '/apply', {
+    pools: [{ name: 'shop', members: targets.map(({ url }) => url) }],
+    jobs: [{ key: 'a', ...once, params: { pool: 'shop', routing: 'consistent-hash', hashKey: '{{ input.usr }}' } }],
+  });
+  await runAll(
+    server,
+    'a',
+    keys(40).map((key) => ({ key, input: { user: key } })),
+  );
+  expect(targets.map(({ calls }) => calls.length > 0)).toEqual([true, true]);
+  expect((await server.call('GET', '/runs/1/logs')).items[0].text).toContain('hashKey is empty');
+});

@@ -100,7 +100,10 @@ testEmbedded('the routes are shut without the token, and a member of the API is 
     params: { app: 'other', handler: 'h' },
     retry: { delays: [] },
   });
-  await runTo(server, 'failed', 'b');
+  const id = await runTo(server, 'failed', 'b');
+  const why = expect.stringContaining('some registered over the API, for the handler pool');
+  expect((await server.call('GET', `/runs/${id}`)).error).toEqual(why);
+  expect((await server.call('GET', '/jobs/b')).warnings).toEqual([why]);
   expect(stranger.calls).toEqual([]);
 });
 
@@ -119,3 +122,30 @@ testEmbedded('a callback that comes after the timeout and the kill still counts'
   ]);
   await untilRun(server, id, { state: 'succeeded', output: '[secret]' });
 });
+
+testEmbedded(
+  'input is the argument, a refusal is kept whatever its handler is named, and a late failure says so',
+  async () => {
+    const answers = ['job handler [refreshAccessToken] not found.', 'The access token is wrong.'];
+    const { server, orders } = await startWithExecutors((_order, response) => {
+      const msg = answers.shift();
+      response.end(JSON.stringify({ code: msg ? 500 : 200, msg }));
+    });
+    const params = { app: 'shop', handler: 'refreshAccessToken', argument: 'own' };
+    await server.call('PUT', '/jobs/a', { handler: 'xxl-job', params, timeout: '1s', retry: { delays: [] } });
+    const refused = await server.call('POST', '/jobs/a/run', { input: { day: 20261201 } });
+    await untilRun(server, refused.id, {
+      state: 'failed',
+      error: expect.stringContaining('[refreshAccessToken] not found'),
+    });
+
+    const late = await server.call('POST', '/jobs/a/run', { input: 7 });
+    await untilRun(server, late.id, { state: 'failed' });
+    const sent = orders()
+      .toSorted((left, right) => left.at - right.at)
+      .map(({ text }) => JSON.parse(text));
+    expect(sent.map(({ executorParams }) => executorParams)).toEqual(['{"day":20261201}', '7', '7']);
+    await asExecutor(server, 'callback', [{ logId: sent[2].logId, handleCode: 500, handleMsg: 'killed' }]);
+    await untilRun(server, late.id, { error: 'The executor reported a failure after the timeout: killed' });
+  },
+);

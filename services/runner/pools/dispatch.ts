@@ -4,6 +4,7 @@ import { poolOf } from '../../../schemas/job.js';
 import { toMillis } from '../../../schemas/time.js';
 import type { Errand } from '../../../shared/errands/errands.js';
 import { OutboundError } from '../../../shared/outbound/outbound-error.js';
+import { readMembers, whyNoMember } from '../../../shared/pools/members.js';
 import type { Runtime } from '../../../shared/runtime/runtime.js';
 import { attemptOf } from '../../../shared/worker/attempt.js';
 import type { RunContext } from '../../../shared/worker/handler.js';
@@ -46,11 +47,8 @@ export function dispatcher({ store, settings: { lease } }: Pick<Runtime, 'store'
       }
       if (errand === 'none') {
         const causes = [...faults].map(([url, cause]) => `${url}: ${cause}`).join('; ');
-        throw new Error(
-          causes
-            ? `No member of the pool "${pool}" could be reached (${causes})`
-            : `The pool "${pool}" has no live member`,
-        );
+        if (causes) throw new Error(`No member of the pool "${pool}" could be reached (${causes})`);
+        throw new Error(whyNoMember(pool, (await readMembers(store, [pool])).get(pool) ?? [], claim.settings.handler));
       }
       run.log(`It goes to ${errand.place}`);
       // A cancel or a shutdown says nothing of its member.

@@ -14,8 +14,11 @@ import { type Dispatch, ifSent } from './dispatch.js';
 
 /** Each slot has a new key, so a clock job would never stay with one member. */
 async function hashKeyOf(run: RunContext, { hashKey }: PoolParams): Promise<string> {
-  if (hashKey !== undefined)
-    return within('hashKey', () => renderTemplate(hashKey, { scope: scopeOf(run), timezone: 'UTC' }));
+  if (hashKey !== undefined) {
+    const given = await within('hashKey', () => renderTemplate(hashKey, { scope: scopeOf(run), timezone: 'UTC' }));
+    if (given.trim()) return given;
+    run.log('Its hashKey is empty for this run, so it is routed as if it had none.', 'warn');
+  }
   return `${run.source === 'slot' ? run.job : run.key}${run.shard > 0 ? `/${run.shard}` : ''}`;
 }
 

@@ -58,8 +58,8 @@ export function callingWith(client: OutboundClient, token: string): CallExecutor
       signal: AbortSignal.timeout(errandPatience),
     });
     const { code, msg, content, data } = readAnswer(reply);
-    // Only the text tells this from "busy", or from a fault of the job's.
-    if (code !== 200 && /access.?token/i.test(msg ?? ''))
+    // Only the text tells this from "busy", or from an unknown handler that may be named refreshAccessToken.
+    if (code !== 200 && /\baccess token\b/i.test(msg ?? ''))
       throw new OutboundError('unsent', 'It has another access token');
     return {
       isYes: code === 200,

@@ -1,4 +1,5 @@
 import { xxlJobParamsSchema } from '../../../schemas/handlers.js';
+import { asText } from '../../../schemas/json.js';
 import { longestDuration, toMillis } from '../../../schemas/time.js';
 import type { Errand } from '../../../shared/errands/errands.js';
 import { logIdOf } from '../../../shared/errands/xxl-job.js';
@@ -14,7 +15,8 @@ function order(run: RunContext, errand: Errand, handler: string, argument: strin
   return {
     jobId: errand.slot,
     executorHandler: handler,
-    executorParams: typeof run.input === 'string' ? run.input : argument,
+    // As in XXL-JOB, a child keeps its own argument.
+    executorParams: run.input === null || run.source === 'after' ? argument : asText(run.input),
     // The job id is this errand's alone, so it can only wait for a thread that is just ending.
     executorBlockStrategy: 'SERIAL_EXECUTION',
     // With a timeout, an executor runs the handler on a second thread.
