@@ -20,7 +20,8 @@ export function readMailbox(text: string): Mailbox | undefined {
     .trim()
     .toLowerCase()
     .replace(/^mailto:/, '');
-  const isValid = address.length <= longestAddress && addressShape.test(address);
+  const followsAnother = /^[^"]*\S@\S[^"]*[,;]/.test(name);
+  const isValid = address.length <= longestAddress && addressShape.test(address) && !followsAnother;
   return isValid ? { name: name.trim().replace(/^"(.*)"$/, '$1'), address } : undefined;
 }
 

@@ -16,6 +16,7 @@ export interface ReadPeople {
 }
 
 const separators = [',', ';', '\t', '|'];
+const unclosedQuote = 'a quote is never closed';
 const rowsSampled = 200;
 const emailHeading = /^(?:e?mail(?:address(?:es)?)?|emails|(?:电子)?(?:邮箱|邮件)(?:地址)?)$/;
 const nameHeading = /^(?:(?:full|display)?name|姓名|名字|名称)$/;
@@ -30,6 +31,8 @@ function rowsOf(text: string, delimiter: string): Row[] {
   const rows: Row[] = [];
   let lastLine = 0;
   const keep = (cells: string[], { lines }: { lines: number }): null => {
+    // A stray quote is taken as text, and so is all that it swallowed up to the next.
+    if (cells.some((cell) => /^"[^\n]*\n/.test(cell) && cell.includes('@'))) throw new Error(unclosedQuote);
     if (cells.some((cell) => cell.trim())) rows.push({ line: lastLine + 1, cells });
     lastLine = lines;
     return null;
@@ -43,8 +46,7 @@ function rowsOf(text: string, delimiter: string): Row[] {
       on_record: keep,
     });
   } catch (error) {
-    const why =
-      (error as { code?: string }).code === 'CSV_QUOTE_NOT_CLOSED' ? 'a quote is never closed' : messageOf(error);
+    const why = (error as { code?: string }).code === 'CSV_QUOTE_NOT_CLOSED' ? unclosedQuote : messageOf(error);
     throw refusal('invalid', '', `Line ${lastLine + 1} cannot be read as CSV: ${why}`);
   }
   return rows;
@@ -77,15 +79,25 @@ function separatorOf(text: string): string {
   return separators.reduce((best, separator) => (score(separator) > score(best) ? separator : best));
 }
 
-/** Where the addresses are: under a heading that says so, or else in the only column that has any. */
-function layoutOf(rows: Row[]): { email: number; name: number; body: Row[] } {
-  const top = rows.slice(0, rowsSampled);
-  const firstPerson = top.findIndex(({ cells }) => cells.some(personIn));
+/** The last heading above the first address, or, since a title may hold an address too, the first that has one under it. */
+function headerOf(top: Row[]): Row | undefined {
+  const hasPerson = ({ cells }: Row): boolean => cells.some(personIn);
+  const firstPerson = top.findIndex(hasPerson);
   const above = firstPerson < 0 ? top : top.slice(0, firstPerson);
-  const header = above.findLast((row) => columnHeaded(emailHeading, row) >= 0);
+  return (
+    above.findLast((row) => columnHeaded(emailHeading, row) >= 0) ??
+    top.find((row, index) => !hasPerson(row) && personIn(top[index + 1]?.cells[columnHeaded(emailHeading, row)]))
+  );
+}
+
+/** Where the addresses are: under a heading that says so, or else in the only column that has any. */
+function layoutOf(rows: Row[]): { email: number; name: number; titles?: Row[]; body: Row[] } {
+  const top = rows.slice(0, rowsSampled);
+  const header = headerOf(top);
   if (header) {
     const body = rows.slice(rows.indexOf(header) + 1).filter(({ cells }) => String(cells) !== String(header.cells));
-    return { email: columnHeaded(emailHeading, header), name: columnHeaded(nameHeading, header), body };
+    const titles = rows.slice(0, rows.indexOf(header));
+    return { email: columnHeaded(emailHeading, header), name: columnHeaded(nameHeading, header), titles, body };
   }
   const [email, other] = new Set(
     top.flatMap(({ cells }) => cells.flatMap((cell, column) => (personIn(cell) ? column : []))),
@@ -118,8 +130,11 @@ export function readSubscriberCsv(bytes: Buffer, charset?: string): ReadPeople {
   const separator = separatorOf(text);
   if (countOf(separator, text) > limits.csvCells)
     throw refusal('too-large', '', `The file has over ${limits.csvCells} cells; keep only addresses and names`);
-  const { email, name, body } = layoutOf(rowsOf(text, separator));
+  const { email, name, titles = [], body } = layoutOf(rowsOf(text, separator));
   const read: ReadPeople = { people: [], rejected: [] };
+  for (const { line } of titles.filter(({ cells }) => cells.some(personIn))) {
+    read.rejected.push({ line, reason: 'it is above the header, so its address is taken for part of a title' });
+  }
   for (const { line, cells } of body) {
     const person = personIn(cells[email]);
     const given = truncate(cells[email]?.trim() ?? '', 80);

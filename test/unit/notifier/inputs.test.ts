@@ -69,6 +69,23 @@ describe('a list of subscribers', () => {
     ]);
   });
 
+  it.each(['Exported by,admin@example.com', 'Owner,,admin@example.com'])('does not take in the title %s', (title) => {
+    expect(
+      readSubscriberCsv(Buffer.from(`${title}\n\nname,email\n"Lee, Ana",ana@example.com\n李波,bo@example.com`)),
+    ).toEqual({
+      people,
+      rejected: [{ line: 1, reason: expect.stringContaining('above the header') }],
+    });
+  });
+
+  it('takes no address for the name of another', () => {
+    const text = 'email\n"ana@example.com; Bo <bo@example.com>"\n"cy@example.com <cy@example.com>"';
+    expect(readSubscriberCsv(Buffer.from(text))).toMatchObject({
+      people: [{ address: 'cy@example.com' }],
+      rejected: [{ line: 2 }],
+    });
+  });
+
   it('in another encoding is read when that is named, and else refused', () => {
     const gbk = Buffer.concat([Buffer.from('email,name\nbo@example.com,'), Buffer.from('c0eeb2a8', 'hex')]);
     expect(readSubscriberCsv(gbk, 'gbk').people).toEqual([people[1]]);
@@ -79,5 +96,9 @@ describe('a list of subscribers', () => {
     ['', 'No mail address'],
     ['a@example.com,b@example.com', 'Columns 1 and 2'],
     ['email\na@example.com\n"b@example.com\nc@example.com', 'Line 3 cannot be read as CSV: a quote is never closed'],
+    [
+      'name,email\n"Ana,a@example.com\nBo,b@example.com\n"Cy",c@example.com',
+      'Line 2 cannot be read as CSV: a quote is',
+    ],
   ])('is refused for %j', (text, message) => expect(() => readSubscriberCsv(Buffer.from(text))).toThrow(message));
 });
