@@ -1,12 +1,13 @@
-import { Liquid, toValue } from 'liquidjs';
+import { CaptureTag, type Context, Liquid, toValue } from 'liquidjs';
 import { messageOf, refusal } from '../../schemas/errors.js';
 import { ExactDecimal } from '../../schemas/exact-number.js';
 import { stringifyJson } from '../../schemas/json.js';
 import { limits, truncate } from '../../schemas/limits.js';
+import { readDatesIn } from './dates.js';
 
 export interface Rendering {
   scope: object;
-  /** The zone in which the `date` filter shows times. */
+  /** The zone in which the `date` filter reads and shows times. */
   timezone: string;
   /** Left out, that of a chat message. */
   maxLength?: number;
@@ -23,7 +24,7 @@ function textOf(given: unknown): string {
 }
 
 function engine(timezone: string, insert: (text: string) => string): Liquid {
-  let inserted = 0;
+  let [inserted, openCaptures] = [0, 0];
   const liquid = new Liquid({
     templates: {},
     strictFilters: true,
@@ -37,26 +38,37 @@ function engine(timezone: string, insert: (text: string) => string): Liquid {
       const text = textOf(value);
       inserted += text.length;
       if (inserted > mostAllocated) throw new Error('its values are over the limit on size');
-      return insert(text);
+      return openCaptures > 0 ? text : insert(text);
     },
   });
   // The first three read files, and `cycle` writes values unescaped.
   for (const tag of ['include', 'render', 'layout', 'cycle']) delete liquid.tags[tag];
   // Liquid's own cannot write 64-bit numbers.
   liquid.registerFilter('json', (value: unknown, indent?: number) => stringifyJson(value, indent));
+  liquid.registerFilter('raw', { raw: true, handler: textOf });
+  // What is captured is a value like any other: filters see its plain text, and it is inserted when it is shown.
+  class PlainCapture extends CaptureTag {
+    override *render(context: Context): Generator<unknown, void, string> {
+      openCaptures++;
+      yield* super.render(context);
+      openCaptures--;
+    }
+  }
+  liquid.registerTag('capture', PlainCapture);
+  readDatesIn(liquid, timezone);
   return liquid;
 }
 
-function refusing<Result>(work: () => Result): Result {
+function refusing<Result>(fault: string, work: () => Result): Result {
   try {
     return work();
   } catch (error) {
-    throw refusal('invalid', '', `is not a usable Liquid template (${truncate(messageOf(error), 300)})`);
+    throw refusal('invalid', '', `${fault} (${truncate(messageOf(error), 300)})`);
   }
 }
 
 export function checkTemplate(template: string): void {
-  refusing(() => engine('UTC', String).parse(template));
+  refusing('is not a usable Liquid template', () => engine('UTC', String).parse(template));
 }
 
 export function checkRenderedLength(length: number, most: number = limits.renderedLength): void {
@@ -69,7 +81,9 @@ export function renderTemplate(
   { scope, timezone, maxLength }: Rendering,
   insert: (text: string) => string = String,
 ): string {
-  const text = refusing(() => String(engine(timezone, insert).parseAndRenderSync(template, scope)));
+  const text = refusing('cannot be filled with these values', () =>
+    String(engine(timezone, insert).parseAndRenderSync(template, scope)),
+  );
   checkRenderedLength(text.length, maxLength);
   return text.toWellFormed();
 }

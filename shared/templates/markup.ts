@@ -6,7 +6,9 @@ import { checkRenderedLength, type Rendering, renderTemplate } from './liquid.js
 const placeholder = /\uFDD0(\d+)\uFDD1/g;
 const lineBreak = /\r\n|[\n\r\v\f\x85\u2028\u2029]/;
 const lineStyle = /^\s*(?:(?<heading>#{1,6})|(?<quote>>)|(?<bullet>[-*+]))\s+/;
-const inlineMarkup = /\*\*(.{1,2000}?)\*\*|\[([^[\]]{1,2000})\]\(([^\s()]{1,2000})\)/g;
+// A link's words may hold pairs of brackets, and its address pairs of parentheses.
+const inlineMarkup =
+  /\*\*(.{1,2000}?)\*\*|\[((?:[^[\]]|\[[^[\]]{0,200}\]){1,2000})\]\(((?:[^\s()]|\([^\s()]{0,200}\)){1,2000})\)/g;
 
 function withoutControls(text: string): string {
   return text.replaceAll('\t', '  ').replace(/[\p{Cc}\uFDD0\uFDD1]/gu, '');
@@ -66,7 +68,8 @@ function inItems(lines: Line[]): Line[] {
  */
 export function renderLines(template: string, rendering: Rendering): Line[] {
   const values: string[] = [];
-  let length = 0;
+  const markup = renderTemplate(template, rendering, (text) => text && `\uFDD0${values.push(text) - 1}\uFDD1`);
+  let length = markup.length;
   const restore = (text: string): string =>
     text.replace(placeholder, (_whole, index: string) => {
       const value = values[Number(index)] ?? '';
@@ -74,12 +77,6 @@ export function renderLines(template: string, rendering: Rendering): Line[] {
       checkRenderedLength(length);
       return value;
     });
-  const markup = renderTemplate(template, rendering, (text) => {
-    // Text that the template captured comes back with its placeholders.
-    length = 0;
-    return text && `\uFDD0${values.push(restore(text)) - 1}\uFDD1`;
-  });
-  length = markup.length;
   const lines = markup.split(lineBreak).flatMap((line) => {
     const { 0: marker = '', groups = {} } = lineStyle.exec(line) ?? { groups: {} };
     const style = (['heading', 'quote', 'bullet'] as const).find((name) => (groups as Record<string, string>)[name]);

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { parseJson } from '../../../schemas/json.js';
+import { escapeHtml } from '../../../shared/templates/html.js';
 import { checkTemplate, renderTemplate } from '../../../shared/templates/liquid.js';
 import { renderLines } from '../../../shared/templates/markup.js';
 
@@ -24,6 +25,46 @@ describe('a template', () => {
       expect(spansOf(template, text)).toEqual([[{ text }]]);
     },
   );
+
+  it.each([
+    ['America/New_York', '2027-01-05', '05 00:00 -0500'],
+    ['America/New_York', '2027/1/5 10:00:00', '05 10:00 -0500'],
+    ['America/New_York', '2027-03-14T04:00', '14 04:00 -0400'],
+    ['America/New_York', '2027-01-05T00:00:00Z', '04 19:00 -0500'],
+    ['America/Santiago', '2027-09-05', '05 01:00 -0300'],
+    ['Asia/Shanghai', '2027-01-05 23:00', '05 23:00 +0800'],
+  ])('in %s reads %s as %s', (timezone, input, shown) => {
+    expect(renderTemplate('{{ input | date: "%d %H:%M %z" }}', { scope: { input }, timezone })).toBe(shown);
+  });
+
+  it('gives filters the text that it captured, and escapes that once', () => {
+    const kept = '{% capture kept %}{{ input }}{% endcapture %}';
+    expect(spansOf(`${kept}[{{ kept | upcase }}](https://a.example/?q={{ kept | url_encode }})`, 'q&a')).toEqual([
+      [{ text: 'Q&A', link: 'https://a.example/?q=q%26a' }],
+    ]);
+    const html = renderTemplate(
+      `${kept}{{ kept }} {% if kept == input %}{{ input }}{% endif %}`,
+      over('<&'),
+      escapeHtml,
+    );
+    expect(html).toBe('&lt;&amp; &lt;&amp;');
+  });
+
+  it('escapes what follows a capture that a loop broke out of', () => {
+    const template = '{% for a in (1..2) %}{% capture kept %}{% break %}{% endcapture %}{% endfor %}{{ input }}';
+    expect(renderTemplate(template, over('<'), escapeHtml)).toBe('&lt;');
+  });
+
+  it('shows an object as JSON through raw too, and does not blame itself for a value', () => {
+    expect(renderTemplate('{{ input | raw }}', over({ a: '<' }), escapeHtml)).toBe('{"a":"<"}');
+    expect(() => renderTemplate('{{ input | plus: 1 }}', over(2n ** 60n))).toThrow('with these values');
+  });
+
+  it('links words that hold brackets to an address that holds parentheses', () => {
+    expect(spansOf('([[Bug] 12](https://a.example/Kafka_(software)))', null)).toEqual([
+      [{ text: '(' }, { text: '[Bug] 12', link: 'https://a.example/Kafka_%28software%29' }, { text: ')' }],
+    ]);
+  });
 
   it('lets no value stand in for another, or make a link that is not http', () => {
     expect(JSON.stringify(spansOf('{{ "kept" | slice: 0, 0 }}{{ input }}', '\uFDD09\uFDD1'))).not.toContain('kept');
