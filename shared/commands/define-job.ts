@@ -79,6 +79,7 @@ async function create(ledger: Ledger, definition: Definition, { actor, sentAt }:
     postponedTo: null,
     hasWaiters: false,
     failures: 0,
+    failingSince: null,
     eventStart: null,
     createdAt: ledger.now,
     updatedAt: ledger.now,

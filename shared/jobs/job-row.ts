@@ -36,6 +36,8 @@ export interface JobRow {
   hasWaiters: boolean;
   /** Failed runs in a row, counted under `suspendAfter`. */
   failures: number;
+  /** When the first of those ended. */
+  failingSince: number | null;
   /** `EventStart` as JSON. */
   eventStart: string | null;
   createdAt: number;
@@ -64,6 +66,7 @@ export const jobsTable = new Table<JobRow>({
     'holder',
     'hasWaiters',
     'failures',
+    'failingSince',
     'eventStart',
     'createdAt',
     'updatedAt',

@@ -23,7 +23,7 @@ function countFailures(ledger: Ledger, job: JobRow, group: RunRow[]): void {
   if (suspendAfter === 0) return;
   if (group.every(({ state }) => state === 'succeeded')) job.failures = 0;
   if (!group.some(({ state }) => state === 'failed')) return;
-  job.failures++;
+  if (job.failures++ === 0) job.failingSince = ledger.now;
   const { nextSlot } = job;
   if (job.failures >= suspendAfter && job.state === 'active')
     suspend(ledger, job, job.failures === 1 ? 'a run failed' : `${job.failures} runs failed in a row`);
@@ -36,7 +36,8 @@ export async function uncountFailure(ledger: Ledger, run: RunRow): Promise<void>
   const job = ledger.jobs.of(run);
   if (settingsOf(job).suspendAfter === 0 || job.failures === 0) return;
   const group = await ledger.runs.groupOf(run);
-  if (group.every(isFinal) && group.some(({ state }) => state === 'failed')) job.failures--;
+  const hasFailed = group.every(isFinal) && group.some(({ state }) => state === 'failed');
+  if (hasFailed && group.some(({ finishedAt }) => Number(finishedAt) >= Number(job.failingSince))) job.failures--;
 }
 
 async function closeGroup(ledger: Ledger, run: RunRow): Promise<void> {

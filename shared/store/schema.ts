@@ -31,6 +31,7 @@ export const initialTables: TableDefinition[] = [
       holder: 'varchar(300)',
       has_waiters: 'smallint NOT NULL',
       failures: 'int NOT NULL',
+      failing_since: 'bigint',
       event_start: 'text',
       created_at: 'bigint NOT NULL',
       updated_at: 'bigint NOT NULL',

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import type { Outcome } from '../../shared/runs/finish.js';
 import { renewLeases } from '../../shared/runs/leases.js';
 import { failed, failedForGood, Rig, succeeded, unknown } from '../support/rig.js';
 
@@ -73,6 +74,22 @@ describe('retries', () => {
     expect((await rig.job('a')).state).toBe('active');
     await rig.send('run', 'a');
     await rig.work(failedForGood);
+    expect((await rig.job('a')).state).toBe('suspended');
+  });
+
+  it('takes nothing off the failures in a row for a retry of a run from before them', async () => {
+    const rig = await Rig.open();
+    await rig.add('a', { suspendAfter: 2 });
+    const runTo = async (outcome: Outcome) => {
+      const { id } = await rig.send('run', 'a');
+      await rig.work(outcome);
+      await rig.pass('1s');
+      return id;
+    };
+    const runId = await runTo(failedForGood);
+    for (const outcome of [succeeded(), failedForGood]) await runTo(outcome);
+    for (const type of ['retry-run', 'cancel-run'] as const) await rig.send(type, undefined, { runId });
+    await runTo(failedForGood);
     expect((await rig.job('a')).state).toBe('suspended');
   });
 });
