@@ -9,15 +9,15 @@ import type { Access } from '../../schemas/token.js';
 import { applyCommands } from '../../shared/commands/apply-commands.js';
 import { type Order, orderFromRequest } from '../../shared/commands/order.js';
 import { type Incoming, type Ingested, ingestEvents } from '../../shared/events/ingest.js';
-import { Outage } from '../../shared/logging/outage.js';
 import { Batcher } from '../../shared/loops/batcher.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
 import { Gate } from './access/gate.js';
 import { permitRoute, permitTarget, recordRefusal } from './access/permit.js';
 import { registerSession } from './access/session.js';
-import { registerConsole, sendPage, wantsPage } from './console-files.js';
+import { registerConsole } from './console-files.js';
+import { handleFaults } from './faults.js';
 import { openApiDocument } from './openapi.js';
-import { ProblemError, problem, problemFrom, sendProblem } from './problem.js';
+import { ProblemError } from './problem.js';
 import { bytesOf, readBody, readHeaders, readQuery } from './request.js';
 import type { Call, Route } from './route.js';
 import { apiPrefix, routes } from './routes/all.js';
@@ -80,24 +80,6 @@ function sendAnswer(reply: FastifyReply, { document, status = 200 }: Route, body
   return reply.header('content-security-policy', documentPolicy).type(`${document}; charset=utf-8`).send(body);
 }
 
-function handleFaults(server: FastifyInstance, { log }: Runtime): void {
-  const outage = new Outage(log, 'Answering requests');
-  server.setErrorHandler((error, _request, reply) => {
-    const body = problemFrom(error);
-    if (body.code === 'internal') log.error({ err: error }, 'A request hit a fault in Belfry');
-    if (body.code === 'unavailable' && !(error instanceof ProblemError)) outage.failed(error);
-    return sendProblem(reply, body);
-  });
-  server.addHook('onResponse', async ({ url }, { statusCode }) => {
-    if (statusCode < 300 && url.startsWith('/api/')) outage.recovered();
-  });
-  server.setNotFoundHandler((request, reply) =>
-    wantsPage(request)
-      ? sendPage(request, reply)
-      : sendProblem(reply, problem('not-found', `There is no such ${request.method} route; /openapi.json lists them`)),
-  );
-}
-
 /** Answers a function that makes the path of a link which signs in once. */
 export async function registerApi(
   server: FastifyInstance,
@@ -117,7 +99,7 @@ export async function registerApi(
   // Belfry reads JSON itself, whatever the declared type, to keep every digit of long numbers.
   server.removeAllContentTypeParsers();
   server.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, bytes, done) => done(null, bytes));
-  handleFaults(server, runtime);
+  handleFaults(server, runtime.log);
   server.get('/openapi.json', async () => openApiDocument());
   registerUnsubscribe(server, runtime.store);
   registerXxlJobAdmin(server, runtime, options.isReady);

@@ -71,13 +71,17 @@ export class Api {
       ...(body !== undefined && { 'content-type': type }),
     };
     const payload = body === undefined || body instanceof Uint8Array ? body : stringifyJson(body);
+    let response: Response | undefined;
     try {
       // A followed redirect would turn a POST into a GET.
-      const response = await fetch(address, { method, headers, body: payload, signal, redirect: 'manual' });
+      response = await fetch(address, { method, headers, body: payload, signal, redirect: 'manual' });
       return { status: response.status, text: await response.text() };
     } catch (error) {
       const reason = signal.aborted ? 'no answer in time' : messageOf((error as Error).cause ?? error);
-      throw new DeliveryError('unavailable', `Cannot reach Belfry at ${this.url}: ${reason}`);
+      const what = response
+        ? `The answer of ${this.url} broke off, so try again`
+        : `Cannot reach Belfry at ${this.url}`;
+      throw new DeliveryError('unavailable', `${what}: ${reason}`);
     }
   }
 
