@@ -43,6 +43,9 @@ function next(cron: string, { json, after, count, file, ...fields }: NextOptions
   const preview = previewSchedule(request, { now: Date.now(), timezone, calendar });
   print({ json }, preview, () => scheduleInWords(preview.description, preview.next, canonicalZone(timezone ?? 'UTC')));
   printWarnings(preview.warnings);
+  if (calendar && !file && preview.warnings.some((warning) => warning.includes(calendar.name))) {
+    printWarnings(['Dates that were applied to a server do not count here; name their file with --file.']);
+  }
 }
 
 export function registerNext(program: Command): void {

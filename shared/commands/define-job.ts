@@ -12,6 +12,7 @@ import { noSuchCalendar } from '../jobs/resolve-trigger.js';
 import { lanes } from '../runs/lanes.js';
 import type { Ledger } from '../runs/ledger.js';
 import { holderName } from '../runs/overlap.js';
+import { dropStalePostponements } from '../runs/postponed.js';
 import type { GroupName } from '../runs/run-row.js';
 import { settle } from '../runs/settle.js';
 import { closeDueSlots } from '../runs/slots.js';
@@ -40,6 +41,11 @@ function store(job: JobRow, { resolved }: Definition, now: number): void {
   job.updatedAt = now;
 }
 
+/** What the slots of an interval are counted from. */
+function rhythmOf({ every, fixedDelay, startAt, initialDelay }: Trigger = {}): object {
+  return { every, fixedDelay, startAt, initialDelay };
+}
+
 async function arm(
   ledger: Ledger,
   job: JobRow,
@@ -48,7 +54,7 @@ async function arm(
   sentAt: number,
 ): Promise<void> {
   const { trigger, misfireAfter } = settingsOf(job);
-  job.anchorAt = anchorOf(trigger, ledger.now);
+  if (differ(rhythmOf(before), rhythmOf(trigger))) job.anchorAt = anchorOf(trigger, ledger.now);
   if (!trigger?.fixedDelay) job.openSlot = null;
   // A one-off time that passed while the command was on its way still counts.
   const from = trigger?.at ? Math.min(sentAt, ledger.now) - toMillis(misfireAfter) : ledger.now;
@@ -75,7 +81,8 @@ async function create(ledger: Ledger, definition: Definition, { actor, sentAt }:
     nextFireAt: null,
     lastFiredAt: null,
     openSlot: null,
-    postponedSlot: null,
+    // That slot's run was cancelled with the job, and cannot be made again.
+    postponedSlot: deleted?.postponedSlot ?? null,
     postponedTo: null,
     hasWaiters: false,
     failures: 0,
@@ -110,10 +117,11 @@ async function update(ledger: Ledger, job: JobRow, definition: Definition, sentA
   const before = settingsOf(job);
   const after = withDefaults(definition.resolved);
   const isRearmed = differ(before.trigger, after.trigger);
-  if (isRearmed) await closeDueSlots(ledger, job);
+  if (isRearmed) await closeDueSlots(ledger, job, { cutsJitterShort: true });
   await settle(ledger);
   store(job, definition, ledger.now);
   if (isRearmed) await arm(ledger, job, definition, before.trigger, sentAt);
+  if (isRearmed) await dropStalePostponements(ledger, job);
   if (isRearmed && before.trigger?.event?.cancelOn) await unpark(ledger, lanes.gate(job.job), ['scheduled']);
   if (after.overlap === 'allow') job.holder = null;
   else if (before.overlap === 'allow') job.holder = await firstHolder(ledger, job);

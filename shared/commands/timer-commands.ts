@@ -18,7 +18,10 @@ export const timer: CommandHandler<'timer'> = async ({ job: key, data }, { ledge
   const [first] = group;
   if (!first) return runResult(ledger.create(job, 'timer', data.key, setting)[0], true);
   const gone = group.find(({ state }) => state !== 'scheduled');
-  if (gone) return runResult(first, false, `The timer is already ${gone.state}, so setting it again changes nothing.`);
+  if (gone) {
+    const what = gone.shards > 1 ? `Shard ${gone.shard} of the timer` : 'The timer';
+    return runResult(first, false, `${what} is already ${gone.state}, so setting it again changes nothing.`);
+  }
   // Timers leave no command record, so this is what stops a replayed topic from moving one back.
   if (order.origin && sentAt < (first.setAt ?? 0)) {
     return runResult(first, false, 'A command that was sent later has already set this timer.');

@@ -35,7 +35,7 @@ export class JobPresenter {
       state: job.state === 'deleted' ? 'stopped' : job.state,
       version: job.version,
       description: describeTrigger(settings.trigger, language),
-      nextFireAt: toIsoOrNull(this.nextFireAt(job)),
+      nextFireAt: toIsoOrNull(await this.nextFireAt(job)),
       lastFiredAt: toIsoOrNull(job.lastFiredAt),
       createdAt: toIso(job.createdAt),
       updatedAt: toIso(job.updatedAt),
@@ -53,7 +53,7 @@ export class JobPresenter {
       job.state === 'suspended' && job.stateNote,
       missingWorker(this.workers, settings),
       await this.emptyPool(settings),
-      this.neverFires(job) && triggerWarnings.neverFires,
+      (await this.neverFires(job)) && triggerWarnings.neverFires,
       calendarWarning(trigger, await this.calendars.find(trigger.calendar), ahead),
       trigger.event && !trigger.event.key && triggerWarnings.noEventKey,
       ...(await this.missingJobs(trigger.after?.jobs ?? [])).map(
@@ -77,14 +77,19 @@ export class JobPresenter {
       : `${whyNoMember(pool, members, settings.handler)}.`;
   }
 
-  private nextFireAt({ state, nextFireAt, postponedTo }: JobRow): number | null {
+  private async nextFireAt({ job, state, nextFireAt, postponedSlot, postponedTo }: JobRow): Promise<number | null> {
     if (state !== 'active' || postponedTo === null || postponedTo <= this.now) return nextFireAt;
-    return Math.min(postponedTo, nextFireAt ?? postponedTo);
+    const shards = await this.database.rows<{ state: string }>(
+      sql`SELECT state FROM belfry_runs WHERE run_key = ${toIso(Number(postponedSlot))} AND job = ${job} AND source = 'slot'`,
+    );
+    // With none, it is postponed by this very transaction.
+    const wasCancelled = shards.length > 0 && shards.every((shard) => shard.state !== 'scheduled');
+    return wasCancelled ? nextFireAt : Math.min(postponedTo, nextFireAt ?? postponedTo);
   }
 
   /** A schedule that has run its course is no fault; one that gave nothing since it was set is. */
-  private neverFires(job: JobRow): boolean {
-    const idle = job.state === 'active' && this.nextFireAt(job) === null && job.openSlot === null;
+  private async neverFires(job: JobRow): Promise<boolean> {
+    const idle = job.state === 'active' && (await this.nextFireAt(job)) === null && job.openSlot === null;
     return idle && isClock(settingsOf(job).trigger) && (job.lastFiredAt ?? 0) < job.updatedAt;
   }
 

@@ -39,7 +39,9 @@ export function onOverlap(
   // Slots that are caught up, and retries, are older than what they would replace.
   const isNewest = run.attempt === 0 && (run.source !== 'slot' || run.droppable);
   const isOvertaken = holders.some((holder) => holder.attempt === 0 && (holder.dueAt ?? 0) > (run.dueAt ?? 0));
-  return settings.overlap === 'replace' && isNewest && !isOvertaken ? 'replace' : 'wait';
+  // A step that was skipped has had no attempt when it is retried or revived. Its planned time is its parent's.
+  const isOlderStep = run.source === 'after' && holders.some((holder) => holder.scheduledFor > run.scheduledFor);
+  return settings.overlap === 'replace' && isNewest && !isOvertaken && !isOlderStep ? 'replace' : 'wait';
 }
 
 /** Whether a slot that waited for `holders` would have met them even had they been on time, or has gone stale. */

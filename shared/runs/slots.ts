@@ -26,8 +26,9 @@ export function slotName(job: JobRow, slot: number): GroupName {
   return { job: job.job, source: 'slot', runKey: toIso(slot) };
 }
 
+/** The jobs that follow a clock inherit such a key. */
 export function isMissedStretch({ source, runKey }: GroupName): boolean {
-  return source === 'slot' && runKey.includes('/');
+  return (source === 'slot' || source === 'after') && /^[\d:.T-]{23}Z\/[\d:.T-]{23}Z$/.test(runKey);
 }
 
 /** Passes the slots from `first` up to `limit`, but for the last of them if `spareLast`. */
@@ -129,12 +130,26 @@ export async function fireSlots(ledger: Ledger, jobs: JobRow[]): Promise<void> {
   await record(ledger, firings);
 }
 
+/** Passes the slots that have come, and that only their jitter holds back. */
+function passJittered(job: JobRow, schedule: Schedule | undefined, now: number): Firing[] {
+  const firings: Firing[] = [];
+  for (let slot = job.nextSlot; slot !== null && firings.length < slotsPerJob; slot = job.nextSlot) {
+    if (slot > now || slot <= now - jitterOf(job)) break;
+    firings.push({ ...slotName(job, slot), slot, droppable: true });
+    passSlot(job, slot, schedule);
+    job.lastFiredAt = now;
+  }
+  return firings;
+}
+
 /** Accounts for every slot up to now, before a change that replans the job would lose sight of them. */
-export async function closeDueSlots(ledger: Ledger, job: JobRow): Promise<void> {
+export async function closeDueSlots(ledger: Ledger, job: JobRow, { cutsJitterShort = false } = {}): Promise<void> {
   if (job.nextSlot === null || job.nextSlot > ledger.now) return;
   await fireSlots(ledger, [job]);
   if (job.nextSlot === null || job.nextSlot > ledger.now) return;
   const schedule = fixedScheduleOf(job, await ledger.jobs.calendarOf(job));
+  if (cutsJitterShort) await record(ledger, passJittered(job, schedule, ledger.now));
+  if (job.nextSlot === null || job.nextSlot > ledger.now) return;
   const stretch = { first: job.nextSlot, limit: ledger.now, spareLast: false };
   await record(ledger, miss(job, schedule, stretch, 'the job was changed or stopped before they fired'));
 }

@@ -37,12 +37,14 @@ async function aboutKey(store: Store, job: JobRow, key: string): Promise<Explana
   const sentences = [`No run has the key "${key}". Keys are case-sensitive.`];
   if (after) {
     const parentRuns = (await readParentRuns(store, after.jobs, [key])).get(key) ?? [];
-    const { pending } = judgeJoin(after, parentRuns);
+    const { pending, unmet } = judgeJoin(after, parentRuns);
     for (const parent of pending) {
       const state = parentRuns.some((run) => run.job === parent) ? 'has not ended for' : 'has no run with';
       sentences.push(`It is waiting for its parent ${parent}, which ${state} that key.`);
     }
-    if (pending.length === 0) sentences.push('Its parents ended for that key before it followed them.');
+    for (const { job: parent, state } of unmet.slice(0, 1))
+      sentences.push(`Its parent ${parent} is ${state} for that key.`);
+    if (pending.length + unmet.length === 0) sentences.push('Its parents ended for that key before it followed them.');
   }
   if (event) {
     sentences.push(`No message on ${event.topic} has matched with that key since the job joined the topic.`);
@@ -59,12 +61,23 @@ function slotMeant(job: JobRow, at: number): number {
   return slot && slot < at + 1000 ? slot : at;
 }
 
+/** A slot's key is its time, and the steps that follow a slot inherit the key. */
+async function aboutStep(store: Store, job: JobRow, parents: string[], at: number): Promise<Explanation> {
+  const within = { from: toIso(at), to: toIso(at % 1000 === 0 ? at + 999 : at) };
+  for (const each of [job.job, ...parents]) {
+    const { items } = await listRuns(store, { ...within, job: each }, { limit: mostRuns });
+    const slot = items.findLast(({ key, scheduledFor }) => key === scheduledFor);
+    if (slot) return aboutKey(store, job, slot.key);
+  }
+  const stretch = await findMissedStretch(store, job.job, at);
+  return stretch ? telling([stretch]) : aboutKey(store, job, toIso(at));
+}
+
 async function aboutTime(runtime: Runtime, job: JobRow, asked: number): Promise<Explanation> {
   const { store } = runtime;
   const at = slotMeant(job, asked);
   const { trigger } = settingsOf(job);
-  // A slot's key is its time, and the steps that follow a slot inherit the key.
-  if (trigger?.after) return aboutKey(store, job, toIso(at));
+  if (trigger?.after) return aboutStep(store, job, trigger.after.jobs, at);
   const hasSlots = isClock(trigger) && !trigger?.fixedDelay;
   const runs = await runsOf(
     store,

@@ -20,8 +20,10 @@ function whyNoSlot(job: JobRow, calendar: Calendar | undefined, at: number): str
 }
 
 async function whoHadStoppedIt(store: Store, job: string, at: number): Promise<string | undefined> {
-  const { items } = await listAudit(store, { job, types: ['stop', 'start'], until: at }, { limit: 100 });
-  const last = items.find(({ result }) => (result as { changed?: boolean } | null)?.changed);
+  const { items } = await listAudit(store, { job, types: ['stop', 'start', 'delete'], until: at }, { limit: 100 });
+  const last = items.find(({ type, ok, result }) =>
+    type === 'delete' ? ok : (result as { changed?: boolean } | null)?.changed,
+  );
   if (last?.type !== 'stop') return undefined;
   const reason = (last.data as { reason?: string } | null)?.reason;
   return `The job had been stopped by ${last.actor} at ${last.at}${reason ? `: ${reason}` : ''}.`;
