@@ -12,7 +12,7 @@ import { noSuchCalendar } from '../jobs/resolve-trigger.js';
 import { lanes } from '../runs/lanes.js';
 import type { Ledger } from '../runs/ledger.js';
 import { holderName } from '../runs/overlap.js';
-import { dropStalePostponements } from '../runs/postponed.js';
+import { reviewPostponements } from '../runs/postponed.js';
 import type { GroupName } from '../runs/run-row.js';
 import { settle } from '../runs/settle.js';
 import { closeDueSlots } from '../runs/slots.js';
@@ -121,7 +121,7 @@ async function update(ledger: Ledger, job: JobRow, definition: Definition, sentA
   await settle(ledger);
   store(job, definition, ledger.now);
   if (isRearmed) await arm(ledger, job, definition, before.trigger, sentAt);
-  if (isRearmed) await dropStalePostponements(ledger, job);
+  if (isRearmed) await reviewPostponements(ledger, job);
   if (isRearmed && before.trigger?.event?.cancelOn) await unpark(ledger, lanes.gate(job.job), ['scheduled']);
   if (after.overlap === 'allow') job.holder = null;
   else if (before.overlap === 'allow') job.holder = await firstHolder(ledger, job);

@@ -40,7 +40,9 @@ export function onOverlap(
   const isNewest = run.attempt === 0 && (run.source !== 'slot' || run.droppable);
   const isOvertaken = holders.some((holder) => holder.attempt === 0 && (holder.dueAt ?? 0) > (run.dueAt ?? 0));
   // A step that was skipped has had no attempt when it is retried or revived. Its planned time is its parent's.
-  const isOlderStep = run.source === 'after' && holders.some((holder) => holder.scheduledFor > run.scheduledFor);
+  const isOlderStep =
+    run.source === 'after' &&
+    holders.some(({ source, scheduledFor }) => source === 'after' && scheduledFor > run.scheduledFor);
   return settings.overlap === 'replace' && isNewest && !isOvertaken && !isOlderStep ? 'replace' : 'wait';
 }
 

@@ -22,6 +22,34 @@ describe('a postponed slot', () => {
     expect(await rig.work()).toEqual(ran);
   });
 
+  it('comes back, still postponed, when the change is undone', async () => {
+    const rig = await Rig.open();
+    await rig.add('a', { trigger: hourly });
+    await rig.add('child', { trigger: { after: { jobs: ['a'] } } });
+    await rig.send('postpone', 'a', { by: '30m' });
+    await rig.add('a');
+    expect((await rig.add('a', { trigger: hourly })).nextFireAt).toBe(at('01:30'));
+    await rig.pass('1h30m');
+    expect(await rig.work()).toEqual([at('01:00'), at('01:00')]);
+  });
+
+  it.each([
+    [{ jitter: '1s' }, 1],
+    [{ endAt: at('00:30') }, 0],
+    [{ startAt: at('09:00') }, 0],
+  ])('of a fixedDelay that is then given %j runs %i times', async (more, times) => {
+    const rig = await Rig.open();
+    await rig.add('a', { trigger: { fixedDelay: '1h' } });
+    await rig.fire();
+    await rig.work();
+    await rig.send('postpone', 'a', { by: '10m' });
+    await rig.add('a', { trigger: { fixedDelay: '1h', ...more } });
+    await rig.pass('2h');
+    expect(await rig.work()).toHaveLength(times);
+    await rig.pass('7h');
+    expect(await rig.work()).toHaveLength('endAt' in more ? 0 : 1);
+  });
+
   it('is kept through a change of trigger once its planned time has passed', async () => {
     const rig = await Rig.open();
     await rig.add('a', { trigger: hourly });
@@ -92,6 +120,19 @@ describe('a child', () => {
     const running = await rig.claim();
     await rig.send('retry-run', undefined, { runId: (await rig.runs('child', { key: 'old' }))[0]?.id });
     expect([await rig.finish(running), await rig.work()]).toEqual([[true], ['old']]);
+  });
+
+  it('replaces a run by hand that began after its parent', async () => {
+    const rig = await Rig.open();
+    await rig.add('parent');
+    await rig.add('child', { trigger, overlap: 'replace' });
+    await rig.send('run', 'parent');
+    const parent = await rig.claim();
+    await rig.pass('1s');
+    await rig.send('run', 'child');
+    const byHand = await rig.claim();
+    await rig.finish(parent);
+    expect(await rig.finish(byHand)).toEqual([false]);
   });
 
   it("explains its parent's missed slots, and does not run them as one", async () => {
