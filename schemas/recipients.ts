@@ -20,7 +20,7 @@ export function readMailbox(text: string): Mailbox | undefined {
     .trim()
     .toLowerCase()
     .replace(/^mailto:/, '');
-  const followsAnother = /^[^"]*\S@\S[^"]*[,;]/.test(name);
+  const followsAnother = /^[^"]*\S@[\w-]+\.\w/.test(name) && name.trim().toLowerCase() !== address;
   const isValid = address.length <= longestAddress && addressShape.test(address) && !followsAnother;
   return isValid ? { name: name.trim().replace(/^"(.*)"$/, '$1'), address } : undefined;
 }

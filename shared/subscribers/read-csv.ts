@@ -32,7 +32,7 @@ function rowsOf(text: string, delimiter: string): Row[] {
   let lastLine = 0;
   const keep = (cells: string[], { lines }: { lines: number }): null => {
     // A stray quote is taken as text, and so is all that it swallowed up to the next.
-    if (cells.some((cell) => /^"[^\n]*\n/.test(cell) && cell.includes('@'))) throw new Error(unclosedQuote);
+    if (cells.some((cell) => /^"[^"\n]*\n/.test(cell) && cell.includes('@'))) throw new Error(unclosedQuote);
     if (cells.some((cell) => cell.trim())) rows.push({ line: lastLine + 1, cells });
     lastLine = lines;
     return null;
@@ -82,11 +82,13 @@ function separatorOf(text: string): string {
 /** The last heading above the first address, or, since a title may hold an address too, the first that has one under it. */
 function headerOf(top: Row[]): Row | undefined {
   const hasPerson = ({ cells }: Row): boolean => cells.some(personIn);
+  const headsPeople = (column: number, index: number): boolean =>
+    column >= 0 && top.slice(index + 1).some(({ cells }) => personIn(cells[column]));
   const firstPerson = top.findIndex(hasPerson);
   const above = firstPerson < 0 ? top : top.slice(0, firstPerson);
   return (
     above.findLast((row) => columnHeaded(emailHeading, row) >= 0) ??
-    top.find((row, index) => !hasPerson(row) && personIn(top[index + 1]?.cells[columnHeaded(emailHeading, row)]))
+    top.find((row, index) => !hasPerson(row) && headsPeople(columnHeaded(emailHeading, row), index))
   );
 }
 

@@ -51,6 +51,7 @@ describe('a list of subscribers', () => {
     'sep=;\nemail;name\rana@example.com;Lee, Ana\rbo@example.com;李波',
     'Readers of 2027\n\n姓名\t邮箱\nLee, Ana\tmailto:ana@example.com\n李波\tbo＠example.com\u200b',
     'Exported by it@example.com,,\nname,backup,email\n"Lee, Ana",a@example.org,ana@example.com\n李波,,bo@example.com',
+    'email,name,note\nana@example.com,"Lee, Ana","""VIP"" reader\nalso ana@example.org"\nbo@example.com,李波',
     'Kontakt,Name\nana@example.com,"Lee, Ana"\nbo@example.com,李波',
     '"Lee, Ana <ana@example.com>"\n李波 <bo@example.com>',
   ])('is read from %j', (text) => {
@@ -78,11 +79,19 @@ describe('a list of subscribers', () => {
     });
   });
 
-  it('takes no address for the name of another', () => {
-    const text = 'email\n"ana@example.com; Bo <bo@example.com>"\n"cy@example.com <cy@example.com>"';
+  it.each(['; ', '，', ' / ', ' '])('takes no address before %j for the name of another', (gap) => {
+    const text = `email\n"ana@example.com${gap}Bo <bo@example.com>"\n"cy@example.com <cy@example.com>"\n"Di@Acme, Inc <di@example.com>"`;
     expect(readSubscriberCsv(Buffer.from(text))).toMatchObject({
-      people: [{ address: 'cy@example.com' }],
+      people: [{ address: 'cy@example.com' }, { address: 'di@example.com' }],
       rejected: [{ line: 2 }],
+    });
+  });
+
+  it('finds its header above a first row that has no address', () => {
+    const text = 'Owner,boss@example.com\nname,email\nAna,\n李波,bo@example.com';
+    expect(readSubscriberCsv(Buffer.from(text))).toMatchObject({
+      people: [people[1]],
+      rejected: [{ line: 1 }, { line: 3 }],
     });
   });
 

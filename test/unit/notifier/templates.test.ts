@@ -31,6 +31,9 @@ describe('a template', () => {
     ['America/New_York', '2027/1/5 10:00:00', '05 10:00 -0500'],
     ['America/New_York', '2027-03-14T04:00', '14 04:00 -0400'],
     ['America/New_York', '2027-01-05T00:00:00Z', '04 19:00 -0500'],
+    ['America/New_York', '1969-07-20', '20 00:00 -0400'],
+    ['America/New_York', '2027-01-05 0:30', '05 00:30 -0500'],
+    ['America/New_York', '2027-01', '01 00:00 -0500'],
     ['America/Santiago', '2027-09-05', '05 01:00 -0300'],
     ['Asia/Shanghai', '2027-01-05 23:00', '05 23:00 +0800'],
   ])('in %s reads %s as %s', (timezone, input, shown) => {
