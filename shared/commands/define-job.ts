@@ -120,9 +120,11 @@ async function update(ledger: Ledger, job: JobRow, definition: Definition, sentA
   if (isRearmed) await closeDueSlots(ledger, job, { cutsJitterShort: true });
   await settle(ledger);
   store(job, definition, ledger.now);
-  if (isRearmed) await arm(ledger, job, definition, before.trigger, sentAt);
-  if (isRearmed) await reviewPostponements(ledger, job);
-  if (isRearmed && before.trigger?.event?.cancelOn) await unpark(ledger, lanes.gate(job.job), ['scheduled']);
+  if (isRearmed) {
+    await arm(ledger, job, definition, before.trigger, sentAt);
+    await reviewPostponements(ledger, job);
+    if (before.trigger?.event?.cancelOn) await unpark(ledger, lanes.gate(job.job), ['scheduled']);
+  }
   if (after.overlap === 'allow') job.holder = null;
   else if (before.overlap === 'allow') job.holder = await firstHolder(ledger, job);
   if (differ(routeOf(before), routeOf(after))) {

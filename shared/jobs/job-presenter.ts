@@ -89,8 +89,9 @@ export class JobPresenter {
 
   /** A schedule that has run its course is no fault; one that gave nothing since it was set is. */
   private async neverFires(job: JobRow): Promise<boolean> {
-    const idle = job.state === 'active' && (await this.nextFireAt(job)) === null && job.openSlot === null;
-    return idle && isClock(settingsOf(job).trigger) && (job.lastFiredAt ?? 0) < job.updatedAt;
+    const idle = job.state === 'active' && job.nextFireAt === null && job.openSlot === null;
+    const gaveNothing = isClock(settingsOf(job).trigger) && (job.lastFiredAt ?? 0) < job.updatedAt;
+    return idle && gaveNothing && (await this.nextFireAt(job)) === null;
   }
 
   private async missingChannels(names: string[]): Promise<string[]> {

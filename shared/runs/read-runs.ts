@@ -85,7 +85,8 @@ export async function findMissedStretch(database: Database, job: string, time: n
   const [run] = await runsTable.select(
     database,
     sql`WHERE job = ${job} AND state = 'skipped' AND source IN ('slot', 'after') AND scheduled_for <= ${time}
-        AND run_key LIKE '%Z/%Z'        AND SUBSTR(run_key, ${toIso(time).length + 2}) >= ${toIso(time)} ORDER BY id DESC LIMIT 1`,
+        AND run_key LIKE '%Z/%Z' AND SUBSTR(run_key, ${toIso(time).length + 2}) >= ${toIso(time)}
+        ORDER BY id DESC LIMIT 1`,
   );
   return run && presentRun(run);
 }

@@ -36,19 +36,18 @@ function settle(id: string): Action {
   };
 }
 
+function effectOfRetry(state: Run['state']): string {
+  if (state === 'unconfirmed') return t('The last attempt may have done the work, so this may do it twice.');
+  if (state === 'retrying') return t('Its next attempt is made now.');
+  return t('It is tried again now, with all its retries afresh.');
+}
+
 function retry({ id, state }: Run): Action {
-  const isUnconfirmed = state === 'unconfirmed';
   return {
     label: t('Retry'),
     question: t('Retry run {id}?', { id }),
-    effect: t(
-      isUnconfirmed
-        ? 'The last attempt may have done the work, so this may do it twice.'
-        : state === 'retrying'
-          ? 'Its next attempt is made now.'
-          : 'It is tried again now, with all its retries afresh.',
-    ),
-    tone: isUnconfirmed ? undefined : 'main',
+    effect: effectOfRetry(state),
+    tone: state === 'unconfirmed' ? undefined : 'main',
     perform: () => api('POST', `/runs/${id}/retry`).then(() => t('Run {id} is queued again.', { id })),
   };
 }
