@@ -9,9 +9,12 @@ COPY schemas schemas
 COPY services services
 COPY shared shared
 RUN npm run build && npm ci --omit=dev --ignore-scripts && npm rebuild better-sqlite3
+# npm passes over an optional dependency that fails to build.
+RUN node -e "require('better-sqlite3')(':memory:')"
 RUN mkdir bin data && chmod +x dist/cli/main.js && ln -s ../dist/cli/main.js bin/belfry
 
 FROM node:24.16.0-bookworm-slim
+RUN apt-get update && apt-get install -y --no-install-recommends tini && rm -rf /var/lib/apt/lists/*
 ENV NODE_ENV=production PATH=/app/bin:$PATH BELFRY_DATA=/data
 WORKDIR /app
 COPY LICENSE package.json ./
@@ -22,6 +25,6 @@ COPY --from=build --chown=1000:1000 /app/data /data
 # A number, so that Kubernetes can tell that it is not root.
 USER 1000:1000
 EXPOSE 7070
-# No shell stands in between, so SIGTERM reaches Belfry.
-ENTRYPOINT ["belfry"]
+# tini passes SIGTERM on, and reaps the processes that a shell command leaves behind, which Node does not.
+ENTRYPOINT ["tini", "--", "belfry"]
 CMD ["start", "--host", "0.0.0.0"]

@@ -15,7 +15,6 @@ x-health: &health
 
 x-belfry: &belfry
   build: .
-  init: true
   restart: unless-stopped
   # Running handlers get 25 s, and their outcomes a few more.
   stop_grace_period: 40s

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { registerApply } from './commands/apply.js';
+import { registerCalendar } from './commands/calendar.js';
 import { registerChannel } from './commands/channel.js';
 import { registerDigest } from './commands/digest.js';
 import { registerDoctor } from './commands/doctor.js';
@@ -35,6 +36,7 @@ registerJob(program);
 registerRun(program);
 registerTimer(program);
 registerEvents(program);
+registerCalendar(program);
 registerChannel(program);
 registerPool(program);
 registerSubscribers(program);

@@ -17,6 +17,7 @@ configMapGenerator:
     literals:
       - BELFRY_LOG_LEVEL=info
       # - BELFRY_PUBLIC_URL=https://belfry.example.com
+      # - BELFRY_TRUSTED_PROXIES=10.0.8.0/24
       # - BELFRY_TIMEZONE=Asia/Shanghai
       # - BELFRY_ALERT_CHANNEL=ops
 

@@ -9,6 +9,12 @@ const weekday = z.preprocess(
 );
 const dates = z.array(date).max(limits.calendarDates).optional();
 
+export const calendarYear = z.preprocess(
+  (value) => (typeof value === 'string' && /^\d{4}$/.test(value.trim()) ? Number(value) : value),
+  z.int().min(1970).max(9998),
+);
+export const calendarYears = z.array(calendarYear).max(limits.calendarYears);
+
 const daysShape = {
   weekend: z
     .array(weekday)
@@ -17,6 +23,7 @@ const daysShape = {
     .meta({ description: 'The days off in every week.', default: ['sat', 'sun'] }),
   daysOff: dates.describe('Holidays.'),
   workdays: dates.describe('Weekend days that are worked.'),
+  years: calendarYears.optional().describe('The years for which daysOff and workdays are complete.'),
 };
 
 function refuseContradictions(days: { daysOff?: string[]; workdays?: string[] }, context: z.RefinementCtx): void {

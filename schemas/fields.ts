@@ -6,7 +6,7 @@ import { limits, truncate } from './limits.js';
 const mostIssuesReported = 20;
 
 // Java serialisers and empty YAML keys both write null for "not set".
-function withoutNulls(value: unknown): unknown {
+export function withoutNulls(value: unknown): unknown {
   if (!isRecord(value) || !Object.values(value).includes(null)) return value;
   return Object.fromEntries(Object.entries(value).filter(([, member]) => member !== null));
 }

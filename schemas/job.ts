@@ -9,6 +9,8 @@ import { retrySchema } from './retry.js';
 import { duration, time } from './time.js';
 import { isClock, triggerSchema } from './trigger.js';
 
+export const defaultStartWithin = '15m';
+
 const fixedDefaults = {
   params: {},
   queue: 'default',
@@ -20,7 +22,7 @@ const fixedDefaults = {
   misfireAfter: '1m',
   shards: 1,
   suspendAfter: 0,
-  startWithin: '15m',
+  startWithin: defaultStartWithin,
 } as const;
 
 const defaultQueues = new Map([
@@ -75,7 +77,7 @@ const definitionShape = {
     .boolean()
     .optional()
     .meta({ description: 'Create the job stopped. No effect on an update.', default: false }),
-  startWithin: setting('startWithin', duration('1s'), 'How long a run may stay queued before its owner is told.'),
+  startWithin: setting('startWithin', duration('1s'), 'How long its work may wait to start before its owner is told.'),
   owner: ownerSchema.optional().describe('Who is alerted. Without a channel, BELFRY_ALERT_CHANNEL.'),
 };
 

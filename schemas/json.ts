@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
 import { messageOf, refusal } from './errors.js';
 import { ExactDecimal, exactNumber } from './exact-number.js';
@@ -98,12 +99,21 @@ export function boundedJson(value: unknown, maxBytes: number): string {
   return text;
 }
 
-export function decodeText(bytes: Uint8Array): string {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    throw refusal('invalid', '', 'is not valid UTF-8; save or send it as UTF-8');
+/** The numbers of the lines that are not valid UTF-8, counted from 1. */
+export function* linesNotUtf8(bytes: Uint8Array): Generator<number> {
+  // Latin-1 gives one character for each byte, and back.
+  const lines = Buffer.from(bytes)
+    .toString('latin1')
+    .split(/\r\n?|\n/);
+  for (const [index, line] of lines.entries()) {
+    if (/[\x80-\xff]/.test(line) && !isUtf8(Buffer.from(line, 'latin1'))) yield index + 1;
   }
+}
+
+export function decodeText(bytes: Uint8Array): string {
+  if (isUtf8(bytes)) return new TextDecoder().decode(bytes);
+  const [line] = linesNotUtf8(bytes);
+  throw refusal('invalid', '', `is not valid UTF-8 at line ${line}; save or send it as UTF-8`);
 }
 
 /** Reads JSON that came from outside, within the limits on size and depth. */

@@ -23,6 +23,15 @@ export const limits = {
   retries: 100,
   calendars: 300,
   calendarDates: 5000,
+  calendarYears: 200,
+  /** These are of a file of holidays. */
+  holidayEvents: 20_000,
+  holidayDates: 100_000,
+  /** Of one event. */
+  holidayDays: 366,
+  /** For following recurrence rules. */
+  holidayYearsAhead: 10,
+  holidaySeconds: 5,
   backfillSlots: 10_000,
   /** Slots times shards. */
   backfillRuns: 100_000,

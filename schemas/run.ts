@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { callerKey, choice, fields, jobKey, runId } from './fields.js';
+import { callerKey, choice, jobKey, runId } from './fields.js';
 import { time } from './time.js';
 
 const runSources = ['slot', 'timer', 'event', 'manual', 'after', 'spawn'] as const;
@@ -73,8 +73,7 @@ export const runFilterShape = {
   from: time.optional().describe('Planned at or after this time.'),
   to: time.optional().describe('Planned at or before this time.'),
 };
-export const runFilterSchema = fields(runFilterShape);
-export type RunFilter = z.infer<typeof runFilterSchema>;
+export type RunFilter = z.infer<z.ZodObject<typeof runFilterShape>>;
 
 export const explanationSchema = z.object({
   sentences: z.array(z.string()),

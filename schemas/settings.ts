@@ -24,10 +24,14 @@ export const environmentSchema = z.object({
   BELFRY_MYSQL_URL: url('mysql')
     .optional()
     .describe(
-      '`mysql://user:password@host:3306/database`. Add [an option for TLS, or for going without](operations.md#reaching-mysql).',
+      '`mysql://user:password@host:3306/database`. Add [an option for TLS, or for going without](mysql.md#tls).',
     ),
   BELFRY_KAFKA_BROKERS: brokers.optional().describe('`host:port` pairs, with commas between them.'),
-  BELFRY_REDIS_URL: url('redis', 'rediss').optional().describe('`redis://host:6379`, or `rediss://` for TLS.'),
+  BELFRY_REDIS_URL: z
+    .string()
+    .regex(/^rediss?(\+sentinel|\+cluster)?:\/\/./i, 'must be an address that starts with redis:// or rediss://')
+    .optional()
+    .describe('`redis://host:6379`, or `rediss://` for TLS. [Sentinel and Cluster](redis.md) have their own forms.'),
   BELFRY_DATA: z.string().default('.belfry').describe('The data folder of embedded mode.'),
   BELFRY_TOKEN: z
     .string()
@@ -62,17 +66,32 @@ export const environmentSchema = z.object({
     .default([])
     .describe('Hosts, addresses and ranges that jobs and channels may call. Left out, all.'),
   BELFRY_OUTBOUND_DENY: list.default([]).describe('Hosts, addresses and ranges that jobs and channels may not call.'),
+  BELFRY_OUTBOUND_PROXY: url('http', 'https')
+    .optional()
+    .describe(
+      'An HTTP [proxy](network.md) for the calls of jobs and channels, and for Kafka tokens. Left out, they go direct.',
+    ),
+  BELFRY_OUTBOUND_NO_PROXY: list.default([]).describe('Hosts, addresses and ranges that are called without it.'),
+  BELFRY_TRUSTED_PROXIES: list
+    .default([])
+    .describe('Addresses and ranges of the proxies in front of the API, whose `X-Forwarded-For` is believed.'),
   BELFRY_TOPIC_PREFIX: identifier(64).default('belfry').describe('Starts every topic, consumer group and Redis key.'),
   BELFRY_KAFKA_PARTITIONS: whole(1, 1000).default(6).describe('For the topics that Belfry creates.'),
   BELFRY_KAFKA_REPLICATION: whole(1, 9)
     .optional()
-    .describe("For the topics that Belfry creates. Left out, the broker's."),
+    .describe(
+      "For the topics that Belfry creates. Left out, the cluster's default, raised to 3 as far as there are brokers.",
+    ),
   BELFRY_KAFKA_TLS: z.stringbool().optional().describe('`true` for TLS. Any of the three files below implies it.'),
   BELFRY_KAFKA_CA_FILE: z.string().optional().describe("A PEM file of authorities to trust in place of the system's."),
   BELFRY_KAFKA_CERT_FILE: z.string().optional().describe('A PEM client certificate.'),
   BELFRY_KAFKA_KEY_FILE: z.string().optional().describe('Its PEM private key.'),
-  BELFRY_KAFKA_SASL: choice(['plain', 'scram-sha-256', 'scram-sha-512']).optional().describe('The SASL mechanism.'),
-  BELFRY_KAFKA_USERNAME: z.string().optional().describe('For SASL.'),
-  BELFRY_KAFKA_PASSWORD: z.string().optional().describe('For SASL.'),
+  BELFRY_KAFKA_SASL: choice(['plain', 'scram-sha-256', 'scram-sha-512', 'oauthbearer'])
+    .optional()
+    .describe('The SASL mechanism.'),
+  BELFRY_KAFKA_USERNAME: z.string().optional().describe('For SASL. With `oauthbearer`, the client id.'),
+  BELFRY_KAFKA_PASSWORD: z.string().optional().describe('For SASL. With `oauthbearer`, the client secret.'),
+  BELFRY_KAFKA_TOKEN_URL: url('http', 'https').optional().describe('With `oauthbearer`: the token endpoint.'),
+  BELFRY_KAFKA_SCOPE: z.string().optional().describe('With `oauthbearer`: the scope to ask for.'),
 });
 export type EnvironmentValues = z.infer<typeof environmentSchema>;

@@ -8,7 +8,7 @@ import { duration, toIsoOrNull, toMillis } from '../../schemas/time.js';
 import type { Contents } from '../../services/report-builder/feeds/document.js';
 import type { FeedItem } from '../../services/report-builder/feeds/item.js';
 import type { ListedFeed } from '../../services/report-builder/feeds/opml.js';
-import { createGuard } from '../../shared/outbound/guard.js';
+import { createDial } from '../../shared/outbound/dial.js';
 import { canonicalZone } from '../../shared/schedule/zone.js';
 import { readEnvironment } from '../../shared/settings/settings.js';
 import { checked } from '../arguments.js';
@@ -48,8 +48,10 @@ async function contentsOf(place: string, source: Source, timeout: number): Promi
   // Loaded here, so that the other verbs do not pay for the feed libraries.
   const { SourceReader } = await import('../../services/report-builder/feeds/source-reader.js');
   const { OutboundClient } = await import('../../shared/outbound/client.js');
-  const { BELFRY_OUTBOUND_ALLOW: allow, BELFRY_OUTBOUND_DENY: deny } = readEnvironment(process.env);
-  const client = new OutboundClient(createGuard({ allow, deny }));
+  const values = readEnvironment(process.env);
+  const { BELFRY_OUTBOUND_ALLOW: allow, BELFRY_OUTBOUND_DENY: deny } = values;
+  const { BELFRY_OUTBOUND_PROXY: proxy, BELFRY_OUTBOUND_NO_PROXY: noProxy } = values;
+  const client = new OutboundClient(createDial({ allow, deny, proxy, noProxy }));
   const reader = new SourceReader(client, { timeout, signal: new AbortController().signal });
   try {
     if (/^[a-z]+:\/\//i.test(place)) return await reader.read({ ...source, url: place });

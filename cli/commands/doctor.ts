@@ -28,14 +28,18 @@ function reach(subject: string, port: { ping(): Promise<void> }): Promise<Findin
 async function checkDatabase(store: Store): Promise<Finding[]> {
   const offset = await clockOffset(store);
   await checkSchema(store);
-  const reached: Finding = {
-    level: 'ok',
-    subject: 'MySQL',
-    message: 'This machine reaches it, and its schema is current',
-  };
-  if (Math.abs(offset) < clockOffsetLimits.warn) return [reached];
-  const level = Math.abs(offset) < clockOffsetLimits.refuse ? 'warn' : 'error';
-  return [reached, { level, subject: 'clock', message: describeClockOffset(offset) }];
+  const findings: Finding[] = [
+    { level: 'ok', subject: 'MySQL', message: 'This machine reaches it, and its schema is current' },
+  ];
+  if (!store.dialect.hasConsecutiveIds()) {
+    const message = 'It does not promise consecutive ids, so rows are inserted one by one, which is slower';
+    findings.push({ level: 'warn', subject: 'MySQL', message });
+  }
+  if (Math.abs(offset) >= clockOffsetLimits.warn) {
+    const level = Math.abs(offset) < clockOffsetLimits.refuse ? 'warn' : 'error';
+    findings.push({ level, subject: 'clock', message: describeClockOffset(offset) });
+  }
+  return findings;
 }
 
 /** A server that cannot start has nothing to say, so a cluster's connections are tried from here as well. */

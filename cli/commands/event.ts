@@ -38,8 +38,8 @@ function deadLetterTable(letters: DeadLetter[]): string {
   });
 }
 
-async function list(options: CommonOptions & { limit: number }): Promise<void> {
-  const page = await connect(options).list<DeadLetter>('/dead-letters', {}, options.limit);
+async function list(options: CommonOptions & { limit: number; job?: string }): Promise<void> {
+  const page = await connect(options).list<DeadLetter>('/dead-letters', { job: options.job }, options.limit);
   printPage(options, page, 'dead letters', deadLetterTable);
 }
 
@@ -59,6 +59,7 @@ export function registerEvents(program: Command): void {
   verb(program, 'emit <topic> <json>', `hand in one event as if read from a topic: ${jsonHelp}`).action(emit);
   const deadLetter = program.command('dead-letter').description('look at messages that could not be used');
   verb(deadLetter, 'list', 'list dead letters, newest first; --json has their bytes')
+    .option('--job <job>', 'of this job')
     .option('--limit <count>', 'at most this many', positiveNumber, 20)
     .action(list);
   verb(deadLetter, 'replay <id>', 'read a dead letter again, once its cause is fixed').action(replay);

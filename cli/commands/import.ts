@@ -4,7 +4,7 @@ import { decodeText } from '../../schemas/json.js';
 import { canonicalZone } from '../../shared/schedule/zone.js';
 import { fileArgument } from '../arguments.js';
 import { type CronJobOptions, importCronJobs } from '../import/cronjob.js';
-import { type CrontabOptions, importCrontab } from '../import/crontab.js';
+import { type CrontabOptions, decodeCrontab, importCrontab } from '../import/crontab.js';
 import { Harvest } from '../import/harvest.js';
 import { importXxlJobs } from '../import/xxl-job.js';
 import { readXxlTables } from '../import/xxl-job-tables.js';
@@ -33,6 +33,7 @@ function finish(harvest: Harvest, options: OutputOptions, label: (place?: number
 }
 
 function fromFile(
+  decode: (bytes: Uint8Array) => string,
   read: (text: string, harvest: Harvest, options: ImportOptions) => void,
 ): (path: string, options: ImportOptions) => Promise<void> {
   return async (path, options) => {
@@ -41,7 +42,7 @@ function fromFile(
     const timezone = options.timezone && canonicalZone(options.timezone);
     const bytes = await fileArgument('source', path);
     try {
-      read(decodeText(bytes).replace(/\r\n?/g, '\n'), harvest, { ...options, timezone });
+      read(decode(bytes).replace(/\r\n?/g, '\n'), harvest, { ...options, timezone });
     } catch (error) {
       const [issue] = error instanceof Refusal ? error.issues : [];
       throw new Error(`${label(issue?.field)}: ${issue?.message ?? messageOf(error)}`);
@@ -68,11 +69,11 @@ export function registerImport(program: Command): void {
   source('crontab <file>', 'read a crontab, or - for standard input', 'cron.')
     .option('--system', 'its lines name a user, as in /etc/crontab and /etc/cron.d')
     .option('--timezone <zone>', "the machine's zone, for lines with no CRON_TZ (default: UTC)")
-    .action(fromFile(importCrontab));
+    .action(fromFile(decodeCrontab, importCrontab));
   source('cronjob <file>', 'read Kubernetes manifests, or - for standard input', 'k8s.')
     .option('--timezone <zone>', "the control plane's zone, for those with no timeZone (default: UTC)")
     .option('--context <name>', "run them in this context of BELFRY_KUBECONFIG (default: the runner's own cluster)")
-    .action(fromFile(importCronJobs));
+    .action(fromFile(decodeText, importCronJobs));
   source('xxl-job <mysql-url>', "read XXL-JOB's database. The password may be in MYSQL_PWD", 'xxl.')
     .requiredOption('--timezone <zone>', "the zone of the admin's JVM, which XXL-JOB does not store")
     .action(fromXxlJob);

@@ -2,7 +2,6 @@ import { type Command, Option } from 'commander';
 import type { JobResult } from '../../schemas/command.js';
 import type { Job } from '../../schemas/job.js';
 import { isRecord } from '../../schemas/json.js';
-import { toIso } from '../../schemas/time.js';
 import type { Preview } from '../../schemas/trigger.js';
 import { type CommonOptions, commaList, jsonArgument, jsonHelp, own, verb, wholeNumber } from '../arguments.js';
 import { scheduleInWords } from '../output/job.js';
@@ -50,10 +49,13 @@ async function definitionOf(options: AddOptions): Promise<unknown> {
 async function nextTimes(server: Server, { trigger, nextFireAt }: Job): Promise<string[]> {
   if (!nextFireAt) return [];
   if (!trigger?.cron && (!trigger?.every || trigger.jitter)) return [nextFireAt];
-  // A preview knows nothing of the stored job, and would count a fixed rate from now.
+  // A preview knows nothing of the stored job. It would count a fixed rate from now, and show no postponement.
   const anchored = { every: trigger.every, startAt: nextFireAt, endAt: trigger.endAt };
-  const request = trigger.every ? { trigger: anchored, after: toIso(Date.parse(nextFireAt) - 1) } : { trigger };
-  return (await server.post<Preview>('/schedules/preview', request).catch(() => ({ next: [nextFireAt] }))).next;
+  const request = { trigger: trigger.every ? anchored : trigger, after: nextFireAt, count: 4 };
+  const { next } = await server
+    .post<Preview>('/schedules/preview', trigger.jitter ? { trigger } : request)
+    .catch(() => ({ next: [] }));
+  return trigger.jitter && next.length > 0 ? next : [nextFireAt, ...next];
 }
 
 async function report(server: Server, job: JobResult, options: CommonOptions): Promise<void> {

@@ -8,7 +8,9 @@ import { withPorts } from '../ports.js';
 /** The usual advice, to use another folder, would migrate the wrong database. */
 function explainBusyFolder(error: unknown): never {
   if (!(error instanceof FolderInUseError)) throw error;
-  throw new Error('Belfry is running on this data folder, and migrated it as it started. To upgrade, restart it');
+  throw new Error(
+    'Belfry is running on this data folder, and migrated it as it started. To upgrade, restart it from the new version',
+  );
 }
 
 async function migrateStore(options: CommonOptions): Promise<void> {

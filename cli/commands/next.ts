@@ -3,7 +3,7 @@ import { refusal } from '../../schemas/errors.js';
 import { parse } from '../../schemas/fields.js';
 import { previewRequestSchema } from '../../schemas/trigger.js';
 import { previewSchedule } from '../../shared/jobs/preview.js';
-import { buildCalendar, builtInCalendars, type Calendar } from '../../shared/schedule/calendar.js';
+import { buildCalendar, builtInCalendars, type Calendar, calendarDaysOf } from '../../shared/schedule/calendar.js';
 import { canonicalZone } from '../../shared/schedule/zone.js';
 import { readEnvironment } from '../../shared/settings/settings.js';
 import { positiveNumber } from '../arguments.js';
@@ -21,12 +21,7 @@ interface NextOptions extends OutputOptions {
 function findCalendar(name: string, path: string | undefined): Calendar {
   const defined = (path && readBelfryFile(path, process.env).file.calendars) || [];
   const own = defined.find((calendar) => calendar.name === name);
-  const days = own && {
-    weekend: own.weekend ?? ['sat', 'sun'],
-    daysOff: own.daysOff ?? [],
-    workdays: own.workdays ?? [],
-  };
-  const calendar = buildCalendar(name, days);
+  const calendar = buildCalendar(name, own && calendarDaysOf(own));
   if (calendar) return calendar;
   const known = [...Object.keys(builtInCalendars), ...defined.map((other) => other.name)].join(', ');
   throw refusal(

@@ -51,16 +51,25 @@ async function cancel(id: string, options: CommonOptions): Promise<void> {
   print(options, await connect(options).command('cancel-run', undefined, { runId: id, ...own(options) }), runOutcome);
 }
 
-async function retry(id: string | undefined, options: FilterOptions): Promise<void> {
-  const filter = own(options);
-  // A bare `retry` would run again everything that ever failed.
-  if ((id === undefined) === (Object.keys(filter).length === 0)) {
-    throw new Error('Give either the id of a run, or filters such as --job and --from');
+async function retry(
+  id: string | undefined,
+  options: FilterOptions & { all?: boolean; dryRun?: boolean },
+): Promise<void> {
+  const request = own(options);
+  if (id !== undefined && options.dryRun)
+    throw new Error('--dry-run counts the runs that match filters; leave out the id');
+  const isBounded = Object.keys(request).some((name) => name !== 'state' && name !== 'dryRun');
+  if (id === undefined ? !isBounded : Object.keys(request).length > 0) {
+    throw new Error('Give either the id of a run, or filters such as --job and --from, or --all');
   }
   const server = connect(options);
   if (id !== undefined) return print(options, await server.command('retry-run', undefined, { runId: id }), runOutcome);
-  const result = await server.post<{ retried: number }>('/runs/retry', { ...filter, actor: server.actor });
-  print(options, result, ({ retried }) => `${count(retried, 'run')} will run again.`);
+  const result = await server.post<{ matched: number } | { retried: number }>('/runs/retry', {
+    ...request,
+    actor: server.actor,
+  });
+  const words = 'matched' in result ? `${count(result.matched, 'run')} would` : `${count(result.retried, 'run')} will`;
+  print(options, result, () => `${words} run again.`);
 }
 
 async function resolve(id: string, outcome: string, options: CommonOptions & { output?: string }): Promise<void> {
@@ -98,9 +107,10 @@ export function registerRun(program: Command): void {
   verb(run, 'cancel <id>', "cancel a run; a running handler's signal aborts")
     .option('--reason <text>', 'why, for the audit')
     .action(cancel);
-  withFilters(verb(run, 'retry [id]', 'retry one run, or all that match'), 'failed (the default) or skipped').action(
-    retry,
-  );
+  withFilters(verb(run, 'retry [id]', 'retry one run, or all that match'), 'failed (the default) or skipped')
+    .option('--all', 'with no filter: every such run')
+    .option('--dry-run', 'count them, and change nothing')
+    .action(retry);
   verb(run, 'resolve <id>', 'settle a run that is unconfirmed or awaits its result')
     .addArgument(new Argument('<outcome>', 'what became of it').choices(['succeeded', 'failed']))
     .option('--output <json>', jsonHelp)

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { refusal } from '../../schemas/errors.js';
-import { canonicalJson } from '../../schemas/json.js';
+import { canonicalJson, linesNotUtf8 } from '../../schemas/json.js';
 import { truncate } from '../../schemas/limits.js';
 import { type Entry, readEntry } from './crontab-entry.js';
 import { bare, type Harvest, slugOf } from './harvest.js';
@@ -97,6 +97,20 @@ class Crontab {
 /** Not a job that is switched off, a variable, or the heading of the columns. */
 function isProse(comment: string): boolean {
   return /\p{L}/u.test(comment) && !/^[\d*@]|^\w+=|\b(?:dom|mday|dow|wday)\b/.test(comment);
+}
+
+/** Cron reads bytes, so a comment may be in any encoding. One that is not UTF-8 is emptied, to name no job. */
+export function decodeCrontab(bytes: Uint8Array): string {
+  const lines = new TextDecoder().decode(bytes).split(/\r\n?|\n/);
+  for (const number of linesNotUtf8(bytes)) {
+    // Not left out like other lines: without a variable, the commands below it would do something else.
+    if (!lines[number - 1]?.trimStart().startsWith('#')) {
+      const fix = 'convert the file from its encoding, as with iconv -f GBK -t UTF-8';
+      throw refusal('invalid', String(number), `it is not valid UTF-8; ${fix}`);
+    }
+    lines[number - 1] = '#';
+  }
+  return lines.join('\n');
 }
 
 export function importCrontab(text: string, harvest: Harvest, options: CrontabOptions): void {

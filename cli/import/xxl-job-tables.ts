@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { messageOf } from '../../schemas/errors.js';
 import { parse } from '../../schemas/fields.js';
 import { limits } from '../../schemas/limits.js';
-import { verifyingHost } from '../../shared/store/mysql-address.js';
+import { readMysqlAddress } from '../../shared/store/mysql-address.js';
+import { mysqlFixes } from '../../shared/store/mysql-errors.js';
 
 const text = z
   .string()
@@ -47,19 +48,16 @@ const patience = 30_000;
 /** Reads one consistent state, in a transaction that cannot write. */
 export async function readXxlTables(address: string, password: string | undefined): Promise<XxlTables> {
   const uri = address.trim().replace(/^jdbc:/i, '');
-  const url = /^mysql:\/\//i.test(uri) && URL.canParse(uri) ? new URL(uri) : undefined;
-  if (!url?.username || url.pathname.length < 2) {
-    throw new Error('The source must be an address such as mysql://user:password@host:3306/xxl_job');
-  }
-  // A JDBC address comes with options that this driver would complain of.
-  for (const name of [...url.searchParams.keys()]) if (name !== 'ssl') url.searchParams.delete(name);
+  const options = /^mysql:\/\//i.test(uri) && URL.canParse(uri) ? readMysqlAddress(uri) : undefined;
+  if (!options?.user) throw new Error('The source must be an address such as mysql://user:password@host:3306/xxl_job');
   const { createConnection } = await import('mysql2/promise');
-  const connection = await createConnection({
-    uri: verifyingHost(url.href),
-    ...(!url.password && password && { password }),
-  }).catch((error: unknown) => {
-    throw new Error(`The database at ${url.host} cannot be reached (${messageOf(error)})`);
-  });
+  const connection = await createConnection({ ...options, password: options.password ?? password }).catch(
+    (error: unknown) => {
+      const fault = `The database at ${options.host}:${options.port} cannot be reached (${messageOf(error)})`;
+      const fix = mysqlFixes[(error as { code?: string }).code ?? ''];
+      throw new Error(fix ? `${fault}. ${fix}` : fault);
+    },
+  );
   const rows = async (sql: string): Promise<unknown> => (await connection.query({ sql, timeout: patience }))[0];
   const select = async <Row>(table: string, schema: z.ZodObject & z.ZodType<Row>): Promise<Row[]> =>
     parse(

@@ -1,32 +1,30 @@
-const formats = new Map<string | undefined, Intl.DateTimeFormat>();
+import { memoize } from '../../shared/cache/memoize.js';
+import { offsetsOf } from '../../shared/schedule/offsets.js';
+import { findZoneName } from '../../shared/schedule/zone-rules.js';
 
-function partsOf(time: string, timeZone: string | undefined): Partial<Record<Intl.DateTimeFormatPartTypes, string>> {
-  const format =
-    formats.get(timeZone) ??
-    new Intl.DateTimeFormat('en-US', {
-      timeZone,
-      weekday: 'short',
-      year: 'numeric',
-      month: '2-digit',
-      day: '2-digit',
-      hour: '2-digit',
-      minute: '2-digit',
-      second: '2-digit',
-      hourCycle: 'h23',
-      timeZoneName: 'longOffset',
-    });
-  formats.set(timeZone, format);
-  return Object.fromEntries(format.formatToParts(new Date(time)).map(({ type, value }) => [type, value]));
+const MINUTE = 60_000;
+
+/** By the value of `TZ`, since asking `Intl` is too slow for each row of a table. A rule such as `CST-8` has no name. */
+const machineZone = memoize(1, (_variable: string | undefined): { name: string | undefined } => ({
+  name: findZoneName(Intl.DateTimeFormat().resolvedOptions().timeZone ?? ''),
+}));
+
+function wallClock(time: string, timeZone = machineZone(process.env.TZ).name): { wall: Date; offset: string } {
+  const instant = new Date(time);
+  const ahead = timeZone ? offsetsOf(timeZone).at(instant.getTime()) : -instant.getTimezoneOffset() * MINUTE;
+  const clock = new Date(Math.abs(ahead)).toISOString().slice(11, ahead % MINUTE === 0 ? 16 : 19);
+  return { wall: new Date(instant.getTime() + ahead), offset: `${ahead < 0 ? '-' : '+'}${clock}` };
 }
 
 /** `2027-01-31 08:00:00+08:00`, which every option that takes a time accepts. Without a zone, in this machine's. */
 export function showTime(time: string | null, timeZone?: string): string | null {
   if (time === null) return null;
-  const { year, month, day, hour, minute, second, timeZoneName = '' } = partsOf(time, timeZone);
-  return `${year}-${month}-${day} ${hour}:${minute}:${second}${timeZoneName.replace('GMT', '') || '+00:00'}`;
+  const { wall, offset } = wallClock(time, timeZone);
+  return wall.toISOString().slice(0, -'.000Z'.length).replace('T', ' ') + offset;
 }
 
 /** A line for each time, with its day of the week. */
 export function showSlots(times: string[], timeZone?: string): string {
-  return times.map((time) => `${partsOf(time, timeZone).weekday} ${showTime(time, timeZone)}`).join('\n');
+  const weekdayAt = (time: string): string => wallClock(time, timeZone).wall.toUTCString().slice(0, 3);
+  return times.map((time) => `${weekdayAt(time)} ${showTime(time, timeZone)}`).join('\n');
 }

@@ -1,13 +1,15 @@
 import type { AddressInfo } from 'node:net';
 import Fastify, { type FastifyInstance } from 'fastify';
 import { limits } from '../../schemas/limits.js';
+import { trustProxies } from '../../services/api/access/client-address.js';
 import { refuseAddress } from '../../services/api/problem.js';
 import { defaultPort, type StartOptions } from './options.js';
 
-export function createServer(): FastifyInstance {
+export function createServer(trustedProxies: string[]): FastifyInstance {
   return Fastify({
     // A timer's key is a path parameter, and one character may take nine to escape.
     routerOptions: { maxParamLength: 9 * limits.keyLength },
+    trustProxy: trustProxies(trustedProxies),
     requestTimeout: 60_000,
     frameworkErrors: refuseAddress,
   });

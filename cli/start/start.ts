@@ -1,10 +1,10 @@
-import { once } from 'node:events';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Refusal, refusal } from '../../schemas/errors.js';
 import { rootAccess } from '../../shared/access/access.js';
 import { applyFile } from '../../shared/commands/apply-file.js';
+import { adoptTimeRules } from '../../shared/jobs/time-rules.js';
 import { createLogger } from '../../shared/logging/logger.js';
 import { Outage } from '../../shared/logging/outage.js';
 import { type Phase, registerProbes } from '../../shared/probes/probes.js';
@@ -12,6 +12,7 @@ import { openRuntime } from '../../shared/runtime/open-runtime.js';
 import { outlastOutage } from '../../shared/runtime/outlast-outage.js';
 import { prepareStore } from '../../shared/runtime/prepare-store.js';
 import type { Runtime, Service } from '../../shared/runtime/runtime.js';
+import { watchSchema } from '../../shared/runtime/watch-schema.js';
 import { canonicalZone } from '../../shared/schedule/zone.js';
 import { readSettings, type Settings } from '../../shared/settings/settings.js';
 import { type LoadedFile, readBelfryFile } from '../belfry-file.js';
@@ -61,7 +62,7 @@ async function serve(options: StartOptions, closers: (() => unknown)[]): Promise
   const runtime = await openRuntime(settings, log);
   closers.push(() => runtime.close());
   let phase: Phase = 'starting';
-  const server = createServer();
+  const server = createServer(settings.trustedProxies);
   closers.push(() => server.close());
   registerProbes(server, runtime, services, () => (shutdown.aborted ? 'stopping' : phase));
   let makeSignInPath: (() => string) | undefined;
@@ -80,6 +81,9 @@ async function serve(options: StartOptions, closers: (() => unknown)[]): Promise
   closers.push(() => Promise.all(running.map((service) => service.stop())));
   try {
     await prepareStore(runtime, 'migrate', shutdown);
+    // Only a scheduler, which goes on to correct what older ones plan beside it.
+    if (services.includes('scheduler'))
+      await outlastOutage(new Outage(log, 'Starting'), () => adoptTimeRules(runtime.store), shutdown);
     if (shutdown.aborted) return;
     for (const service of services) {
       if (service !== 'api' && service !== 'scheduler')
@@ -103,7 +107,11 @@ async function serve(options: StartOptions, closers: (() => unknown)[]): Promise
   // Not in a cluster, whose output is collected where many can read it.
   if (makeSignInPath && !settings.cluster)
     printLine(`Open the console with this link, which signs in once: ${url}${makeSignInPath()}`);
-  if (!shutdown.aborted) await once(shutdown, 'abort');
+  if (shutdown.aborted) return;
+  await new Promise((resolve, reject) => {
+    shutdown.addEventListener('abort', resolve);
+    running.push(watchSchema(runtime, reject));
+  });
 }
 
 /** Serves until it is signalled, then closes what it opened, last first. */

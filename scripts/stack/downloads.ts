@@ -20,6 +20,17 @@ export async function condaProgram(name: 'mysqld' | 'redis-server'): Promise<str
   return path;
 }
 
+/** The server of MySQL's newest series, for the tests that start servers of their own. */
+export async function newestMysqld(): Promise<string> {
+  const folder = join(cacheDir, 'mysql-9.6');
+  const path = join(folder, 'bin', 'mysqld');
+  if (!existsSync(path)) {
+    console.error(`Fetching MySQL 9 into ${folder}`);
+    await runProgram('micromamba', ['create', '-y', '-p', folder, '-c', 'conda-forge', 'mysql-server=9.6']);
+  }
+  return path;
+}
+
 /** The class path of the jars that a pom names. Its folder is named after the pom, so a new version is fetched afresh. */
 export async function mavenClassPath(name: string, pom: string): Promise<string> {
   const digest = createHash('sha256').update(await readFile(pom));

@@ -12,6 +12,11 @@ const { username, password } = account;
 // A broker that lives for minutes, on cores that it shares, would spend most of them in the optimising compiler.
 const javaOptions = ['-Xmx1g', '-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC'];
 
+/** What `java` needs before the name of one of Kafka's classes. Fetches the jars if they are missing. */
+export async function kafkaJavaArguments(): Promise<string[]> {
+  return [...javaOptions, '-cp', await mavenClassPath('kafka', join(import.meta.dirname, 'pom.xml'))];
+}
+
 /** Arguments of the storage tool, one a line. The container reads them from `format.args`. */
 function formatArguments({ configDir }: Placement): string {
   return `format
@@ -39,10 +44,14 @@ listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SECURE:S
 
 ssl.keystore.type=PEM
 ssl.keystore.location=${configDir}/keystore.pem
-sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512
+sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER
 listener.name.secure.plain.sasl.jaas.config=${modules}.plain.PlainLoginModule required user_${username}="${password}";
 listener.name.secure.scram-sha-256.sasl.jaas.config=${modules}.scram.ScramLoginModule required;
 listener.name.secure.scram-sha-512.sasl.jaas.config=${modules}.scram.ScramLoginModule required;
+# Takes unsigned tokens, and ends a session when its token expires.
+listener.name.secure.oauthbearer.sasl.jaas.config=${modules}.oauthbearer.OAuthBearerLoginModule required \\
+  unsecuredLoginStringClaim_sub="broker" unsecuredValidatorRequiredScope="kafka";
+listener.name.secure.oauthbearer.connections.max.reauth.ms=3600000
 
 offsets.topic.replication.factor=1
 offsets.topic.num.partitions=1
@@ -58,6 +67,7 @@ group.min.session.timeout.ms=1000
 log.index.size.max.bytes=65536
 log.segment.delete.delay.ms=1000
 log.cleaner.dedupe.buffer.size=16777216
+log.cleaner.backoff.ms=1000
 `;
 }
 
@@ -85,8 +95,7 @@ export const kafka: Server = {
     const version = /\d+/.exec(await runProgram('java', ['--version']))?.[0];
     if (Number(version) < 17) throw new Error(`Kafka needs Java 17 or later, and this is Java ${version}.`);
     const { configDir } = placement;
-    const jars = await mavenClassPath('kafka', join(import.meta.dirname, 'pom.xml'));
-    const java = [...javaOptions, `-Dlog4j2.configurationFile=${configDir}/log4j2.properties`, '-cp', jars];
+    const java = [`-Dlog4j2.configurationFile=${configDir}/log4j2.properties`, ...(await kafkaJavaArguments())];
     await runProgram('java', [...java, 'kafka.tools.StorageTool', ...formatArguments(placement).trim().split('\n')]);
     return ['java', ...java, 'kafka.Kafka', join(configDir, 'server.properties')];
   },

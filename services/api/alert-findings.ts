@@ -3,20 +3,19 @@ import { truncate } from '../../schemas/limits.js';
 import type { Finding } from '../../schemas/messages.js';
 import { toIso } from '../../schemas/time.js';
 import type { Access } from '../../schemas/token.js';
-import { inScope } from '../../shared/access/access.js';
-import { type Incident, incidentsTable } from '../../shared/incidents/incident.js';
+import type { Incident } from '../../shared/incidents/incident.js';
+import { readOpenIncidents } from '../../shared/incidents/troubles.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
-import { allOf, sql } from '../../shared/store/sql.js';
+import { sql } from '../../shared/store/sql.js';
 import type { Store } from '../../shared/store/store.js';
 import { channelStatuses } from './routes/channels.js';
 
-const mostIncidents = 100;
 const failedAlertMemory = 86_400_000;
 const tellingTime = 120_000;
 
 function incidentFinding({ job, sender, kind, cause, openedAt, toldAt, toldTo }: Incident, now: number): Finding {
   const subject = isDeliveryJob(job) ? `channel ${channelOfJob(job)}${sender ? ` for ${sender}` : ''}` : job;
-  const trouble = `In trouble since ${toIso(openedAt)} (${kind}: ${truncate(cause, 200)}).`;
+  const trouble = `In trouble since ${toIso(openedAt)} (${kind}: ${kind === 'failed' ? truncate(cause, 200) : cause}).`;
   if (toldTo) return { level: 'warn', subject, message: `${trouble} The alert went to ${toldTo}.` };
   const why = toldAt ? 'set owner.channel or BELFRY_ALERT_CHANNEL.' : 'is a notifier running?';
   const isUnheard = toldAt !== null || now - openedAt > tellingTime;
@@ -53,11 +52,6 @@ export async function alertFindings(runtime: Runtime, access: Access): Promise<F
     if (breaker.state !== 'closed') findings.push({ level: 'warn', subject: `channel ${name}`, message });
     if (!access.prefixes) findings.push(...(await failedAlerts(store, job, now - failedAlertMemory)));
   }
-  const open = await incidentsTable.select(
-    store,
-    sql`WHERE closed_at IS NULL AND recovered_at IS NULL AND ${allOf(inScope(access))}
-        AND job IN (SELECT job FROM belfry_jobs WHERE state IN ('active', 'suspended'))
-        ORDER BY troubled_at DESC LIMIT ${mostIncidents}`,
-  );
+  const open = await readOpenIncidents(store, access);
   return [...findings, ...open.map((incident) => incidentFinding(incident, now))];
 }

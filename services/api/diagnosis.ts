@@ -4,11 +4,13 @@ import type { Access } from '../../schemas/token.js';
 import { countUnreplayed } from '../../shared/dead-letters/dead-letters.js';
 import { JobPresenter } from '../../shared/jobs/job-presenter.js';
 import { eachJob } from '../../shared/jobs/read-jobs.js';
+import { newestTimeRules, timeRulesVersion } from '../../shared/jobs/time-rules.js';
 import { checkDependencies } from '../../shared/probes/dependencies.js';
 import { liveWorkers } from '../../shared/roster/roster.js';
 import { countUnconfirmed } from '../../shared/runs/backlog.js';
 import { overdueBy } from '../../shared/runs/fire.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
+import { zoneRulesVersion } from '../../shared/schedule/zone-rules.js';
 import type { Store } from '../../shared/store/store.js';
 import { alertFindings } from './alert-findings.js';
 
@@ -34,7 +36,7 @@ export async function diagnose(runtime: Runtime, access: Access): Promise<Findin
     findings.push({ level, subject, message });
   };
   for (const [name, fault] of Object.entries(await checkDependencies(runtime))) {
-    if (fault !== 'ok') find('error', name, `The server cannot reach it: ${fault}`);
+    if (fault !== 'ok') find('error', name, `The server cannot use it: ${fault}`);
   }
   const lateness = await overdueBy(store);
   if (lateness < latenessAllowed) find('ok', 'firing', 'Nothing is overdue');
@@ -45,5 +47,17 @@ export async function diagnose(runtime: Runtime, access: Access): Promise<Findin
   if (unconfirmed > 0) find('warn', 'runs', `${unconfirmed} unconfirmed; see "belfry run list --state unconfirmed"`);
   const letters = await countUnreplayed(store, access);
   if (letters > 0) find('warn', 'dead letters', `${letters} not replayed; see "belfry dead-letter list"`);
-  return [...findings, ...(await alertFindings(runtime, access)), ...(await jobFindings(store, access))];
+  const newest = (await newestTimeRules(store))?.version ?? timeRulesVersion;
+  if (newest <= timeRulesVersion) find('ok', 'zone rules', `Version ${zoneRulesVersion}`);
+  else
+    find(
+      'warn',
+      'zone rules',
+      `Version ${zoneRulesVersion}, but another process has newer rules or calendars. Upgrade them all`,
+    );
+
+  const alerts = await alertFindings(runtime, access);
+  const isNew = ({ subject, message }: Finding): boolean =>
+    !alerts.some((alert) => alert.subject === subject && alert.message.includes(message));
+  return [...findings, ...alerts, ...(await jobFindings(store, access)).filter(isNew)];
 }

@@ -13,8 +13,10 @@ import { applyReports, type Report } from '../../shared/runs/report.js';
 import { inLedger } from '../../shared/runs/settle.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
 import { Secrets } from '../../shared/secrets/secrets.js';
+import { isolatingFaults } from '../../shared/store/isolate.js';
 import { chunks } from '../../shared/store/sql.js';
 import { outcomeOfReturn } from '../../shared/worker/outcome.js';
+import { clientAddress } from './access/client-address.js';
 import { isSameSecret } from './access/gate.js';
 import { Throttle } from './access/throttle.js';
 import { ProblemError } from './problem.js';
@@ -37,17 +39,20 @@ type Callback = z.infer<typeof callbackSchema>;
 function outcomeOf({ settings }: Runtime, errand: Errand, { handleCode, handleMsg }: Callback, now: number): Outcome {
   const secrets = new Secrets(settings.secrets);
   secrets.mask(settings.xxlJobToken ?? '');
+  const given = handleMsg?.trim().toWellFormed() ?? '';
   let message = 'Its message is not kept, since the API lacks a secret of the job, and so could not mask it';
+  let loss: string | undefined = 'output was not kept, since the API lacks a secret of the job';
   try {
     secrets.fill(parseJson(errand.params) as Record<string, unknown>);
-    message = secrets
-      .redact(handleMsg?.trim() ?? '')
-      .slice(0, longestMessage)
-      .toWellFormed();
+    message = secrets.redact(given).slice(0, longestMessage).toWellFormed();
+    loss = given.length > longestMessage ? `output was cut after ${longestMessage} characters` : undefined;
   } catch {
     // The run's log has it, masked by a runner.
   }
-  if (handleCode === success) return outcomeOfReturn(message || null, [], secrets);
+  if (handleCode === success) {
+    if (given && loss) return { kind: 'succeeded', output: JSON.stringify(message), outputFault: loss };
+    return outcomeOfReturn(given || null, [], secrets);
+  }
   // Java wraps what a handler throws.
   const gist = message.match(/(?<=^Caused by: ).*/gm)?.at(-1) ?? message.split(/\r?\n/)[0];
   // The failure may be no more than the answer to Belfry's kill.
@@ -63,8 +68,8 @@ function outcomeOf({ settings }: Runtime, errand: Errand, { handleCode, handleMs
 /** An executor repeats a batch until it is answered with success, so what is unknown or unreadable is passed over. */
 async function takeCallbacks(runtime: Runtime, body: unknown): Promise<void> {
   const callbacks = parse(z.array(z.unknown()), body).flatMap((item) => callbackSchema.safeParse(item).data ?? []);
-  for (const batch of chunks(callbacks)) {
-    await inLedger(runtime, async (ledger) => {
+  const store = (batch: Callback[]): Promise<never[]> =>
+    inLedger(runtime, async (ledger) => {
       const errands = await lockByLogIds(
         ledger.transaction,
         batch.map(({ logId }) => logId),
@@ -82,8 +87,14 @@ async function takeCallbacks(runtime: Runtime, body: unknown): Promise<void> {
         [...errands.values()].map(({ id, hasReported, followAt }) => ({ id, hasReported, followAt })),
       );
       await applyReports(ledger, reports);
+      return [];
     });
-  }
+  // The run of a callback that is passed over ends as lost, with an unknown outcome.
+  const passOver = async ({ logId }: Callback, fault: unknown): Promise<never[]> => {
+    runtime.log.error({ err: fault, logId }, 'A callback could not be stored');
+    return [];
+  };
+  for (const batch of chunks(callbacks)) await isolatingFaults(batch, store, passOver);
 }
 
 const actions: Record<string, (runtime: Runtime, body: unknown) => Promise<unknown>> = {
@@ -103,7 +114,8 @@ export function registerXxlJobAdmin(server: FastifyInstance, runtime: Runtime, i
   const { xxlJobToken } = runtime.settings;
   if (!xxlJobToken) return;
   const logged = new Throttle();
-  const refuse = ({ ip: address }: FastifyRequest, msg: string): object => {
+  const refuse = (request: FastifyRequest, msg: string): object => {
+    const address = clientAddress(request);
     if (logged.count(address, msg)) runtime.log.warn({ address, cause: msg }, 'An XXL-JOB executor was refused');
     return { code: failure, msg };
   };

@@ -1,6 +1,6 @@
 import { poolParamsSchema } from '../../schemas/handlers.js';
 import { OutboundClient } from '../../shared/outbound/client.js';
-import { createGuard } from '../../shared/outbound/guard.js';
+import { createDial } from '../../shared/outbound/dial.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
 import type { Confirmer } from '../../shared/worker/confirmer.js';
 import type { Handler } from '../../shared/worker/handler.js';
@@ -29,7 +29,7 @@ export function builtInHandlers(
   options: { allowShell: boolean },
 ): BuiltIn {
   const { outbound, xxlJobToken } = runtime.settings;
-  const client = new OutboundClient(createGuard(outbound));
+  const client = new OutboundClient(createDial(outbound));
   const dispatch = dispatcher(runtime);
   const callExecutor = xxlJobToken ? callingWith(client, xxlJobToken) : undefined;
   return {
@@ -39,7 +39,7 @@ export function builtInHandlers(
       pool: poolHandler(client, dispatch),
       'k8s-job': k8sJobHandler(runtime),
       ...(callExecutor && { 'xxl-job': xxlJobHandler(callExecutor, dispatch) }),
-      ...(options.allowShell && { shell: shellHandler }),
+      ...(options.allowShell && { shell: shellHandler(runtime.settings.lease) }),
     },
     confirmers: { http: httpConfirmer(client), pool: httpConfirmer(client, poolParamsSchema) },
     followers: {

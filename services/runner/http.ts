@@ -5,6 +5,7 @@ import type { OutboundClient } from '../../shared/outbound/client.js';
 import type { OutboundError } from '../../shared/outbound/outbound-error.js';
 import { isSuccess, isTransient, type OutboundReply, retryAfter, textOf } from '../../shared/outbound/reply.js';
 import {
+  DroppedOutput,
   type Handler,
   PermanentError,
   RetryAfterError,
@@ -42,8 +43,9 @@ function jsonOrText(text: string): unknown {
 function outputOf(reply: OutboundReply, run: RunContext): unknown {
   const output = jsonOrText(textOf(reply));
   if (!reply.truncated && Buffer.byteLength(stringifyJson(output)) <= limits.outputBytes) return output;
-  run.log(`The reply is over ${describeBytes(limits.outputBytes)}, so it is not kept as the output`, 'warn');
-  return null;
+  const most = describeBytes(limits.outputBytes);
+  run.log(`The reply is over ${most}, so it is not kept as the output`, 'warn');
+  return new DroppedOutput(`was a reply of over ${most}, which Belfry does not keep`);
 }
 
 export function resultOf(reply: OutboundReply, run: RunContext, params: Omit<HttpParams, 'url'>): unknown {

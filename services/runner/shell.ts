@@ -1,25 +1,35 @@
-import { type ChildProcess, spawn } from 'node:child_process';
 import { addAbortListener, once } from 'node:events';
 import { stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { messageOf } from '../../schemas/errors.js';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { shellParamsSchema } from '../../schemas/handlers.js';
-import type { RunContext } from '../../shared/worker/handler.js';
+import type { Handler, RunContext } from '../../shared/worker/handler.js';
+import { timeToStop } from '../../shared/worker/lease-keeper.js';
 import { readParams } from '../../shared/worker/params.js';
 import { forEachLine } from './lines.js';
+import { ProcessGroup } from './process-group.js';
 import { runMessage } from './run-message.js';
 import { shellEnvironment } from './shell-environment.js';
 
-/** No gentler signal first: the run's lease may be about to pass to another worker, or this process to exit. */
-function killGroup(child: ChildProcess, run: RunContext): void {
-  try {
-    if (child.pid) process.kill(-child.pid, 'SIGKILL');
-  } catch (error) {
-    const alreadyGone = (error as NodeJS.ErrnoException).code === 'ESRCH';
-    if (!alreadyGone) run.log(`The command could not be killed: ${messageOf(error)}`, 'error');
+/** From SIGTERM to SIGKILL. It must fit into the time that a worker which shuts down gives its aborted handlers. */
+const longestGrace = 3000;
+/** How long the last output of a stopped command may take. A process that left its group can hold the pipes for ever. */
+const drainTime = 200;
+
+/** Resolves when the command has ended and its output has been read. An abort brings that about. */
+async function endOf(group: ProcessGroup, signal: AbortSignal): Promise<unknown[]> {
+  const closed = once(group.leader, 'close');
+  let listener: Disposable | undefined;
+  const aborted = new Promise((resolve) => {
+    listener = addAbortListener(signal, resolve);
+  });
+  await Promise.race([closed, aborted]).finally(() => listener?.[Symbol.dispose]());
+  if (signal.aborted) {
+    await group.terminate();
+    await Promise.race([closed, sleep(drainTime)]);
+    for (const pipe of group.leader.stdio) pipe?.destroy();
   }
-  // A process that left the group may still hold the pipes open.
-  for (const pipe of child.stdio) pipe?.destroy();
+  return closed;
 }
 
 /** `spawn` would report a missing folder as a missing shell. */
@@ -28,14 +38,15 @@ async function requireFolder(path: string): Promise<void> {
   if (!found?.isDirectory()) throw new Error(`params.cwd: ${path} is not a folder on this runner`);
 }
 
-export async function shellHandler(run: RunContext): Promise<{ exitCode: 0 }> {
+async function runCommand(run: RunContext, graceSeconds: number): Promise<{ exitCode: 0 }> {
   const { command, shell = '/bin/sh', env, stdin, cwd: folder } = readParams(shellParamsSchema, run.params);
   const cwd = folder?.replace(/^~(?=\/|$)/, () => homedir());
   if (cwd) await requireFolder(cwd);
   run.signal.throwIfAborted();
 
-  // `detached` makes the shell the leader of a process group of its own.
-  const child = spawn(shell, ['-c', command], { cwd, env: shellEnvironment(run, env), detached: true });
+  const options = { cwd, env: shellEnvironment(run, command, env) };
+  const group = new ProcessGroup(shell, ['-c', command], options, graceSeconds, run.log);
+  const child = group.leader;
   await once(child, 'spawn');
   let lastComplaint = '';
   forEachLine(child.stdout, (line) => run.log(line));
@@ -46,10 +57,14 @@ export async function shellHandler(run: RunContext): Promise<{ exitCode: 0 }> {
   // A command need not read its input.
   child.stdin.on('error', () => {}).end(stdin ?? `${runMessage(run)}\n`);
 
-  const abortListener = addAbortListener(run.signal, () => killGroup(child, run));
-  const [code, signal] = await once(child, 'close').finally(() => abortListener[Symbol.dispose]());
+  const [code, signal] = await endOf(group, run.signal).finally(() => group.release());
   run.signal.throwIfAborted();
   if (code === 0) return { exitCode: 0 };
   const ending = signal ? `was killed by ${signal}` : `exited with code ${code}`;
   throw new Error(`The command ${ending}${lastComplaint && `: ${lastComplaint}`}`);
+}
+
+export function shellHandler(lease: number): Handler {
+  const graceSeconds = Math.min(longestGrace, timeToStop(lease)) / 1000;
+  return (run) => runCommand(run, graceSeconds);
 }

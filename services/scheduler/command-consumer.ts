@@ -4,6 +4,7 @@ import { ordersFromTopic } from '../../shared/commands/order.js';
 import { Loop } from '../../shared/loops/loop.js';
 import type { Runtime, Service } from '../../shared/runtime/runtime.js';
 import { boundTopics } from '../../shared/tokens/tokens.js';
+import { recordGap } from './gaps.js';
 
 const refreshInterval = 2000;
 
@@ -20,6 +21,7 @@ function read(runtime: Runtime, topic: string): Subscription {
     onBatch: async (messages) => {
       await applyCommands(runtime, await ordersFromTopic(runtime, topic, messages));
     },
+    onGap: (gap) => recordGap(runtime, topic, gap, [null]),
   });
 }
 

@@ -1,10 +1,13 @@
-import type { Positions, SubscribeOptions, Subscription } from '../../shared/bus/bus.js';
+import type { Gap, Positions, SubscribeOptions, Subscription } from '../../shared/bus/bus.js';
+import type { IngestOptions } from '../../shared/events/ingest.js';
 import { ingestEvents } from '../../shared/events/ingest.js';
 import { type TopicStart, topicStartsOf } from '../../shared/jobs/event-start.js';
-import { type JobRow, settingsOf } from '../../shared/jobs/job-row.js';
+import { type JobRow, jobsTable, settingsOf } from '../../shared/jobs/job-row.js';
+import { linkedJobKeys } from '../../shared/jobs/read-jobs.js';
 import { inLedger } from '../../shared/runs/settle.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
 import { digestOf } from '../../shared/store/digest.js';
+import { recordGap } from './gaps.js';
 
 /** The one group that reads a topic for all its jobs. */
 export function eventGroup({ settings }: Runtime, topic: string): string {
@@ -41,7 +44,9 @@ export class EventReaders {
     for (const { topic, positions } of starts.map(({ start }) => start)) {
       earliest.set(topic, earlier(positions, earliest.get(topic) ?? positions));
     }
-    for (const [topic, from] of earliest) this.read({ topic, from, group: eventGroup(this.runtime, topic) });
+    for (const [topic, from] of earliest) {
+      this.read({ topic, from, group: eventGroup(this.runtime, topic), onGap: (gap) => this.noteGap(topic, gap) });
+    }
 
     const behind = starts.filter(({ start }) => start.behind);
     const wanted = new Set([
@@ -63,12 +68,26 @@ export class EventReaders {
     await Promise.all(closing);
   }
 
-  private read(options: Omit<SubscribeOptions, 'onBatch'>, onlyJob?: string): void {
+  private read(options: Omit<SubscribeOptions, 'onBatch'>, only: IngestOptions = {}): void {
     if (this.open.has(options.group)) return;
     const onBatch: SubscribeOptions['onBatch'] = async (messages) => {
-      await ingestEvents(this.runtime, messages, { onlyJob });
+      await ingestEvents(this.runtime, messages, only);
     };
     this.open.set(options.group, this.runtime.bus.subscribe({ ...options, onBatch }));
+  }
+
+  private async noteGap(topic: string, gap: Gap): Promise<void> {
+    const { store } = this.runtime;
+    const jobs = await jobsTable.selectByKeys(store, await linkedJobKeys(store, 'topic', topic));
+    // The group may be older than its jobs, which have no claim on what came before they joined.
+    const hadJoined = (start: TopicStart): boolean =>
+      start.topic === topic && BigInt(start.positions[gap.partition] ?? 0) < BigInt(gap.to);
+    await recordGap(
+      this.runtime,
+      topic,
+      gap,
+      jobs.filter((job) => topicStartsOf(job).some(hadJoined)).map(({ job }) => job),
+    );
   }
 
   private async catchUp(job: JobRow, start: TopicStart): Promise<void> {
@@ -77,10 +96,13 @@ export class EventReaders {
     const group = catchUpGroup(this.runtime, job, start);
     if (!this.open.has(group)) {
       const since = Math.max(
-        Date.parse(settingsOf(job).trigger?.event?.from ?? '') || 0,
+        start.since ?? (Date.parse(settingsOf(job).trigger?.event?.from ?? '') || 0),
         joinedAt - settings.retention,
       );
-      this.read({ topic, group, from: await bus.positions(topic, since) }, job.job);
+      this.read(
+        { topic, group, from: await bus.positions(topic, since) },
+        { onlyJob: job.job, onlyCancels: start.since !== undefined },
+      );
     }
     // Not the job's stored start: between that and the commit of `add`, the topic's own group read on without the job.
     const goal = this.goals.get(group) ?? (await bus.positions(topic));

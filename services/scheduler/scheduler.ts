@@ -1,5 +1,6 @@
 import { Loop } from '../../shared/loops/loop.js';
 import type { Runtime, Service } from '../../shared/runtime/runtime.js';
+import { startChecks } from './checks/checks.js';
 import { consumeCommands } from './command-consumer.js';
 import { consumeEvents } from './events.js';
 import { startFiring } from './firing.js';
@@ -17,6 +18,7 @@ export function startScheduler(runtime: Runtime): Service {
     consumeEvents(runtime),
     startFiring(runtime),
     ...startUpkeep(runtime),
+    ...startChecks(runtime),
   ];
   return {
     stop: async () => {

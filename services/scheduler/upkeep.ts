@@ -2,12 +2,15 @@ import { schedule } from 'node-cron';
 import { purgeCommands } from '../../shared/audit/audit.js';
 import { purgeDeadLetters } from '../../shared/dead-letters/dead-letters.js';
 import { purgeErrands } from '../../shared/errands/errands.js';
+import { purgeJobs } from '../../shared/jobs/purge-jobs.js';
+import { enforceTimeRules } from '../../shared/jobs/time-rules.js';
 import { Loop } from '../../shared/loops/loop.js';
 import { forgetSilentMembers } from '../../shared/pools/members.js';
 import { purgeReports } from '../../shared/reports/reports.js';
 import { forgetSilentWorkers } from '../../shared/roster/roster.js';
 import { expireLeases } from '../../shared/runs/leases.js';
 import { purgeRuns } from '../../shared/runs/purge.js';
+import { sweepOnce } from '../../shared/runs/sweep.js';
 import { checkClock } from '../../shared/runtime/prepare-store.js';
 import type { Runtime, Service } from '../../shared/runtime/runtime.js';
 import { purgeSnapshots } from '../../shared/snapshots/snapshots.js';
@@ -34,6 +37,7 @@ export async function purgeHistory({ store, settings }: Runtime): Promise<boolea
   await purgeTokens(store, cutoff);
   const more = [
     await purgeRuns(store, cutoff),
+    await purgeJobs(store, cutoff),
     await purgeCommands(store, cutoff),
     await purgeDeadLetters(store, cutoff),
     await purgeReports(store, now - settings.reportRetention),
@@ -45,8 +49,15 @@ export async function purgeHistory({ store, settings }: Runtime): Promise<boolea
 const chores: Chore[] = [
   { name: 'Expiring leases', cron: '* * * * * *', duty: 1, runOnce: expireLeases },
   { name: 'Relaying the outbox', cron: '* * * * * *', duty: 1, runOnce: ({ outbox }) => outbox.relayOnce() },
+  { name: 'Sweeping the runs of changed jobs', cron: '* * * * * *', duty: 0.5, runOnce: sweepOnce },
   { name: 'Counting runs', cron: '*/5 * * * * *', duty: 0.1, runOnce: ({ store }) => tallyRuns(store) },
   { name: 'Purging history', cron: '*/10 * * * * *', duty: 0.1, runOnce: purgeHistory },
+  {
+    name: 'Correcting next times',
+    cron: '*/5 * * * *',
+    duty: 1,
+    runOnce: ({ store }) => enforceTimeRules(store).then(() => false),
+  },
   {
     name: 'Checking the clock',
     cron: '*/10 * * * *',

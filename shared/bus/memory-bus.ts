@@ -1,6 +1,16 @@
+import { EventEmitter, once } from 'node:events';
 import type { Logger } from '../logging/logger.js';
 import { Outage } from '../logging/outage.js';
-import type { Bus, OutgoingMessage, Positions, SubscribeOptions, Subscription } from './bus.js';
+import {
+  type Bus,
+  MissingTopicError,
+  type OutgoingMessage,
+  type Positions,
+  type PublishOptions,
+  type SubscribeOptions,
+  type Subscription,
+} from './bus.js';
+import { callDeadlineMs } from './deadline.js';
 import { MemoryGroup } from './memory-group.js';
 import { MemoryTopic } from './memory-topic.js';
 
@@ -22,9 +32,12 @@ function trim(channel: Channel): void {
  * committed. A subscriber must therefore not wait, inside `onBatch`, for a publish to its own topic.
  */
 export class MemoryBus implements Bus {
+  readonly isInProcess = true;
   private readonly channels = new Map<string, Channel>();
   // Offsets are stored as positions and keys, so they must keep rising across restarts.
   private readonly firstOffset = Date.now() * 1000;
+  /** Emits `change` when a subscription opens, or the bus closes. */
+  private readonly readers = new EventEmitter().setMaxListeners(0);
   private closed = false;
 
   constructor(private readonly log: Logger) {}
@@ -34,7 +47,17 @@ export class MemoryBus implements Bus {
     for (const name of topics) this.channel(name);
   }
 
-  async publish(messages: OutgoingMessage[]): Promise<void> {
+  async publish(messages: OutgoingMessage[], { onSent, needsReader }: PublishOptions = {}): Promise<void> {
+    // Asked again after each wait, so that nothing comes between the last look and the append.
+    for (let patience: AbortSignal | undefined; needsReader && !this.closed; ) {
+      const unread = messages.find(({ topic }) => liveGroups(this.channel(topic)).length === 0);
+      if (!unread) break;
+      patience ??= AbortSignal.timeout(callDeadlineMs);
+      await once(this.readers, 'change', { signal: patience }).catch(() => {
+        const complaint = `No scheduler is reading ${unread.topic}, so nothing was sent; run the scheduler in this process`;
+        throw new Error(complaint, { cause: new MissingTopicError() });
+      });
+    }
     this.requireOpen();
     const touched = new Set<Channel>();
     for (const message of messages) {
@@ -43,7 +66,12 @@ export class MemoryBus implements Bus {
       touched.add(channel);
     }
     for (const channel of touched) trim(channel);
-    await Promise.all([...touched].flatMap(liveGroups).map((group) => group.catchUp()));
+    await Promise.all(
+      [...touched].map(async (channel) => {
+        await Promise.all(liveGroups(channel).map((group) => group.catchUp()));
+        for (const message of messages) if (this.channel(message.topic) === channel) onSent?.(message);
+      }),
+    );
   }
 
   subscribe({ topic: name, group: groupName, from, onBatch }: SubscribeOptions): Subscription {
@@ -57,7 +85,9 @@ export class MemoryBus implements Bus {
       group = new MemoryGroup(topic, topic.clamp(start), outage, () => trim(channel));
       groups.set(groupName, group);
     }
-    return group.join(onBatch);
+    const subscription = group.join(onBatch);
+    this.readers.emit('change');
+    return subscription;
   }
 
   async positions(name: string, since?: number): Promise<Positions> {
@@ -87,6 +117,7 @@ export class MemoryBus implements Bus {
 
   async close(): Promise<void> {
     this.closed = true;
+    this.readers.emit('change');
     await Promise.all([...this.channels.values()].flatMap(liveGroups).map((group) => group.close()));
   }
 

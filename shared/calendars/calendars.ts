@@ -3,7 +3,13 @@ import type { CalendarDefinition } from '../../schemas/calendar.js';
 import { refusal } from '../../schemas/errors.js';
 import { limits } from '../../schemas/limits.js';
 import { memoize } from '../cache/memoize.js';
-import { buildCalendar, builtInCalendars, type Calendar, type CalendarDays } from '../schedule/calendar.js';
+import {
+  buildCalendar,
+  builtInCalendars,
+  type Calendar,
+  type CalendarDays,
+  calendarDaysOf,
+} from '../schedule/calendar.js';
 import { countRows } from '../store/search.js';
 import { type Sql, sql } from '../store/sql.js';
 import type { Database } from '../store/store.js';
@@ -51,14 +57,8 @@ export class Calendars {
     return this.known.get(name);
   }
 
-  async save({
-    name,
-    weekend = ['sat', 'sun'],
-    daysOff = [],
-    workdays = [],
-  }: CalendarDefinition): Promise<SavedCalendar> {
-    const inOrder = (dates: string[]): string[] => [...new Set(dates)].sort();
-    const row = { name, days: JSON.stringify({ weekend, daysOff: inOrder(daysOff), workdays: inOrder(workdays) }) };
+  async save({ name, ...days }: CalendarDefinition): Promise<SavedCalendar> {
+    const row = { name, days: JSON.stringify(calendarDaysOf(days)) };
     const stored = await this.lockRow(name);
     if (stored?.days === row.days) return { change: 'unchanged' };
     if (!stored && (await countRows(this.database, calendarsTable.name)) >= limits.calendars) {
@@ -85,7 +85,7 @@ export class Calendars {
 }
 
 /** The days that users have saved, without those that are built in. */
-export async function ownCalendars(database: Database): Promise<Required<CalendarDefinition>[]> {
+export async function ownCalendars(database: Database): Promise<(CalendarDays & { name: string })[]> {
   const rows = await calendarsTable.select(database, sql`ORDER BY name`);
   return rows.map(({ name, days }) => ({ name, ...(JSON.parse(days) as CalendarDays) }));
 }

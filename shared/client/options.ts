@@ -1,6 +1,7 @@
 import { refusal } from '../../schemas/errors.js';
 import type { KafkaSettings } from '../bus/bus.js';
-import { type Environment, readEnvironment, readKafkaSettings } from '../settings/settings.js';
+import { readKafkaSettings } from '../settings/kafka-settings.js';
+import { type Environment, readEnvironment } from '../settings/settings.js';
 import { Api } from './api.js';
 import { HttpTransport } from './http-transport.js';
 import { KafkaTransport } from './kafka-transport.js';

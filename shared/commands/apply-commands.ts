@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { Reply } from '../../schemas/command.js';
+import { namesRun } from '../../schemas/command.js';
 import { messageOf, Refusal, refusal } from '../../schemas/errors.js';
 import { isRecord, parseJson, stringifyJson } from '../../schemas/json.js';
 import { formatDuration } from '../../schemas/time.js';
+import { commandsSubject } from '../../schemas/trouble.js';
 import { type CommandRow, commandsTable, findCommands } from '../audit/audit.js';
 import { verdictOf } from '../audit/record.js';
 import { storeDeadLetters, type Unusable } from '../dead-letters/dead-letters.js';
@@ -135,6 +137,14 @@ function recordOf({ order, verdict }: Decision, job: string | null, reply: strin
   };
 }
 
+/** Who hears of a refused command, where that is not the owner of the job that it names. */
+function alertToOf({ content }: Order, { code }: Refusal): Unusable['alertTo'] {
+  // Or any team could wake the owner of any job.
+  if (code === 'forbidden') return commandsSubject;
+  // A result or cancel that its run has overtaken loses nothing.
+  return code === 'conflict' && !(content instanceof Refusal) && namesRun(content) ? null : undefined;
+}
+
 async function applyBatch(ledger: Ledger, orders: Order[]): Promise<Reply[]> {
   const { transaction, runtime, now } = ledger;
   const decisions = await decide(ledger, orders);
@@ -149,7 +159,12 @@ async function applyBatch(ledger: Ledger, orders: Order[]): Promise<Reply[]> {
     ledger.publish({ topic, key: reply.job ?? reply.commandId, value });
     if (isRecorded) records.push(recordOf(decision, reply.job, value, now));
     if (verdict instanceof Refusal && order.origin && !order.isReplay) {
-      unusable.push({ message: order.origin, job: order.job, reason: verdict.message });
+      unusable.push({
+        message: order.origin,
+        job: order.job,
+        reason: verdict.message,
+        alertTo: alertToOf(order, verdict),
+      });
     }
     return reply;
   });

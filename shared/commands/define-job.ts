@@ -9,14 +9,13 @@ import { rejoinTopics } from '../jobs/event-start.js';
 import { isSerialised, type JobRow, keywordsOf, settingsOf } from '../jobs/job-row.js';
 import { anchorOf, planFrom } from '../jobs/plan.js';
 import { noSuchCalendar } from '../jobs/resolve-trigger.js';
-import { lanes } from '../runs/lanes.js';
 import type { Ledger } from '../runs/ledger.js';
 import { holderName } from '../runs/overlap.js';
 import { reviewPostponements } from '../runs/postponed.js';
 import type { GroupName } from '../runs/run-row.js';
 import { settle } from '../runs/settle.js';
 import { closeDueSlots } from '../runs/slots.js';
-import { sweepJob, unpark } from '../runs/sweep.js';
+import { sweep } from '../runs/sweep.js';
 import { digestOf } from '../store/digest.js';
 import { sql } from '../store/sql.js';
 import { byWhom, type Sender } from './context.js';
@@ -67,7 +66,8 @@ async function arm(
 async function create(ledger: Ledger, definition: Definition, { actor, sentAt }: Sender): Promise<JobRow> {
   const { key, stopped } = definition.given;
   const deleted = ledger.jobs.get(key);
-  const job: JobRow = Object.assign(deleted ?? { version: 0, holder: null }, {
+  const unswept = { sweptAt: null, requeueAfter: null, cancelUpTo: null, cancelReason: null };
+  const job: JobRow = Object.assign(deleted ?? { version: 0, holder: null, ...unswept }, {
     job: key,
     definition: '',
     keywords: '',
@@ -123,13 +123,12 @@ async function update(ledger: Ledger, job: JobRow, definition: Definition, sentA
   if (isRearmed) {
     await arm(ledger, job, definition, before.trigger, sentAt);
     await reviewPostponements(ledger, job);
-    if (before.trigger?.event?.cancelOn) await unpark(ledger, lanes.gate(job.job), ['scheduled']);
   }
   if (after.overlap === 'allow') job.holder = null;
   else if (before.overlap === 'allow') job.holder = await firstHolder(ledger, job);
-  if (differ(routeOf(before), routeOf(after))) {
-    await sweepJob(ledger, job, 'queued', (run) => ledger.park(run, lanes.clock, null));
-  }
+  const isRerouted = differ(routeOf(before), routeOf(after));
+  if (isRerouted) job.requeueAfter = 0;
+  if (isRerouted || (isRearmed && before.trigger?.event?.cancelOn)) await sweep(ledger, job);
 }
 
 function addedHashOf({ given }: Definition): string {

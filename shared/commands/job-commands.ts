@@ -2,17 +2,15 @@ import type { JobResult } from '../../schemas/command.js';
 import { Refusal, refusal, within } from '../../schemas/errors.js';
 import type { Trigger } from '../../schemas/trigger.js';
 import type { Difference } from '../audit/record.js';
+import { forgetIncidents } from '../incidents/incident.js';
 import { checkNoCycle } from '../jobs/check.js';
 import { definitionOf, halt, type JobRow, settingsOf } from '../jobs/job-row.js';
 import { planFrom } from '../jobs/plan.js';
 import { resolveTrigger } from '../jobs/resolve-trigger.js';
-import { cancelRun } from '../runs/cancel.js';
-import { lanes } from '../runs/lanes.js';
 import type { Ledger } from '../runs/ledger.js';
 import { settle } from '../runs/settle.js';
 import { closeDueSlots } from '../runs/slots.js';
-import { sweepJob, unpark } from '../runs/sweep.js';
-import { waitingStates } from '../runs/transitions.js';
+import { cancelWaiting, sweep } from '../runs/sweep.js';
 import { type Applied, byWhom, type CommandContext, type CommandHandler, stateChange } from './context.js';
 import { defineJob } from './define-job.js';
 
@@ -48,12 +46,8 @@ export const stop: CommandHandler<'stop'> = async ({ job: key, data }, context) 
   const difference = stateChange(job.state, 'stopped');
   await closeDueSlots(ledger, job);
   halt(job, 'stopped', `The job was stopped ${byWhom(actor, ledger.now, data.reason)}`, ledger.now);
-  const reason = `stopped: ${job.stateNote}`;
-  await sweepJob(ledger, job, 'queued', (run) => {
-    // The shards of a slot are skipped or kept as each comes up; a whole slot can be told at once.
-    if (run.droppable && run.attempt === 0 && run.shards === 1) ledger.move(run, 'skipped', { reason });
-    else ledger.park(run, lanes.clock, reason);
-  });
+  job.requeueAfter = 0;
+  await sweep(ledger, job);
   return jobResult(context, job, difference);
 };
 
@@ -65,8 +59,7 @@ export const start: CommandHandler<'start'> = async ({ job: key }, context) => {
   await closeDueSlots(ledger, job);
   Object.assign(job, { state: 'active', stateNote: null, failures: 0, updatedAt: ledger.now });
   planFrom(job, ledger.now, await ledger.jobs.calendarOf(job));
-  await unpark(ledger, lanes.stopped(key));
-  await unpark(ledger, lanes.turn(key), ['queued']);
+  await sweep(ledger, job);
   return jobResult(context, job, difference);
 };
 
@@ -75,10 +68,8 @@ export async function deleteJob(ledger: Ledger, job: JobRow, note: string): Prom
   await closeDueSlots(ledger, job);
   halt(job, 'deleted', `The job was deleted ${note}`, ledger.now);
   ledger.jobs.relink(job.job, undefined);
-  let cancelled = 0;
-  for (const state of waitingStates) {
-    cancelled += await sweepJob(ledger, job, state, (run) => cancelRun(ledger, run, `deleted: ${job.stateNote}`));
-  }
+  const cancelled = await cancelWaiting(ledger, job, `deleted: ${job.stateNote}`);
+  await forgetIncidents(ledger.transaction, job.job);
   return cancelled;
 }
 

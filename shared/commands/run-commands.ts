@@ -4,7 +4,7 @@ import { refusal } from '../../schemas/errors.js';
 import { stringifyJson } from '../../schemas/json.js';
 import type { RunState } from '../../schemas/run.js';
 import { admit } from '../runs/admit.js';
-import { cancelRun } from '../runs/cancel.js';
+import { cancelRun, isLeftOver } from '../runs/cancel.js';
 import { awaitsOutcome, finish, type Outcome, recordHeartbeat } from '../runs/finish.js';
 import { noSuchRun, reachesRun } from '../runs/read-runs.js';
 import type { RunRow } from '../runs/run-row.js';
@@ -82,12 +82,21 @@ export const retry: CommandHandler<'retry-run'> = async (command, context) => {
   const { ledger } = context;
   const target = await namedRun(context, command);
   const before = target.state;
-  ledger.jobs.require(target.job);
+  if (isLeftOver(ledger.jobs.require(target.job), target)) {
+    throw refusal(
+      'conflict',
+      'data.runId',
+      'is from before its job was deleted, which is not finished yet; try again shortly',
+    );
+  }
   if (!['failed', 'skipped', 'unconfirmed', 'retrying'].includes(target.state)) {
     const why = `the run is ${target.state}; only one that is failed, skipped, unconfirmed or retrying can be retried`;
     throw refusal('conflict', 'data.runId', why);
   }
   if (isMissedStretch(target)) throw refusal('conflict', 'data.runId', 'stands for many slots; backfill their range');
+  if (target.source === 'slot' && target.scheduledFor > ledger.now) {
+    throw refusal('conflict', 'data.runId', `is a slot that has not come yet; to run the job now, use "run"`);
+  }
   await uncountFailure(ledger, target);
   if (target.state === 'unconfirmed') ledger.move(target, 'retrying');
   // A run that had ended starts with a fresh budget; one that was only hurried keeps what it has left.

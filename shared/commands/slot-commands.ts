@@ -4,8 +4,9 @@ import { limits } from '../../schemas/limits.js';
 import { formatDuration, toIso, toMillis } from '../../schemas/time.js';
 import { type JobRow, settingsOf } from '../jobs/job-row.js';
 import { fixedScheduleOf, passSlot } from '../jobs/plan.js';
-import { postponedReason } from '../runs/admit.js';
+import { postponedReason } from '../jobs/postponement.js';
 import type { Ledger } from '../runs/ledger.js';
+import { postponeSlot } from '../runs/postponed.js';
 import type { RunRow } from '../runs/run-row.js';
 import { slotName } from '../runs/slots.js';
 import { byWhom, type CommandHandler, runResult } from './context.js';
@@ -35,12 +36,10 @@ export const postpone: CommandHandler<'postpone'> = async ({ job: key, data }, {
     if (group.some(({ state }) => state !== 'scheduled')) {
       throw refusal('conflict', 'job', `its next slot, ${name.runKey}, has already fired or was cancelled`);
     }
-    if (group.length === 0) group = ledger.create(job, 'slot', name.runKey, { scheduledFor: slot });
     passSlot(job, slot, fixedScheduleOf(job, await ledger.jobs.calendarOf(job)));
   }
   const reason = `${postponedReason}: It was moved to ${toIso(to)} ${byWhom(actor, ledger.now)}`;
-  for (const run of group) Object.assign(run, { dueAt: to, reason });
-  Object.assign(job, { postponedSlot: slot, postponedTo: to });
+  group = postponeSlot(ledger, job, slot, group, { dueAt: to, reason });
   const [replaced, became] = [from, to].map((time) => JSON.stringify({ dueAt: toIso(time) }));
   return { ...runResult(group[0] as RunRow, true), replaced, became };
 };

@@ -1,6 +1,6 @@
 import { stringifyJson } from '../../schemas/json.js';
 import { toMillis } from '../../schemas/time.js';
-import { cancelKey } from '../runs/cancel.js';
+import { cancelIfLeftOver, cancelKey } from '../runs/cancel.js';
 import { lanes } from '../runs/lanes.js';
 import { byWhom, type CommandHandler, runResult } from './context.js';
 
@@ -17,6 +17,7 @@ export const timer: CommandHandler<'timer'> = async ({ job: key, data }, { ledge
   const group = await ledger.runs.group({ job: key, source: 'timer', runKey: data.key });
   const [first] = group;
   if (!first) return runResult(ledger.create(job, 'timer', data.key, setting)[0], true);
+  for (const run of group) cancelIfLeftOver(ledger, run);
   const gone = group.find(({ state }) => state !== 'scheduled');
   if (gone) {
     const what = gone.shards > 1 ? `Shard ${gone.shard} of the timer` : 'The timer';

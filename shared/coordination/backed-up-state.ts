@@ -2,11 +2,16 @@ import type { Outage } from '../logging/outage.js';
 import type { Place, SharedState } from './coordination.js';
 import { MemoryState } from './memory-state.js';
 
-/** Shared state that never fails: while its server is away, this process goes by what it has itself done and seen. */
+/**
+ * Shared state that never fails. While its server cannot be reached or written, this process goes by what it has itself
+ * done and seen, and tells the server of it afterwards.
+ */
 export class BackedUpState implements SharedState {
   private readonly own = new MemoryState();
   /** The pools with places that the server has not heard of. */
   private readonly unshared = new Set<string>();
+  /** The values that the server has not heard of. */
+  private readonly unwritten = new Map<string, { value: string; ttl: number }>();
 
   constructor(
     private readonly shared: SharedState,
@@ -30,20 +35,36 @@ export class BackedUpState implements SharedState {
     });
   }
 
-  async read(name: string): Promise<string | undefined> {
-    const value = await this.ask((state) => state.read(name));
-    await (value === undefined ? this.own.forget([name]) : this.own.write(name, value));
-    return value;
+  read(name: string): Promise<string | undefined> {
+    return this.ask(async (state) => {
+      if (state === this.own) return state.read(name);
+      await this.writeThrough(name);
+      const value = await state.read(name);
+      if (!this.unwritten.has(name))
+        await (value === undefined ? this.own.forget([name]) : this.own.write(name, value));
+      return this.own.read(name);
+    });
   }
 
   async write(name: string, value: string, ttl: number): Promise<void> {
-    await this.ask((state) => state.write(name, value, ttl));
+    this.unwritten.set(name, { value, ttl });
     await this.own.write(name, value);
+    await this.writeThrough(name).catch((error: unknown) => this.outage.failed(error));
   }
 
+  /** Not repeated later if it fails: by then, it could close a breaker that another process has opened. */
   async forget(names: string[]): Promise<void> {
+    for (const name of names) this.unwritten.delete(name);
     await this.ask((state) => state.forget(names));
     await this.own.forget(names);
+  }
+
+  /** Without this, a breaker that opened meanwhile would close when the server comes back. */
+  private async writeThrough(name: string): Promise<void> {
+    const entry = this.unwritten.get(name);
+    if (!entry) return;
+    await this.shared.write(name, entry.value, entry.ttl);
+    if (this.unwritten.get(name) === entry) this.unwritten.delete(name);
   }
 
   /** Without this, a rate would start afresh when the server comes back. */

@@ -18,6 +18,7 @@ export interface SharedState {
   occupy(place: Place, now: number): Promise<boolean>;
   /** How many places are taken at `now`. */
   occupied(pool: string, now: number): Promise<number>;
+  /** Rejects while values cannot be written, since the one that is stored may then be out of date. */
   read(name: string): Promise<string | undefined>;
   /** Keeps the value for at least `ttl` milliseconds. */
   write(name: string, value: string, ttl: number): Promise<void>;
@@ -34,7 +35,7 @@ export interface Coordination extends SharedState {
   hold(locks: Lock[], ttl: number): Promise<boolean[]>;
   /** Frees each lock, unless it has passed to another owner. */
   release(locks: Lock[]): Promise<void>;
-  /** Rejects, saying why, when the server cannot be reached. */
+  /** Rejects, saying why, when the server cannot be reached or written. */
   ping(): Promise<void>;
   close(): Promise<void>;
 }

@@ -1,9 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { Redis } from 'ioredis';
-import { messageOf } from '../../schemas/errors.js';
 import type { Coordination, Lock, Place } from './coordination.js';
-
-const deadline = 1000;
+import { readRedisAddress } from './redis-address.js';
+import { RedisConnection } from './redis-connection.js';
 
 const holdScript = `
 local ttl, held = ARGV[#KEYS + 1], {}
@@ -32,90 +29,74 @@ local last = redis.call('ZRANGE', pool, -1, -1, 'WITHSCORES')[2]
 redis.call('PEXPIRE', pool, math.ceil(math.max(last - now, 0)) + 60000)
 return 1`;
 
-export class RedisCoordination implements Coordination {
-  private readonly redis: Redis;
-  private readonly firstContact: Promise<unknown>;
-  private lastFault = 'not connected yet';
+// A server that cannot be written has missed what was meant for it, so its values are not to be believed.
+// This SET changes nothing, and fails on such a server.
+const readScript = `
+local value = redis.call('GET', KEYS[1])
+redis.call('SET', KEYS[1], '', value and 'NX' or 'XX')
+return value`;
 
-  constructor(
-    url: string,
-    private readonly prefix: string,
-  ) {
-    this.redis = new Redis(url, {
-      // A command that is queued or resent would change a lock after its caller was told that it failed.
-      enableOfflineQueue: false,
-      autoResendUnfulfilledCommands: false,
-      commandTimeout: deadline,
-      // Drops a half-open connection, so that later calls fail at once instead of each waiting out the deadline.
-      socketTimeout: deadline,
-      connectTimeout: 2 * deadline,
-      disconnectTimeout: 100,
-      retryStrategy: (tries) => Math.min(tries * 100, 1000),
-      lazyConnect: true,
-    });
-    this.redis.on('error', (error: unknown) => {
-      this.lastFault = messageOf(error);
-    });
-    // A server that is loading its data answers, but is not ready for as long as that takes.
-    const patience = sleep(2 * deadline, undefined, { ref: false });
-    this.firstContact = Promise.race([this.redis.connect().catch(() => undefined), patience]);
+export class RedisCoordination implements Coordination {
+  private readonly connection: RedisConnection;
+  private readonly prefix: string;
+
+  constructor(url: string, prefix: string) {
+    const address = readRedisAddress(url);
+    // The braces put all keys in one slot of a cluster, so that one script can take many locks.
+    this.prefix = address.keyPrefix + (address.kind === 'cluster' ? `{${prefix}}` : prefix);
+    this.connection = new RedisConnection(address, this.keyOf('ping'));
   }
 
   async hold(locks: Lock[], ttl: number): Promise<boolean[]> {
     if (locks.length === 0) return [];
-    const held = (await this.evaluate(holdScript, locks, Math.ceil(ttl))) as number[];
+    const held = (await this.evaluateOnLocks(holdScript, locks, Math.ceil(ttl))) as number[];
     return held.map((answer) => answer === 1);
   }
 
   async release(locks: Lock[]): Promise<void> {
-    if (locks.length > 0) await this.evaluate(releaseScript, locks);
+    if (locks.length > 0) await this.evaluateOnLocks(releaseScript, locks);
   }
 
   async occupy({ pool, id, until, limit }: Place, now: number): Promise<boolean> {
-    const given = [occupyScript, 1, this.stateKey(pool), id, until, limit ?? 'none', now];
-    return (await this.send(() => this.redis.call('EVAL', given))) === 1;
+    return (await this.evaluate(occupyScript, [pool], [id, until, limit ?? 'none', now])) === 1;
   }
 
   occupied(pool: string, now: number): Promise<number> {
-    return this.send(() => this.redis.zcount(this.stateKey(pool), `(${now}`, '+inf'));
+    return this.connection.send((redis) => redis.zcount(this.keyOf(pool), `(${now}`, '+inf'));
   }
 
   async read(name: string): Promise<string | undefined> {
-    return (await this.send(() => this.redis.get(this.stateKey(name)))) ?? undefined;
+    return ((await this.evaluate(readScript, [name])) as string | null) ?? undefined;
   }
 
   async write(name: string, value: string, ttl: number): Promise<void> {
-    await this.send(() => this.redis.set(this.stateKey(name), value, 'PX', ttl));
+    await this.connection.send((redis) => redis.set(this.keyOf(name), value, 'PX', ttl));
   }
 
   async forget(names: string[]): Promise<void> {
-    await this.send(() => this.redis.del(names.map((name) => this.stateKey(name))));
+    await this.connection.send((redis) => redis.del(names.map((name) => this.keyOf(name))));
   }
 
+  /** With two keys, so that it also fails on every node of a cluster that was taken for a single server. */
   async ping(): Promise<void> {
-    await this.send(() => this.redis.ping());
+    await this.evaluate(readScript, ['ping:a', 'ping:b']);
   }
 
   async close(): Promise<void> {
-    this.redis.disconnect();
+    this.connection.close();
   }
 
-  private stateKey(name: string): string {
+  private keyOf(name: string): string {
     return `${this.prefix}:${name}`;
   }
 
-  private evaluate(script: string, locks: Lock[], ...rest: number[]): Promise<unknown> {
-    const keys = locks.map(({ name }) => `${this.prefix}:lock:${name}`);
-    const owners = locks.map(({ owner }) => owner);
-    return this.send(() => this.redis.call('EVAL', [script, keys.length, ...keys, ...owners, ...rest]));
+  private evaluateOnLocks(script: string, locks: Lock[], ...rest: number[]): Promise<unknown> {
+    const names = locks.map(({ name }) => `lock:${name}`);
+    return this.evaluate(script, names, [...locks.map(({ owner }) => owner), ...rest]);
   }
 
-  private async send<Answer>(command: () => Promise<Answer>): Promise<Answer> {
-    await this.firstContact;
-    try {
-      return await command();
-    } catch (error) {
-      throw new Error(`Redis: ${this.redis.status === 'ready' ? messageOf(error) : this.lastFault}`);
-    }
+  private evaluate(script: string, names: string[], values: (string | number)[] = []): Promise<unknown> {
+    const keys = names.map((name) => this.keyOf(name));
+    return this.connection.send((redis) => redis.call('eval', [script, keys.length, ...keys, ...values]));
   }
 }

@@ -2,6 +2,7 @@ import { refusal } from '../../schemas/errors.js';
 import { limits, truncate } from '../../schemas/limits.js';
 import type { DeadLetter, Page, Topics } from '../../schemas/messages.js';
 import { toIso, toIsoOrNull } from '../../schemas/time.js';
+import { commandsSubject } from '../../schemas/trouble.js';
 import { inScope, reaches, type Scope } from '../access/access.js';
 import type { IncomingMessage, OutgoingMessage } from '../bus/bus.js';
 import { digestOf } from '../store/digest.js';
@@ -21,6 +22,8 @@ export interface Unusable {
   message: Received;
   job: string | null;
   reason: string;
+  /** The job whose owner is alerted, or null for nobody. Default: `job`, or else `commandsSubject`. */
+  alertTo?: string | null | undefined;
 }
 
 interface DeadLetterRow {
@@ -32,6 +35,7 @@ interface DeadLetterRow {
   topicOffset: string | null;
   sentAt: number;
   job: string | null;
+  alertTo: string | null;
   reason: string;
   headers: string;
   bytes: Buffer | null;
@@ -52,6 +56,7 @@ const lettersTable = new Table<DeadLetterRow>({
     'topicOffset',
     'sentAt',
     'job',
+    'alertTo',
     'reason',
     'headers',
     'bytes',
@@ -66,7 +71,7 @@ const lettersTable = new Table<DeadLetterRow>({
 const maxBytesKept = 512 * 1024;
 const maxHeadersKept = 30;
 
-function toRow({ message, job, reason }: Unusable, now: number): DeadLetterRow {
+function toRow({ message, job, reason, alertTo = job ?? commandsSubject }: Unusable, now: number): DeadLetterRow {
   const { topic, partition, offset, timestamp, value } = message;
   const headers = Object.entries(message.headers).slice(0, maxHeadersKept);
   return {
@@ -77,6 +82,7 @@ function toRow({ message, job, reason }: Unusable, now: number): DeadLetterRow {
     topicOffset: offset,
     sentAt: timestamp,
     job,
+    alertTo,
     reason: truncate(reason, limits.errorLength),
     headers: JSON.stringify(Object.fromEntries(headers.map((pair) => pair.map((text) => truncate(text, 500))))),
     bytes: value?.subarray(0, maxBytesKept) ?? null,
@@ -163,4 +169,19 @@ export function deleteDeadLetter(database: Database, id: number): Promise<unknow
 /** Answers whether there may be more. */
 export async function purgeDeadLetters(database: Database, cutoff: number): Promise<boolean> {
   return (await lettersTable.deleteFound(database, sql`WHERE stored_at < ${cutoff} ORDER BY stored_at LIMIT 100`)) > 0;
+}
+
+export interface LetterBacklog extends Pick<DeadLetterRow, 'topic' | 'reason' | 'storedAt'> {
+  job: string;
+  count: number;
+}
+
+/** For each job whose owner should hear of letters that are not replayed: how many, and the latest. Newest first. */
+export function readLetterBacklogs(database: Database): Promise<LetterBacklog[]> {
+  return database.rows(
+    sql`SELECT alert_to AS job, topic, reason, stored_at AS storedAt, count
+        FROM (SELECT MAX(id) AS latest, COUNT(*) AS count FROM belfry_dead_letters ${database.dialect.useIndex('dead_letters_open')}
+              WHERE replayed_at IS NULL AND alert_to IS NOT NULL GROUP BY alert_to) AS backlog
+        ${database.dialect.orderedJoin} belfry_dead_letters AS letter ON letter.id = latest ORDER BY latest DESC`,
+  );
 }

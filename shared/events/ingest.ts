@@ -4,6 +4,7 @@ import { formatDuration, toIso } from '../../schemas/time.js';
 import { reaches, type Scope } from '../access/access.js';
 import { type Received, storeDeadLetters, type Unusable } from '../dead-letters/dead-letters.js';
 import { topicStartsOf } from '../jobs/event-start.js';
+import type { JobRow } from '../jobs/job-row.js';
 import { settingsOf } from '../jobs/job-row.js';
 import { findLinks } from '../jobs/links.js';
 import { admit } from '../runs/admit.js';
@@ -13,12 +14,16 @@ import type { GroupName, RunRow } from '../runs/run-row.js';
 import { inBatchLedger } from '../runs/settle.js';
 import type { Runtime } from '../runtime/runtime.js';
 import { isolatingFaults } from '../store/isolate.js';
+import type { Judged } from './filter-stats.js';
+import { noteFiltered } from './filter-stats.js';
 import { type Effect, effectsOf, isSinceJoining } from './match.js';
 import { type BusinessEvent, readEvent } from './read-event.js';
 
 export interface IngestOptions {
   /** For this job alone, and also from before it joined the topic: a catch-up or a replay. */
   onlyJob?: string;
+  /** The messages make no runs: they are read again for a `cancelOn` that has changed. */
+  onlyCancels?: boolean;
   /** A message that fails is already a dead letter. */
   isReplay?: boolean;
 }
@@ -49,7 +54,7 @@ function arrivalOf(message: Incoming): Arrival {
 async function plan(
   ledger: Ledger,
   arrivals: (Arrival & { tally: Ingested })[],
-  { onlyJob }: IngestOptions,
+  { onlyJob, onlyCancels }: IngestOptions,
 ): Promise<{ steps: Step[]; unusable: Unusable[] }> {
   const { retention } = ledger.runtime.settings;
   // Read for each batch, so that a job counts from the moment that its `add` commits.
@@ -60,15 +65,22 @@ async function plan(
   await ledger.jobs.lockForRuns(keys);
   const steps: Step[] = [];
   const unusable: Unusable[] = [];
+  const judged = new Map<JobRow, Judged[]>();
   for (const job of keys.flatMap((key) => ledger.jobs.existing(key) ?? [])) {
     const trigger = settingsOf(job).trigger?.event;
     const starts = topicStartsOf(job);
+    judged.set(job, []);
     for (const { message, event, tally } of arrivals) {
       const start = starts.find(({ topic }) => topic === message.topic);
       if (!trigger || !start || !reaches(message, job.job) || !(onlyJob || isSinceJoining(start, message))) continue;
+      // A tombstone, by which a compacted topic forgets a key.
+      if (message.value === null && event instanceof Refusal) continue;
       tally.jobs++;
+      if (!(event instanceof Refusal)) judged.get(job)?.push({ topic: message.topic, bindings: event.bindings });
       try {
-        const effects = effectsOf(trigger, message, event, ledger.now);
+        const effects = effectsOf(trigger, message, event, ledger.now).filter(
+          ({ kind }) => !onlyCancels || kind === 'cancel',
+        );
         if (effects.length > 0 && (message.timestamp || ledger.now) < ledger.now - retention) {
           throw refusal('expired', '', `The message is over ${formatDuration(retention)} old, and may have run before`);
         }
@@ -81,6 +93,7 @@ async function plan(
       }
     }
   }
+  await noteFiltered(ledger.transaction, judged);
   return { steps, unusable };
 }
 

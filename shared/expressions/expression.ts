@@ -1,8 +1,10 @@
-import { type ASTNode, Environment } from '@marcbachmann/cel-js';
+import { type ASTNode, Environment, serialize } from '@marcbachmann/cel-js';
 import { messageOf, refusal } from '../../schemas/errors.js';
 import { ExactDecimal } from '../../schemas/exact-number.js';
 import { isRecord } from '../../schemas/json.js';
 import { memoize } from '../cache/memoize.js';
+import type { FieldPath } from './fields.js';
+import { findFields, nameOfField } from './fields.js';
 
 /** What `filter` and `key` see of a message. */
 export interface Facts {
@@ -106,5 +108,33 @@ export function evaluateKey(key: string, bindings: Bindings): unknown {
     return value?.valueOf();
   } catch (error) {
     throw refusal('invalid', 'key', `failed on this message (${summaryOf(error)})`);
+  }
+}
+
+/** The fields that a filter reads by name, each by its node. */
+const fieldsByNode = memoize(10_000, (filter: string) => findFields(compile(filter).ast));
+
+export function fieldsOf(filter: string): FieldPath[] {
+  return [...new Map([...fieldsByNode(filter).values()].map((path) => [nameOfField(path), path])).values()];
+}
+
+const operandsOf = memoize(10_000, (filter: string): string[] => {
+  const { ast } = compile(filter);
+  return ast.op === '&&' || ast.op === '||' ? ast.args.map((operand) => serialize(operand)) : [];
+});
+
+/** The first field for want of which a filter does not match this message, if that is why. */
+export function missingField(filter: string, bindings: Bindings): FieldPath | undefined {
+  try {
+    compile(filter)(bindings);
+    return undefined;
+  } catch (error) {
+    const { code, node } = error as { code?: string; node?: ASTNode };
+    if (code !== 'no_such_key' || !node) return undefined;
+    // Of two operands that fail, CEL names the second, which the first may have been there to guard.
+    const [first] = operandsOf(filter)
+      .map((operand) => missingField(operand, bindings))
+      .filter(Boolean);
+    return first ?? fieldsByNode(filter).get(node);
   }
 }

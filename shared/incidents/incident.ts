@@ -1,11 +1,14 @@
 import { toMillis } from '../../schemas/time.js';
+import type { TroubleKind } from '../../schemas/trouble.js';
+import { isCondition } from '../../schemas/trouble.js';
+import { sql } from '../store/sql.js';
+import type { Database } from '../store/store.js';
 import { Table } from '../store/table.js';
-
-export type TroubleKind = 'failed' | 'unconfirmed' | 'missed' | 'late' | 'suspended';
+import type { TrackedRows } from '../store/tracked-rows.js';
 
 /** All that has gone wrong with one job since it was last well, and what its owner has been told of it. */
 export interface Incident {
-  /** The job, and the sender if there is one. */
+  /** The job, and the sender if there is one. A condition has an incident of its own, as `JOB/KIND`. */
   subject: string;
   job: string;
   /** For a channel's job: the job whose messages are in trouble, and whose owner is told. */
@@ -69,6 +72,9 @@ export const incidentsTable = new Table<Incident>({
   booleans: ['hasNews'],
 });
 
+/** Whether a row is a condition's, going by its subject. */
+export const isConditionSql = sql`subject LIKE '%/%'`;
+
 /** How long news waits for other jobs that fail with it. */
 export const gatherTime = 2000;
 /** The last of each list repeats. A job that keeps relapsing must stay well for longer before it counts as recovered. */
@@ -80,7 +86,7 @@ function nth(durations: string[], index: number): number {
   return toMillis(durations[Math.min(index, durations.length - 1)] ?? '');
 }
 
-export function openIncident(
+function openIncident(
   names: Pick<Incident, 'subject' | 'job' | 'sender' | 'kind'>,
   now: number,
   relapses: number,
@@ -123,6 +129,35 @@ export function nextStep(incident: Incident): Step | undefined {
   if (recoveredAt !== null && troubledAt < remindAt) {
     return { action: 'recover', at: recoveredAt + nth(quietTimes, incident.relapses) };
   }
-  const goesOn = troubledAt > toldAt || kind === 'suspended';
+  const goesOn = troubledAt > toldAt || kind === 'suspended' || isStanding(incident);
   return goesOn ? { action: 'remind', at: remindAt } : undefined;
+}
+
+/** Whether it goes on doing harm with nothing new to say. Old dead letters do not. */
+export function isStanding({ kind, recoveredAt }: Incident): boolean {
+  return isCondition(kind) && kind !== 'dead-letters' && recoveredAt === null;
+}
+
+/** Brings the notifier's next look forward to suit. Never back: a stream of failures must not put its own alert off. */
+export function planNextStep(incident: Incident): void {
+  const at = nextStep(incident)?.at;
+  if (at !== undefined) incident.dueAt = Math.min(at, incident.dueAt ?? at);
+}
+
+/** The subject's open incident, which is begun if it has none. */
+export function troubledIncident(
+  tracked: TrackedRows<Incident>,
+  known: Incident | undefined,
+  names: Pick<Incident, 'subject' | 'job' | 'sender' | 'kind'>,
+  now: number,
+): Incident {
+  if (known?.closedAt === null) return known;
+  const fresh = openIncident(names, now, (known?.relapses ?? -1) + 1);
+  if (known) return Object.assign(known, fresh);
+  tracked.add(fresh);
+  return fresh;
+}
+
+export async function forgetIncidents(database: Database, job: string): Promise<void> {
+  await incidentsTable.deleteFound(database, sql`WHERE job = ${job}`);
 }

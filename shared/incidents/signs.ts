@@ -1,12 +1,13 @@
 import { isDeliveryJob, purposeOf } from '../../schemas/delivery.js';
 import type { RunState } from '../../schemas/run.js';
+import type { TroubleKind } from '../../schemas/trouble.js';
 import { type JobRow, jobsTable, settingsOf } from '../jobs/job-row.js';
 import type { JobSet } from '../jobs/job-set.js';
 import type { Runtime } from '../runtime/runtime.js';
 import { chunks, sql } from '../store/sql.js';
 import type { Transaction } from '../store/store.js';
 import { TrackedRows } from '../store/tracked-rows.js';
-import { type Incident, incidentsTable, nextStep, openIncident, type TroubleKind } from './incident.js';
+import { type Incident, incidentsTable, isConditionSql, planNextStep, troubledIncident } from './incident.js';
 
 interface SignRun {
   id: number;
@@ -32,8 +33,8 @@ export function signOf(
   if (state === 'succeeded' || state === 'failed' || state === 'unconfirmed') {
     return { job, kind: state, cause: error ?? '', run };
   }
-  const [, missed] = /^misfire: (.*)/.exec(reason ?? '') ?? [];
-  return missed ? { job, kind: 'missed', cause: missed, run } : undefined;
+  const [, word, cause = ''] = /^(misfire|too-large): (.*)/.exec(reason ?? '') ?? [];
+  return word ? { job, kind: word === 'misfire' ? 'missed' : 'skipped', cause, run } : undefined;
 }
 
 function noteSuccess(incident: Incident, { run }: Sign, now: number): void {
@@ -67,7 +68,7 @@ async function lockIncidents(transaction: Transaction, signs: Sign[]): Promise<I
   const subjects: string[] = [];
   for (const jobs of chunks([...new Set(signs.map(({ job }) => job))])) {
     const found = await transaction.rows<{ subject: string; job: string; closedAt: number | null }>(
-      sql`SELECT subject, job, closed_at AS closedAt FROM belfry_incidents WHERE job IN (${jobs})`,
+      sql`SELECT subject, job, closed_at AS closedAt FROM belfry_incidents WHERE job IN (${jobs}) AND NOT (${isConditionSql})`,
     );
     const troubled = new Set(found.length > 0 ? signs.filter(isTrouble).map(({ job }) => job) : []);
     subjects.push(
@@ -130,21 +131,12 @@ export async function recordSigns(
     if (kind === 'succeeded') {
       if (incident) noteSuccess(incident, sign, now);
     } else {
-      const fresh = openIncident(
-        { subject, job, sender: sender?.job ?? null, kind },
-        now,
-        (incident?.relapses ?? -1) + 1,
-      );
-      if (!incident) tracked.add(fresh);
-      else if (incident.closedAt !== null) Object.assign(incident, fresh);
-      incident ??= fresh;
+      incident = troubledIncident(tracked, incident, { subject, job, sender: sender?.job ?? null, kind }, now);
       incidents.set(subject, incident);
       noteTrouble(incident, sign, kind, settingsOf(sender ?? jobs.of(sign)).owner?.escalate?.after ?? Number.NaN);
       Object.assign(incident, { troubledAt: now, recoveredAt: null, recoveredBy: null });
     }
-    // Never later than it was: a stream of failures must not put its own alert off.
-    const at = incident && nextStep(incident)?.at;
-    if (incident && at !== undefined) incident.dueAt = Math.min(at, incident.dueAt ?? at);
+    if (incident) planNextStep(incident);
   }
   await tracked.save();
 }

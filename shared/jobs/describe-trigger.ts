@@ -39,12 +39,12 @@ export const triggerWarnings = {
     'The trigger has no key, so a message that is sent twice runs twice, unless it is a CloudEvent with the same id.',
 };
 
-/** Warns of the first year among these times for which the calendar lists no holidays. */
+/** Warns of the first year among these times for which the calendar is not complete. */
 export function calendarWarning(trigger: Trigger, calendar: Calendar | undefined, times: number[]): string | undefined {
   if (!calendar) return undefined;
   const years = times.map((time) => Number(localDate(time, trigger.timezone ?? 'UTC').slice(0, 4)));
   const year = years.find((each) => !calendar.covers(each));
   if (year === undefined) return undefined;
-  const fix = `add that year's daysOff and workdays to a calendar named ${calendar.name}`;
-  return `The calendar ${calendar.name} has no dates for ${year}, so only weekends count as days off then; ${fix}.`;
+  const fix = `add them with "belfry calendar import ${calendar.name} FILE", or if it has them all, list ${year} in its years`;
+  return `The calendar ${calendar.name} is not complete for ${year}, so the job may run on that year's holidays; ${fix}.`;
 }

@@ -1,4 +1,6 @@
 import { messageOf, refusal } from '../../schemas/errors.js';
+import { canonicalJson } from '../../schemas/json.js';
+import { toMillis } from '../../schemas/time.js';
 import type { Trigger } from '../../schemas/trigger.js';
 import { type Bus, BusError, type Positions } from '../bus/bus.js';
 import type { JobRow } from './job-row.js';
@@ -11,6 +13,8 @@ export interface TopicStart {
   positions: Positions;
   /** The job also wants what came before, and that has not all been read. */
   behind: boolean;
+  /** From when it wants that, where its trigger's `from` does not say. */
+  since?: number;
 }
 
 export type TopicEnds = ReadonlyMap<string, Positions>;
@@ -35,7 +39,23 @@ export async function readTopicEnds(bus: Bus, trigger: Trigger | undefined): Pro
   return ends;
 }
 
-/** A job keeps its place in a topic through every change but one of `from`. */
+/** A cancel may come before the event that it cancels. */
+const earlyCancels = 3_600_000;
+
+/** A `cancelOn` that is corrected must also see what was sent for the runs that are already waiting. */
+function cancelsWantedSince(
+  job: JobRow,
+  before: Trigger | undefined,
+  after: Trigger | undefined,
+  now: number,
+): number | undefined {
+  const { topic, cancelOn, delay = '0s' } = before?.event ?? {};
+  if (!cancelOn || canonicalJson(cancelOn) === canonicalJson(after?.event?.cancelOn)) return undefined;
+  const joinedAt = topicStartsOf(job).find((start) => start.topic === topic)?.joinedAt ?? now;
+  return Math.max(joinedAt, now - toMillis(delay) - earlyCancels);
+}
+
+/** A job keeps its place in a topic through every change but one of `from` or `cancelOn`. */
 export function rejoinTopics(
   job: JobRow,
   { before, after }: { before: Trigger | undefined; after: Trigger | undefined },
@@ -44,14 +64,16 @@ export function rejoinTopics(
 ): void {
   const from = after?.event?.from ?? 'now';
   const kept = from === (before?.event?.from ?? 'now') ? topicStartsOf(job) : [];
-  const starts = topicsOf(after).map(
-    (topic): TopicStart =>
-      kept.find((start) => start.topic === topic) ?? {
-        topic,
-        joinedAt: now,
-        positions: ends.get(topic) ?? {},
-        behind: from !== 'now',
-      },
-  );
+  const since = cancelsWantedSince(job, before, after, now);
+  const starts = topicsOf(after).map((topic): TopicStart => {
+    const fresh: TopicStart = { topic, joinedAt: now, positions: ends.get(topic) ?? {}, behind: from !== 'now' };
+    const start = kept.find((each) => each.topic === topic) ?? fresh;
+    // A catch-up for `from` reads those cancels anyway.
+    if (start.behind && start.since === undefined) return start;
+    // The new time of joining names a catch-up of its own.
+    return since !== undefined && topic === after?.event?.cancelOn?.topic
+      ? { ...start, joinedAt: now, behind: true, since }
+      : start;
+  });
   job.eventStart = starts.length > 0 ? JSON.stringify(starts) : null;
 }

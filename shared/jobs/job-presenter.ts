@@ -7,13 +7,13 @@ import { isClock } from '../../schemas/trigger.js';
 import { Calendars } from '../calendars/calendars.js';
 import { candidatesAmong, type MemberRow, readMembers, whyNoMember } from '../pools/members.js';
 import { liveWorkers, missingWorker } from '../roster/roster.js';
-import { sql } from '../store/sql.js';
 import type { Database } from '../store/store.js';
+import { calendarEnding } from './calendar-ending.js';
 import { calendarWarning, describeTrigger, triggerWarnings } from './describe-trigger.js';
 import { type JobRow, settingsOf } from './job-row.js';
-
-// Long enough to add next year's holidays before they are needed.
-const calendarLookAhead = 30 * 86_400_000;
+import { JoinChecker } from './join-checker.js';
+import { readPostponement } from './postponement.js';
+import { findJob } from './read-jobs.js';
 
 /** Shows jobs to users, with the warnings that hold for each now. */
 export class JobPresenter {
@@ -48,17 +48,19 @@ export class JobPresenter {
     const settings = settingsOf(job);
     const { trigger = {} } = settings;
     this.workers ??= await liveWorkers(this.database);
-    const ahead = [job.nextSlot ?? this.now, this.now + calendarLookAhead];
+    // Not kept, since a batch of commands may change a parent between two looks.
+    const joins = new JoinChecker(this.database, this.calendars);
+    const calendar = await this.calendars.find(trigger.calendar);
     const warnings = [
       job.state === 'suspended' && job.stateNote,
       missingWorker(this.workers, settings),
       await this.emptyPool(settings),
       (await this.neverFires(job)) && triggerWarnings.neverFires,
-      calendarWarning(trigger, await this.calendars.find(trigger.calendar), ahead),
+      await joins.neverMeet(job, this.now),
+      calendarEnding(job, calendar, this.now) ?? calendarWarning(trigger, calendar, [job.nextSlot ?? this.now]),
+      (await readPostponement(this.database, job, this.now)).warning,
       trigger.event && !trigger.event.key && triggerWarnings.noEventKey,
-      ...(await this.missingJobs(trigger.after?.jobs ?? [])).map(
-        (key) => `It waits for the job "${key}", which does not exist.`,
-      ),
+      ...(await joins.missingParents(job)).map(({ warning }) => warning),
       ...(await this.missingChannels(channelsNamedBy(settings))).map(
         (name) => `It names the channel "${name}", which does not exist.`,
       ),
@@ -77,14 +79,9 @@ export class JobPresenter {
       : `${whyNoMember(pool, members, settings.handler)}.`;
   }
 
-  private async nextFireAt({ job, state, nextFireAt, postponedSlot, postponedTo }: JobRow): Promise<number | null> {
-    if (state !== 'active' || postponedTo === null || postponedTo <= this.now) return nextFireAt;
-    const shards = await this.database.rows<{ state: string }>(
-      sql`SELECT state FROM belfry_runs WHERE run_key = ${toIso(Number(postponedSlot))} AND job = ${job} AND source = 'slot'`,
-    );
-    // With none, it is postponed by this very transaction.
-    const wasCancelled = shards.length > 0 && shards.every((shard) => shard.state !== 'scheduled');
-    return wasCancelled ? nextFireAt : Math.min(postponedTo, nextFireAt ?? postponedTo);
+  private async nextFireAt(job: JobRow): Promise<number | null> {
+    const { dueAt } = await readPostponement(this.database, job, this.now);
+    return job.state !== 'active' || dueAt === null ? job.nextFireAt : Math.min(dueAt, job.nextFireAt ?? dueAt);
   }
 
   /** A schedule that has run its course is no fault; one that gave nothing since it was set is. */
@@ -96,16 +93,9 @@ export class JobPresenter {
 
   private async missingChannels(names: string[]): Promise<string[]> {
     for (const name of names.filter((each) => !this.isChannelMissing.has(each))) {
-      this.isChannelMissing.set(name, (await this.missingJobs([deliveryJobOf(name)])).length > 0);
+      const job = await findJob(this.database, deliveryJobOf(name));
+      this.isChannelMissing.set(name, !job || job.state === 'deleted');
     }
     return names.filter((name) => this.isChannelMissing.get(name));
-  }
-
-  private async missingJobs(keys: string[]): Promise<string[]> {
-    if (keys.length === 0) return [];
-    const found = await this.database.rows<{ job: string }>(
-      sql`SELECT job FROM belfry_jobs WHERE job IN (${keys}) AND state <> 'deleted'`,
-    );
-    return keys.filter((key) => !found.some(({ job }) => job === key));
   }
 }

@@ -1,5 +1,6 @@
 import { type JobDefinition, type JobSettings, type jobStates, withDefaults } from '../../schemas/job.js';
 import { parseJson } from '../../schemas/json.js';
+import { toMillis } from '../../schemas/time.js';
 import { Table } from '../store/table.js';
 
 export interface JobRow {
@@ -40,6 +41,13 @@ export interface JobRow {
   failingSince: number | null;
   /** `EventStart` as JSON. */
   eventStart: string | null;
+  /** While a change has yet to reach all its waiting runs: when the last batch of them was swept. */
+  sweptAt: number | null;
+  /** Its queued runs past this id are still to be judged afresh. */
+  requeueAfter: number | null;
+  /** Its waiting runs up to this id were deleted with it, even if it has been added again since. */
+  cancelUpTo: number | null;
+  cancelReason: string | null;
   createdAt: number;
   updatedAt: number;
 }
@@ -68,6 +76,10 @@ export const jobsTable = new Table<JobRow>({
     'failures',
     'failingSince',
     'eventStart',
+    'sweptAt',
+    'requeueAfter',
+    'cancelUpTo',
+    'cancelReason',
     'createdAt',
     'updatedAt',
   ],
@@ -90,12 +102,22 @@ export function settingsOf(job: JobRow): JobSettings {
   return known.settings;
 }
 
+/** The keys of the jobs that it runs after, each once. */
+export function parentsOf(job: JobRow | undefined): string[] {
+  return [...new Set(job && settingsOf(job).trigger?.after?.jobs)];
+}
+
 export function keywordsOf({ key, name = '', handler, owner }: JobDefinition): string {
   return [key, name, handler, owner?.name ?? ''].join('\n').toLowerCase().toWellFormed();
 }
 
 export function isSerialised({ overlap, suspendAfter, trigger }: JobSettings): boolean {
   return overlap !== 'allow' || suspendAfter > 0 || trigger?.fixedDelay !== undefined;
+}
+
+/** Whether something has gone on since this time for longer than the job's owner wants to wait. */
+export function isPastStartWithin(job: JobRow, since: number, now: number): boolean {
+  return now - since > toMillis(settingsOf(job).startWithin);
 }
 
 /** Takes a job off the clock. Its runs are turned away as they come up. */

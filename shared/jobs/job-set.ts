@@ -37,7 +37,7 @@ export class JobSet {
     return this.held.get(key)?.job;
   }
 
-  /** The locked job of a run. Job rows are never removed, so there is one. */
+  /** The locked job of a run. A job's row outlasts all its runs, so there is one. */
   of(run: { job: string }): JobRow {
     const job = this.get(run.job);
     if (!job) throw new Error(`The job "${run.job}" was used before it was locked`);

@@ -61,3 +61,9 @@ export async function linkedJobKeys(database: Database, kind: Link['kind'], targ
   const links = await findLinks(database, kind, target === undefined ? undefined : [target]);
   return [...new Set(links.map(({ job }) => job))];
 }
+
+/** The active jobs whose triggers name something of this kind. */
+export async function activeLinkedJobs(database: Database, kind: Link['kind']): Promise<JobRow[]> {
+  const jobs = await jobsTable.selectByKeys(database, await linkedJobKeys(database, kind));
+  return jobs.filter(({ state }) => state === 'active');
+}

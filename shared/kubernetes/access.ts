@@ -1,6 +1,6 @@
 import type { KubeConfig } from '@kubernetes/client-node';
 import { type ClusterAccess, pemOf } from '../../schemas/kubernetes.js';
-import { createGuard, type Guard } from '../outbound/guard.js';
+import { createDial, type Dial } from '../outbound/dial.js';
 import type { Settings } from '../settings/settings.js';
 import { PermanentError } from '../worker/handler.js';
 
@@ -9,7 +9,7 @@ export interface Access {
   config: KubeConfig;
   server: string;
   /** For an address that a job chose. The others are the operator's own. */
-  guard?: Guard;
+  dial?: Dial;
   /** What to do when the cluster refuses the credentials. */
   renewal: string;
 }
@@ -51,7 +51,7 @@ export async function accessTo(
     const caData = ca && Buffer.from(pemOf(ca) ?? ca).toString('base64');
     config.loadFromClusterAndUser({ name, server, caData, skipTLSVerify: false }, { name, token });
     const renewal = 'put a valid token in the secret that the job names, and restart its worker';
-    return { config, server, guard: createGuard(outbound), renewal };
+    return { config, server, dial: createDial(outbound), renewal };
   }
   if (context) loadContext(config, context, kubeconfig);
   else loadServiceAccount(config);

@@ -3,8 +3,8 @@ import http, { type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
 import { describeBytes, limits } from '../../schemas/limits.js';
 import { formatDuration } from '../../schemas/time.js';
-import { dial } from '../outbound/dial.js';
-import { withoutBrackets } from '../outbound/guard.js';
+import { withoutBrackets } from '../outbound/address-ranges.js';
+import { longestTimer } from '../outbound/dial.js';
 import { OutboundError } from '../outbound/outbound-error.js';
 import { PermanentError } from '../worker/handler.js';
 import { type Access, codeOf } from './access.js';
@@ -25,9 +25,6 @@ interface ClusterRequest {
 /** Its errors hold nothing that the cluster, a file or a plugin said. */
 export type Send = (request: ClusterRequest) => Promise<ClusterReply>;
 export type Get = (path: string, accept: string) => Promise<ClusterReply>;
-
-// A longer delay overflows Node's timers, which then fire at once.
-const longestTimer = 2 ** 31 - 1;
 
 class RequestError extends Error {}
 
@@ -57,15 +54,23 @@ async function readBody(reply: IncomingMessage): Promise<string> {
 }
 
 // The library's generated clients follow redirects, read without bound, and cannot ask for a table.
-async function exchange(access: Access, asked: ClusterRequest, signal: AbortSignal): Promise<ClusterReply> {
+async function exchange(
+  access: Access,
+  asked: ClusterRequest,
+  signal: AbortSignal,
+  onSend: () => void,
+): Promise<ClusterReply> {
   const url = new URL(`${access.server.replace(/\/+$/, '')}/${asked.path}`);
   const options = await signIn(access, asked);
-  const socket = access.guard && (await dial(access.guard, withoutBrackets(url.hostname), Number(url.port || 443)));
+  const socket = await access.dial?.(withoutBrackets(url.hostname), Number(url.port || 443), { signal });
   try {
     signal.throwIfAborted();
     const request = (url.protocol === 'http:' ? http : https)
       .request(url, { ...options, ...{ socket }, signal })
       .end(asked.body);
+    // A kubeconfig's own agent may hide its handshake, so there the request counts as sent from the start.
+    if (socket) request.once('socket', (secure) => secure.once('secureConnect', onSend));
+    else onSend();
     // An error after the headers also ends the body, and is reported from there.
     request.on('error', () => {});
     const [reply] = (await once(request, 'response')) as [IncomingMessage];
@@ -75,13 +80,13 @@ async function exchange(access: Access, asked: ClusterRequest, signal: AbortSign
   }
 }
 
-function explain(error: unknown): Error {
+function explain(error: unknown, mayBeSent: boolean): Error {
   if (error instanceof OutboundError && error.stage === 'refused') return new PermanentError(error.message);
   if (error instanceof OutboundError || error instanceof PermanentError || error instanceof RequestError) return error;
   const code = codeOf(error) ?? 'no error code';
   if (/CERT|SIGNATURE/.test(code))
     return new Error(`Its certificate is not trusted (${code}); check the address, and the authority given as ca`);
-  const isUnsent = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN'].includes(code);
+  const isUnsent = !mayBeSent || ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN'].includes(code);
   return new (isUnsent ? Error : ClusterUnansweredError)(`No whole reply came (${code})`);
 }
 
@@ -91,6 +96,10 @@ export function senderFor(access: Access, timeout: number, runSignal: AbortSigna
     new Promise((resolve, reject) => {
       runSignal.throwIfAborted();
       const request = new AbortController();
+      let mayBeSent = false;
+      const onSend = (): void => {
+        mayBeSent = true;
+      };
       // Does not wait for the exchange, since a credential plugin heeds no signal.
       const giveUp = (reason: unknown): void => {
         reject(reason);
@@ -99,15 +108,17 @@ export function senderFor(access: Access, timeout: number, runSignal: AbortSigna
       };
       const onAbort = (): void => giveUp(runSignal.reason);
       const onTime = (): void =>
-        giveUp(new ClusterUnansweredError(`No whole reply came within ${formatDuration(timeout)}`));
+        giveUp(
+          new (mayBeSent ? ClusterUnansweredError : Error)(`No whole reply came within ${formatDuration(timeout)}`),
+        );
       const timer = setTimeout(onTime, Math.min(timeout, longestTimer));
       const release = (): void => {
         clearTimeout(timer);
         runSignal.removeEventListener('abort', onAbort);
       };
       runSignal.addEventListener('abort', onAbort);
-      exchange(access, asked, request.signal)
-        .then(resolve, (error: unknown) => reject(explain(error)))
+      exchange(access, asked, request.signal, onSend)
+        .then(resolve, (error: unknown) => reject(explain(error, mayBeSent)))
         .finally(release);
     });
 }

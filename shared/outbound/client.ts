@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import axios, { AxiosHeaders } from 'axios';
 import { Connection, type Timeouts } from './connection.js';
-import type { Guard } from './guard.js';
+import type { Dial } from './dial.js';
 import { OutboundError } from './outbound-error.js';
 import type { OutboundReply } from './reply.js';
 
@@ -43,15 +43,16 @@ async function readUpTo(stream: Readable, maxBytes: number): Promise<Pick<Outbou
   return { body: Buffer.concat(chunks, Math.min(size, maxBytes)), truncated: size > maxBytes };
 }
 
-/** Calls addresses that users chose. It follows no redirect and uses no proxy, so the guard sees the real target. */
+/** Calls addresses that users chose. It follows no redirect, so the outbound rules see the real target. */
 export class OutboundClient {
-  constructor(private readonly guard: Guard) {}
+  constructor(private readonly dial: Dial) {}
 
   /** Resolves with a reply of any status. Rejects with an `OutboundError` and nothing else. */
   async send(request: OutboundRequest): Promise<OutboundReply> {
     const url = parseUrl(request.url);
-    const connection = new Connection(url, this.guard, request);
+    const connection = new Connection(url, request);
     try {
+      await connection.open(this.dial, request.signal);
       const { status, headers, data } = await axios.request<Readable>({
         adapter: 'http',
         transport: connection,

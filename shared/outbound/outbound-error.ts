@@ -12,3 +12,13 @@ export class OutboundError extends Error {
     super(message);
   }
 }
+
+export function targetRefused(objection: string): OutboundError {
+  return new OutboundError('refused', `The target may not be called: ${objection}`);
+}
+
+/** All that is safe to tell of an error from Node, whose messages name the host. */
+export function causeOf(error: unknown): string {
+  const code = (error as NodeJS.ErrnoException | undefined)?.code ?? 'no error code';
+  return code === 'ERR_CANCELED' ? 'aborted' : code;
+}

@@ -6,20 +6,15 @@ import { countRows } from '../store/search.js';
 import { sql, weighedChunks } from '../store/sql.js';
 import type { Store, Transaction } from '../store/store.js';
 import { Table } from '../store/table.js';
+import { type Batch, Sender, weightOf } from './sender.js';
 
 interface OutboxRow {
   id: number;
   writtenAt: number;
   /** When the relay takes the row over from the process that wrote it. */
   relayAt: number;
-  /** Deflated JSON. The messages of a batch are so alike that the database has far less to log. */
+  /** Those not yet sent, as deflated JSON. The messages of a batch are so alike that the database has far less to log. */
   messages: Buffer;
-}
-
-interface Batch {
-  /** Of its row. */
-  id: number;
-  messages: OutgoingMessage[];
 }
 
 const outboxTable = new Table<OutboxRow>({
@@ -30,20 +25,32 @@ const outboxTable = new Table<OutboxRow>({
 });
 
 const relayDelay = 5000;
+const longestRelayDelay = 60_000;
 const rowsPerRelay = 20;
 const batchBounds = { maxWeight: 500_000, maxItems: 2000 };
 /** Past this many characters waiting in memory, batches are left to the relay. */
 const maxUnsentWeight = 8_000_000;
-const deleteInterval = 200;
+const sweepInterval = 200;
+
+function pack(messages: Iterable<OutgoingMessage>): Buffer {
+  return deflateSync(JSON.stringify([...messages]), { level: 1 });
+}
+
+function batchOf({ id, messages }: OutboxRow): Batch {
+  return { id, unsent: new Set(JSON.parse(inflateSync(messages).toString()) as OutgoingMessage[]) };
+}
+
+/** Longer for an old row, so that the rows of a topic which stays unwritable do not keep the database busy. */
+function nextRelay({ writtenAt }: OutboxRow, now: number): number {
+  return now + Math.min(Math.max(relayDelay, Math.round((now - writtenAt) / 10)), longestRelayDelay);
+}
 
 /** Messages that commit with the change they tell of, and then reach the bus at least once. */
 export class Outbox {
-  private unsent: Batch[] = [];
-  private unsentWeight = 0;
-  private sentIds: number[] = [];
-  private isBusInDoubt = false;
+  /** Batches whose rows still hold messages that have been sent. */
+  private readonly unswept = new Set<Batch>();
   private readonly weightWritten = new WeakMap<Transaction, number>();
-  private readonly sender: Loop;
+  private readonly sender: Sender;
   private readonly sweeper: Loop;
 
   constructor(
@@ -51,22 +58,19 @@ export class Outbox {
     private readonly bus: Bus,
     log: Logger,
   ) {
-    this.sender = new Loop('Publishing', log, () => this.sendOrProbe()).start();
-    this.sweeper = new Loop('Clearing the outbox', log, () => this.deleteSent()).start();
+    this.sweeper = new Loop('Clearing the outbox', log, () => this.sweep()).start();
+    this.sender = new Sender(bus, log, (batch) => {
+      this.unswept.add(batch);
+      this.sweeper.wake(sweepInterval);
+    });
   }
 
   async write(transaction: Transaction, messages: OutgoingMessage[]): Promise<void> {
     for (const chunk of weighedChunks(messages, (message) => message.value.length, batchBounds)) {
-      const json = JSON.stringify(chunk);
-      const row = {
-        id: 0,
-        writtenAt: transaction.now,
-        relayAt: transaction.now + relayDelay,
-        messages: deflateSync(json, { level: 1 }),
-      };
+      const row = { id: 0, writtenAt: transaction.now, relayAt: transaction.now + relayDelay, messages: pack(chunk) };
       await outboxTable.insert(transaction, [row]);
-      const batch = { id: row.id, messages: chunk };
-      if (this.reserve(transaction, json.length)) transaction.afterCommit(this.enqueue.bind(this, batch, json.length));
+      if (this.reserve(transaction, weightOf(chunk)))
+        this.sendAfter(transaction, { id: row.id, unsent: new Set(chunk) });
     }
   }
 
@@ -82,16 +86,14 @@ export class Outbox {
       // Pushed back instead of kept locked: no transaction waits for the bus, and a bad row blocks no other.
       await outboxTable.update(
         transaction,
-        due.map(({ id }) => ({ id, relayAt: now + relayDelay })),
+        due.map((row) => ({ id: row.id, relayAt: nextRelay(row, now) })),
       );
       return due;
     });
-    const sends = rows.map(async ({ id, messages }) =>
-      this.send([{ id, messages: JSON.parse(inflateSync(messages).toString()) as OutgoingMessage[] }]),
-    );
-    await Promise.allSettled(sends);
-    await this.deleteSent();
-    await Promise.all(sends);
+    const isAllSent = await this.sender.send(rows.map(batchOf));
+    await this.sweep();
+    // Other topics' rows may lie behind these, so only a fault of the whole bus ends the relay's round.
+    if (!isAllSent) await this.bus.ping();
     return rows.length === rowsPerRelay;
   }
 
@@ -105,55 +107,36 @@ export class Outbox {
 
   /** Sends what it can within `patience` milliseconds, and leaves the rest to the relay. */
   async close(patience: number): Promise<void> {
-    const flushed = this.sender.stop().then(() => this.sendUnsent());
-    await Promise.race([flushed.catch(() => {}), new Promise((resolve) => setTimeout(resolve, patience).unref())]);
+    await Promise.race([this.sender.stop(), new Promise((resolve) => setTimeout(resolve, patience).unref())]);
     await this.sweeper.stop();
-    await this.deleteSent().catch(() => {});
+    await this.sweep().catch(() => {});
   }
 
   /** Whether a transaction may keep this much more in memory until it commits. */
   private reserve(transaction: Transaction, more: number): boolean {
     const weight = (this.weightWritten.get(transaction) ?? 0) + more;
     this.weightWritten.set(transaction, weight);
-    return weight + this.unsentWeight <= maxUnsentWeight;
+    return weight + this.sender.weight <= maxUnsentWeight;
   }
 
-  private enqueue(batch: Batch, weight: number): void {
-    this.unsent.push(batch);
-    this.unsentWeight += weight;
-    this.sender.wake();
+  private sendAfter(transaction: Transaction, batch: Batch): void {
+    transaction.afterCommit(() => void this.sender.send([batch]));
   }
 
-  /** Having nothing to send is no sign that the bus is back, and the log must not say that it is. */
-  private async sendOrProbe(): Promise<number> {
-    const mustProbe = this.isBusInDoubt && this.unsent.length === 0;
-    this.isBusInDoubt = true;
-    await (mustProbe ? this.bus.ping() : this.sendUnsent());
-    this.isBusInDoubt = false;
-    return Number.POSITIVE_INFINITY;
-  }
-
-  private async sendUnsent(): Promise<void> {
-    const batches = this.unsent;
-    this.unsent = [];
-    this.unsentWeight = 0;
-    if (batches.length > 0) await this.send(batches);
-  }
-
-  private async send(batches: Batch[]): Promise<void> {
-    await this.bus.publish(batches.flatMap(({ messages }) => messages));
-    for (const { id } of batches) this.sentIds.push(id);
-    this.sweeper.wake(deleteInterval);
-  }
-
-  private async deleteSent(): Promise<number> {
-    const ids = this.sentIds;
-    this.sentIds = [];
+  /** Takes what was sent out of the table: whole rows, and from the others the messages that must not go again. */
+  private async sweep(): Promise<number> {
+    const batches = [...this.unswept];
+    this.unswept.clear();
+    const done = batches.filter(({ unsent }) => unsent.size === 0).map(({ id }) => id);
+    const rest = batches
+      .filter(({ unsent }) => unsent.size > 0)
+      .map(({ id, unsent }) => ({ id, messages: pack(unsent) }));
     try {
-      await outboxTable.delete(this.store, ids);
+      await outboxTable.delete(this.store, done);
+      await outboxTable.update(this.store, rest);
     } catch (error) {
-      // Kept, or the next try would have nothing to delete and pass for the database's return.
-      this.sentIds = [...new Set([...ids, ...this.sentIds])];
+      // Kept, or the next try would have nothing to do and pass for the database's return.
+      for (const batch of batches) this.unswept.add(batch);
       throw error;
     }
     return Number.POSITIVE_INFINITY;

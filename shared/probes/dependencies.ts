@@ -11,7 +11,7 @@ function check(ping: Promise<unknown>): Promise<string> {
 /** For each dependency, `ok` or what is wrong. */
 export async function checkDependencies({ store, bus, coordination }: Runtime): Promise<Record<string, string>> {
   const [database, messages, locks] = await Promise.all([
-    check(store.now()),
+    check(store.ping()),
     check(bus.ping()),
     check(coordination.ping()),
   ]);

@@ -1,13 +1,12 @@
 import { type JobRow, settingsOf } from '../jobs/job-row.js';
+import { postponedReason } from '../jobs/postponement.js';
 import { widenBroadcasts } from './broadcast.js';
-import { cancelRun } from './cancel.js';
+import { cancelIfLeftOver, cancelRun } from './cancel.js';
 import { lanes } from './lanes.js';
 import type { Ledger } from './ledger.js';
 import { holderName, holderOf, nameOfRun, onOverlap, takesTurns } from './overlap.js';
 import type { RunRow } from './run-row.js';
 import { isFinal, isUnstarted, isWaiting } from './transitions.js';
-
-export const postponedReason = 'postponed';
 
 function turnAway(ledger: Ledger, job: JobRow, run: RunRow): void {
   const reason = `${job.state}: ${job.stateNote}`;
@@ -54,7 +53,8 @@ async function contend(ledger: Ledger, run: RunRow): Promise<void> {
  */
 export async function admit(ledger: Ledger, runs: RunRow[], { pastGate = false } = {}): Promise<void> {
   const contenders: RunRow[] = [];
-  for (const run of await widenBroadcasts(ledger, runs)) {
+  const wanted = runs.filter((run) => !cancelIfLeftOver(ledger, run));
+  for (const run of await widenBroadcasts(ledger, wanted)) {
     const job = ledger.jobs.of(run);
     const settings = settingsOf(job);
     const cancelOn = settings.trigger?.event?.cancelOn;

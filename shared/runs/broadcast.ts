@@ -23,7 +23,9 @@ export async function widenBroadcasts(ledger: Ledger, runs: RunRow[]): Promise<R
     narrow.map(({ id }) => id),
     { payloads: true },
   );
-  const payloads = new Map(stored.map(({ id, input, traceparent }) => [id, { input, traceparent }]));
+  const payloads = new Map(
+    stored.map(({ id, input, inputFault, traceparent }) => [id, { input, inputFault, traceparent }]),
+  );
   const pools = await readMembers(
     transaction,
     narrow.flatMap((run) => poolOf(settingsOf(ledger.jobs.of(run))) ?? []),

@@ -2,7 +2,7 @@ import type { RunSource } from '../../schemas/run.js';
 import type { JobRow } from '../jobs/job-row.js';
 import type { Ledger } from './ledger.js';
 import type { RunRow } from './run-row.js';
-import { isUnstarted } from './transitions.js';
+import { isUnstarted, isWaiting } from './transitions.js';
 
 /** A running attempt is aborted by its worker, which sees the change within about a second. */
 export function cancelRun(ledger: Ledger, run: RunRow, reason: string): void {
@@ -24,4 +24,17 @@ export async function cancelKey(
   const changed = unstarted.length > 0 && group.every(({ attempt }) => attempt === 0);
   if (changed) for (const run of unstarted) cancelRun(ledger, run, reason);
   return { run: first, changed };
+}
+
+/** Whether the run is from before its job was deleted, while the sweep that cancels such runs is under way. */
+export function isLeftOver(job: JobRow, run: RunRow): boolean {
+  return run.id > 0 && run.id <= (job.cancelUpTo ?? 0);
+}
+
+/** Cancels such a run ahead of the sweep. Answers whether it did. */
+export function cancelIfLeftOver(ledger: Ledger, run: RunRow): boolean {
+  const job = ledger.jobs.of(run);
+  if (!isLeftOver(job, run) || !isWaiting(run)) return false;
+  cancelRun(ledger, run, String(job.cancelReason));
+  return true;
 }

@@ -5,11 +5,12 @@ import { type JobRow, settingsOf } from '../jobs/job-row.js';
 import type { Runtime } from '../runtime/runtime.js';
 import { sql, unionAll } from '../store/sql.js';
 import type { Store } from '../store/store.js';
+import { isLeftOver } from './cancel.js';
+import { failAlone, inHeadLedger } from './isolate.js';
 import { headOfReadyLane, lanes } from './lanes.js';
 import type { Ledger } from './ledger.js';
 import { holderName, takesTurns } from './overlap.js';
 import type { RunRow } from './run-row.js';
-import { inLedger } from './settle.js';
 
 export interface Claim {
   run: RunRow;
@@ -48,15 +49,19 @@ export async function findClaimable(store: Store, readyLanes: string[], room: nu
 function mayStart(job: JobRow, run: RunRow): boolean {
   const settings = settingsOf(job);
   const hasTurn = !takesTurns(settings, run) || job.holder === holderName(run);
-  return job.state === 'active' && run.lane === lanes.ready(settings) && hasTurn;
+  return job.state === 'active' && run.lane === lanes.ready(settings) && hasTurn && !isLeftOver(job, run);
 }
 
-async function lockCandidates(ledger: Ledger, counts: Map<string, number>, claimant: Claimant): Promise<Claim[]> {
+async function lockHeads(ledger: Ledger, counts: Map<string, number>, limit: number): Promise<RunRow[]> {
   const runs: RunRow[] = [];
   for (const [lane, count] of counts) {
-    const head = headOfReadyLane(ledger.transaction.dialect, lane, count);
+    const head = headOfReadyLane(ledger.transaction.dialect, lane, Math.min(count, limit - runs.length));
     runs.push(...(await ledger.runs.lockWhere(head, { skipLocked: true, payloads: true })));
   }
+  return runs;
+}
+
+async function lockCandidates(ledger: Ledger, runs: RunRow[], claimant: Claimant): Promise<Claim[]> {
   // The shared lock makes a `stop` wait for this claim, or this claim see the `stop`.
   await ledger.jobs.lock(new Set(runs.map(({ job }) => job)), 'share', { skipLocked: true });
   const candidates: Claim[] = [];
@@ -75,30 +80,38 @@ async function lockCandidates(ledger: Ledger, counts: Map<string, number>, claim
   return candidates;
 }
 
-/** Starts an attempt at each of the runs that `findClaimable` counted and that is still there to be had. */
-export function claimQueued(runtime: Runtime, counts: Map<string, number>, claimant: Claimant): Promise<Claim[]> {
-  return inLedger(runtime, async (ledger) => {
-    const { now } = ledger;
-    const candidates = await lockCandidates(ledger, counts, claimant);
-    const locks = candidates.flatMap(({ lock }) => lock ?? []);
-    const taken = await claimant.takeLocks(locks);
-    const refused = new Set(locks.filter((_lock, index) => !taken[index]));
-    const claims: Claim[] = [];
-    for (const candidate of candidates) {
-      const { run, lock } = candidate;
-      if (lock && refused.has(lock)) {
-        ledger.park(run, lanes.clock, 'locked: An earlier handler of this job has not returned yet.');
-        run.dueAt = now + deferral;
-        continue;
-      }
-      const [dueAt, attempt] = [now + runtime.settings.lease, run.attempt + 1];
-      ledger.move(run, 'running', { dueAt, worker: claimant.name, startedAt: now, attempt, inDoubt: false });
-      run.receivedAt = Math.max(now - (claimant.knownFor?.(run.id) ?? 0), run.firedAt ?? now);
-      run.lateBy = Math.max(now - candidate.queuedAt, 0);
-      // A delivery goes on from the parts that arrived.
-      if (!isDeliveryJob(run.job)) run.progress = null;
-      claims.push(candidate);
+async function startAttempts(ledger: Ledger, runs: RunRow[], claimant: Claimant): Promise<Claim[]> {
+  const { now, runtime } = ledger;
+  const candidates = await lockCandidates(ledger, runs, claimant);
+  const locks = candidates.flatMap(({ lock }) => lock ?? []);
+  const taken = await claimant.takeLocks(locks);
+  const refused = new Set(locks.filter((_lock, index) => !taken[index]));
+  const claims: Claim[] = [];
+  for (const candidate of candidates) {
+    const { run, lock } = candidate;
+    if (lock && refused.has(lock)) {
+      ledger.park(run, lanes.clock, 'locked: An earlier handler of this job has not returned yet.');
+      run.dueAt = now + deferral;
+      continue;
     }
-    return claims;
+    const [dueAt, attempt] = [now + runtime.settings.lease, run.attempt + 1];
+    ledger.move(run, 'running', { dueAt, worker: claimant.name, startedAt: now, attempt, inDoubt: false });
+    run.receivedAt = Math.max(now - (claimant.knownFor?.(run.id) ?? 0), run.firedAt ?? now);
+    run.lateBy = Math.max(now - candidate.queuedAt, 0);
+    // A delivery goes on from the parts that arrived.
+    if (!isDeliveryJob(run.job)) run.progress = null;
+    claims.push(candidate);
+  }
+  return claims;
+}
+
+/** Starts an attempt at each of the runs that `findClaimable` counted and that is still there to be had. */
+export async function claimQueued(runtime: Runtime, counts: Map<string, number>, claimant: Claimant): Promise<Claim[]> {
+  const claims = await inHeadLedger(runtime, {
+    limit: Number.POSITIVE_INFINITY,
+    lock: (ledger, limit) => lockHeads(ledger, counts, limit),
+    work: (ledger, runs) => startAttempts(ledger, runs, claimant),
+    onFault: (run, fault) => failAlone(runtime, run, fault),
   });
+  return claims ?? [];
 }

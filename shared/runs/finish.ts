@@ -1,5 +1,3 @@
-import { isDeliveryJob } from '../../schemas/delivery.js';
-import { shardsAtBirth } from '../../schemas/job.js';
 import { limits, truncate } from '../../schemas/limits.js';
 import { toMillis } from '../../schemas/time.js';
 import { settingsOf } from '../jobs/job-row.js';
@@ -8,19 +6,22 @@ import { admit } from './admit.js';
 import { lanes } from './lanes.js';
 import type { Ledger } from './ledger.js';
 import { afterFailure, type Failure } from './retry-policy.js';
-import type { GroupName, RunRow } from './run-row.js';
-
-export interface Spawn extends GroupName {
-  input: string | null;
-  traceparent?: string | undefined;
-}
+import type { RunRow } from './run-row.js';
+import type { Spawn } from './spawn.js';
+import { createSpawns, objectionToSpawns } from './spawn.js';
 
 /** Writes what must commit with a run's success, or answers why the attempt has failed after all. May be repeated. */
 export type AlsoStore = (transaction: Transaction) => Promise<string | undefined>;
 
 /** How an attempt ended. Outputs and inputs are JSON. */
 export type Outcome =
-  | { kind: 'succeeded'; output: string | null; spawns?: Spawn[]; alsoStore?: AlsoStore | undefined }
+  | {
+      kind: 'succeeded';
+      output: string | null;
+      outputFault?: string | undefined;
+      spawns?: Spawn[];
+      alsoStore?: AlsoStore | undefined;
+    }
   | { kind: 'handed-over'; heartbeatTimeout: number | undefined }
   /** Nothing was done that would count as a failure. `queuedAt` keeps the run's place in its lane. */
   | { kind: 'deferred'; reason: string; givesWay: boolean; queuedAt: number }
@@ -52,34 +53,13 @@ function handOver(ledger: Ledger, run: RunRow, heartbeatTimeout: number | undefi
 }
 
 async function succeed(ledger: Ledger, run: RunRow, outcome: Outcome & { kind: 'succeeded' }): Promise<void> {
-  const { output, spawns = [], alsoStore } = outcome;
-  const orphan = spawns.find(({ job }) => !ledger.jobs.existing(job));
-  if (orphan) {
-    const error = `The handler finished, but spawned a run of "${orphan.job}", and there is no such job`;
-    return fail(ledger, run, { kind: 'failed', error, permanent: true });
-  }
-  if (
-    spawns.reduce((total, spawn) => total + shardsAtBirth(settingsOf(ledger.jobs.of(spawn))), 0) > limits.spawnsPerRun
-  ) {
-    const error = `The handler finished, but spawned over ${limits.spawnsPerRun} runs, counting each shard`;
-    return fail(ledger, run, { kind: 'failed', error, permanent: true });
-  }
+  const { output, outputFault, spawns = [], alsoStore } = outcome;
+  const error = objectionToSpawns(ledger, spawns);
+  if (error) return fail(ledger, run, { kind: 'failed', error, permanent: true });
   const objection = await alsoStore?.(ledger.transaction);
   if (objection) return fail(ledger, run, { kind: 'failed', error: objection });
-  ledger.move(run, 'succeeded', { output, error: null, inDoubt: false });
-  const children: RunRow[] = [];
-  for (const spawn of spawns) {
-    const [existing] = await ledger.runs.group(spawn);
-    // To ask again for a delivery that failed is to ask for what is missing.
-    if (existing?.state === 'failed' && isDeliveryJob(spawn.job)) {
-      ledger.move(existing, 'queued', { dueAt: ledger.now, retries: 0, parentId: run.id });
-      children.push(existing);
-    }
-    if (existing) continue;
-    const given = { scheduledFor: ledger.now, input: spawn.input, parentId: run.id, traceparent: spawn.traceparent };
-    children.push(...ledger.create(ledger.jobs.of(spawn), 'spawn', spawn.runKey, given));
-  }
-  await admit(ledger, children);
+  ledger.move(run, 'succeeded', { output, outputFault, error: null, inDoubt: false });
+  await createSpawns(ledger, run, spawns);
 }
 
 function fail(ledger: Ledger, run: RunRow, failure: Failure): void {

@@ -1,10 +1,14 @@
+import { messageOf } from '../../schemas/errors.js';
 import type { RunState } from '../../schemas/run.js';
+import type { JobRow } from '../jobs/job-row.js';
+import { planSlot } from '../jobs/plan.js';
 import type { Runtime } from '../runtime/runtime.js';
 import { sql } from '../store/sql.js';
 import type { Store } from '../store/store.js';
 import { admit } from './admit.js';
+import { failAlone, inHeadLedger } from './isolate.js';
 import { dueInLane, inLane, lanes } from './lanes.js';
-import { inLedger } from './settle.js';
+import { inLedger, suspend } from './settle.js';
 import { fireSlots } from './slots.js';
 import { waitingStates } from './transitions.js';
 
@@ -34,28 +38,44 @@ export async function overdueBy(store: Store): Promise<number> {
   return Math.max(0, -Math.min(...Object.values(await timesToDue(store))));
 }
 
-/** Fires a batch of the jobs that are due. Answers how many it took. */
-export function fireDueJobs(runtime: Runtime): Promise<number> {
+function suspendAlone(runtime: Runtime, { job: key }: JobRow, fault: unknown): Promise<void> {
   return inLedger(runtime, async (ledger) => {
-    const jobs = await ledger.jobs.lockDue(jobsPerPass);
-    await fireSlots(ledger, jobs);
-    return jobs.length;
+    await ledger.jobs.lock([key], 'update');
+    const job = ledger.jobs.existing(key);
+    if (job?.state === 'active') suspend(ledger, job, `its slot cannot be fired (${messageOf(fault)})`);
+    else if (job) planSlot(job, null);
   });
 }
 
-/** Admits a batch of the runs on the clock that are due. Answers how many it took. */
-export function fireDueRuns(runtime: Runtime, state: (typeof waitingStates)[number]): Promise<number> {
-  return inLedger(runtime, async (ledger) => {
-    const head = dueInLane(ledger.transaction.dialect, state, lanes.clock, ledger.now, runsPerPass);
-    const due = await ledger.runs.lockWhere(head, { skipLocked: true });
-    await ledger.jobs.lockForRuns(
-      due.map(({ job }) => job),
-      { skipLocked: true },
-    );
-    const inHand = due.filter(({ job }) => ledger.jobs.get(job));
-    await admit(ledger, inHand);
-    return inHand.length;
+/** Fires a batch of the jobs that are due. Answers how many it took. */
+export async function fireDueJobs(runtime: Runtime): Promise<number> {
+  const taken = await inHeadLedger(runtime, {
+    limit: jobsPerPass,
+    lock: (ledger, limit) => ledger.jobs.lockDue(limit),
+    work: (ledger, jobs) => fireSlots(ledger, jobs).then(() => jobs.length),
+    onFault: (job, fault) => suspendAlone(runtime, job, fault),
   });
+  return taken ?? 1;
+}
+
+/** Admits a batch of the runs on the clock that are due. Answers how many it took. */
+export async function fireDueRuns(runtime: Runtime, state: (typeof waitingStates)[number]): Promise<number> {
+  const taken = await inHeadLedger(runtime, {
+    limit: runsPerPass,
+    lock: ({ runs, transaction, now }, limit) =>
+      runs.lockWhere(dueInLane(transaction.dialect, state, lanes.clock, now, limit), { skipLocked: true }),
+    work: async (ledger, due) => {
+      await ledger.jobs.lockForRuns(
+        due.map(({ job }) => job),
+        { skipLocked: true },
+      );
+      const inHand = due.filter(({ job }) => ledger.jobs.get(job));
+      await admit(ledger, inHand);
+      return inHand.length;
+    },
+    onFault: (run, fault) => failAlone(runtime, run, fault),
+  });
+  return taken ?? 1;
 }
 
 /** One pass over all that is due. Answers the milliseconds until the next is worth making. */

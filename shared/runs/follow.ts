@@ -12,18 +12,24 @@ function isTooLarge({ ended }: Join): boolean {
   return ended.reduce((total, { outputLength }) => total + outputLength, 0) > limits.parentOutputBytes;
 }
 
+const tooLarge = `parents' outputs are over ${describeBytes(limits.parentOutputBytes)} together`;
+
 function reasonToSkip(join: Join): string | undefined {
   const [unmet] = join.unmet;
   if (unmet) return `${parentReason}: Run ${unmet.id} of ${unmet.job} ended as ${unmet.state}.`;
-  if (!isTooLarge(join)) return undefined;
-  return `too-large: Its parents' outputs are over ${describeBytes(limits.parentOutputBytes)} together.`;
+  return isTooLarge(join) ? `too-large: Its ${tooLarge}. Have them return a reference to their data.` : undefined;
 }
 
-function inputOf(parents: ParentRun[], outputs: Map<number, string | null | undefined>): string {
+function inputOf(join: Join, withOutput: Map<number, RunRow>): Pick<RunRow, 'input' | 'inputFault'> {
   const entry = ({ id, job, shard, state, error }: ParentRun): object => {
-    return { job, shard, state, output: parseJson(outputs.get(id) ?? 'null'), error };
+    return { job, shard, state, output: parseJson(withOutput.get(id)?.output ?? 'null'), error };
   };
-  return stringifyJson({ parents: parents.map(entry) });
+  const altered = join.ended.find(({ outputFault }) => outputFault);
+  const fault = altered ? `in run ${altered.id} of ${altered.job}, ${altered.outputFault}` : null;
+  return {
+    input: stringifyJson({ parents: join.ended.map(entry) }),
+    inputFault: isTooLarge(join) ? `its ${tooLarge}` : fault,
+  };
 }
 
 async function followKeys(ledger: Ledger, child: JobRow, runKeys: string[]): Promise<void> {
@@ -36,11 +42,11 @@ async function followKeys(ledger: Ledger, child: JobRow, runKeys: string[]): Pro
   const withOutput = decided.flatMap(({ join }) => (isTooLarge(join) ? [] : join.ended));
   const ids = withOutput.filter(({ outputLength }) => outputLength > 0).map(({ id }) => id);
   const rows = await runsTable.selectByKeys(ledger.transaction, ids, { payloads: true });
-  const outputs = new Map(rows.map(({ id, output }) => [id, output]));
+  const outputs = new Map(rows.map((run) => [run.id, run]));
   const due: RunRow[] = [];
   for (const step of decided) {
     const reason = reasonToSkip(step.join);
-    const given = { input: inputOf(step.join.ended, outputs), dueAt: ledger.now };
+    const given = { ...inputOf(step.join, outputs), dueAt: ledger.now };
     const existing = await ledger.runs.group(step);
     if (existing.length === 0) {
       const scheduledFor = step.join.ended.reduce((latest, run) => Math.max(latest, run.scheduledFor), 0);
@@ -49,10 +55,11 @@ async function followKeys(ledger: Ledger, child: JobRow, runKeys: string[]): Pro
         if (reason) ledger.move(run, 'skipped', { reason });
         else due.push(run);
       }
-    } else if (!reason) {
+    } else if (step.join.unmet.length === 0) {
       for (const run of existing.filter((each) => each.reason?.startsWith(parentReason))) {
         ledger.move(run, 'scheduled', given);
-        due.push(run);
+        if (reason) ledger.move(run, 'skipped', { reason });
+        else due.push(run);
       }
     }
   }

@@ -2,8 +2,8 @@ import type { Runtime } from '../runtime/runtime.js';
 import { chunks, sql, unionAll } from '../store/sql.js';
 import type { Store } from '../store/store.js';
 import { admit } from './admit.js';
+import { failAlone, inHeadLedger } from './isolate.js';
 import { dueInLane, inLane, lanes } from './lanes.js';
-import { inLedger } from './settle.js';
 
 const runsPerPass = 1000;
 
@@ -21,13 +21,16 @@ export async function jobsAtGate(store: Store, keys: string[]): Promise<string[]
 
 /** Admits the job's runs that were due by `readUpTo`, the time past which its `cancelOn` topic has been read. */
 export async function openGate(runtime: Runtime, key: string, readUpTo: number): Promise<void> {
-  const head = dueInLane(runtime.store.dialect, 'scheduled', lanes.gate(key), readUpTo, runsPerPass);
-  for (let admitted = runsPerPass; admitted === runsPerPass; ) {
-    admitted = await inLedger(runtime, async (ledger) => {
-      await ledger.jobs.lockForRuns([key]);
-      const runs = await ledger.runs.lockWhere(head, { skipLocked: true });
-      await admit(ledger, runs, { pastGate: true });
-      return runs.length;
+  const { dialect } = runtime.store;
+  for (let admitted: number | undefined = runsPerPass; admitted === runsPerPass; ) {
+    admitted = await inHeadLedger(runtime, {
+      limit: runsPerPass,
+      lock: async ({ jobs, runs }, limit) => {
+        await jobs.lockForRuns([key]);
+        return runs.lockWhere(dueInLane(dialect, 'scheduled', lanes.gate(key), readUpTo, limit), { skipLocked: true });
+      },
+      work: (ledger, runs) => admit(ledger, runs, { pastGate: true }).then(() => runs.length),
+      onFault: (run, fault) => failAlone(runtime, run, fault),
     });
   }
 }

@@ -1,7 +1,9 @@
 import type { Runtime } from '../runtime/runtime.js';
+import { isolatingFaults } from '../store/isolate.js';
 import { sql } from '../store/sql.js';
 import type { Database } from '../store/store.js';
 import { finish } from './finish.js';
+import { failAlone } from './isolate.js';
 import { dueInLane, lanes } from './lanes.js';
 import { type RunRow, runsTable } from './run-row.js';
 import { inLedger } from './settle.js';
@@ -52,14 +54,19 @@ function causeOfExpiry({ resultDeadline, dueAt, worker }: RunRow): string {
 export async function expireLeases(runtime: Runtime): Promise<boolean> {
   const { store } = runtime;
   const overdue = dueInLane(store.dialect, 'running', lanes.clock, await store.now(), expiriesPerPass);
-  const found = await store.rows<{ id: number; job: string }>(sql`SELECT id, job FROM belfry_runs ${overdue}`);
+  const found = await store.rows<Pick<RunRow, 'id' | 'job' | 'attempt'>>(
+    sql`SELECT id, job, attempt FROM belfry_runs ${overdue}`,
+  );
   if (found.length === 0) return false;
-  await inLedger(runtime, async (ledger) => {
-    await ledger.jobs.lockForEndings(found.map(({ job }) => job));
-    for (const run of await ledger.runs.lockIds(found.map(({ id }) => id))) {
-      const isOverdue = run.state === 'running' && Number(run.dueAt) <= ledger.now;
-      if (isOverdue) await finish(ledger, run, { kind: 'unknown', error: causeOfExpiry(run) });
-    }
-  });
+  const expire = (batch: typeof found): Promise<never[]> =>
+    inLedger(runtime, async (ledger) => {
+      await ledger.jobs.lockForEndings(batch.map(({ job }) => job));
+      for (const run of await ledger.runs.lockIds(batch.map(({ id }) => id))) {
+        const isOverdue = run.state === 'running' && Number(run.dueAt) <= ledger.now;
+        if (isOverdue) await finish(ledger, run, { kind: 'unknown', error: causeOfExpiry(run) });
+      }
+      return [];
+    });
+  await isolatingFaults(found, expire, (run, fault) => failAlone(runtime, run, fault).then(() => []));
   return found.length === expiriesPerPass;
 }

@@ -14,7 +14,12 @@ import { RunSet } from './run-set.js';
 import { assertTransition, isFinal } from './transitions.js';
 
 export type NewRun = Pick<RunRow, 'scheduledFor'> &
-  Partial<Pick<RunRow, 'dueAt' | 'droppable' | 'input' | 'parentId' | 'reason' | 'setAt' | 'shards' | 'traceparent'>>;
+  Partial<
+    Pick<
+      RunRow,
+      'dueAt' | 'droppable' | 'input' | 'inputFault' | 'parentId' | 'reason' | 'setAt' | 'shards' | 'traceparent'
+    >
+  >;
 
 const policyByPurpose = {
   // Better twice than never.

@@ -16,6 +16,7 @@ export interface ParentRun {
   error: string | null;
   traceparent: string | null;
   outputLength: number;
+  outputFault: string | null;
 }
 
 export interface Join {
@@ -37,7 +38,7 @@ export async function readParentRuns(
   for (const keys of chunks([...byKey.keys()])) {
     const runs = await database.rows<ParentRun>(
       sql`SELECT id, job, source, run_key AS runKey, shard, state, attempt, scheduled_for AS scheduledFor, error, traceparent,
-            COALESCE(OCTET_LENGTH(output), 0) AS outputLength
+            COALESCE(OCTET_LENGTH(output), 0) AS outputLength, output_fault AS outputFault
           FROM belfry_runs ${database.dialect.useIndex('runs_once')}
           WHERE run_key IN (${keys}) AND job IN (${jobs}) ORDER BY run_key, job, source, shard`,
     );

@@ -1,6 +1,7 @@
 import { type JobRow, settingsOf } from '../jobs/job-row.js';
 import { sql } from '../store/sql.js';
 import { admit, skipOverlapping } from './admit.js';
+import { cancelIfLeftOver } from './cancel.js';
 import { inLane, lanes } from './lanes.js';
 import type { Ledger } from './ledger.js';
 import { hasLostItsTurn } from './overlap.js';
@@ -18,7 +19,7 @@ export async function passTurn(ledger: Ledger, job: JobRow, ended: RunRow[]): Pr
       sql`${inLane(ledger.transaction.dialect, 'queued', lane)} ORDER BY due_at, id LIMIT ${waitersPerRead}`,
     );
     for (const run of waiters) {
-      if (run.lane !== lane) continue;
+      if (run.lane !== lane || cancelIfLeftOver(ledger, run)) continue;
       const isLost = hasLostItsTurn(settingsOf(job), run, ended, ledger.now);
       if (isLost && (await skipOverlapping(ledger, run, previous))) continue;
       const shards = await ledger.runs.groupOf(run);

@@ -2,6 +2,8 @@ import { finalStates } from '../../schemas/run.js';
 import { sql } from '../store/sql.js';
 import type { Store } from '../store/store.js';
 import { dueInLane, lanes } from './lanes.js';
+import type { Success } from './last-success.js';
+import { keepLastSuccesses } from './last-success.js';
 import { runsTable } from './run-row.js';
 
 const runsPerPurge = 500;
@@ -12,10 +14,11 @@ export function purgeRuns(store: Store, cutoff: number): Promise<boolean> {
     const { dialect } = transaction;
     const ids: number[] = [];
     for (const state of finalStates) {
-      const old = await transaction.rows<{ id: number }>(
-        sql`SELECT id FROM belfry_runs ${dueInLane(dialect, state, lanes.clock, cutoff - 1, runsPerPurge - ids.length)}
+      const old = await transaction.rows<Success>(
+        sql`SELECT id, job, shard FROM belfry_runs ${dueInLane(dialect, state, lanes.clock, cutoff - 1, runsPerPurge - ids.length)}
             ${dialect.lock('update', { skipLocked: true })}`,
       );
+      if (state === 'succeeded') await keepLastSuccesses(transaction, old);
       ids.push(...old.map(({ id }) => id));
     }
     if (ids.length === 0) return false;

@@ -70,16 +70,6 @@ export async function readLogs(
   );
 }
 
-export async function previousSuccess(database: Database, { id, job, shard }: RunRow): Promise<Run | null> {
-  const [run] = await runsTable.select(
-    database,
-    sql`${database.dialect.useIndex('runs_by_job')}
-        WHERE job = ${job} AND state = 'succeeded' AND shard = ${shard} AND id <> ${id} ORDER BY id DESC LIMIT 1`,
-    { payloads: true },
-  );
-  return run ? presentRun(run) : null;
-}
-
 /** The row that stands for the missed slots around a time, if there is one. Its key is their first and last. */
 export async function findMissedStretch(database: Database, job: string, time: number): Promise<Run | undefined> {
   const [run] = await runsTable.select(

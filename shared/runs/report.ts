@@ -1,5 +1,7 @@
 import type { Runtime } from '../runtime/runtime.js';
+import { isolatingFaults } from '../store/isolate.js';
 import { awaitsOutcome, finish, type Outcome, spawnsOf } from './finish.js';
+import { failAlone } from './isolate.js';
 import type { Ledger } from './ledger.js';
 import { type LogRow, logsTable } from './run-row.js';
 import { inBatchLedger } from './settle.js';
@@ -41,6 +43,21 @@ export async function applyReports(ledger: Ledger, reports: Report[]): Promise<b
   return accepted;
 }
 
+/** For a report that cannot be stored. Lines alone are dropped, and an outcome fails its run. */
+export async function rejectReport(
+  runtime: Runtime,
+  { runId, job, attempt, outcome }: Report,
+  fault: unknown,
+): Promise<void> {
+  if (outcome) await failAlone(runtime, { id: runId, job, attempt }, fault);
+  else runtime.log.error({ err: fault, job, runId }, 'A log or progress could not be stored');
+}
+
+/** The same in a transaction, where a bad report fails alone. Rejects only when the database fails. */
 export function storeReports(runtime: Runtime, reports: Report[]): Promise<boolean[]> {
-  return inBatchLedger(runtime, reports, (ledger) => applyReports(ledger, reports));
+  return isolatingFaults(
+    reports,
+    (batch) => inBatchLedger(runtime, batch, (ledger) => applyReports(ledger, batch)),
+    (report, fault) => rejectReport(runtime, report, fault).then(() => [false]),
+  );
 }

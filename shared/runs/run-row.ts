@@ -47,6 +47,9 @@ export interface RunRow extends GroupName {
   progress?: string | null;
   /** These are read with them, since no rule needs them. */
   traceparent?: string | null;
+  /** Why what is stored is not what was given, as when a secret was masked in it. No handler works on such data. */
+  inputFault?: string | null;
+  outputFault?: string | null;
   /** The member for which a shard of a broadcast was made. */
   pinnedTo?: string | null;
   receivedAt?: number | null;
@@ -85,7 +88,17 @@ export const runsTable = new Table<RunRow>({
     'parentId',
     'error',
   ],
-  payloads: ['input', 'output', 'progress', 'traceparent', 'pinnedTo', 'receivedAt', 'lateBy'],
+  payloads: [
+    'input',
+    'output',
+    'progress',
+    'traceparent',
+    'inputFault',
+    'outputFault',
+    'pinnedTo',
+    'receivedAt',
+    'lateBy',
+  ],
   booleans: ['droppable', 'inDoubt'],
 });
 

@@ -1,5 +1,5 @@
 import { chunks, type Sql, sql } from '../store/sql.js';
-import type { Transaction } from '../store/store.js';
+import type { Database, Transaction } from '../store/store.js';
 import { TrackedRows } from '../store/tracked-rows.js';
 import { lanes } from './lanes.js';
 import { type GroupName, type RunRow, runsTable } from './run-row.js';
@@ -7,6 +7,22 @@ import { isWaiting } from './transitions.js';
 
 export function groupId({ job, source, runKey }: GroupName): string {
   return `${job} ${source} ${runKey}`;
+}
+
+/** The ids of all the shards of these keys. */
+export async function findGroupIds(database: Database, names: GroupName[]): Promise<number[]> {
+  const { dialect } = database;
+  const ids: number[] = [];
+  for (const chunk of chunks(names)) {
+    const wanted = chunk.map(({ runKey, job, source }) => dialect.valuesRow([runKey, job, source]));
+    const found = await database.rows<{ id: number }>(
+      sql`WITH wanted (wanted_key, wanted_job, wanted_source) AS (VALUES ${wanted})
+          SELECT id FROM wanted ${dialect.orderedJoin} belfry_runs ${dialect.useIndex('runs_once')}
+          ON run_key = wanted_key AND job = wanted_job AND source = wanted_source`,
+    );
+    for (const { id } of found) ids.push(id);
+  }
+  return ids;
 }
 
 /** The runs that one transaction has locked or made. Every read saves first, so it sees the changes so far. */
@@ -47,17 +63,7 @@ export class RunSet {
     for (const id of unknown.keys()) if (this.groups.has(id)) unknown.delete(id);
     if (unknown.size === 0) return;
     await this.save();
-    const { dialect } = this.transaction;
-    const ids: number[] = [];
-    for (const chunk of chunks([...unknown.values()])) {
-      const wanted = chunk.map(({ runKey, job, source }) => dialect.valuesRow([runKey, job, source]));
-      const found = await this.transaction.rows<{ id: number }>(
-        sql`WITH wanted (wanted_key, wanted_job, wanted_source) AS (VALUES ${wanted})
-            SELECT id FROM wanted ${dialect.orderedJoin} belfry_runs ${dialect.useIndex('runs_once')}
-            ON run_key = wanted_key AND job = wanted_job AND source = wanted_source`,
-      );
-      for (const { id } of found) ids.push(id);
-    }
+    const ids = await findGroupIds(this.transaction, [...unknown.values()]);
     for (const id of unknown.keys()) this.groups.set(id, []);
     for (const run of await this.lockIds(ids)) this.groups.get(groupId(run))?.push(run);
     // A broadcast may have been widened while this waited for its first shard.
@@ -92,12 +98,5 @@ export class RunSet {
       if (run.lane !== lanes.clock || !isWaiting(run)) continue;
       this.earliestDue = Math.min(this.earliestDue, run.dueAt ?? this.earliestDue);
     }
-  }
-
-  /** Saves, and lets go of all rows in memory, to bound a very large transaction. Their locks stay. */
-  async saveAndForget(): Promise<void> {
-    await this.save();
-    this.tracked.clear();
-    this.groups.clear();
   }
 }

@@ -50,13 +50,13 @@ async function closeGroup(ledger: Ledger, run: RunRow): Promise<void> {
 }
 
 /** Draws the consequences of the runs that have ended, and of those that this ends in turn. */
-export async function settle(ledger: Ledger): Promise<void> {
+export async function settle(ledger: Ledger, { startsChildren = true } = {}): Promise<void> {
   while (ledger.ended.length > 0) {
     const ended = ledger.ended.splice(0);
     const serialised = ended.filter((run) => ledger.jobs.of(run).serialised);
     await ledger.runs.lockGroups(serialised.filter(({ shards }) => shards > 1));
     for (const run of new Map(serialised.map((each) => [groupId(each), each])).values()) await closeGroup(ledger, run);
-    await follow(ledger, ended);
+    if (startsChildren) await follow(ledger, ended);
   }
 }
 

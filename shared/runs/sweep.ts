@@ -1,52 +1,95 @@
 import type { RunState } from '../../schemas/run.js';
 import type { JobRow } from '../jobs/job-row.js';
-import { type Sql, sql } from '../store/sql.js';
+import { settingsOf } from '../jobs/job-row.js';
+import type { Runtime } from '../runtime/runtime.js';
+import type { Sql } from '../store/sql.js';
+import { sql } from '../store/sql.js';
+import { cancelIfLeftOver } from './cancel.js';
 import { inLane, lanes } from './lanes.js';
 import type { Ledger } from './ledger.js';
 import type { RunRow } from './run-row.js';
-import { settle } from './settle.js';
+import { inLedger } from './settle.js';
 import { waitingStates } from './transitions.js';
 
-const pageSize = 2000;
+const runsPerSweep = 1000;
 
-/** Visits any number of runs in one transaction and bounded memory. Answers how many there were. */
-async function sweep(
-  ledger: Ledger,
-  pageAfter: (last: RunRow | undefined) => Sql,
-  visit: (run: RunRow) => void,
-): Promise<number> {
-  let count = 0;
-  let last: RunRow | undefined;
-  for (;;) {
-    const page = await ledger.runs.lockWhere(sql`${pageAfter(last)} LIMIT ${pageSize}`);
-    const end = page.at(-1);
-    last = end && { ...end };
-    for (const run of page) visit(run);
-    count += page.length;
-    if (page.length < pageSize) return count;
-    await settle(ledger);
-    await ledger.flush();
-    await ledger.runs.saveAndForget();
-  }
+/** The lanes that hold runs for a reason which no longer stands. */
+function lanesToEmpty(job: JobRow): [lane: string, state: RunState][] {
+  if (job.state !== 'active') return [];
+  const stale = waitingStates.map((state): [string, RunState] => [lanes.stopped(job.job), state]);
+  if (!settingsOf(job).trigger?.event?.cancelOn) stale.push([lanes.gate(job.job), 'scheduled']);
+  if (job.holder === null) stale.push([lanes.turn(job.job), 'queued']);
+  return stale;
 }
 
-export function sweepJob(ledger: Ledger, job: JobRow, state: RunState, visit: (run: RunRow) => void): Promise<number> {
-  const index = ledger.transaction.dialect.useIndex('runs_by_job');
-  return sweep(
-    ledger,
-    (last) => sql`${index} WHERE job = ${job.job} AND state = ${state} AND id > ${last?.id ?? 0} ORDER BY id`,
-    visit,
+function requeue(ledger: Ledger, job: JobRow, run: RunRow): void {
+  const reason = job.state === 'active' ? null : `${job.state}: ${job.stateNote}`;
+  // The shards of a slot are skipped or kept as each comes up; a whole slot can be told at once.
+  if (reason && run.droppable && run.attempt === 0 && run.shards === 1) ledger.move(run, 'skipped', { reason });
+  else ledger.park(run, lanes.clock, reason);
+}
+
+/**
+ * Brings one batch of a job's waiting runs in line with the job as it now stands, and leaves any more to `sweepOnce`.
+ * So a command takes no longer for a million timers than for a thousand. No rule depends on the sweep: a run that comes
+ * up before it is swept is judged then. The job must be locked exclusively. Answers how many runs it took.
+ */
+export async function sweep(ledger: Ledger, job: JobRow): Promise<number> {
+  const { dialect } = ledger.transaction;
+  let room = runsPerSweep;
+  const take = async (where: Sql): Promise<RunRow[]> => {
+    const runs = room > 0 ? await ledger.runs.lockWhere(sql`${where} LIMIT ${room}`) : [];
+    room -= runs.length;
+    return runs;
+  };
+  const inState = (state: RunState, ids: Sql): Sql =>
+    sql`${dialect.useIndex('runs_by_job')} WHERE job = ${job.job} AND state = ${state} AND ${ids} ORDER BY id`;
+
+  for (const state of job.cancelUpTo === null ? [] : waitingStates) {
+    for (const run of await take(inState(state, sql`id <= ${job.cancelUpTo}`))) cancelIfLeftOver(ledger, run);
+  }
+  if (room > 0) Object.assign(job, { cancelUpTo: null, cancelReason: null });
+  for (const [lane, state] of lanesToEmpty(job)) {
+    for (const run of await take(sql`${inLane(dialect, state, lane)} ORDER BY due_at`))
+      ledger.park(run, lanes.clock, null);
+  }
+  for (const run of job.requeueAfter === null ? [] : await take(inState('queued', sql`id > ${job.requeueAfter}`))) {
+    job.requeueAfter = run.id;
+    requeue(ledger, job, run);
+  }
+  if (room > 0) job.requeueAfter = null;
+  job.sweptAt = room > 0 ? null : ledger.now;
+  return runsPerSweep - room;
+}
+
+/** Cancels all the waiting runs of a job that is being deleted. Answers how many there are. */
+export async function cancelWaiting(ledger: Ledger, job: JobRow, reason: string): Promise<number> {
+  Object.assign(job, { cancelUpTo: Number.MAX_SAFE_INTEGER, cancelReason: reason, requeueAfter: null });
+  const cancelled = await sweep(ledger, job);
+  if (job.sweptAt === null) return cancelled;
+  await ledger.runs.save();
+  const [rest] = await ledger.transaction.rows<{ count: number; last: number | null }>(
+    sql`SELECT COUNT(*) AS count, MAX(id) AS last FROM belfry_runs ${ledger.transaction.dialect.useIndex('runs_by_job')}
+        WHERE job = ${job.job} AND state IN (${waitingStates})`,
   );
+  job.cancelUpTo = rest?.last ?? null;
+  return cancelled + (rest?.count ?? 0);
 }
 
-/** Sends the runs parked in a lane back to the clock, where the firing loop judges each afresh. */
-export async function unpark(ledger: Ledger, lane: string, states: readonly RunState[] = waitingStates): Promise<void> {
-  for (const state of states) {
-    const parked = inLane(ledger.transaction.dialect, state, lane);
-    await sweep(
-      ledger,
-      (last) => sql`${parked} AND due_at >= ${last?.dueAt ?? 0} ORDER BY due_at`,
-      (run) => ledger.park(run, lanes.clock, null),
-    );
+/** Goes on with the sweeps that commands have left, a batch for each. Answers whether there may be more. */
+export async function sweepOnce(runtime: Runtime): Promise<boolean> {
+  const due = await runtime.store.rows<{ job: string }>(
+    sql`SELECT job FROM belfry_jobs WHERE swept_at IS NOT NULL ORDER BY swept_at LIMIT 10`,
+  );
+  const faults: unknown[] = [];
+  for (const { job: key } of due) {
+    // One job's fault must not hold up the others.
+    await inLedger(runtime, async (ledger) => {
+      await ledger.jobs.lock([key], 'update');
+      const job = ledger.jobs.get(key);
+      if (job) await sweep(ledger, job);
+    }).catch((fault: unknown) => faults.push(fault));
   }
+  if (faults.length > 0) throw faults[0];
+  return due.length > 0;
 }

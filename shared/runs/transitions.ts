@@ -2,7 +2,8 @@ import { finalStates, type RunState } from '../../schemas/run.js';
 
 /** Every change of state that a run can make. A run is born `scheduled`. */
 const transitions: Record<RunState, readonly RunState[]> = {
-  scheduled: ['queued', 'skipped', 'cancelled'],
+  // Any unfinished run fails if Belfry cannot process it.
+  scheduled: ['queued', 'skipped', 'cancelled', 'failed'],
   // A waiting retry ends without another attempt when the late result of the last one arrives. A delivery expires.
   queued: ['running', 'skipped', 'cancelled', 'succeeded', 'failed'],
   retrying: ['queued', 'cancelled', 'succeeded', 'failed'],

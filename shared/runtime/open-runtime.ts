@@ -14,6 +14,7 @@ const outboxPatience = 2000;
 /** Loads only the drivers of the mode in use. Reaches no server: each port connects on first use. */
 export async function openPorts({ cluster, dataFolder, topicPrefix }: Settings, log: Logger): Promise<Ports> {
   if (!cluster) {
+    (await import('../store/sqlite-driver.js')).checkSqliteDriver();
     const { openSqlite } = await import('../store/sqlite.js');
     const { MemoryBus } = await import('../bus/memory-bus.js');
     const { MemoryCoordination } = await import('../coordination/memory-coordination.js');

@@ -1,6 +1,7 @@
 import { formatDuration } from '../../schemas/time.js';
 import { Outage } from '../logging/outage.js';
 import { checkSchema, migrate } from '../store/migrate.js';
+import { advanceRunIds } from '../store/run-ids.js';
 import type { Store } from '../store/store.js';
 import { outlastOutage } from './outlast-outage.js';
 import type { Runtime } from './runtime.js';
@@ -31,7 +32,9 @@ export function prepareStore(runtime: Runtime, schema: 'migrate' | 'check', sign
   const prepare = async (): Promise<void> => {
     const offset = await checkClock(runtime);
     if (Math.abs(offset) >= clockOffsetLimits.refuse) throw new Error(describeClockOffset(offset));
-    await (schema === 'migrate' ? migrate(runtime.store) : checkSchema(runtime.store));
+    const { store } = runtime;
+    const isNew = schema === 'migrate' ? (await migrate(store)).from === 0 : await checkSchema(store);
+    if (!isNew) await advanceRunIds(store);
   };
   return outlastOutage(new Outage(runtime.log, 'The database'), prepare, signal);
 }

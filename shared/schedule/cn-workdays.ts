@@ -1,7 +1,7 @@
 import { dateOfDay, dayOfDate } from './days.js';
 
 // Mainland China's holidays and make-up working days, from the State Council's yearly notices as compiled by the
-// chinese-days package (1.5.7). `10-01+7` is seven days from 1 October.
+// chinese-days package (1.5.7) and, for 2027, by holiday-cn. `10-01+7` is seven days from 1 October.
 const years: Record<number, { off: string; work: string }> = {
   2020: { off: '01-01 01-24+10 04-04+3 05-01+5 06-25+3 10-01+8', work: '01-19 04-26 05-09 06-28 09-27 10-10' },
   2021: {
@@ -19,8 +19,10 @@ const years: Record<number, { off: string; work: string }> = {
   },
   2025: { off: '01-01 01-28+8 04-04+3 05-01+5 05-31+3 10-01+8', work: '01-26 02-08 04-27 09-28 10-11' },
   2026: { off: '01-01+3 02-15+9 04-04+3 05-01+5 06-19+3 09-25+3 10-01+7', work: '01-04 02-14 02-28 05-09 09-20 10-10' },
+  2027: { off: '01-01+3 02-05+9 04-03+3 05-01+5 06-09 09-15 10-01+7', work: '01-31 02-14 05-08 09-26 10-09' },
 };
 
+export const cnYears: number[] = Object.keys(years).map(Number);
 export const cnDaysOff: string[] = Object.entries(years).flatMap(([year, { off }]) => datesIn(year, off));
 export const cnWorkdays: string[] = Object.entries(years).flatMap(([year, { work }]) => datesIn(year, work));
 

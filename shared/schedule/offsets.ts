@@ -1,64 +1,55 @@
 import { refusal } from '../../schemas/errors.js';
 import { memoize } from '../cache/memoize.js';
-import { DAY, dayOf, SECOND } from './days.js';
+import { DAY } from './days.js';
+import { findZoneRules } from './zone-rules.js';
 
 export interface ZoneOffsets {
   /** What to add to the instant to get the wall time. */
   at(instant: number): number;
-  /** The first clock change after `from`, up to and including `to`. The cost grows with the days between them. */
+  /** The first clock change after `from`, up to and including `to`. */
   changeIn(from: number, to: number): number | null;
 }
 
-/** One UTC day of a zone. No zone changes its clocks twice in a day. */
-interface DayOffsets {
-  before: number;
-  after: number;
-  change: number | null;
-}
+// The rules list changes until the end of 2499. Dates and weekdays repeat every 400 years, so later times are looked
+// up that much earlier, in years that follow each zone's lasting rule.
+const LAST_LISTED_YEAR: number = Date.UTC(2499, 0);
+const CYCLE: number = 146_097 * DAY;
 
-/** Asking `Intl` costs more than a whole search for a slot, so its answers are kept. */
 export const offsetsOf: (zone: string) => ZoneOffsets = memoize(1024, (zone: string): ZoneOffsets => {
-  const format = offsetFormat(zone);
-  const offsetsOn = memoize(512, (day: number): DayOffsets => measureDay(format, day));
+  const rules = findZoneRules(zone);
+  if (!rules) {
+    throw refusal('invalid', 'timezone', `"${zone}" is not a known time zone; use an IANA name such as Europe/Berlin`);
+  }
+  const { untils, offsets } = rules;
+  // One search for a slot asks about the same period several times.
+  let period = 0;
+  const periodOf = (instant: number): number => {
+    const isSame = instant < (untils[period] ?? Infinity) && (period === 0 || instant >= (untils[period - 1] ?? 0));
+    if (!isSame) period = firstAbove(untils, instant);
+    return period;
+  };
   return {
-    at(instant: number): number {
-      const { before, after, change } = offsetsOn(dayOf(instant));
-      return change !== null && instant >= change ? after : before;
-    },
+    at: (instant: number): number => offsets[periodOf(instant - cyclesPast(instant))] ?? 0,
     changeIn(from: number, to: number): number | null {
-      for (let day = dayOf(from); day <= dayOf(to); day++) {
-        const { change } = offsetsOn(day);
-        if (change !== null && change > from && change <= to) return change;
-      }
-      return null;
+      const shift = cyclesPast(from);
+      const change = (untils[periodOf(from - shift)] ?? Infinity) + shift;
+      return change <= to && change < Infinity ? change : null;
     },
   };
 });
 
-function offsetFormat(zone: string): Intl.DateTimeFormat {
-  try {
-    return new Intl.DateTimeFormat('en-US', { timeZone: zone, timeZoneName: 'longOffset' });
-  } catch {
-    throw refusal('invalid', 'timezone', `"${zone}" is not a known time zone; use an IANA name such as Europe/Berlin`);
-  }
+function cyclesPast(instant: number): number {
+  return instant < LAST_LISTED_YEAR ? 0 : (Math.floor((instant - LAST_LISTED_YEAR) / CYCLE) + 1) * CYCLE;
 }
 
-function measureDay(format: Intl.DateTimeFormat, day: number): DayOffsets {
-  let early = day * DAY;
-  let late = early + DAY;
-  const before = measure(format, early);
-  const after = measure(format, late);
-  if (before === after) return { before, after, change: null };
-  while (late - early > SECOND) {
-    const middle = early + Math.floor((late - early) / SECOND / 2) * SECOND;
-    if (measure(format, middle) === before) early = middle;
-    else late = middle;
+/** The index of the first of the sorted `values` that is above `value`. */
+function firstAbove(values: number[], value: number): number {
+  let low = 0;
+  let high = values.length - 1;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((values[middle] ?? Infinity) > value) high = middle;
+    else low = middle + 1;
   }
-  return { before, after, change: late };
-}
-
-function measure(format: Intl.DateTimeFormat, instant: number): number {
-  const [, sign, hours = 0, minutes = 0, seconds = 0] =
-    /GMT([+-])(\d+):(\d+)(?::(\d+))?/.exec(format.format(instant)) ?? [];
-  return (sign === '-' ? -SECOND : SECOND) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds));
+  return low;
 }

@@ -1,16 +1,26 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { isRecord, parseJson, stringifyJson } from '../../schemas/json.js';
+import { truncate } from '../../schemas/limits.js';
 import { secretReference } from '../../schemas/secret-reference.js';
 
-const mask = '[secret]';
+export const mask = '[secret]';
 const shortestLineMasked = 8;
 // Shorter parts of an address are more likely words, which would be masked all over a run's output.
 const shortestTokenMasked = 12;
 
-function mapScalars(value: unknown, change: (scalar: unknown) => unknown, rename: (name: string) => string): unknown {
-  if (Array.isArray(value)) return value.map((item) => mapScalars(item, change, rename));
-  if (!isRecord(value)) return change(value);
-  const members = Object.entries(value).map(([name, member]) => [rename(name), mapScalars(member, change, rename)]);
+/** `change` gets each scalar with its path, and `rename` each member's name with the path of its object. */
+function mapScalars(
+  value: unknown,
+  change: (scalar: unknown, path: string) => unknown,
+  rename: (name: string, path: string) => string,
+  path = '',
+): unknown {
+  if (Array.isArray(value)) return value.map((item, index) => mapScalars(item, change, rename, `${path}[${index}]`));
+  if (!isRecord(value)) return change(value, path);
+  const members = Object.entries(value).map(([given, member]) => {
+    const name = rename(given, path);
+    return [name, mapScalars(member, change, rename, `${path}.${name}`)];
+  });
   return Object.fromEntries(members);
 }
 
@@ -23,6 +33,17 @@ function credentialsIn(secret: string): string[] {
   const { password, searchParams, pathname } = new URL(secret);
   const tokens = [...searchParams.values(), pathname.slice(pathname.lastIndexOf('/') + 1)];
   return [password, percentDecode(password), ...tokens.filter((token) => token.length >= shortestTokenMasked)];
+}
+
+/** As in a Basic authorization that is echoed. Base64 works on three bytes at a time, so there are three ways to start. */
+function inBase64(secret: string): string[] {
+  if (secret.length < shortestLineMasked) return [];
+  return [0, 1, 2].flatMap((offset) => {
+    const bytes = Buffer.concat([Buffer.alloc(offset), Buffer.from(secret)]);
+    // The characters at both ends also depend on what stands beside the secret.
+    const [start, end] = [Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3)];
+    return (['base64', 'base64url'] as const).map((encoding) => bytes.toString(encoding).slice(start, end));
+  });
 }
 
 /** The spellings under which a secret comes back in an error, a reply or a line of output. */
@@ -38,13 +59,20 @@ function spellingsOf(secret: string): string[] {
     encodeURIComponent(secret),
     encodeURI(secret),
     ...lines,
+    ...inBase64(secret),
     ...credentialsIn(secret),
   ];
 }
 
+/** JSON as it may be stored. With `fault`, which says where and why, it is not what its handler gave. */
+export interface Masked {
+  json: string;
+  fault?: string | undefined;
+}
+
 /** The secrets of one attempt: it fills them into the job's parameters, and keeps them out of all that is stored. */
 export class Secrets {
-  private spellings: string[] = [];
+  private spellings: { text: string; name: string }[] = [];
 
   constructor(private readonly values: ReadonlyMap<string, string>) {}
 
@@ -56,28 +84,38 @@ export class Secrets {
   }
 
   redact(text: string): string {
-    return this.spellings.reduce((redacted, spelling) => redacted.replaceAll(spelling, mask), text);
+    return this.spellings.reduce((redacted, spelling) => redacted.replaceAll(spelling.text, mask), text);
   }
 
   redactJson(json: string): string {
-    if (this.spellings.length === 0) return json;
-    const redactScalar = (scalar: unknown): unknown => {
-      const redacted = this.redact(String(scalar));
-      return redacted === String(scalar) ? scalar : redacted;
+    return this.maskJson(json, '').json;
+  }
+
+  /** `root` names the whole value, such as `output`. */
+  maskJson(json: string, root: string): Masked {
+    if (this.spellings.length === 0) return { json };
+    let fault: string | undefined;
+    const redactScalar = <Scalar>(scalar: Scalar, path: string): Scalar | string => {
+      const secret = this.spellings.find(({ text }) => String(scalar).includes(text));
+      if (!secret) return scalar;
+      fault ??= `${truncate(path, 200)} held the value of the secret ${secret.name}, which Belfry never stores`;
+      return this.redact(String(scalar));
     };
-    return stringifyJson(mapScalars(parseJson(json), redactScalar, (name) => this.redact(name)));
+    const masked = mapScalars(parseJson(json), redactScalar, redactScalar, root);
+    return fault ? { json: stringifyJson(masked), fault } : { json };
   }
 
   private use(name: string): string {
     const value = this.values.get(name);
     if (value === undefined) throw new Error(`The secret ${name} is not set; give the worker BELFRY_SECRET_${name}`);
-    this.mask(value);
+    this.mask(value, name);
     return value;
   }
 
-  mask(value: string): void {
+  mask(value: string, name = 'of a setting'): void {
+    const known = new Set(['', ...this.spellings.map(({ text }) => text)]);
+    for (const text of new Set(spellingsOf(value))) if (!known.has(text)) this.spellings.push({ text, name });
     // Longest first, so that a secret which holds another is masked whole.
-    const spellings = [...new Set([...this.spellings, ...spellingsOf(value)])].filter(Boolean);
-    this.spellings = spellings.sort((left, right) => right.length - left.length);
+    this.spellings.sort((left, right) => right.text.length - left.text.length);
   }
 }

@@ -1,10 +1,11 @@
-import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { messageOf, refusal } from '../../schemas/errors.js';
+import { refusal } from '../../schemas/errors.js';
 import { parse } from '../../schemas/fields.js';
 import { type EnvironmentValues, environmentSchema } from '../../schemas/settings.js';
 import { toMillis } from '../../schemas/time.js';
 import type { KafkaSettings } from '../bus/bus.js';
+import type { OutboundSettings } from '../outbound/outbound-settings.js';
+import { readKafkaSettings } from './kafka-settings.js';
 
 export type Environment = Record<string, string | undefined>;
 
@@ -33,7 +34,8 @@ export interface Settings {
   catchUpRate: number;
   logLevel: string;
   topicPrefix: string;
-  outbound: { allow: string[]; deny: string[] };
+  outbound: OutboundSettings;
+  trustedProxies: string[];
   /** The values of `BELFRY_SECRET_*`, by the rest of the name. */
   secrets: Map<string, string>;
 }
@@ -42,40 +44,6 @@ export interface Settings {
 export function readEnvironment(environment: Environment): EnvironmentValues {
   const given = Object.entries(environment).filter(([, value]) => value?.trim());
   return parse(environmentSchema, Object.fromEntries(given.map(([name, value]) => [name, value?.trim()])));
-}
-
-function readPem(values: EnvironmentValues, name: `BELFRY_KAFKA_${'CA' | 'CERT' | 'KEY'}_FILE`): string | undefined {
-  const path = values[name];
-  try {
-    return path && readFileSync(path, 'utf8');
-  } catch (error) {
-    throw refusal('invalid', name, `cannot be read (${messageOf(error)})`);
-  }
-}
-
-export function readKafkaSettings(values: EnvironmentValues, brokers: string[]): KafkaSettings {
-  const { BELFRY_KAFKA_SASL: mechanism, BELFRY_KAFKA_USERNAME: username, BELFRY_KAFKA_PASSWORD: password } = values;
-  const sasl = mechanism && username && password ? { mechanism, username, password } : undefined;
-  if (!sasl && (mechanism || username || password)) {
-    throw refusal(
-      'invalid',
-      '',
-      'SASL needs all of BELFRY_KAFKA_SASL, BELFRY_KAFKA_USERNAME and BELFRY_KAFKA_PASSWORD',
-    );
-  }
-  const pems = {
-    ca: readPem(values, 'BELFRY_KAFKA_CA_FILE'),
-    cert: readPem(values, 'BELFRY_KAFKA_CERT_FILE'),
-    key: readPem(values, 'BELFRY_KAFKA_KEY_FILE'),
-  };
-  return {
-    brokers,
-    topicPrefix: values.BELFRY_TOPIC_PREFIX,
-    partitions: values.BELFRY_KAFKA_PARTITIONS,
-    replication: values.BELFRY_KAFKA_REPLICATION,
-    tls: (values.BELFRY_KAFKA_TLS ?? Object.values(pems).some(Boolean)) ? pems : undefined,
-    sasl,
-  };
 }
 
 function readCluster(values: EnvironmentValues): ClusterSettings | undefined {
@@ -115,7 +83,13 @@ export function readSettings(environment: Environment): Settings {
     catchUpRate: values.BELFRY_CATCH_UP_RATE,
     logLevel: values.BELFRY_LOG_LEVEL,
     topicPrefix: values.BELFRY_TOPIC_PREFIX,
-    outbound: { allow: values.BELFRY_OUTBOUND_ALLOW, deny: values.BELFRY_OUTBOUND_DENY },
+    outbound: {
+      allow: values.BELFRY_OUTBOUND_ALLOW,
+      deny: values.BELFRY_OUTBOUND_DENY,
+      proxy: values.BELFRY_OUTBOUND_PROXY,
+      noProxy: values.BELFRY_OUTBOUND_NO_PROXY,
+    },
+    trustedProxies: values.BELFRY_TRUSTED_PROXIES,
     secrets: readSecrets(environment),
   };
 }

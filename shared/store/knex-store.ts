@@ -9,6 +9,23 @@ const triesAfterRace = 12;
 /** Long enough to outlast the locks of a process that froze, which MySQL frees after 10 s. */
 const patienceWithRaces = 12_000;
 
+/** `statement` is an error that the statement or one of its values caused, and that no wait will cure. */
+export type Fault = StoreError['kind'] | 'duplicate' | 'statement';
+
+class DuplicateKeyError extends StoreError {}
+
+/** For a step that carries nobody's values, so that no row can be to blame, whatever the error. */
+function asStoreError(error: Error): never {
+  throw error instanceof StoreError ? error : new StoreError(error.message);
+}
+
+/** MySQL would read `Infinity` as the name of a column, and SQLite would store `NaN` as NULL. */
+function checkValues({ values }: Sql): void {
+  for (const value of values) {
+    if (typeof value === 'number' && !Number.isFinite(value)) throw new Error(`${value} is not a finite number`);
+  }
+}
+
 /** What differs between the two drivers. */
 export interface Driver {
   name: string;
@@ -16,12 +33,17 @@ export interface Driver {
   begin: Sql;
   rows(connection: unknown, statement: Sql): Promise<unknown[]>;
   write(connection: unknown, statement: Sql): Promise<Written>;
-  /** `data` is a value that the database will never take. */
-  classify(error: unknown): StoreError['kind'] | 'data';
+  /** An expression that is true while the server is read-only, and the error that says so. */
+  readOnly?: { test: Sql; error(): StoreError };
+  classify(error: unknown): Fault;
   /** What to do about an error, by its code, where the database's own words do not say. */
   fixes?: Record<string, string>;
   /** Makes sure that the pool never lends this connection again. */
   discard(connection: unknown): void;
+  /** Told when a statement has met an outage. */
+  noteOutage(): void;
+  /** Rejects while writes would fail for a cause that reading does not show. */
+  checkWritable?(): Promise<void>;
   whileMigrating(database: Database, work: () => Promise<void>): Promise<void>;
   closed?(): void;
 }
@@ -48,17 +70,34 @@ export class KnexStore implements Store {
     return this.readClock(this);
   }
 
+  async ping(): Promise<void> {
+    await this.now();
+    await this.driver.checkWritable?.();
+  }
+
+  /** Every transaction begins with this, so it also stops a user whose rights let it write to a read-only server. */
   async readClock(database: Database): Promise<number> {
-    const [row] = await database.rows<{ now: number }>(sql`SELECT ${this.dialect.now} AS now`);
+    const { readOnly } = this.driver;
+    const [row] = await database.rows<{ now: number; readOnly: number }>(
+      sql`SELECT ${this.dialect.now} AS now, ${readOnly?.test ?? sql`0`} AS readOnly`,
+    );
+    if (readOnly && row?.readOnly) {
+      this.driver.noteOutage();
+      throw readOnly.error();
+    }
     return Number(row?.now);
   }
 
   async transaction<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result> {
     const giveUpAt = performance.now() + patienceWithRaces;
+    const duplicates: string[] = [];
     for (let tries = 1; ; tries++) {
       try {
         return await this.tryTransaction(work);
       } catch (error) {
+        if (error instanceof DuplicateKeyError) duplicates.push(error.message);
+        // Every try but the first saw the row that has the key, so no rival is to blame.
+        if (duplicates.length === triesAfterRace && new Set(duplicates).size === 1) throw new Error(duplicates[0]);
         const isRace = error instanceof StoreError && error.kind === 'race';
         if (!isRace || tries === triesAfterRace || performance.now() > giveUpAt) throw error;
         await sleep(Math.random() * 10 * tries);
@@ -78,11 +117,11 @@ export class KnexStore implements Store {
   private async tryTransaction<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result> {
     const actions: (() => void)[] = [];
     const result = await this.connected(statementDeadline, async (database, discard) => {
-      await database.write(this.driver.begin);
+      await database.write(this.driver.begin).catch(asStoreError);
       try {
-        const now = await this.readClock(database);
+        const now = await this.readClock(database).catch(asStoreError);
         const value = await work({ ...database, now, afterCommit: (action) => actions.push(action) });
-        await database.write(sql`COMMIT`);
+        await database.write(sql`COMMIT`).catch(asStoreError);
         return value;
       } catch (error) {
         await database.write(sql`ROLLBACK`).catch(discard);
@@ -99,28 +138,31 @@ export class KnexStore implements Store {
   ): Promise<Result> {
     const connection: unknown = await this.knex.client
       .acquireConnection()
-      .catch((error: unknown) => this.rethrow(error));
+      .catch((error: unknown) => asStoreError(this.translate(error)));
     const discard = (): void => this.driver.discard(connection);
-    const inTime = async <Answer>(answer: Promise<Answer>): Promise<Answer> => {
+    const send = async (method: 'rows' | 'write', statement: Sql): Promise<unknown> => {
+      checkValues(statement);
       let timer: NodeJS.Timeout | undefined;
       const silence = new Promise<never>((_resolve, reject) => {
         timer = setTimeout(() => {
           discard();
-          reject(new Error(`no answer within ${deadline / 1000} s`));
+          reject(new StoreError(`${this.driver.name}: no answer within ${deadline / 1000} s`));
         }, deadline);
       });
       try {
-        return await Promise.race([answer, silence]);
+        return await Promise.race([this.driver[method](connection, statement), silence]);
       } catch (error) {
-        return this.rethrow(error);
+        const fault = this.translate(error);
+        if (fault instanceof StoreError && fault.kind === 'outage') this.driver.noteOutage();
+        throw fault;
       } finally {
         clearTimeout(timer);
       }
     };
     const database: Database = {
       dialect: this.dialect,
-      rows: <Row>(statement: Sql) => inTime(this.driver.rows(connection, statement)) as Promise<Row[]>,
-      write: (statement) => inTime(this.driver.write(connection, statement)),
+      rows: <Row>(statement: Sql) => send('rows', statement) as Promise<Row[]>,
+      write: (statement) => send('write', statement) as Promise<Written>,
     };
     try {
       return await work(database, discard);
@@ -129,12 +171,15 @@ export class KnexStore implements Store {
     }
   }
 
-  private rethrow(error: unknown): never {
+  private translate(error: unknown): Error {
+    if (error instanceof StoreError) return error;
     const { sqlMessage, message, code } = error as { sqlMessage?: string; message?: string; code?: string };
     const text = `${this.driver.name}: ${sqlMessage ?? (message || code)}`;
-    const kind = this.driver.classify(error);
+    const fault = this.driver.classify(error);
+    if (fault === 'statement') return new Error(text);
+    if (fault === 'duplicate') return new DuplicateKeyError(text, 'race');
     const fix = this.driver.fixes?.[code ?? ''];
-    throw kind === 'data' ? new Error(text) : new StoreError(fix ? `${text}. ${fix}` : text, kind);
+    return new StoreError(fix ? `${text}. ${fix}` : text, fault);
   }
 }
 

@@ -1,38 +1,49 @@
-import { initialTables } from './schema.js';
-import { Sql, sql } from './sql.js';
-import { type Database, type Store, StoreError, type TableDefinition } from './store.js';
+import { initial } from './migrations/001-initial/migration.js';
+import { noSilentStops } from './migrations/002-no-silent-stops.js';
+import type { Migration } from './migrations/steps.js';
+import { sql } from './sql.js';
+import type { Database, Store } from './store.js';
+import { StoreError } from './store.js';
+import { Table } from './table.js';
 
-const versionTable: TableDefinition = {
-  name: 'belfry_schema',
-  columns: { version: 'int NOT NULL' },
-  primaryKey: 'version',
-};
-
-async function createTables(database: Database, tables: TableDefinition[]): Promise<void> {
-  for (const statement of tables.flatMap(database.dialect.createTable)) await database.write(new Sql(statement));
-}
-
-// MySQL commits after each DDL statement, so every migration must bear being run again after a crash half-way.
-const migrations: ((database: Database) => Promise<void>)[] = [
-  (database) => createTables(database, [versionTable, ...initialTables]),
-];
+/** In the order of their numbers. One that was released never changes. */
+const migrations: Migration[] = [initial, noSilentStops];
 
 export const schemaVersion = migrations.length;
 
+/** One for each migration that is done. */
+const versionsTable = new Table<{ version: number; allowsOlder: boolean | null }>({
+  name: 'belfry_schema',
+  primaryKey: 'version',
+  fields: ['version', 'allowsOlder'],
+  booleans: ['allowsOlder'],
+});
+
 async function storedSchemaVersion(database: Database): Promise<number> {
-  if ((await database.rows(database.dialect.tableExists(versionTable.name))).length === 0) return 0;
+  if ((await database.rows(database.dialect.tableExists(versionsTable.shape.name))).length === 0) return 0;
   const [row] = await database.rows<{ latest: number | null }>(sql`SELECT MAX(version) AS latest FROM belfry_schema`);
   return row?.latest ?? 0;
 }
 
-export async function checkSchema(store: Store): Promise<void> {
-  const stored = await storedSchemaVersion(store);
-  if (stored === schemaVersion) return;
-  const fix = stored > schemaVersion ? 'Upgrade this process' : 'Run "belfry migrate", or start a scheduler first';
-  throw new StoreError(
+function mismatch(stored: number, fix: string): StoreError {
+  return new StoreError(
     `The database has schema version ${stored}, and this Belfry needs ${schemaVersion}. ${fix}`,
     'setup',
   );
+}
+
+/** Why this process may not work on the database, if a later release has migrated it out of its reach. */
+export async function findNewerSchema(database: Database): Promise<StoreError | undefined> {
+  const newer = await versionsTable.select(database, sql`WHERE version > ${schemaVersion} ORDER BY version DESC`);
+  const breaking = newer.find(({ allowsOlder }) => !allowsOlder);
+  return breaking && mismatch(breaking.version, 'Upgrade this process');
+}
+
+export async function checkSchema(store: Store): Promise<void> {
+  const stored = await storedSchemaVersion(store);
+  if (stored < schemaVersion) throw mismatch(stored, 'Run "belfry migrate", or start a scheduler first');
+  const fault = await findNewerSchema(store);
+  if (fault) throw fault;
 }
 
 /** Safe when several processes start together. Needs no DDL rights once the schema is current. */
@@ -41,13 +52,14 @@ export async function migrate(store: Store): Promise<{ from: number; to: number 
   if (from < schemaVersion) {
     await store.whileMigrating(async (database) => {
       from = await storedSchemaVersion(database);
-      for (const [index, migration] of migrations.entries()) {
+      for (const [index, { up, allowsOlder }] of migrations.entries()) {
         if (index < from) continue;
-        await migration(database);
-        await database.write(sql`INSERT INTO belfry_schema (version) VALUES (${index + 1})`);
+        await up(database);
+        // A null is not written, and the first version has no such column.
+        await versionsTable.insert(database, [{ version: index + 1, allowsOlder: allowsOlder || null }]);
       }
     });
   }
   await checkSchema(store);
-  return { from, to: schemaVersion };
+  return { from, to: Math.max(from, schemaVersion) };
 }

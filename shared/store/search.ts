@@ -19,15 +19,18 @@ export async function findNewestIds(
   { limit, cursor = Number.POSITIVE_INFINITY }: PageRequest<number>,
   index?: string,
 ): Promise<number[]> {
-  const [newest] = await selectIds(database, sql`SELECT id FROM ${table} ORDER BY id DESC LIMIT 1`);
-  const last = Math.min(newest ?? 0, cursor - 1);
-  const first = last - recentRows;
+  const last = Math.min(cursor - 1, Number.MAX_SAFE_INTEGER);
+  // Counted off, since ids leave gaps.
+  const [first = 0] = await selectIds(
+    database,
+    sql`SELECT id FROM ${table} ${database.dialect.inIdOrder} WHERE id <= ${last} ORDER BY id DESC LIMIT 1 OFFSET ${recentRows}`,
+  );
   const recent = await selectIds(
     database,
     sql`SELECT id FROM ${table} ${database.dialect.inIdOrder}
         WHERE id BETWEEN ${first} AND ${last} AND ${conditions} ORDER BY id DESC LIMIT ${limit}`,
   );
-  if (recent.length === limit || first <= 1) return recent;
+  if (recent.length === limit || first === 0) return recent;
   // The sums hide the primary key from the planner.
   const older = await selectIds(
     database,

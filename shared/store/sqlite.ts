@@ -1,11 +1,15 @@
+import { randomBytes } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
+import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import knex from 'knex';
-import { columnDefinitions, type Driver, KnexStore, quietKnex } from './knex-store.js';
+import { messageOf } from '../../schemas/errors.js';
+import { columnDefinitions, KnexStore, quietKnex } from './knex-store.js';
 import { Sql, sql } from './sql.js';
+import { classifySqliteError } from './sqlite-errors.js';
 import { readRows, writeRows } from './sqlite-statements.js';
-import { type Dialect, FolderInUseError } from './store.js';
+import { type Dialect, FolderInUseError, StoreError } from './store.js';
 
 // AUTOINCREMENT, so that the id of a purged run is never given to another.
 const types = { serial: 'integer PRIMARY KEY AUTOINCREMENT' };
@@ -19,6 +23,7 @@ const dialect: Dialect = {
   inIdOrder: sql`NOT INDEXED`,
   orderedJoin: sql`CROSS JOIN`,
   valuesRow: (values) => sql`(${values})`,
+  hasConsecutiveIds: () => true,
   createTable: ({ name, columns, primaryKey, uniqueIndexes = {}, indexes = {} }) => {
     const parts = [...columnDefinitions(columns, types), ...(primaryKey ? [`PRIMARY KEY (${primaryKey})`] : [])];
     const create = (kind: string, definitions: Record<string, string>): string[] =>
@@ -29,16 +34,10 @@ const dialect: Dialect = {
       ...create('INDEX', indexes),
     ];
   },
+  addColumn: (table, name, type) => `ALTER TABLE ${table} ADD COLUMN ${columnDefinitions({ [name]: type }, types)}`,
   tableExists: (name) => sql`SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = ${name}`,
-};
-
-const errorKinds: Record<string, ReturnType<Driver['classify']>> = {
-  SQLITE_CONSTRAINT_UNIQUE: 'race',
-  SQLITE_CONSTRAINT_PRIMARYKEY: 'race',
-  SQLITE_TOOBIG: 'data',
-  SQLITE_NOTADB: 'setup',
-  SQLITE_CANTOPEN: 'setup',
-  SQLITE_READONLY: 'setup',
+  columnExists: (table, name) => sql`SELECT 1 FROM pragma_table_info(${table}) WHERE name = ${name}`,
+  indexExists: (table, name) => sql`SELECT 1 FROM pragma_index_list(${table}) WHERE name = ${name}`,
 };
 
 /** The operating system drops this lock when its holder dies, so `kill -9` leaves nothing to clean up. */
@@ -54,11 +53,22 @@ function lockFolder(folder: string): Sqlite.Database {
   }
 }
 
+/** A small write to the database would not do: it may fit in space that the database already has. */
+async function tryWriting(folder: string): Promise<void> {
+  const path = join(folder, 'write-test');
+  try {
+    await writeFile(path, randomBytes(2 ** 20), { flush: true });
+  } finally {
+    await rm(path, { force: true });
+  }
+}
+
 /** Takes the data folder for this process alone. */
 export function openSqlite(folder: string): KnexStore {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const lock = lockFolder(folder);
   const makeRoom = `Check that the disk of ${folder} has room`;
+  let isDiskInDoubt = false;
   const pool = knex({
     ...quietKnex,
     client: 'better-sqlite3',
@@ -79,7 +89,7 @@ export function openSqlite(folder: string): KnexStore {
     begin: sql`BEGIN IMMEDIATE`,
     rows: async (connection, statement) => readRows(connection as Sqlite.Database, statement),
     write: async (connection, statement) => writeRows(connection as Sqlite.Database, statement),
-    classify: (error) => errorKinds[(error as { code?: string }).code ?? ''] ?? 'outage',
+    classify: classifySqliteError,
     fixes: {
       SQLITE_FULL: makeRoom,
       // How a full disk shows when the database is opened, and a quota at any time.
@@ -88,6 +98,16 @@ export function openSqlite(folder: string): KnexStore {
     },
     // ROLLBACK fails only when SQLite has already rolled back by itself, as on a full disk.
     discard: () => {},
+    noteOutage: () => {
+      isDiskInDoubt = true;
+    },
+    checkWritable: async () => {
+      if (!isDiskInDoubt) return;
+      await tryWriting(folder).catch((error: unknown) => {
+        throw new StoreError(`SQLite: writing fails (${messageOf(error)}). ${makeRoom}`);
+      });
+      isDiskInDoubt = false;
+    },
     whileMigrating: (_database, work) => work(),
     closed: () => lock.close(),
   });

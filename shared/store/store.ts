@@ -24,15 +24,21 @@ export interface Dialect {
   /** A join that reads its left side first. */
   orderedJoin: Sql;
   valuesRow(values: SqlValue[]): Sql;
+  /** Whether the rows of one INSERT get ids that follow each other. Known once the store has connected. */
+  hasConsecutiveIds(): boolean;
   /** Statements that may be repeated after a crash half-way. */
   createTable(table: TableDefinition): string[];
+  addColumn(table: string, name: string, type: string): string;
+  /** Each of these finds a row if the thing exists. */
   tableExists(name: string): Sql;
+  columnExists(table: string, name: string): Sql;
+  indexExists(table: string, name: string): Sql;
 }
 
 export interface Written {
   /** The rows matched. */
   count: number;
-  /** Of an INSERT's first row; the others follow it one by one. */
+  /** Of an INSERT's first row. See `Dialect.hasConsecutiveIds` for the others. */
   firstId: number;
 }
 
@@ -51,6 +57,8 @@ export interface Transaction extends Database {
 export interface Store extends Database {
   /** The only clock that decides when anything runs. */
   now(): Promise<number>;
+  /** Rejects unless the database answers and, as far as is known, takes writes. */
+  ping(): Promise<void>;
   /**
    * Commits what `work` did, or nothing. After a deadlock, or a lost race to insert the same key, `work` runs again
    * from the start and sees the winner's rows, so it must have no effect outside the transaction.

@@ -1,7 +1,7 @@
 import type { Page } from '../../schemas/messages.js';
 import { rowsThatFit } from './page.js';
 import { chunks, joinSql, Sql, type SqlValue, sql, weighedChunks } from './sql.js';
-import type { Database } from './store.js';
+import { type Database, StoreError, type Written } from './store.js';
 
 type Field<Row> = keyof Row & string;
 export type StorableRow<Row> = { [Name in keyof Row]: SqlValue | undefined };
@@ -19,7 +19,7 @@ export interface TableShape<Row> {
   booleans?: Field<Row>[];
 }
 
-// Well under MySQL's default max_allowed_packet, even after escaping.
+// The least max_allowed_packet that mysql-server.ts accepts follows from this.
 const maxStatementWeight = 2_000_000;
 
 function columnOf(field: string): Sql {
@@ -101,17 +101,16 @@ export class Table<Row extends StorableRow<Row>> {
 
   async insert(database: Database, rows: readonly Row[]): Promise<void> {
     const { serial, primaryKey } = this.shape;
-    for (const chunk of weighedChunks(rows, weigh, { maxWeight: maxStatementWeight })) {
-      const fields = this.allFields.filter(
-        (field) => !(serial && field === primaryKey) && chunk.some((row) => (row[field] ?? null) !== null),
-      );
-      const placeholders = `(${fields.map(() => '?').join(', ')})`;
-      const bindings: SqlValue[] = [];
-      for (const row of chunk) for (const field of fields) bindings.push(row[field] ?? null);
-      const values = new Sql(chunk.map(() => placeholders).join(', '), bindings);
-      const { firstId } = await database.write(
-        sql`INSERT INTO ${this.name} (${fields.map(columnOf)}) VALUES ${values}`,
-      );
+    const fields = this.allFields.filter((field) => !(serial && field === primaryKey));
+    const maxItems = serial && !database.dialect.hasConsecutiveIds() ? 1 : undefined;
+    for (const chunk of weighedChunks(rows, weigh, { maxWeight: maxStatementWeight, maxItems })) {
+      const given = fields.filter((field) => chunk.some((row) => (row[field] ?? null) !== null));
+      const { firstId } = await this.insertFields(database, given, chunk).catch((error: unknown) => {
+        if (!(error instanceof StoreError && error.kind === 'setup')) throw error;
+        // MySQL has one error for a null that was left out and for a column that only a newer schema has.
+        // With the nulls written, the first gets another, which is the row's fault.
+        return this.insertFields(database, fields, chunk);
+      });
       if (!serial) continue;
       for (const [index, row] of chunk.entries()) (row[primaryKey] as number) = firstId + index;
     }
@@ -144,6 +143,14 @@ export class Table<Row extends StorableRow<Row>> {
       found.map((row) => row.found),
     );
     return found.length;
+  }
+
+  private insertFields(database: Database, fields: Field<Row>[], rows: readonly Row[]): Promise<Written> {
+    const placeholders = `(${fields.map(() => '?').join(', ')})`;
+    const bindings: SqlValue[] = [];
+    for (const row of rows) for (const field of fields) bindings.push(row[field] ?? null);
+    const values = new Sql(rows.map(() => placeholders).join(', '), bindings);
+    return database.write(sql`INSERT INTO ${this.name} (${fields.map(columnOf)}) VALUES ${values}`);
   }
 
   private newValue(field: Field<Row>, changes: Partial<Row>[]): Sql {

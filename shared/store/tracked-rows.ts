@@ -31,11 +31,6 @@ export class TrackedRows<Row extends StorableRow<Row>> {
     return this.stored.get(key)?.row;
   }
 
-  /** Stops tracking the saved rows. */
-  clear(): void {
-    this.stored.clear();
-  }
-
   /** Returns the rows that it wrote. */
   async save(): Promise<Row[]> {
     const { primaryKey } = this.table.shape;

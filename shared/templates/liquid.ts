@@ -3,7 +3,7 @@ import { messageOf, refusal } from '../../schemas/errors.js';
 import { ExactDecimal } from '../../schemas/exact-number.js';
 import { stringifyJson } from '../../schemas/json.js';
 import { limits, truncate } from '../../schemas/limits.js';
-import { readDatesIn } from './dates.js';
+import { useZoneInDates } from './dates.js';
 
 export interface Rendering {
   scope: object;
@@ -29,7 +29,6 @@ function engine(timezone: string, insert: (text: string) => string): Liquid {
     templates: {},
     strictFilters: true,
     ownPropertyOnly: true,
-    timezoneOffset: timezone,
     locale: 'en-US',
     parseLimit: limits.templateLength,
     renderLimit: longestRender,
@@ -55,7 +54,7 @@ function engine(timezone: string, insert: (text: string) => string): Liquid {
     }
   }
   liquid.registerTag('capture', PlainCapture);
-  readDatesIn(liquid, timezone);
+  useZoneInDates(liquid, timezone);
   return liquid;
 }
 

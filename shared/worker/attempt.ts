@@ -3,15 +3,17 @@ import type { LogLevel } from '../../schemas/run.js';
 import { toMillis } from '../../schemas/time.js';
 import type { Claim } from '../runs/claim.js';
 import type { AlsoStore, Outcome } from '../runs/finish.js';
-import { previousSuccess } from '../runs/read-runs.js';
 import type { Report } from '../runs/report.js';
 import type { Runtime } from '../runtime/runtime.js';
 import { Secrets } from '../secrets/secrets.js';
 import type { Handler, RunContext, SpawnRequest } from './handler.js';
+import { PermanentError } from './handler.js';
 import { identityOf } from './identity.js';
 import { Journal } from './journal.js';
 import { outcomeOfReturn, outcomeOfThrow } from './outcome.js';
+import { previousRun } from './previous.js';
 import { Spawns } from './spawns.js';
+import { usesInput } from './uses-input.js';
 
 // A longer delay overflows Node's timers, which then fire at once.
 const longestTimer = 2 ** 31 - 1;
@@ -64,6 +66,7 @@ export class Attempt {
     const spawns = new Spawns(this.claim.run, this.secrets);
     this.abortAfter(toMillis(this.claim.settings.timeout));
     try {
+      this.requireWholeInput();
       const context = this.context(spawns);
       attempts.set(context, this);
       const value: unknown = await handler(context);
@@ -88,6 +91,13 @@ export class Attempt {
     return { runId: this.runId, job, traceparent, attempt: this.attempt, lines, progress, outcome };
   }
 
+  private requireWholeInput(): void {
+    const { run, settings } = this.claim;
+    if (!run.inputFault || !usesInput(settings, run.source)) return;
+    const fix = 'Pass on a reference in place of that data, and start again from the run that gave it';
+    throw new PermanentError(`The handler was not started, because its input is not whole: ${run.inputFault}. ${fix}`);
+  }
+
   private abortAfter(delay: number): void {
     const onTime = (): void => {
       this.hasTimedOut = delay <= longestTimer;
@@ -109,7 +119,7 @@ export class Attempt {
       log: (message: unknown, level?: LogLevel) => this.journal.log(message, level),
       progress: (value: unknown) => this.journal.showProgress(value),
       spawn: (request: SpawnRequest) => spawns.add(request),
-      previous: () => previousSuccess(this.runtime.store, run),
+      previous: () => previousRun(this.runtime.store, run),
     });
   }
 }

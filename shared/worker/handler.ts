@@ -2,7 +2,7 @@ import type { LogLevel, Run, RunSource } from '../../schemas/run.js';
 
 export interface SpawnRequest {
   job: string;
-  /** One key makes one run of that job, whoever spawns it. Left out, the key of the spawning run. */
+  /** One key makes one run of that job, whoever spawns it. Left out, the key of the spawning run, then `KEY#2`, `KEY#3`. */
   key?: string | number | bigint;
   input?: unknown;
 }
@@ -36,7 +36,7 @@ export interface RunContext<Params = Record<string, unknown>, Input = unknown> {
   progress(value: unknown): void;
   /** Makes a run of another job, if and when this run succeeds. */
   spawn(request: SpawnRequest): void;
-  /** The latest other run of this job and shard that succeeded. */
+  /** The latest other run of this job and shard that succeeded, however long ago. */
   previous(): Promise<Run | null>;
 }
 
@@ -52,6 +52,7 @@ export type Verdict =
   | { kind: 'unknown' }
   | { kind: 'retry-after'; delay: number }
   | { kind: 'deferral'; reason: string; givesWay: boolean }
+  | { kind: 'output-dropped'; reason: string }
   | { kind: 'hand-over'; heartbeatTimeout: number | undefined };
 
 function pronounce(carrier: object, value: Verdict): void {
@@ -104,5 +105,12 @@ export class HandOver {
 export class Deferral {
   constructor(reason: string, { givesWay = false }: { givesWay?: boolean } = {}) {
     pronounce(this, { kind: 'deferral', reason, givesWay });
+  }
+}
+
+/** Returned by a handler that did its work, and whose output cannot be kept. `reason` goes on from "output". */
+export class DroppedOutput {
+  constructor(reason: string) {
+    pronounce(this, { kind: 'output-dropped', reason });
   }
 }

@@ -7,7 +7,12 @@ import type { Attempt } from './attempt.js';
 const cancelCheckInterval = 500;
 /** The shares of a lease after which it is renewed, and after which its handler is aborted. */
 const renewAfter = 1 / 3;
-const abortAfter = 0.9;
+const abortAfter = 0.8;
+
+/** How long an aborted handler may take to stop, and still end within its lease. The abort can be a twentieth late. */
+export function timeToStop(lease: number): number {
+  return Math.floor(lease / 10);
+}
 
 /** Renews the leases of this worker's attempts, and aborts each that loses its run or is about to. */
 export class LeaseKeeper {

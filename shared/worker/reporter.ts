@@ -1,8 +1,6 @@
-import { messageOf } from '../../schemas/errors.js';
 import { Loop } from '../loops/loop.js';
 import { type Report, storeReports } from '../runs/report.js';
 import type { Runtime } from '../runtime/runtime.js';
-import { isolatingFaults } from '../store/isolate.js';
 import type { Attempt } from './attempt.js';
 
 const reportsPerBatch = 500;
@@ -53,15 +51,10 @@ export class Reporter {
     const batch = this.pending.slice(0, reportsPerBatch);
     if (batch.length === 0) return Number.POSITIVE_INFINITY;
     this.gatherUntil = batch.length < 2 ? 0 : performance.now() + gatheringTime;
-    const store = (reports: Report[]): Promise<boolean[]> => storeReports(this.runtime, reports);
-    const reports = batch.map(({ report }) => report);
-    const accepted = await isolatingFaults(reports, store, ({ runId, job, attempt, outcome }, fault) => {
-      this.runtime.log.error({ err: fault, job, runId }, 'An outcome could not be stored');
-      const error = `The outcome could not be stored (${messageOf(fault)})`;
-      const failure = outcome && ({ kind: 'failed', error, permanent: true } as const);
-      // If even that fails, the lease runs out and the run is dealt with as unknown.
-      return isolatingFaults([{ runId, job, attempt, outcome: failure }], store, async () => [false]);
-    });
+    const accepted = await storeReports(
+      this.runtime,
+      batch.map(({ report }) => report),
+    );
     this.pending.splice(0, batch.length);
     for (const [index, { report, stored }] of batch.entries()) {
       this.logOutcome(report, accepted[index] === true);

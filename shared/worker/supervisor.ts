@@ -8,8 +8,9 @@ import { LeaseKeeper } from './lease-keeper.js';
 import { LockKeeper } from './lock-keeper.js';
 import { Reporter } from './reporter.js';
 
-/** At shutdown, how long aborted handlers get to return, and the database to take the last outcomes. */
+/** At shutdown, how long aborted handlers get to return, and the database to take the last outcomes. `shell` needs 3 s. */
 const lastCall = 4000;
+const abortPatience = 30_000;
 
 async function allWithin(work: Iterable<Promise<unknown>>, patience: number): Promise<void> {
   const enough = new AbortController();
@@ -31,15 +32,17 @@ export class Supervisor {
     this.leases = new LeaseKeeper(runtime);
   }
 
-  /** Resolves when the attempt no longer takes up room in its queue. */
+  /** Resolves when the handler has returned. Until then it takes up room in its queue, even if it was aborted. */
   start(claim: Claim, handler: Handler, claimedAt: number): Promise<Outcome> {
     const attempt = new Attempt(this.runtime, claim, (logging) => this.reporter.noteEntry(logging));
     this.leases.keep(attempt, claimedAt);
+    if (claim.lock) this.locks.keep(claim.lock);
+    const returned = attempt.run(handler);
     this.inHand.set(
       attempt,
-      this.seeThrough(attempt, handler).finally(() => this.inHand.delete(attempt)),
+      this.seeThrough(attempt, returned).finally(() => this.inHand.delete(attempt)),
     );
-    return attempt.decided;
+    return returned.then(() => attempt.decided);
   }
 
   async stop(): Promise<void> {
@@ -52,15 +55,20 @@ export class Supervisor {
     await Promise.all([this.reporter.stop(), this.leases.stop(), this.locks.stop()]);
   }
 
-  private async seeThrough(attempt: Attempt, handler: Handler): Promise<void> {
-    const { lock } = attempt.claim;
-    if (lock) this.locks.keep(lock);
-    const released = attempt.run(handler).then(() => lock && this.locks.release(lock));
+  private async seeThrough(attempt: Attempt, returned: Promise<void>): Promise<void> {
+    const { lock, run } = attempt.claim;
+    const released = returned.then(() => lock && this.locks.release(lock));
     const outcome = await attempt.decided;
     // Stored first, the outcome would let the job's next run find the lock still held.
     if (outcome.kind !== 'unknown') await released;
     await this.reporter.submit(attempt.report(outcome), lock !== undefined);
     this.leases.drop(attempt);
+    if (outcome.kind !== 'unknown') return;
+    const about = { job: run.job, runId: run.id, attempt: run.attempt };
+    const complain = (): void =>
+      this.runtime.log.warn(about, 'A handler ignores its signal, and holds a slot until it returns');
+    const overdue = setTimeout(complain, abortPatience).unref();
     await released;
+    clearTimeout(overdue);
   }
 }

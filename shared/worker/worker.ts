@@ -2,6 +2,7 @@ import { createLogger } from '../logging/logger.js';
 import { openRuntime } from '../runtime/open-runtime.js';
 import { prepareStore } from '../runtime/prepare-store.js';
 import type { Service } from '../runtime/runtime.js';
+import { watchSchema } from '../runtime/watch-schema.js';
 import { type Environment, readSettings, type Settings } from '../settings/settings.js';
 import { checkOffer, startWorker, type WorkerOffer } from './start-worker.js';
 
@@ -53,7 +54,14 @@ export class Worker {
     try {
       await prepareStore(runtime, 'check', this.stopping.signal);
       const worker = await startWorker(runtime, this.offer);
-      return { stop: () => worker.stop().finally(() => runtime.close()) };
+      const watch = watchSchema(runtime, () => void this.stop());
+      return {
+        stop: () =>
+          watch
+            .stop()
+            .then(worker.stop)
+            .finally(() => runtime.close()),
+      };
     } catch (error) {
       await runtime.close();
       throw error;

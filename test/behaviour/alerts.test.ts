@@ -1,40 +1,12 @@
 import { describe, expect, it } from 'vitest';
 import { diagnose } from '../../services/api/diagnosis.js';
-import { raiseAlerts } from '../../services/notifier/alerts/raise.js';
 import { watchQueues } from '../../services/notifier/alerts/watch-queues.js';
 import { rootAccess } from '../../shared/access/access.js';
 import type { Outcome } from '../../shared/runs/finish.js';
 import { busy } from '../support/dingtalk.js';
 import { notifying, times, upTo } from '../support/notifying.js';
-import { failed, failedForGood, Rig, succeeded, unknown } from '../support/rig.js';
-
-/** No notifier runs: each alert is read from the delivery that would carry it. */
-async function watched(definition: object = {}, settings: Record<string, string> = {}) {
-  const rig = await Rig.open(settings);
-  await rig.apply({ channels: ['ops', 'lead', 'all'].map((name) => ({ name, type: 'file' })) });
-  await rig.add('a', { owner: { channel: 'ops' }, ...definition });
-  const pass = async (duration: string) => {
-    await rig.pass(duration);
-    await Promise.all([raiseAlerts(rig.runtime), raiseAlerts(rig.runtime)]);
-  };
-  const messages = async (channel = 'ops') =>
-    (await rig.runs(`belfry.deliver.${channel}`)).map(({ input }) => input.message);
-  return {
-    rig,
-    pass,
-    run: async (outcome: Outcome, thenPass = '3s', job = 'a') => {
-      await rig.send('run', job);
-      await rig.work(outcome);
-      await pass(thenPass);
-    },
-    titles: async (channel?: string) => (await messages(channel)).map(({ title }) => title),
-    lastText: async () =>
-      (await messages())
-        .at(-1)
-        .lines.map(({ spans }) => spans.map(({ text }) => text).join(''))
-        .join('\n'),
-  };
-}
+import { failed, failedForGood, type Rig, succeeded, unknown } from '../support/rig.js';
+import { watched } from '../support/watched.js';
 
 describe('an incident', () => {
   it('of a hundred failures is one alert, spaced reminders and one notice of recovery', async () => {

@@ -153,8 +153,12 @@ describe('calendars', () => {
     const rig = await Rig.open({ now: '2034-12-31T12:00:00Z' });
     const job = await rig.add('a', { trigger: { ...atNine, calendar: 'cn-workdays' } });
     expect(job.nextFireAt).toBe('2035-01-01T01:00:00.000Z');
-    expect(job.warnings).toContainEqual(expect.stringContaining('no dates for 2035'));
-    await applyFile(rig.runtime, { calendars: [{ name: 'cn-workdays', daysOff: ['2035-01-01'] }] }, applier);
+    const warning = expect.stringMatching(/not complete for 2035.*belfry calendar import cn-workdays FILE.*years/);
+    expect(job.warnings).toContainEqual(warning);
+    const own = { name: 'cn-workdays', daysOff: ['2035-01-01'] };
+    await applyFile(rig.runtime, { calendars: [own] }, applier);
+    expect((await rig.job('a')).warnings).toContainEqual(warning);
+    await applyFile(rig.runtime, { calendars: [{ ...own, years: [2035] }] }, applier);
     expect(await rig.job('a')).toMatchObject({
       nextFireAt: '2035-01-02T01:00:00.000Z',
       warnings: [expect.stringContaining('worker')],

@@ -105,6 +105,7 @@ describe('cron, stop, start and delete', () => {
     expect((await rig.try('run', 'a')).error?.code).toBe('not-found');
     await rig.add('a');
     expect(await rig.send('timer', 'a', { key: 7, in: '1s' })).toMatchObject({ state: 'cancelled', changed: false });
+    await rig.sweep();
     expect(new Set(await rig.states('a'))).toEqual(new Set(['cancelled']));
   });
 

@@ -9,17 +9,59 @@ const why = async (rig: Rig, job: string, about: object) =>
 
 describe('a postponed slot', () => {
   it.each([
-    ['another time', { ...hourly, cron: '45 1 * * *' }, [at('01:45')]],
-    ['one time', { at: at('01:45') }, [at('01:45')]],
-    ['none', undefined, []],
-    ['one that has the slot too', { ...hourly, cron: '0 1 * * *' }, [at('01:00')]],
-  ])('runs only if the trigger still has it, once that is changed to %s', async (_what, trigger, ran) => {
+    ['an earlier time', { ...hourly, cron: '30 0 * * *' }, '01:44', ['00:30'], 'takes over the postponement to'],
+    ['a later time that day', { ...hourly, cron: '45 1 * * *' }, '01:45', ['01:45'], 'gives way to the slot'],
+    ['one time', { at: at('01:45') }, '01:45', ['01:45'], 'gives way to the slot'],
+    ['another day', { ...hourly, cron: '0 0 * * *' }, '01:44', ['01:00'], 'still goes ahead'],
+    ['none', undefined, undefined, [], 'is dropped'],
+    ['one that has the slot too', { ...hourly, cron: '0 1 * * *' }, '01:44', ['01:00'], undefined],
+  ])(
+    'runs once and no sooner, with a word, when the trigger is changed to %s',
+    async (_what, trigger, next, ran, word) => {
+      const rig = await Rig.open();
+      await rig.add('a', { trigger: hourly });
+      await rig.send('postpone', 'a', { by: '44m' });
+      const { nextFireAt, warnings } = await rig.add('a', { trigger });
+      expect(nextFireAt).toBe(next ? at(next) : null);
+      expect(warnings.filter((warning) => warning.includes('postpone'))).toEqual(
+        word ? [expect.stringContaining(word)] : [],
+      );
+      await rig.pass('1h43m');
+      expect(await rig.work()).toEqual([]);
+      await rig.pass('2m');
+      expect(await rig.work()).toEqual(ran.map(at));
+    },
+  );
+
+  it('stays postponed through one change of cron after another', async () => {
+    const rig = await Rig.open();
+    await rig.add('a', { trigger: { ...hourly, cron: '0 1 * * *' } });
+    await rig.send('postpone', 'a', { to: at('15:00') });
+    for (const hour of [2, 3, 1])
+      expect((await rig.send('cron', 'a', { cron: `0 ${hour} * * *` })).nextFireAt).toBe(at('15:00'));
+    await rig.pass('14h59m');
+    expect(await rig.work()).toEqual([]);
+    await rig.pass('1m');
+    expect(await rig.work()).toEqual([at('01:00')]);
+  });
+
+  it('comes back when the slot that it gave way to is changed away', async () => {
+    const rig = await Rig.open();
+    await rig.add('a', { trigger: { ...hourly, cron: '0 8 * * *' } });
+    await rig.send('postpone', 'a', { to: at('15:00') });
+    await rig.send('cron', 'a', { cron: '0 16 * * *' });
+    await rig.pass('9h');
+    expect((await rig.send('cron', 'a', { cron: '0 16 * * 5' })).nextFireAt).toBe(at('15:00'));
+    await rig.pass('6h');
+    expect(await rig.work()).toEqual([at('08:00')]);
+  });
+
+  it('that gave way cannot be retried before its time', async () => {
     const rig = await Rig.open();
     await rig.add('a', { trigger: hourly });
-    await rig.send('postpone', 'a', { by: '44m' });
-    expect((await rig.add('a', { trigger })).nextFireAt).toBe(ran[0] === at('01:00') ? at('01:44') : (ran[0] ?? null));
-    await rig.pass('1h45m');
-    expect(await rig.work()).toEqual(ran);
+    const { id } = await rig.send('postpone', 'a', { by: '3h' });
+    await rig.send('cron', 'a', { cron: '0 2 * * *' });
+    expect((await rig.try('retry-run', undefined, { runId: id })).error?.message).toContain('has not come yet');
   });
 
   it('comes back, still postponed, when the change is undone', async () => {

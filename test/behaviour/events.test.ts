@@ -161,6 +161,26 @@ describe('on the bus', () => {
     expect(topicStartsOf(await readJob(rig.runtime.store, 'a'))).toMatchObject([{ behind: true }]);
   });
 
+  it.each(['topic', 'filter'])(
+    'cancels the waiting runs that a wrong %s of cancelOn missed, once that is corrected',
+    async (field) => {
+      const { rig, topic, payments, publish, startConsuming } = await live();
+      const add = (wrong = {}) =>
+        rig.add('a', {
+          trigger: {
+            event: { topic, key: 'data.id', delay: '1h', cancelOn: { topic: payments, key: 'data.id', ...wrong } },
+          },
+        });
+      await add({ [field]: field === 'topic' ? `${payments}-typo` : 'data.id < 0' });
+      startConsuming();
+      await publish(payments, 1);
+      await publish(topic, 1, 2);
+      await expect.poll(() => rig.states('a')).toEqual(['scheduled', 'scheduled']);
+      await add();
+      await expect.poll(async () => (await rig.runs('a', { state: 'cancelled' })).map(({ key }) => key)).toEqual(['1']);
+    },
+  );
+
   it('holds a due run while its cancel sits unread', async () => {
     const { rig, topic, payments, publish, startConsuming } = await live();
     await rig.add('a', {

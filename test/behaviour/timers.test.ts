@@ -67,6 +67,7 @@ it('keeps the timers of a stopped job for its start', async () => {
   await rig.pass('1d');
   expect(await rig.claim()).toEqual([]);
   await rig.send('start', 'a');
+  await rig.sweep();
   await rig.fire();
   expect(new Set(await rig.work()).size).toBe(2100);
 });

@@ -13,13 +13,14 @@ describe('the outbox', () => {
     await rig.add('a');
     await expect.poll(() => refusals).toBe(1);
     await rig.pass('10s');
-    await expect(outbox.relayOnce()).rejects.toThrow('refusal 2');
+    await outbox.relayOnce();
+    expect(refusals).toBe(2);
     bus.publish = publish;
     await bus.createTopics([topics.replies]);
     await rig.pass('10s');
     await outbox.relayOnce();
     expect(rig.on(topics.replies)).toMatchObject([{ job: 'a', ok: true }]);
-    expect(await store.rows(sql`SELECT id FROM belfry_outbox`)).toEqual([]);
+    await expect.poll(() => store.rows(sql`SELECT id FROM belfry_outbox`)).toEqual([]);
   });
 
   it('sends nothing of a transaction that failed', async () => {

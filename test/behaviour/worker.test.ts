@@ -2,39 +2,16 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { limits } from '../../schemas/limits.js';
-import { readLogs } from '../../shared/runs/read-runs.js';
-import { initialTables } from '../../shared/store/schema.js';
+import { initialTables } from '../../shared/store/migrations/001-initial/tables.js';
 import { Sql } from '../../shared/store/sql.js';
 import { StoreError } from '../../shared/store/store.js';
-import { type Handler, PermanentError, UnknownOutcomeError } from '../../shared/worker/handler.js';
+import { HandOver, PermanentError, UnknownOutcomeError } from '../../shared/worker/handler.js';
 import { startWorker } from '../../shared/worker/start-worker.js';
 import { Rig } from '../support/rig.js';
+import { latch, working } from '../support/working.js';
 
 const noRetry = { retry: { delays: [] } };
 const quickRetry = { retry: { delays: ['1ms'] } };
-
-async function working(work: Handler, definition: object = {}, settings: Record<string, string> = {}) {
-  const rig = await Rig.live(settings);
-  await rig.add('a', definition);
-  const worker = rig.keep(await startWorker(rig.runtime, { handlers: { work }, name: 'w' }));
-  const run = async (key: string, input?: unknown): Promise<string> => (await rig.send('run', 'a', { key, input })).id;
-  const reaches = async (id: string, state: string) => {
-    await expect.poll(async () => (await rig.run(id)).state).toBe(state);
-    return rig.run(id);
-  };
-  const logOf = async (id: string) =>
-    (await readLogs(rig.runtime.store, Number(id), { limit: 10_000 })).items.map(({ text }) => text);
-  return { rig, worker, run, reaches, logOf };
-}
-
-/** A promise that the test fulfils. */
-function latch() {
-  let open = () => {};
-  const opened = new Promise<void>((resolve) => {
-    open = resolve;
-  });
-  return { open, opened };
-}
 
 it("a backlog of one handler does not keep out another's run of higher priority", async () => {
   const rig = await Rig.live();
@@ -194,6 +171,42 @@ describe('a worker', () => {
     open();
     await expect.poll(() => rig.states('slow')).toEqual(['succeeded', 'succeeded', 'succeeded']);
   });
+
+  it('counts a handler that is past its timeout until it has returned', async () => {
+    const rig = await Rig.live();
+    await rig.add('a', { ...noRetry, timeout: '20ms' });
+    await rig.add('other', { queue: 'other' });
+    const gate = latch();
+    let [atOnce, most] = [0, 0];
+    const work = async ({ job }) => {
+      if (job !== 'a') return;
+      most = Math.max(most, ++atOnce);
+      await gate.opened;
+      atOnce--;
+    };
+    rig.keep(await startWorker(rig.runtime, { handlers: { work }, queues: { default: 2, other: 1 } }));
+    await rig.sendAll(Array(8).fill({ type: 'run', job: 'a' }));
+    await expect.poll(async () => (await rig.runs('a', { state: 'failed' })).length).toBeGreaterThanOrEqual(2);
+    await rig.send('run', 'other');
+    await expect.poll(() => rig.states('other')).toEqual(['succeeded']);
+    expect(most).toBe(2);
+    gate.open();
+    await expect.poll(() => rig.runs('a', { state: 'queued' })).toEqual([]);
+  });
+
+  it.each([Number.POSITIVE_INFINITY, 1e300, -1, Number.NaN])(
+    'takes a heartbeat limit of %d for none',
+    async (limit) => {
+      const { rig, run, reaches } = await working(({ key }) => (key === 'over' ? new HandOver(limit) : 'done'));
+      const id = await run('over');
+      await expect.poll(async () => (await rig.run(id)).reason).toContain('handed-over');
+      await reaches(await run('next'), 'succeeded');
+      const [row] = await rig.runtime.store.rows(
+        new Sql(`SELECT due_at - started_at AS wait FROM belfry_runs WHERE id = ${id}`),
+      );
+      expect(row).toEqual({ wait: 3_600_000 });
+    },
+  );
 
   it('renews the lease of a handler that outlasts it', async () => {
     const { open, opened } = latch();

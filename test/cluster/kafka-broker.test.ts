@@ -7,10 +7,11 @@ import { pino } from 'pino';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { IncomingMessage, SubscribeOptions } from '../../shared/bus/bus.js';
 import { MissingTopicError } from '../../shared/bus/bus.js';
+import { codecs } from '../../shared/bus/kafka/codecs.js';
 import { KafkaBus } from '../../shared/bus/kafka/kafka-bus.js';
 import { stackSetting } from '../support/mode.js';
 
-const { CompressionCodecs, CompressionTypes, Kafka, logLevel } = kafkajs;
+const { CompressionTypes, Kafka, logLevel } = kafkajs;
 const brokers = stackSetting('BELFRY_KAFKA_BROKERS').split(',');
 const kafka = new Kafka({ brokers, logLevel: logLevel.NOTHING, retry: { retries: 20, maxRetryTime: 500 } });
 
@@ -73,7 +74,7 @@ describe('what other producers write', () => {
     const digests = Array.from({ length: 2000 }, (_, index) => createHash('sha256').update(`${index}`).digest('hex'));
     const lines = digests.map((order) => JSON.stringify({ order, note: '已付款'.repeat(10) }));
     kcat(lines, '-z', name, '-X', 'linger.ms=200');
-    const codec = vi.spyOn(CompressionCodecs, type);
+    const codec = vi.spyOn(codecs, type);
     await expect.poll(read().values).toEqual(lines);
     // kcat sends a batch as it is if it doubts that the broker knows the codec.
     expect(codec).toHaveBeenCalled();
@@ -88,9 +89,9 @@ describe('what other producers write', () => {
   test('a consumer that kafkajs stops for good is rebuilt', async () => {
     const line = 'a'.repeat(1000);
     kcat([line], '-z', 'lz4');
-    const codec = vi.spyOn(CompressionCodecs, CompressionTypes.LZ4).mockImplementation(() => ({
-      decompress: () => Promise.reject(new TypeError('a bug in a codec')),
-    }));
+    const codec = vi.spyOn(codecs, CompressionTypes.LZ4).mockImplementation(() => {
+      throw new TypeError('a bug in a codec');
+    });
     const reader = read();
     await expect.poll(() => logged).toEqual(['Kafka is failing; will keep trying']);
     codec.mockRestore();

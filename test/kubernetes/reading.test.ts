@@ -9,10 +9,11 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import type { Cluster } from '../../schemas/snapshot.js';
 import { takeInventory } from '../../services/report-builder/snapshot/inventory.js';
 import { accessTo } from '../../shared/kubernetes/access.js';
-import { getterFor } from '../../shared/kubernetes/request.js';
+import { ClusterUnansweredError, getterFor } from '../../shared/kubernetes/request.js';
 import { type Environment, readSettings } from '../../shared/settings/settings.js';
 import { selfSigned } from '../support/certificate.js';
 import { temporaryFolder } from '../support/environment.js';
+import { startHttpProxy } from '../support/http-proxy.js';
 
 // What a sound API server never does. These need no real one, but they need openssl, which `npm test` may not.
 
@@ -65,6 +66,26 @@ describe('a server that a job names', () => {
     );
     expect(await failureOf({ ...cluster, server: `${cluster.server}/prefix/` })).toMatch(failure);
     expect(paths).toEqual(['/prefix/api/v1/pods?limit=500']);
+  });
+
+  it('is reached through the outbound proxy, and has seen no request if the proxy refuses or stalls', async () => {
+    const { cluster, paths } = await startServer((response) => response.writeHead(401).end());
+    const proxy = await startHttpProxy();
+    const environment = { BELFRY_OUTBOUND_PROXY: proxy.url };
+    expect(await failureOf(cluster, { environment })).toMatch('It refused the credentials');
+    expect(proxy.asked).toEqual([new URL(cluster.server).host]);
+
+    for (const [answer, timeout] of [
+      ['HTTP/1.1 403 Forbidden\r\n\r\n', 30_000],
+      ['', 100],
+      ['HTTP/1.1 200 OK\r\n\r\n', 100],
+    ] as const) {
+      proxy.answer = answer;
+      const error = await read(cluster, { environment, timeout }).catch((thrown: unknown) => thrown);
+      expect(error).toBeInstanceOf(Error);
+      expect(error).not.toBeInstanceOf(ClusterUnansweredError);
+    }
+    expect(paths).toHaveLength(1);
   });
 
   it('cannot have the token stored in a row', async () => {

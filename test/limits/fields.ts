@@ -90,6 +90,8 @@ export const fieldCases: Cases<Product> = {
     for (const field of ['daysOff', 'workdays'])
       await bothSides(server, [most, 20_000], atMost, (size) => calendar({ [field]: dates(size) }));
   },
+  "A calendar's `years`": ([most], server) =>
+    bothSides(server, [most, 5000], atMost, (size) => calendar({ years: many(size, (index) => 2000 + index) })),
   "A channel's or list's name": async ([most], server) => {
     await bothSides(server, [most, far], name, (size) => channel({ name: text(size) }));
     await bothSides(server, [most, 2000], name, (size) => ['PUT', `/lists/${text(size)}/subscribers/a@example.com`]);

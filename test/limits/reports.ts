@@ -12,7 +12,7 @@ import { listAll } from '../../services/report-builder/snapshot/list.js';
 import { accessTo } from '../../shared/kubernetes/access.js';
 import { getterFor } from '../../shared/kubernetes/request.js';
 import { OutboundClient } from '../../shared/outbound/client.js';
-import { createGuard } from '../../shared/outbound/guard.js';
+import { createDial } from '../../shared/outbound/dial.js';
 import { readSettings } from '../../shared/settings/settings.js';
 import { type Handler, PermanentError } from '../../shared/worker/handler.js';
 import { startWorker } from '../../shared/worker/start-worker.js';
@@ -36,7 +36,7 @@ function pour(response: ServerResponse): void {
 }
 
 function reader(): SourceReader {
-  const opened = new SourceReader(new OutboundClient(createGuard({ allow: ['127.0.0.1'], deny: [] })), {
+  const opened = new SourceReader(new OutboundClient(createDial({ allow: ['127.0.0.1'], deny: [] })), {
     timeout: 50_000,
     signal,
   });

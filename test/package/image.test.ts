@@ -1,16 +1,28 @@
-import { cpSync, existsSync, mkdirSync, readFileSync, statSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { freshEnvironment, temporaryFolder } from '../support/environment.js';
 import { launch } from '../support/launch.js';
 import { freePorts } from '../support/ports.js';
 import { projectRoot } from '../support/product.js';
-import { condaEnvironment, outside, sh } from './tools.js';
+import { condaEnvironment, outside, sh, withNpm12 } from './tools.js';
 
 // No Docker engine is needed: each stage is a folder, and its base image is the same release of Node.
+// It has npm 12, the strictest about install scripts.
 
 const dockerfile = readFileSync(`${projectRoot}Dockerfile`, 'utf8');
 const allowed = readFileSync(`${projectRoot}.dockerignore`, 'utf8').match(/(?<=^!).+/gm) ?? [];
+
+/** Not run, since it would change this machine. The same release from conda-forge stands in for Debian's. */
+const installTini = 'apt-get update && apt-get install -y --no-install-recommends tini && rm -rf /var/lib/apt/lists/*';
+const tiniFolder = async () => join(await condaEnvironment('tini=0.19'), 'bin');
+
+/** SIGKILL would end only the init, and leave Belfry running. */
+function launchUnderInit(...args: Parameters<typeof launch>) {
+  const launched = launch(...args);
+  onTestFinished(async () => void (await launched.end('SIGTERM')));
+  return launched;
+}
 
 async function replayDockerfile(base: NodeJS.ProcessEnv) {
   const stages = new Map<string | undefined, string>();
@@ -26,7 +38,7 @@ async function replayDockerfile(base: NodeJS.ProcessEnv) {
       mkdirSync(image.folder);
     } else if (verb === 'ENV') {
       for (const [name = '', value = ''] of words.map((word) => word.split('='))) {
-        image.env[name] = value.replace(/^\//, `${image.root}/`).replace('$PATH', String(base.PATH));
+        image.env[name] = value.replace(/^\//, `${image.root}/`).replace('$PATH', String(image.env.PATH));
       }
     } else if (verb === 'COPY') {
       const stage = stages.get(/--from=(\w+)/.exec(rest)?.[1] ?? '');
@@ -42,6 +54,9 @@ async function replayDockerfile(base: NodeJS.ProcessEnv) {
           verbatimSymlinks: true,
         });
       }
+    } else if (verb === 'RUN' && rest.includes('apt-get')) {
+      expect(rest).toBe(installTini);
+      image.env.PATH += `:${await tiniFolder()}`;
     } else if (verb === 'RUN') await sh(image.folder, rest, { ...base, ...image.env });
     else if (verb === 'ENTRYPOINT') image.entrypoint = JSON.parse(rest);
     else expect(['USER', 'EXPOSE', 'CMD']).toContain(verb);
@@ -59,9 +74,7 @@ interface Service {
 }
 
 test("the Dockerfile's steps make an image from which each service starts as Compose says, and a digest reaches Mailpit", async () => {
-  const [, version] = /^FROM node:([\d.]+)/m.exec(dockerfile) ?? [];
-  const tools = await condaEnvironment(`nodejs=${version}`, 'docker-compose=5', 'mailpit=1.30');
-  const base = { ...outside, PATH: `${tools}/bin:${outside.PATH}`, npm_config_nodedir: tools };
+  const base = await withNpm12('docker-compose=5', 'mailpit=1.30');
   const config = 'docker-compose --env-file /dev/null config --format json';
   await expect(sh(projectRoot, config, base)).rejects.toThrow(/BELFRY_TOKEN/);
   const services: Record<string, Service> = JSON.parse(
@@ -96,13 +109,12 @@ test("the Dockerfile's steps make an image from which each service starts as Com
       .replace('0.0.0.0', '127.0.0.1')
       .replace(':7070', `:${port}`)
       .replace(/^\/examples/, `${projectRoot}examples`);
-  const mailpit = [
-    `${tools}/bin/mailpit`,
-    `--smtp=127.0.0.1:${smtp}`,
-    `--listen=127.0.0.1:${inbox}`,
-    '--smtp-disable-rdns',
-  ];
-  launch(mailpit, image.root, { ...services.mailpit?.environment, MP_DATABASE: join(image.root, 'mailpit.db') });
+  const mailpit = ['mailpit', `--smtp=127.0.0.1:${smtp}`, `--listen=127.0.0.1:${inbox}`, '--smtp-disable-rdns'];
+  launch(mailpit, image.root, {
+    PATH: base.PATH,
+    ...services.mailpit?.environment,
+    MP_DATABASE: join(image.root, 'mailpit.db'),
+  });
   const started = Object.values(services)
     .filter(({ build }) => build)
     .map(({ command, environment, healthcheck }, index) => {
@@ -111,7 +123,7 @@ test("the Dockerfile's steps make an image from which each service starts as Com
       const env = { ...image.env, ...given, BELFRY_TOPIC_PREFIX };
       const args = [...image.entrypoint, ...command.map((word) => here(word)), '--port', String(port)];
       const health = healthcheck.test.slice(1).map((word) => here(word, port));
-      return { ...{ env, health }, process: launch(args, image.folder, env) };
+      return { ...{ env, health }, process: launchUnderInit(args, image.folder, env) };
     });
   expect(started).toHaveLength(5);
 
@@ -125,4 +137,33 @@ test("the Dockerfile's steps make an image from which each service starts as Com
   }
   expect(await sh(image.folder, 'belfry job list', started[0]?.env)).toContain('hello.digest');
   expect(await Promise.all(started.map(({ process }) => process.end('SIGTERM')))).toEqual(Array(5).fill(0));
+});
+
+test("the image's first process reaps what a stopped command leaves, and passes SIGTERM on", async () => {
+  const entrypoint: string[] = JSON.parse(/^ENTRYPOINT (.*)$/m.exec(dockerfile)?.[1] ?? '');
+  const [folder, [port]] = [temporaryFolder(), await freePorts(1)];
+  const belfry = `node --import '${projectRoot}node_modules/tsx/dist/loader.mjs' '${projectRoot}cli/main.ts'`;
+  writeFileSync(join(folder, 'belfry'), `#!/bin/sh\nexec ${belfry} "$@"`, { mode: 0o755 });
+  const env = {
+    PATH: `${folder}:${await tiniFolder()}:${outside.PATH}`,
+    BELFRY_DATA: join(folder, 'data'),
+    BELFRY_TOKEN: 'test-token',
+    BELFRY_URL: `http://127.0.0.1:${port}`,
+  };
+  // The shell becomes a program that waits for no child, so the first sleep is always left to the init.
+  const params = { command: 'sleep 600 & echo $! > id; mv id orphan; exec sleep 600', cwd: folder };
+  writeFileSync(
+    join(folder, 'jobs.json'),
+    JSON.stringify({ jobs: [{ key: 'a', handler: 'shell', params, timeout: '3s', onUnknown: 'fail' }] }),
+  );
+  // PR_SET_CHILD_SUBREAPER makes it the parent of orphans, as process 1 is, and needs no privilege.
+  const asFirstProcess =
+    'import ctypes, os, sys; ctypes.CDLL(None).prctl(36, 1, 0, 0, 0); os.execvp(sys.argv[1], sys.argv[1:])';
+  const start = ['start', '--port', String(port), '--allow-shell', '--file', 'jobs.json'];
+  const first = launchUnderInit(['python3', '-c', asFirstProcess, ...entrypoint, ...start], folder, env);
+  await expect.poll(() => sh(folder, 'belfry job run a', env), { timeout: 180_000 }).toBeDefined();
+  await expect.poll(() => existsSync(join(folder, 'orphan'))).toBe(true);
+  const orphan = readFileSync(join(folder, 'orphan'), 'utf8').trim();
+  await expect.poll(() => existsSync(`/proc/${orphan}`)).toBe(false);
+  expect(await first.end('SIGTERM')).toBe(0);
 });

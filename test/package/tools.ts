@@ -1,9 +1,11 @@
 import { execFile } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { cacheDir } from '../../scripts/stack/layout.js';
 import { runProgram } from '../../scripts/stack/program.js';
+import { temporaryFolder } from '../support/environment.js';
+import { projectRoot } from '../support/product.js';
 
 /** A newcomer's environment: nothing of Belfry's, nor of the npm that runs these tests. */
 export const outside = {
@@ -33,4 +35,13 @@ export async function condaEnvironment(...packages: string[]): Promise<string> {
   if (!existsSync(join(folder, 'bin')))
     await runProgram('micromamba', ['create', '-y', '-p', folder, '-c', 'conda-forge', ...packages]);
   return folder;
+}
+
+/** A newcomer's environment with the Dockerfile's Node, these programs, and npm 12, which skips install scripts. */
+export async function withNpm12(...programs: string[]): Promise<NodeJS.ProcessEnv> {
+  const [, version] = /^FROM node:([\d.]+)/m.exec(readFileSync(`${projectRoot}Dockerfile`, 'utf8')) ?? [];
+  const [node, npm] = [await condaEnvironment(`nodejs=${version}`, ...programs), temporaryFolder()];
+  const env = { ...outside, PATH: `${npm}/node_modules/.bin:${node}/bin:${outside.PATH}`, npm_config_nodedir: node };
+  await sh(npm, 'npm install --prefer-offline --prefix . npm@12.2.3', env);
+  return env;
 }

@@ -3,9 +3,10 @@ import { createLogger } from '../../shared/logging/logger.js';
 import { openRuntime } from '../../shared/runtime/open-runtime.js';
 import { prepareStore } from '../../shared/runtime/prepare-store.js';
 import { readSettings } from '../../shared/settings/settings.js';
+import { isolatingFaults } from '../../shared/store/isolate.js';
 import type { KnexStore } from '../../shared/store/knex-store.js';
 import { checkSchema, migrate, schemaVersion } from '../../shared/store/migrate.js';
-import { Sql, sql } from '../../shared/store/sql.js';
+import { Sql, type SqlValue, sql } from '../../shared/store/sql.js';
 import { StoreError } from '../../shared/store/store.js';
 import { Table } from '../../shared/store/table.js';
 import { freshEnvironment } from '../support/environment.js';
@@ -95,6 +96,78 @@ describe('a store', () => {
     const now = await store.now();
     expect(now).toBeGreaterThanOrEqual(before - 1);
     expect(now).toBeLessThanOrEqual(Date.now() + 1);
+  });
+});
+
+describe('a fault', () => {
+  const insert = (title: unknown, body: unknown = null) =>
+    new Sql('INSERT INTO notes (title, body) VALUES (?, ?)', [title, body] as SqlValue[]);
+
+  it('of one row is pinned on that row, and the rest of its batch is stored', async () => {
+    const { store, all } = await withNotes();
+    const faulty = {
+      infinity: insert('a', Number.POSITIVE_INFINITY),
+      nan: insert('b', Number.NaN),
+      null: insert(null),
+      overflow: sql`INSERT INTO notes (title) VALUES (ABS(-9223372036854775807 - 1))`,
+      syntax: sql`DELETE FROM notes WHERE id IN (,)`,
+      'a key that stays taken': insert('first'),
+    };
+    const blamed = await isolatingFaults(
+      Object.entries({ first: insert('first'), ...faulty, last: insert('last') }),
+      (batch) =>
+        store.transaction(async (transaction) => {
+          for (const [, statement] of batch) await transaction.write(statement);
+          return [];
+        }),
+      async ([name]) => [name],
+    );
+    expect(blamed).toEqual(Object.keys(faulty));
+    expect((await all()).map(({ title }) => title)).toEqual(['first', 'last']);
+  });
+
+  it("of the schema, as during an upgrade, is no row's", async () => {
+    const { store } = await withNotes();
+    const failures = await Promise.all(
+      [
+        store.rows(sql`SELECT id FROM missing`),
+        store.rows(sql`SELECT missing FROM notes`),
+        store.rows(sql`SELECT id FROM notes ${store.dialect.useIndex('missing')}`),
+        store.write(sql`INSERT INTO notes (missing) VALUES (1)`),
+      ].map((answer) => answer.catch((error: unknown) => error)),
+    );
+    expect(failures).toMatchObject(Array(4).fill({ name: 'StoreError', kind: 'setup' }));
+  });
+
+  it("such as a null in a column that needs a value is the row's, even when it stands alone", async () => {
+    const { store } = await withNotes();
+    const untitled = { ...note('', 'text'), title: null as unknown as string };
+    const error = await store
+      .transaction((transaction) => notes.insert(transaction, [untitled]))
+      .catch((thrown) => thrown);
+    expect(error.message).toMatch(/title/);
+    expect(error).not.toBeInstanceOf(StoreError);
+  });
+
+  // SQLite cannot add such a column.
+  if (clustered) {
+    it("such as a required column that a newer schema added is no row's", async () => {
+      const { store } = await withNotes();
+      await store.write(sql`ALTER TABLE notes ADD COLUMN newer int NOT NULL`);
+      await expect(notes.insert(store, [note('a')])).rejects.toMatchObject({ name: 'StoreError', kind: 'setup' });
+    });
+  }
+
+  const outages = clustered
+    ? { 'a killed query': 'KILL QUERY CONNECTION_ID()', 'a lost connection': 'KILL CONNECTION_ID()' }
+    : { 'a full database': 'PRAGMA max_page_count = 1', 'a read-only database': 'PRAGMA query_only = ON' };
+  it.each(Object.entries(outages))("such as %s is no row's", async (_name, cause) => {
+    const { store } = await withNotes();
+    const attempt = store.transaction(async (transaction) => {
+      await transaction.write(new Sql(cause));
+      await transaction.write(insert('a', 'x'.repeat(100_000)));
+    });
+    await expect(attempt).rejects.toBeInstanceOf(StoreError);
   });
 });
 

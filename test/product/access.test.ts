@@ -157,8 +157,8 @@ testEmbedded(
       expect.stringMatching(/; Secure$/),
     ]);
     const own = { 'x-requested-with': 'belfry' };
-    expect(await withCookie(server, first.cookie, 'POST', '/api/v1/runs/retry')).toBe(403);
-    expect(await withCookie(server, first.cookie, 'POST', '/api/v1/runs/retry', own)).toBe(200);
+    expect(await withCookie(server, first.cookie, 'POST', '/api/v1/runs/retry?all=true')).toBe(403);
+    expect(await withCookie(server, first.cookie, 'POST', '/api/v1/runs/retry?all=true', own)).toBe(200);
     await withCookie(server, first.cookie, 'DELETE', '/session', own);
     expect([await withCookie(server, first.cookie), await withCookie(server, second.cookie)]).toEqual([401, 200]);
     const policy = (await fetch(server.url)).headers.get('content-security-policy');
@@ -189,5 +189,5 @@ test("a team is shown its own failed deliveries, and not another's", patiently, 
     failed: 1,
     failingJobs: [{ runId: items[0].id }],
   });
-  expect((await team('POST', '/runs/retry')).body).toEqual({ retried: 1 });
+  expect((await team('POST', '/runs/retry', { all: true })).body).toEqual({ retried: 1 });
 });

@@ -173,7 +173,10 @@ test('events keep every digit, plain or as CloudEvents, and a dead letter can be
 
   const tallies = [
     await emit(`{"order":${plain}}`),
-    await emit(envelope('payment', structured), { 'content-type': 'application/cloudevents+json' }),
+    await emit(envelope('payment', structured), {
+      'content-type': 'application/cloudevents+json',
+      ...attributes('refund'),
+    }),
     await emit(`{"order":${binary}}`, attributes('payment')),
     await emit(`{"order":${structured}}`),
     await emit(envelope('refund', '1')),

@@ -89,7 +89,7 @@ test('timers, events, dead letters, doctor and migrate', patiently, async () => 
   expect(await ok('emit paid {"id":1}')).toBe('The event made 0 runs and cancelled 0. 1 job already had its key.\n');
   expect(await ok('emit payd {"id":1}')).toBe('No job reads the topic payd, so the event was dropped.\n');
   expect(await type('emit paid {"order":2}')).toMatchObject({ code: 1, stderr: expect.stringContaining('1 job') });
-  expect(await ok('dead-letter list')).toMatch(/\n1 .* paid +points +- +key: failed on this message/);
+  expect(await ok('dead-letter list --job points')).toMatch(/\n1 .* paid +points +- +key: failed on this message/);
   expect(await ok('doctor')).toMatch(/^ok +workers +3 live\nwarn +dead letters +1 not replayed/m);
   expect(await fails('dead-letter replay 1')).toContain('Dead letter 1 still cannot be used');
   await server.call('PUT', '/jobs/points', keyedBy('data.order'));

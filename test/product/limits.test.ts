@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { bulkCases, cappedHeap, payloadCases } from '../limits/bulk.js';
 import { fieldCases } from '../limits/fields.js';
+import { holidayCases } from '../limits/holidays.js';
 import { moduleCases } from '../limits/modules.js';
 import { poolCases } from '../limits/pools.js';
 import { reportCases, storedReportCases } from '../limits/reports.js';
@@ -18,7 +19,7 @@ const overHttp: Record<string, Cases<Product>> = {
   ...(!clustered && { 'requests and files': bulkCases, 'pools and tokens': { ...poolCases, ...tokenCases } }),
 };
 const stored: Cases = { ...runCases, ...storedReportCases };
-const unstored: Cases = { ...backfillCases, ...moduleCases, ...reportCases };
+const unstored: Cases = { ...backfillCases, ...holidayCases, ...moduleCases, ...reportCases };
 const inProcess: Cases = clustered ? stored : { ...stored, ...unstored };
 
 test('every row of docs/limits.md has one case', () => {

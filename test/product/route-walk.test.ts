@@ -30,6 +30,7 @@ const bodies: Record<string, unknown> = {
   'POST /lists/{list}/subscribers': 'email\nnew@example.com',
   'PUT /pools/{name}': { members: ['http://127.0.0.1:1'] },
   'POST /pools/{name}/members': { url: 'http://127.0.0.1:2' },
+  'POST /runs/retry': { all: true },
   'POST /tokens': { name: 'made', role: 'viewer' },
 };
 

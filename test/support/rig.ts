@@ -23,6 +23,7 @@ import { expireLeases } from '../../shared/runs/leases.js';
 import { listRuns } from '../../shared/runs/list-runs.js';
 import { readRun } from '../../shared/runs/read-runs.js';
 import { storeReports } from '../../shared/runs/report.js';
+import { sweepOnce } from '../../shared/runs/sweep.js';
 import { waitingStates } from '../../shared/runs/transitions.js';
 import { createRuntime, openPorts } from '../../shared/runtime/open-runtime.js';
 import type { Runtime, Service } from '../../shared/runtime/runtime.js';
@@ -58,9 +59,9 @@ export class Rig {
     public now: number,
   ) {
     const publish = runtime.bus.publish.bind(runtime.bus);
-    runtime.bus.publish = (messages) => {
+    runtime.bus.publish = (messages, options) => {
       for (const message of messages) this.published.push(message);
-      return publish(messages);
+      return publish(messages, options);
     };
   }
 
@@ -140,6 +141,11 @@ export class Rig {
       taken = await fireDueJobs(this.runtime);
       for (const state of waitingStates) taken += await fireDueRuns(this.runtime, state);
     }
+  }
+
+  /** Finishes what a command left undone of a job's many waiting runs. */
+  async sweep(): Promise<void> {
+    while (await sweepOnce(this.runtime));
   }
 
   /** Lets time pass with the schedulers away, then has them catch up. */

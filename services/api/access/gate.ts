@@ -6,11 +6,14 @@ import type { Runtime } from '../../../shared/runtime/runtime.js';
 import { Sessions } from '../../../shared/tokens/sessions.js';
 import { activeTokenBySecret, hashOfSecret } from '../../../shared/tokens/tokens.js';
 import { ProblemError } from '../problem.js';
+import { clientAddress } from './client-address.js';
 import { Throttle } from './throttle.js';
 
 export const cookieName = 'belfry_session';
 const cookiePattern = new RegExp(`(?:^|;) *${cookieName}=([\\w-]{43})(?:;|$)`);
 const mostKnownAddresses = 10_000;
+/** 128 bits, as hex. */
+const unguessableLength = 32;
 
 export function cookieOf({ headers }: FastifyRequest): string | undefined {
   return cookiePattern.exec(headers.cookie ?? '')?.[1];
@@ -34,7 +37,7 @@ function tooManyGuesses(): ProblemError {
 export class Gate {
   readonly sessions: Sessions;
   private readonly throttle = new Throttle();
-  /** Have shown the root token before, so a stranger behind the same proxy cannot shut them out. */
+  /** Have shown a short root token before, so a stranger behind the same proxy cannot shut them out. */
   private readonly knownAddresses = new Set<string>();
 
   constructor(
@@ -49,33 +52,42 @@ export class Gate {
     const bearer = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? '')?.[1];
     const cookie = cookieOf(request);
     if (!bearer && cookie) requireOwnOrigin(request);
-    const access = bearer ? await this.byBearer(request.ip, bearer) : cookie && (await this.sessions.accessOf(cookie));
+    const access = bearer ? await this.byBearer(request, bearer) : cookie && (await this.sessions.accessOf(cookie));
     if (access) return access;
     throw new ProblemError('unauthorized', 'Send a valid token, as "Authorization: Bearer TOKEN"');
   }
 
-  /** A person's try. `check` answers whom it proves them to be, if anyone. */
-  async signIn(address: string, check: () => Promise<Access | undefined>): Promise<Access | undefined> {
-    if (this.throttle.isShut(address)) throw tooManyGuesses();
-    const access = await check();
-    if (access) return access;
-    this.throttle.count(address, Symbol());
-    this.runtime.log.warn({ address }, 'A sign-in failed');
-    return undefined;
+  /** A person's try with a token. */
+  async signIn(request: FastifyRequest, token: string): Promise<Access | undefined> {
+    const access = await this.byToken(token);
+    if (!access) return this.failSignIn(request);
+    if (this.isGuessable(access) && this.throttle.isShut(clientAddress(request))) throw tooManyGuesses();
+    return access;
   }
 
-  byToken(token: string): Promise<Access | undefined> {
+  failSignIn(request: FastifyRequest): undefined {
+    const address = clientAddress(request);
+    if (this.throttle.isShut(address)) throw tooManyGuesses();
+    this.throttle.count(address, Symbol());
+    this.runtime.log.warn({ address }, 'A sign-in failed');
+  }
+
+  private byToken(token: string): Promise<Access | undefined> {
     return isSameSecret(token, this.rootToken)
       ? Promise.resolve(rootAccess)
       : activeTokenBySecret(this.runtime.store, token);
   }
 
-  /** A named token cannot be guessed, so it always gets in. The root token was chosen by a person. */
-  private async byBearer(address: string, token: string): Promise<Access | undefined> {
-    const isShut = this.throttle.isShut(address);
+  /** Only a token that could be guessed is held back by wrong ones. Any other always gets in. */
+  private isGuessable(access: Access): boolean {
+    return access === rootAccess && this.rootToken.length < unguessableLength;
+  }
+
+  private async byBearer(request: FastifyRequest, token: string): Promise<Access | undefined> {
+    const address = clientAddress(request);
     const access = await this.byToken(token);
-    if (access && (access !== rootAccess || this.knownAddresses.has(address))) return access;
-    if (isShut) throw tooManyGuesses();
+    if (access && (!this.isGuessable(access) || this.knownAddresses.has(address))) return access;
+    if (this.throttle.isShut(address)) throw tooManyGuesses();
     if (access && this.knownAddresses.size < mostKnownAddresses) this.knownAddresses.add(address);
     if (!access && this.throttle.count(address, hashOfSecret(token))) {
       this.runtime.log.warn({ address }, 'A request had a token that is wrong, expired or revoked');

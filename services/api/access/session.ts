@@ -14,6 +14,7 @@ const linkLife = 3_600_000;
 
 /** With no path, a browser takes the folder of the request, and so that of a proxy too. */
 function setCookie({ headers }: FastifyRequest, reply: FastifyReply, secret: string, path?: string): void {
+  // Believed from any peer: a false header only makes the sender's own cookie stricter.
   const isSecure = [headers.origin, headers['x-forwarded-proto']].some((each) => String(each).startsWith('https'));
   const maxAge = secret ? sessionLength / 1000 : 0;
   reply.header(
@@ -38,7 +39,7 @@ export function registerSession(server: FastifyInstance, gate: Gate): () => stri
   server.post('/session', { bodyLimit: 8192 }, async (request, reply) => {
     if (request.headers['sec-fetch-site']) requireOwnOrigin(request);
     const { token } = parse(signInSchema, readBody(request));
-    const access = await gate.signIn(request.ip, () => gate.byToken(token));
+    const access = await gate.signIn(request, token);
     if (!access) throw new ProblemError('unauthorized', 'This token is not known, or has expired or been revoked');
     setCookie(request, reply, await gate.sessions.open(access));
     return sessionOf(access);
@@ -51,14 +52,14 @@ export function registerSession(server: FastifyInstance, gate: Gate): () => stri
     return sessionOf(undefined);
   });
   server.get('/sign-in/:code', { exposeHeadRoute: false }, async (request, reply) => {
-    const access = await gate.signIn(request.ip, async () => {
-      if (!link || !isSameSecret((request.params as { code: string }).code, link.code)) return undefined;
-      const { until } = link;
-      link = undefined;
-      return Date.now() < until ? rootAccess : undefined;
-    });
-    if (access) setCookie(request, reply, await gate.sessions.open(access), '/');
-    return reply.redirect(access ? '../' : '../?link=spent', 303);
+    const { code } = request.params as { code: string };
+    if (!link || Date.now() >= link.until || !isSameSecret(code, link.code)) {
+      gate.failSignIn(request);
+      return reply.redirect('../?link=spent', 303);
+    }
+    link = undefined;
+    setCookie(request, reply, await gate.sessions.open(rootAccess), '/');
+    return reply.redirect('../', 303);
   });
 
   return () => {

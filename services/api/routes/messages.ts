@@ -21,6 +21,7 @@ import { type Call, pageSchema, paging, type Route, recordCall, route, rowId } f
 
 /** Answers why the letter still cannot be used, if it cannot. */
 async function replay({ runtime, access }: Call, { message, job }: Unusable): Promise<string | undefined> {
+  if (message.value === null) return 'It holds no message to replay; delete it once it is dealt with';
   if (runtime.topics.repliesTo(message.topic)) {
     const orders = await ordersFromTopic(runtime, message.topic, [message]);
     // Neither the sender nor the person who replays gains the other's rights.

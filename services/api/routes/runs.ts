@@ -1,16 +1,9 @@
 import { z } from 'zod';
 import { refusal } from '../../../schemas/errors.js';
-import { actorLabel, fields, parse, runId } from '../../../schemas/fields.js';
+import { actorLabel, fields, parse, runId, withoutNulls } from '../../../schemas/fields.js';
 import { isRecord } from '../../../schemas/json.js';
 import { limits } from '../../../schemas/limits.js';
-import {
-  logLineSchema,
-  type RunFilter,
-  runDetailSchema,
-  runFilterSchema,
-  runFilterShape,
-  runSchema,
-} from '../../../schemas/run.js';
+import { logLineSchema, type RunFilter, runDetailSchema, runFilterShape, runSchema } from '../../../schemas/run.js';
 import { requireJob, type Scope } from '../../../shared/access/access.js';
 import { findRunIds, listRuns } from '../../../shared/runs/list-runs.js';
 import { readLogs, readRun, requireRun } from '../../../shared/runs/read-runs.js';
@@ -19,7 +12,14 @@ import { type Call, pageSchema, paging, type Route, route } from '../route.js';
 
 const path = z.object({ id: runId });
 const target = ({ id }: { id: string }): { data: { runId: string } } => ({ data: { runId: id } });
-const retryBody = fields({ ...runFilterShape, actor: actorLabel });
+const retryBody = fields({
+  ...runFilterShape,
+  all: z.boolean().optional().describe('Needed when there is no filter besides `state`.'),
+  dryRun: z.boolean().optional().describe('Count the runs that match, and change nothing.'),
+  actor: actorLabel,
+});
+const retryQuery = fields({ ...runFilterShape, all: z.stringbool().optional(), dryRun: z.stringbool().optional() });
+const retryResult = z.union([z.object({ retried: z.int() }), z.object({ matched: z.int() }).describe('Of a dry run.')]);
 
 async function scoped({ runtime, access }: Call, filter: RunFilter): Promise<RunFilter & Scope> {
   if (filter.job) requireJob(access, filter.job);
@@ -32,20 +32,35 @@ async function idInReach({ runtime, access, path: { id } }: Call<z.infer<typeof 
   return Number(id);
 }
 
-async function retryAll(call: Call<unknown, object>): Promise<{ retried: number }> {
+async function retryAll(call: Call<unknown, object>): Promise<z.infer<typeof retryResult>> {
   const body = call.json();
-  const { state = 'failed', actor, ...rest } = parse(retryBody, isRecord(body) ? { ...call.query, ...body } : body);
+  const {
+    state = 'failed',
+    actor,
+    all,
+    dryRun,
+    ...rest
+  } = parse(retryBody, isRecord(body) ? { ...call.query, ...(withoutNulls(body) as object) } : body);
   if (state !== 'failed' && state !== 'skipped') throw refusal('invalid', 'state', 'must be failed or skipped');
+  if (!all && Object.keys(rest).length === 0) {
+    throw refusal(
+      'invalid',
+      '',
+      `This would retry every ${state} run. Give a filter such as job or from, or all: true`,
+    );
+  }
   const filter = await scoped(call, { ...rest, state });
-  let retried = 0;
+  let [matched, retried] = [0, 0];
   let ids: number[] = [];
   do {
     const page = { limit: limits.commandsPerRequest, cursor: ids.at(-1) };
     ids = await findRunIds(call.runtime.store, filter, page);
+    matched += ids.length;
+    if (dryRun) continue;
     const replies = await call.send(ids.toReversed().map((id) => ({ type: 'retry-run', actor, data: { runId: id } })));
     retried += replies.filter(({ ok }) => ok).length;
   } while (ids.length > 0);
-  return { retried };
+  return dryRun ? { matched } : { retried };
 }
 
 export const runRoutes: Route[] = [
@@ -61,9 +76,9 @@ export const runRoutes: Route[] = [
     method: 'POST',
     url: '/runs/retry',
     summary: 'Retry every failed run that matches, or with `state` every skipped one. Filter in the query or the body.',
-    query: runFilterSchema,
+    query: retryQuery,
     body: retryBody,
-    response: z.object({ retried: z.int() }),
+    response: retryResult,
     handle: retryAll,
   }),
   route({

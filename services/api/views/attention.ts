@@ -4,6 +4,7 @@ import type { Access } from '../../../schemas/token.js';
 import { inScopeWithDeliveries, type Scope, sees } from '../../../shared/access/access.js';
 import { readBreakers } from '../../../shared/channels/channels.js';
 import { countUnreplayed } from '../../../shared/dead-letters/dead-letters.js';
+import { readTroubles } from '../../../shared/incidents/troubles.js';
 import { countSuspended } from '../../../shared/jobs/read-jobs.js';
 import { liveWorkers, missingWorker } from '../../../shared/roster/roster.js';
 import { countUnconfirmed, readBacklogs } from '../../../shared/runs/backlog.js';
@@ -53,6 +54,7 @@ export async function readAttention({ store, coordination }: Runtime, access: Ac
     unconfirmed: await countUnconfirmed(store, access),
     suspended: await countSuspended(store, access),
     deadLetters: await countUnreplayed(store, access),
+    troubles: await readTroubles(store, access),
     openBreakers: breakers
       .filter(([channel, { state }]) => state !== 'closed' && sees(access, 'channels', channel))
       .map(([channel, { cause }]) => ({ channel, cause })),

@@ -1,6 +1,6 @@
 import type { Graph } from '../../../schemas/overview.js';
 import { reaches, type Scope } from '../../../shared/access/access.js';
-import { jobsTable, settingsOf } from '../../../shared/jobs/job-row.js';
+import { jobsTable, parentsOf } from '../../../shared/jobs/job-row.js';
 import { findLinks } from '../../../shared/jobs/links.js';
 import { readJob } from '../../../shared/jobs/read-jobs.js';
 import { recentRuns } from '../../../shared/runs/list-runs.js';
@@ -10,14 +10,12 @@ type Links = Graph['links'];
 
 const mostJobs = 60;
 
-async function parentsOf(store: Store, keys: string[]): Promise<Links> {
+async function linksToParents(store: Store, keys: string[]): Promise<Links> {
   const jobs = (await jobsTable.selectByKeys(store, keys)).filter(({ state }) => state !== 'deleted');
-  return jobs.flatMap((job) =>
-    [...new Set(settingsOf(job).trigger?.after?.jobs)].map((parent) => ({ parent, child: job.job })),
-  );
+  return jobs.flatMap((job) => parentsOf(job).map((parent) => ({ parent, child: job.job })));
 }
 
-async function childrenOf(store: Store, keys: string[]): Promise<Links> {
+async function linksToChildren(store: Store, keys: string[]): Promise<Links> {
   return (await findLinks(store, 'after', keys)).map(({ target, job }) => ({ parent: target, child: job }));
 }
 
@@ -34,8 +32,8 @@ export async function readGraph(store: Store, scope: Scope, key: string): Promis
     return admitted;
   };
   while (upper.length + lower.length > 0) {
-    upper = admit((await parentsOf(store, upper)).map(({ parent }) => parent));
-    lower = admit((await childrenOf(store, lower)).map(({ child }) => child));
+    upper = admit((await linksToParents(store, upper)).map(({ parent }) => parent));
+    lower = admit((await linksToChildren(store, lower)).map(({ child }) => child));
   }
   const states = new Map((await jobsTable.selectByKeys(store, keys)).map(({ job, state }) => [job, state]));
   const latest = await recentRuns(store, [...keys], 1);
@@ -43,5 +41,5 @@ export async function readGraph(store: Store, scope: Scope, key: string): Promis
     const state = states.get(each) ?? 'deleted';
     return { key: each, state: state === 'deleted' ? 'missing' : state, latest: latest.get(each)?.[0] ?? null };
   });
-  return { jobs, links: (await parentsOf(store, [...keys])).filter(({ parent }) => keys.has(parent)), more };
+  return { jobs, links: (await linksToParents(store, [...keys])).filter(({ parent }) => keys.has(parent)), more };
 }

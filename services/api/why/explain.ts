@@ -6,8 +6,9 @@ import { reaches, type Scope } from '../../../shared/access/access.js';
 import { BreakerState } from '../../../shared/channels/breaker-state.js';
 import { channelOf } from '../../../shared/channels/channels.js';
 import { countUnreplayed } from '../../../shared/dead-letters/dead-letters.js';
+import { headlines, readTroubles } from '../../../shared/incidents/troubles.js';
 import { JobPresenter } from '../../../shared/jobs/job-presenter.js';
-import { type JobRow, settingsOf } from '../../../shared/jobs/job-row.js';
+import { type JobRow, jobsTable, settingsOf } from '../../../shared/jobs/job-row.js';
 import { noSuchJob } from '../../../shared/jobs/job-set.js';
 import { fixedScheduleOf } from '../../../shared/jobs/plan.js';
 import { findJob } from '../../../shared/jobs/read-jobs.js';
@@ -38,6 +39,8 @@ async function aboutKey(store: Store, job: JobRow, key: string): Promise<Explana
   if (after) {
     const parentRuns = (await readParentRuns(store, after.jobs, [key])).get(key) ?? [];
     const { pending, unmet } = judgeJoin(after, parentRuns);
+    const halted = (await jobsTable.selectByKeys(store, pending)).filter(({ state }) => state === 'stopped');
+    for (const { job: parent } of halted) sentences.push(`Its parent ${parent} is stopped.`);
     for (const parent of pending) {
       const state = parentRuns.some((run) => run.job === parent) ? 'has not ended for' : 'has no run with';
       sentences.push(`It is waiting for its parent ${parent}, which ${state} that key.`);
@@ -120,7 +123,15 @@ async function stateSentences(runtime: Runtime, job: JobRow): Promise<string[]> 
     return [...(await channelSentences(runtime, job)), ...(job.stateNote ? [job.stateNote] : []), ...warnings];
   }
   const state = job.stateNote ?? `The job is active${nextFireAt ? `, and next fires at ${nextFireAt}` : ''}.`;
-  return [...new Set([state, `Its trigger: ${description}.`, ...warnings])];
+  const troubles = await readTroubles(store, {}, job.job);
+  return [
+    ...new Set([
+      state,
+      `Its trigger: ${description}.`,
+      ...troubles.map(({ kind, cause, since }) => `Noted at ${since}: the job ${headlines[kind]}. ${cause}`),
+      ...warnings.filter((warning) => troubles.every(({ cause }) => cause !== warning)),
+    ]),
+  ];
 }
 
 export async function explain(

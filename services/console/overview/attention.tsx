@@ -1,16 +1,18 @@
-import { Stack } from '@mantine/core';
+import { Group, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Attention } from '../../../schemas/overview.js';
+import type { TroubleKind } from '../../../schemas/trouble.js';
 import { useApi } from '../api/queries.js';
 import { may } from '../api/session.js';
 import { Loaded } from '../parts/loaded.js';
 import { Card, Note } from '../parts/page.js';
 import type { Tone } from '../parts/states.js';
 import { deliveryPrefix, JobLink, shorten } from '../parts/values.js';
-import { formatRelative, formatSpan } from '../words/times.js';
+import { formatRelative, formatSpan, withShownTimes } from '../words/times.js';
 import { formatNumber, type Phrase, t } from '../words/words.js';
 
+const commandsSubject = 'belfry.commands';
 const mostCounted = 10_000;
 /** A herd of jobs in one second may take this long with nothing wrong. */
 const ordinaryDelay = 10_000;
@@ -26,6 +28,30 @@ function tilesOf(attention: Attention): Tile[] {
     ['Queues with no worker', new Set(attention.unserved.map(({ queue }) => queue)).size, 'bad', '/workers'],
     ['Dead letters', attention.deadLetters, 'warn', '/dead-letters'],
   ];
+}
+
+const headlines: Partial<Record<TroubleKind, Phrase>> = {
+  missed: 'Missed its time',
+  late: 'Queued too long',
+  skipped: 'A run was skipped',
+  'dead-letters': 'Has dead letters',
+  filter: 'Its filter reads a missing field',
+  stuck: 'Stuck',
+  blocked: 'Cannot start',
+  unread: 'A topic is not being read',
+  calendar: 'Its calendar is running out',
+};
+
+function Troubles({ of }: { of: Attention['troubles'] }): ReactNode {
+  return of.map(({ job, kind, cause, since }) => (
+    <Note key={`${job} ${kind} ${since}`} tone="warn">
+      <Group gap="xs">
+        {job === commandsSubject ? <span>{t('Commands')}</span> : <JobLink job={job} />}
+        <b>{t(headlines[kind] ?? 'Needs a person')}</b>
+      </Group>
+      <div>{withShownTimes([cause])}</div>
+    </Note>
+  ));
 }
 
 export function Unserved({ of }: { of: Attention['unserved'] }): ReactNode {
@@ -50,7 +76,7 @@ function failuresOf(job: string): string {
 }
 
 function Details({
-  attention: { overdueBy, unserved, openBreakers, failingJobs },
+  attention: { overdueBy, unserved, troubles, openBreakers, failingJobs },
 }: {
   attention: Attention;
 }): ReactNode {
@@ -64,6 +90,7 @@ function Details({
         </Note>
       )}
       <Unserved of={unserved} />
+      <Troubles of={troubles} />
       {openBreakers.map(({ channel, cause }) => (
         <Note key={channel} tone="warn">
           {t('Deliveries to {channel} are held back.', { channel })} {shorten(cause)}
@@ -82,7 +109,11 @@ function Details({
 
 function Findings({ attention }: { attention: Attention }): ReactNode {
   const tiles = tilesOf(attention);
-  if (attention.overdueBy <= ordinaryDelay && tiles.every(([, count]) => count === 0)) {
+  if (
+    attention.overdueBy <= ordinaryDelay &&
+    attention.troubles.length === 0 &&
+    tiles.every(([, count]) => count === 0)
+  ) {
     return <Note tone="good">{t('Nothing has failed in 24 hours, and nothing is stuck.')}</Note>;
   }
   return (

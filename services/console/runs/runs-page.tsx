@@ -24,7 +24,10 @@ function retryAll(query: Query): Action {
       },
     ),
     perform: async () =>
-      t('Runs retried: {retried}.', await api<{ retried: number }>('POST', withQuery('/runs/retry', query))),
+      t(
+        'Runs retried: {retried}.',
+        await api<{ retried: number }>('POST', withQuery('/runs/retry', query), { all: true }),
+      ),
   };
 }
 

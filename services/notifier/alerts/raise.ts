@@ -1,12 +1,14 @@
 import type { Addressee, Channel } from '../../../schemas/channel.js';
+import type { JobSettings } from '../../../schemas/job.js';
 import { canonicalJson } from '../../../schemas/json.js';
 import { mostMentions } from '../../../schemas/recipients.js';
+import { commandsSubject, isCondition } from '../../../schemas/trouble.js';
 import { channelOf, readChannelJobs } from '../../../shared/channels/channels.js';
 import { addressed, createDelivery } from '../../../shared/channels/send.js';
-import { gatherTime, type Incident, incidentsTable, nextStep } from '../../../shared/incidents/incident.js';
-import { type JobRow, jobsTable, settingsOf } from '../../../shared/jobs/job-row.js';
+import { gatherTime, type Incident, incidentsTable, isStanding, nextStep } from '../../../shared/incidents/incident.js';
+import { jobsTable, settingsOf } from '../../../shared/jobs/job-row.js';
+import { inHeadLedger } from '../../../shared/runs/isolate.js';
 import type { Ledger } from '../../../shared/runs/ledger.js';
-import { inLedger } from '../../../shared/runs/settle.js';
 import type { Runtime } from '../../../shared/runtime/runtime.js';
 import { sql } from '../../../shared/store/sql.js';
 import { TrackedRows } from '../../../shared/store/tracked-rows.js';
@@ -19,6 +21,7 @@ const incidentsPerPass = 5000;
 const roundsPerMinute = 6;
 const mostSentSingly = 3;
 const lookAgainAfter = 5000;
+const pauseAfterFault = 60_000;
 
 async function lockChannels({ jobs, transaction }: Ledger): Promise<Map<string, Channel>> {
   const keys = (await readChannelJobs(transaction)).map(({ job }) => job);
@@ -28,9 +31,9 @@ async function lockChannels({ jobs, transaction }: Ledger): Promise<Map<string, 
 }
 
 /** Takes along what would be due in a moment, so that jobs which fail or recover together share a message. */
-async function lockDue({ transaction, now }: Ledger): Promise<Incident[]> {
+async function lockDue({ transaction, now }: Ledger, limit: number): Promise<Incident[]> {
   const found = await transaction.rows<{ subject: string }>(
-    sql`SELECT subject FROM belfry_incidents WHERE due_at <= ${now + gatherTime} ORDER BY due_at LIMIT ${incidentsPerPass}`,
+    sql`SELECT subject FROM belfry_incidents WHERE due_at <= ${now + gatherTime} ORDER BY due_at LIMIT ${limit}`,
   );
   const lock = transaction.dialect.lock('update');
   const locked = await incidentsTable.selectByKeys(
@@ -54,7 +57,7 @@ async function readBusyChannels({ transaction, now }: Ledger): Promise<Map<strin
 async function occasionOf(
   { transaction, now }: Ledger,
   incident: Incident,
-  job: JobRow,
+  isSuspended: boolean,
 ): Promise<Notice['occasion'] | undefined> {
   const step = nextStep(incident);
   incident.dueAt = step?.at ?? null;
@@ -63,10 +66,10 @@ async function occasionOf(
   if (step.action === 'remind') {
     // A run that is still late is noted again and again.
     const since = incident.kind === 'late' && incident.recoveredAt === null ? now - 60_000 : Number(incident.toldAt);
-    if (incident.troubledAt > since || job.state === 'suspended') return 'reminder';
+    if (incident.troubledAt > since || isSuspended || isStanding(incident)) return 'reminder';
     incident.dueAt = null;
   } else if (step.action === 'recover') {
-    const verdict = job.state === 'suspended' ? 'false' : await judgeRecovery(transaction, incident);
+    const verdict = isSuspended ? 'false' : await judgeRecovery(transaction, incident);
     if (verdict === 'real') return 'recovery';
     if (verdict === 'false') Object.assign(incident, { recoveredAt: null, recoveredBy: null });
     incident.dueAt = verdict === 'false' ? (nextStep(incident)?.at ?? null) : now + lookAgainAfter;
@@ -108,10 +111,8 @@ async function tell(ledger: Ledger, channel: Channel, { to }: Addressee, notices
   }
 }
 
-async function raiseDue(ledger: Ledger): Promise<void> {
+async function raiseDue(ledger: Ledger, channels: Map<string, Channel>, due: Incident[]): Promise<void> {
   const { transaction, now, runtime } = ledger;
-  const channels = await lockChannels(ledger);
-  const due = await lockDue(ledger);
   const busyUntil = await readBusyChannels(ledger);
   const rows = await jobsTable.selectByKeys(
     transaction,
@@ -123,13 +124,15 @@ async function raiseDue(ledger: Ledger): Promise<void> {
   const byAddressee = new Map<string, { addressee: Addressee; notices: Mentioning }>();
   for (const incident of due) {
     const job = jobs.get(incident.job);
-    if (!job || incident.closedAt !== null) {
+    if ((!job && incident.job !== commandsSubject) || incident.closedAt !== null) {
       forgotten.push(incident.subject);
       continue;
     }
-    const occasion = await occasionOf(ledger, tracked.adopt(incident), job);
+    const isSuspended = job?.state === 'suspended' && !isCondition(incident.kind);
+    const occasion = await occasionOf(ledger, tracked.adopt(incident), isSuspended);
     if (!occasion) continue;
-    const { name: jobName, owner } = settingsOf(jobs.get(incident.sender ?? '') ?? job);
+    const owned = jobs.get(incident.sender ?? '') ?? job;
+    const { name: jobName, owner }: Partial<JobSettings> = owned ? settingsOf(owned) : {};
     const addressees = addresseesOf(incident, owner, { channels, alertChannel: runtime.settings.alertChannel });
     const channel = addressees[0]?.channel;
     incident.dueAt = busyUntil.get(channel) ?? null;
@@ -159,5 +162,20 @@ async function raiseDue(ledger: Ledger): Promise<void> {
 export async function raiseAlerts(runtime: Runtime): Promise<void> {
   const { store } = runtime;
   const [first] = await store.rows<{ dueAt: number | null }>(sql`SELECT MIN(due_at) AS dueAt FROM belfry_incidents`);
-  if (first?.dueAt && first.dueAt <= (await store.now())) await inLedger(runtime, raiseDue);
+  const now = await store.now();
+  if (!first?.dueAt || first.dueAt > now) return;
+  let channels = new Map<string, Channel>();
+  await inHeadLedger(runtime, {
+    limit: incidentsPerPass,
+    lock: async (ledger, limit) => {
+      channels = await lockChannels(ledger);
+      return lockDue(ledger, limit);
+    },
+    work: (ledger, due) => raiseDue(ledger, channels, due),
+    onFault: ({ subject }, fault) => {
+      runtime.log.error({ err: fault, job: subject }, 'An alert could not be made');
+      runtime.metrics.failedAlerts.inc();
+      return incidentsTable.update(store, [{ subject, dueAt: now + pauseAfterFault }]);
+    },
+  });
 }

@@ -1,9 +1,9 @@
 import { isDeliveryJob } from '../../../schemas/delivery.js';
-import { formatDuration, toMillis } from '../../../schemas/time.js';
+import { formatDuration } from '../../../schemas/time.js';
 import { BreakerState } from '../../../shared/channels/breaker-state.js';
 import { channelOf } from '../../../shared/channels/channels.js';
 import type { Sign } from '../../../shared/incidents/signs.js';
-import { type JobRow, jobsTable, settingsOf } from '../../../shared/jobs/job-row.js';
+import { isPastStartWithin, type JobRow, jobsTable, settingsOf } from '../../../shared/jobs/job-row.js';
 import { liveWorkers, missingWorker } from '../../../shared/roster/roster.js';
 import { runsTable } from '../../../shared/runs/run-row.js';
 import { inLedger } from '../../../shared/runs/settle.js';
@@ -50,7 +50,7 @@ async function lateSigns(runtime: Runtime, backlogs: Backlog[]): Promise<Sign[]>
   // A job that was just started or changed gets its full time.
   const late = backlogs.filter(({ job: key, since }) => {
     const job = jobs.get(key);
-    return job?.state === 'active' && now - Math.max(since, job.updatedAt) > toMillis(settingsOf(job).startWithin);
+    return job?.state === 'active' && isPastStartWithin(job, Math.max(since, job.updatedAt), now);
   });
   if (late.length === 0) return [];
   const workers = await liveWorkers(store);

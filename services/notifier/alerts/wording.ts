@@ -1,7 +1,10 @@
 import { channelOfJob, isDeliveryJob, type Line, type Message, type Span } from '../../../schemas/delivery.js';
 import { truncate } from '../../../schemas/limits.js';
 import { formatDuration, toIso } from '../../../schemas/time.js';
-import type { Incident, TroubleKind } from '../../../shared/incidents/incident.js';
+import type { ConditionKind } from '../../../schemas/trouble.js';
+import { commandsSubject, isCondition } from '../../../schemas/trouble.js';
+import type { Incident } from '../../../shared/incidents/incident.js';
+import { headlines } from '../../../shared/incidents/troubles.js';
 import { asTitle, oneLine, safeLink } from '../../../shared/templates/markup.js';
 
 export interface Notice {
@@ -14,14 +17,16 @@ export interface Notice {
 
 const mostListed = 20;
 
-const ofJob: Record<TroubleKind, string> = {
-  failed: 'failed',
-  unconfirmed: 'has a run of unknown outcome',
-  missed: 'missed its time',
-  late: 'has been queued too long',
-  suspended: 'is suspended',
+const ofDelivery: Partial<typeof headlines> = { unconfirmed: 'may not have arrived', late: 'is held up' };
+/** A job may have other trouble still, so the end of a condition says which is over. */
+const endings: Record<ConditionKind, string> = {
+  'dead-letters': 'no dead letter is left',
+  filter: 'its filter was changed, or has found the field',
+  stuck: 'it is no longer stuck',
+  blocked: 'its parents can start it',
+  unread: 'its topics are being read',
+  calendar: 'its calendar is complete',
 };
-const ofDelivery: Partial<typeof ofJob> = { unconfirmed: 'may not have arrived', late: 'is held up' };
 
 function subjectOf({ job, sender }: Incident): string {
   if (!isDeliveryJob(job)) return job;
@@ -30,13 +35,16 @@ function subjectOf({ job, sender }: Incident): string {
 
 function headlineOf({ occasion, incident }: Notice): string {
   const { job, kind, failures } = incident;
-  if (occasion === 'recovery') return `${subjectOf(incident)} has recovered`;
+  if (occasion === 'recovery')
+    return `${subjectOf(incident)} has recovered${isCondition(kind) ? `: ${endings[kind]}` : ''}`;
   if (occasion === 'escalation' && failures > 1) return `${subjectOf(incident)} has failed ${failures} times in a row`;
-  const trouble = (isDeliveryJob(job) && ofDelivery[kind]) || ofJob[kind];
+  const trouble = (isDeliveryJob(job) && ofDelivery[kind]) || headlines[kind];
   return `${occasion === 'reminder' ? 'Still: ' : ''}${subjectOf(incident)} ${trouble}`;
 }
 
 function adviceOf({ job, kind, runId }: Incident): string | undefined {
+  if (job === commandsSubject) return kind === 'dead-letters' ? 'belfry dead-letter list' : 'belfry doctor';
+  if (kind === 'dead-letters') return `belfry dead-letter list --job ${job}`;
   if (kind === 'suspended') return `belfry job start ${job}`;
   if (kind === 'unconfirmed') return `belfry run resolve ${runId} succeeded, or belfry run retry ${runId}`;
   return kind === 'failed' ? `belfry run list --job ${job} --state failed` : `belfry job why ${job}`;

@@ -1,6 +1,6 @@
 import type { ChannelType } from '../../../schemas/channel.js';
 import { OutboundClient } from '../../../shared/outbound/client.js';
-import { createGuard } from '../../../shared/outbound/guard.js';
+import { createDial } from '../../../shared/outbound/dial.js';
 import { OutboundError } from '../../../shared/outbound/outbound-error.js';
 import type { Runtime } from '../../../shared/runtime/runtime.js';
 import { dingtalk } from './dingtalk.js';
@@ -17,11 +17,11 @@ import { wecom } from './wecom.js';
 export type Drivers = Record<ChannelType, Driver>;
 
 export function createDrivers({ outbound, dataFolder }: Pick<Runtime['settings'], 'outbound' | 'dataFolder'>): Drivers {
-  const guard = createGuard(outbound);
-  const post = postingWith(new OutboundClient(guard));
+  const dial = createDial(outbound);
+  const post = postingWith(new OutboundClient(dial));
   return {
     dingtalk: dingtalk(post),
-    mail: mail(new SmtpPools(guard)),
+    mail: mail(new SmtpPools(dial)),
     feishu: feishu(post),
     wecom: wecom(post),
     slack: slack(post),

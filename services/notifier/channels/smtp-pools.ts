@@ -1,8 +1,8 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { createTransport, type SMTPPoolOptions, type Transporter } from 'nodemailer';
 import type { Channel } from '../../../schemas/channel.js';
-import { dial } from '../../../shared/outbound/dial.js';
-import { type Guard, withoutBrackets } from '../../../shared/outbound/guard.js';
+import { withoutBrackets } from '../../../shared/outbound/address-ranges.js';
+import type { Dial } from '../../../shared/outbound/dial.js';
 import { OutboundError } from '../../../shared/outbound/outbound-error.js';
 import { digestOf } from '../../../shared/store/digest.js';
 import { sendDeadline, sendsPerChannel } from './driver.js';
@@ -12,7 +12,7 @@ const urlShape = /^(smtps?):\/\/(?:([^:]*)(?::(.*))?@)?([\w.-]+|\[[\da-f:.]+\])(
 // nodemailer's own reading of an address takes any option, even a program to run.
 const switches = ['requireTLS', 'ignoreTLS', 'tls.rejectUnauthorized'];
 
-function openPool({ url = '', secret }: Channel, guard: Guard): Transporter {
+function openPool({ url = '', secret }: Channel, dial: Dial): Transporter {
   const [, scheme, user, password, written, port, query] = urlShape.exec(url.trim()) ?? [];
   const given = new URLSearchParams(query);
   const isKnown = ([name, value]: [string, string]): boolean => switches.includes(name) && /^(true|false)$/.test(value);
@@ -44,8 +44,7 @@ function openPool({ url = '', secret }: Channel, guard: Guard): Transporter {
     socketTimeout: 2 * sendDeadline,
     disableFileAccess: true,
     disableUrlAccess: true,
-    getSocket: (_options, done) =>
-      void dial(guard, host, usedPort).then((connection) => done(null, { connection }), done),
+    getSocket: (_options, done) => void dial(host, usedPort).then((connection) => done(null, { connection }), done),
   };
   return createTransport(options);
 }
@@ -54,13 +53,13 @@ function openPool({ url = '', secret }: Channel, guard: Guard): Transporter {
 export class SmtpPools {
   private readonly pools = new Map<string, { revision: string; pool: Transporter }>();
 
-  constructor(private readonly guard: Guard) {}
+  constructor(private readonly dial: Dial) {}
 
   of(channel: Channel): Transporter {
     const revision = digestOf(channel.url, channel.secret);
     const known = this.pools.get(channel.name);
     if (known?.revision === revision) return known.pool;
-    const pool = openPool(channel, this.guard);
+    const pool = openPool(channel, this.dial);
     known?.pool.close();
     this.pools.set(channel.name, { revision, pool });
     return pool;

@@ -1,7 +1,7 @@
 import { digestDefaults, digestParamsSchema } from '../../../schemas/digest.js';
 import { toMillis } from '../../../schemas/time.js';
 import { OutboundClient } from '../../../shared/outbound/client.js';
-import { createGuard } from '../../../shared/outbound/guard.js';
+import { createDial } from '../../../shared/outbound/dial.js';
 import { marksSince } from '../../../shared/reports/reports.js';
 import type { Runtime } from '../../../shared/runtime/runtime.js';
 import { attemptOf } from '../../../shared/worker/attempt.js';
@@ -28,6 +28,6 @@ async function digest(runtime: Runtime, client: OutboundClient, run: RunContext)
 }
 
 export function digestHandler(runtime: Runtime): Handler {
-  const client = new OutboundClient(createGuard(runtime.settings.outbound));
+  const client = new OutboundClient(createDial(runtime.settings.outbound));
   return (run) => refusalsArePermanent('params', digest(runtime, client, run));
 }

@@ -5,7 +5,7 @@ import type { JobDefinition } from '../../../schemas/job.js';
 import { topicsUnder } from '../../../schemas/messages.js';
 import { resolveDefinition } from '../../../shared/jobs/check.js';
 import { OutboundClient } from '../../../shared/outbound/client.js';
-import { createGuard } from '../../../shared/outbound/guard.js';
+import { createDial } from '../../../shared/outbound/dial.js';
 import { Secrets } from '../../../shared/secrets/secrets.js';
 import type { Settings } from '../../../shared/settings/settings.js';
 import { occasionOf } from '../edition.js';
@@ -18,7 +18,7 @@ export async function previewDigest(job: JobDefinition, settings: Settings, plan
   const resolved = resolveDefinition(job, { timezone, topics: topicsUnder(topicPrefix) });
   const params = within('params', () => parse(digestParamsSchema, secrets.fill(job.params ?? {})));
   const means = {
-    client: new OutboundClient(createGuard(outbound)),
+    client: new OutboundClient(createDial(outbound)),
     sent: new Map(),
     secrets,
     signal: new AbortController().signal,

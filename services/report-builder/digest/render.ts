@@ -49,7 +49,7 @@ function ageInWords(published: number | null, { plannedAt, language }: Occasion)
 }
 
 export function renderDigest(stories: Judged[], occasion: Occasion, own: DigestParams['templates'] = {}): Edition {
-  const { title, language, day, plannedAt, timezone } = occasion;
+  const { title, language, day, timezone } = occasion;
   const items = stories.map((story) => ({
     title: story.title,
     link: story.link,
@@ -62,8 +62,8 @@ export function renderDigest(stories: Judged[], occasion: Occasion, own: DigestP
     keywords: story.score.keywords,
   }));
   const { count, ...words } = wording[language];
-  const dateInWords = new Intl.DateTimeFormat(locales[language], { dateStyle: 'full', timeZone: timezone }).format(
-    plannedAt,
+  const dateInWords = new Intl.DateTimeFormat(locales[language], { dateStyle: 'full', timeZone: 'UTC' }).format(
+    Date.parse(day),
   );
   const scope = { title, language, date: day, dateInWords, countInWords: count(items.length), words, items };
   const rendering = { scope, timezone, maxLength: limits.mailLength };

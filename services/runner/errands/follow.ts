@@ -2,11 +2,12 @@ import { messageOf } from '../../../schemas/errors.js';
 import { parseJson } from '../../../schemas/json.js';
 import { type Errand, errandsTable } from '../../../shared/errands/errands.js';
 import { awaitsOutcome } from '../../../shared/runs/finish.js';
-import { applyReports, type Report } from '../../../shared/runs/report.js';
+import { applyReports, type Report, rejectReport } from '../../../shared/runs/report.js';
 import { type RunRow, runsTable } from '../../../shared/runs/run-row.js';
 import { inLedger } from '../../../shared/runs/settle.js';
 import type { Runtime } from '../../../shared/runtime/runtime.js';
 import { Secrets } from '../../../shared/secrets/secrets.js';
+import { isolatingFaults } from '../../../shared/store/isolate.js';
 import { sql } from '../../../shared/store/sql.js';
 import type { Store } from '../../../shared/store/store.js';
 import { Journal } from '../../../shared/worker/journal.js';
@@ -101,7 +102,7 @@ export async function follow(
 }
 
 /** The lines of a log commit with the place that was reached in it, so none is stored twice. */
-export function storeFollowed(runtime: Runtime, all: Followed[]): Promise<undefined[]> {
+function storeBatch(runtime: Runtime, all: Followed[]): Promise<undefined[]> {
   return inLedger(runtime, async (ledger) => {
     const { transaction, now } = ledger;
     const lock = transaction.dialect.lock('update');
@@ -130,4 +131,12 @@ export function storeFollowed(runtime: Runtime, all: Followed[]): Promise<undefi
     );
     return [];
   });
+}
+
+export function storeFollowed(runtime: Runtime, all: Followed[]): Promise<undefined[]> {
+  return isolatingFaults(
+    all,
+    (batch) => storeBatch(runtime, batch),
+    ({ report }, fault) => rejectReport(runtime, report, fault).then(() => []),
+  );
 }

@@ -1,13 +1,18 @@
-import { type Broker, type Cluster, PartitionAssigners, type PartitionMetadata, type TopicOffsets } from 'kafkajs';
+import type { Broker, Cluster, DescribeConfigResponse, PartitionMetadata, TopicOffsets } from 'kafkajs';
 import type { Client } from './client.js';
 import { refusalOf } from './errors.js';
+import { readingWith } from './responses.js';
 
 /** With the requests that kafkajs implements but leaves out of its types. */
 export interface FullBroker extends Broker {
   createTopics(request: {
     topics: { topic: string; numPartitions: number; replicationFactor: number }[];
     timeout: number;
+    validateOnly: boolean;
   }): Promise<unknown>;
+  describeConfigs(request: {
+    resources: { type: number; name: string; configNames: string[] }[];
+  }): Promise<DescribeConfigResponse>;
   findGroupCoordinator(request: { groupId: string; coordinatorType: 0 }): Promise<{ coordinator: { nodeId: number } }>;
   leaveGroup(request: { groupId: string; memberId: string }): Promise<unknown>;
   listOffsets(request: {
@@ -15,6 +20,8 @@ export interface FullBroker extends Broker {
     topics: { topic: string; partitions: { partition: number; timestamp: number }[] }[];
   }): Promise<{ responses: TopicOffsets[] }>;
 }
+
+const brokerResource = 4;
 
 interface FullCluster extends Cluster {
   brokerPool: {
@@ -31,19 +38,8 @@ export class Brokers {
   private readonly cluster: FullCluster;
 
   constructor(readonly client: Client) {
-    let cluster: Cluster | undefined;
-    // kafkajs hands its cluster object to partition assigners only. This consumer is never started.
-    client.kafka.consumer({
-      groupId: 'unused',
-      allowAutoTopicCreation: false,
-      partitionAssigners: [
-        (context) => {
-          cluster = context.cluster;
-          return PartitionAssigners.roundRobin(context);
-        },
-      ],
-    });
-    this.cluster = cluster as FullCluster;
+    // This consumer is never started.
+    this.cluster = client.newConsumer({ groupId: 'unused' }).cluster as FullCluster;
   }
 
   async any(): Promise<FullBroker> {
@@ -73,6 +69,21 @@ export class Brokers {
   async coordinator(group: string, topic: string): Promise<FullBroker> {
     const { coordinator } = await (await this.any()).findGroupCoordinator({ groupId: group, coordinatorType: 0 });
     return this.byId(coordinator.nodeId, topic);
+  }
+
+  /**
+   * A broker's `default.replication.factor`. Undefined if the account may not see it.
+   * @param topic It need not exist. Naming none would cost the metadata of every topic.
+   */
+  async defaultReplication(topic: string): Promise<number | undefined> {
+    const ignoringErrors = readingWith(await this.any(), () => ({ parse: async (answer) => answer }));
+    // A broker answers only for its own id, and its address does not tell which that is.
+    const { brokers } = await ignoringErrors.metadata([topic]);
+    const configNames = ['default.replication.factor'];
+    const resources = brokers.map(({ nodeId }) => ({ type: brokerResource, name: String(nodeId), configNames }));
+    const answer = await ignoringErrors.describeConfigs({ resources });
+    const entries = answer.resources.flatMap(({ configEntries }) => configEntries);
+    return Number(entries.find(({ configName }) => configNames.includes(configName))?.configValue) || undefined;
   }
 
   /** In order of their numbers. Rejects for a missing topic. */

@@ -1,18 +1,30 @@
 import type { Logger } from '../../logging/logger.js';
-import type { Bus, KafkaSettings, OutgoingMessage, Positions, SubscribeOptions, Subscription } from '../bus.js';
+import type {
+  Bus,
+  KafkaSettings,
+  OutgoingMessage,
+  Positions,
+  PublishOptions,
+  SubscribeOptions,
+  Subscription,
+} from '../bus.js';
 import { KafkaSubscription } from './kafka-subscription.js';
 import { Link } from './link.js';
 import { TopicOffsetReader } from './offsets.js';
 import { Publisher } from './publisher.js';
+import { Semaphore } from './semaphore.js';
 import { ensureTopic } from './topics.js';
+
+/** How many subscriptions may each be unpacking a batch. */
+const batchesAtOnce = 8;
 
 /** The bus of cluster mode. */
 export class KafkaBus implements Bus {
+  readonly isInProcess = false;
   private readonly queries: Link;
-  /** Apart, because a broker answers a connection's requests in turn, and a send waits for the replicas. */
-  private readonly sends: Link;
   private readonly publisher: Publisher;
   private readonly subscriptions = new Set<Subscription>();
+  private readonly unpacking = new Semaphore(batchesAtOnce);
   private closed = false;
 
   constructor(
@@ -20,8 +32,7 @@ export class KafkaBus implements Bus {
     private readonly log: Logger,
   ) {
     this.queries = new Link(settings, log);
-    this.sends = new Link(settings, log);
-    this.publisher = new Publisher(this.sends, settings);
+    this.publisher = new Publisher(() => this.queries.fork(), settings);
   }
 
   async createTopics(topics: string[]): Promise<void> {
@@ -32,13 +43,13 @@ export class KafkaBus implements Bus {
     );
   }
 
-  publish(messages: OutgoingMessage[]): Promise<void> {
-    return this.publisher.publish(messages);
+  publish(messages: OutgoingMessage[], { onSent = () => {} }: PublishOptions = {}): Promise<void> {
+    return this.publisher.publish(messages, onSent);
   }
 
   subscribe(options: SubscribeOptions): Subscription {
     if (this.closed) return { close: async () => {} };
-    const subscription = new KafkaSubscription(options, this.settings, this.log);
+    const subscription = new KafkaSubscription(options, this.settings, this.log, this.unpacking);
     this.subscriptions.add(subscription);
     return {
       close: async () => {
@@ -75,6 +86,6 @@ export class KafkaBus implements Bus {
     // First, because a batch in hand may still publish.
     await Promise.all([...this.subscriptions].map((subscription) => subscription.close()));
     this.queries.close();
-    this.sends.close();
+    this.publisher.close();
   }
 }

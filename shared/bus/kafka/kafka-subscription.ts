@@ -7,6 +7,7 @@ import { reasonOf, refusalOf } from './errors.js';
 import { Link } from './link.js';
 import { Membership } from './membership.js';
 import { TopicOffsetReader } from './offsets.js';
+import type { Semaphore } from './semaphore.js';
 import { openTopic, partitionsIfAny } from './topics.js';
 
 /** Keeps one member in a group until it is closed, with a new consumer after every failure. */
@@ -25,11 +26,12 @@ export class KafkaSubscription implements Subscription {
     private readonly options: SubscribeOptions,
     private readonly settings: KafkaSettings,
     log: Logger,
+    unpacking: Semaphore,
   ) {
     this.from = options.from;
     this.link = new Link(settings, log);
     this.outage = new Outage(log, `Reading ${options.topic} from Kafka`);
-    this.handler = new BatchHandler(options, new Outage(log, `Handling messages of ${options.topic}`));
+    this.handler = new BatchHandler(options, new Outage(log, `Handling messages of ${options.topic}`), unpacking);
     this.finished = this.keepReading();
   }
 

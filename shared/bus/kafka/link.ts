@@ -13,15 +13,14 @@ const triesWhenRefused = 7;
 /** Connections to the cluster that are opened on demand and replaced when they fail. */
 export class Link {
   private brokers: Brokers | undefined;
-  /** Connections open at the first, which goes to the back when they fail. */
-  private addresses: string[];
   private readonly closing = new AbortController();
 
   constructor(
     private readonly settings: KafkaSettings,
     private readonly log: Logger,
+    /** Connections open at the first, which goes to the back when they fail. */
+    private addresses: string[] = settings.brokers,
   ) {
-    this.addresses = settings.brokers;
     setMaxListeners(0, this.closing.signal);
   }
 
@@ -54,6 +53,12 @@ export class Link {
   /** A client for the caller to own, which starts at the address that last worked. */
   newClient(): Client {
     return new Client({ ...this.settings, brokers: this.addresses }, this.log);
+  }
+
+  /** A link for the caller to own, which starts at the address that last worked. */
+  fork(): Link {
+    if (this.closing.signal.aborted) throw new Error('The bus is closed');
+    return new Link(this.settings, this.log, this.addresses);
   }
 
   /** Drops the connections. The next call opens new ones. */

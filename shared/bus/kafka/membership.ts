@@ -3,11 +3,14 @@ import type { Consumer } from 'kafkajs';
 import { withDeadline } from '../deadline.js';
 import { type BatchHandler, heartbeatIntervalMs } from './batch-handler.js';
 import type { Client } from './client.js';
+import { leaveFetchesPacked } from './fetch.js';
 
 /** How long the partitions of a member that died go unread. */
 export const sessionTimeoutMs = 10_000;
 // For the last commit and the goodbye. Without them the group loses only time.
 const leaveLimitMs = 2000;
+// Each subscription keeps one fetch from each broker in memory. A batch that is larger still comes, alone.
+const fetchBytes = 1024 * 1024;
 
 /** One kafkajs consumer, from joining its group to its first failure. */
 export class Membership {
@@ -21,9 +24,10 @@ export class Membership {
     group: string,
     onHeartbeat: () => void,
   ) {
-    this.consumer = client.kafka.consumer({
+    const { consumer, cluster } = client.newConsumer({
       groupId: group,
-      allowAutoTopicCreation: false,
+      maxBytes: fetchBytes,
+      maxBytesPerPartition: fetchBytes,
       sessionTimeout: sessionTimeoutMs,
       rebalanceTimeout: 20_000,
       heartbeatInterval: heartbeatIntervalMs,
@@ -33,6 +37,8 @@ export class Membership {
       // Enough for rebalances that overlap. After anything worse, the subscription starts afresh.
       retry: { retries: 3, initialRetryTime: 30, maxRetryTime: 100, restartOnFailure: async () => false },
     });
+    leaveFetchesPacked(cluster);
+    this.consumer = consumer;
     const { CRASH, GROUP_JOIN, HEARTBEAT, REQUEST_TIMEOUT } = this.consumer.events;
     this.consumer.on(HEARTBEAT, onHeartbeat);
     this.consumer.on(GROUP_JOIN, ({ payload }) => {
@@ -64,14 +70,12 @@ export class Membership {
 
   private async start(topic: string, handler: BatchHandler, ended: AbortSignal): Promise<void> {
     await this.consumer.connect();
-    // Any other start is already committed. This one also applies when retention has overtaken the group.
+    // For a partition that was added since the group's start was committed.
     await this.consumer.subscribe({ topic, fromBeginning: true });
     ended.throwIfAborted();
     await this.consumer.run({
-      // Only offsets that the handler resolves are committed, and those of transaction markers and aborted batches,
-      // which it never sees. kafkajs commits the latter only if a threshold is set.
+      // Only offsets that the handler resolves are committed.
       eachBatchAutoResolve: false,
-      autoCommitThreshold: 1,
       autoCommit: !handler.options.commitsLazily,
       eachBatch: (payload) => handler.handle(payload, ended),
     });

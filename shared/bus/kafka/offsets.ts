@@ -2,6 +2,7 @@ import type { PartitionMetadata, PartitionOffset, TopicOffsets } from 'kafkajs';
 import type { Positions, SubscribeOptions } from '../bus.js';
 import type { Brokers } from './brokers.js';
 import { refusalOf } from './errors.js';
+import { searchByTime } from './search-by-time.js';
 import { partitionsIfAny } from './topics.js';
 
 type Offsets = Map<number, bigint>;
@@ -34,13 +35,8 @@ export class TopicOffsetReader {
   async positions(since?: number): Promise<Positions> {
     // The end is read first: a message that arrives between the two requests must not fall before the answer.
     const ends = await this.at(latest);
-    const firsts = since === undefined ? ends : await this.at(Math.max(0, Math.ceil(since)));
-    return Object.fromEntries(
-      [...ends].map(([partition, end]) => {
-        const first = firsts.get(partition) ?? none;
-        return [partition, String(first === none ? end : first)];
-      }),
-    );
+    const offsets = since === undefined ? ends : await this.firstSince(Math.max(0, Math.ceil(since)), ends);
+    return Object.fromEntries([...offsets].map(([partition, offset]) => [partition, String(offset)]));
   }
 
   async hasRead(group: string, positions: Positions): Promise<boolean> {
@@ -64,18 +60,18 @@ export class TopicOffsetReader {
     return Number(unread.reduce((total, count) => total + count, 0n));
   }
 
-  /** Commits where a new group starts, so that a restart before its first batch leaves no gap. */
+  /** Commits where a new group starts, so that what it has not read by a restart is either read then, or told as a gap. */
   async pinStart(group: string, from: SubscribeOptions['from']): Promise<void> {
-    // Asked in every case: it waits for a new cluster's coordinator, whose absence the consumer would log as an outage.
+    // This also waits for a new cluster's coordinator, whose absence the consumer would log as an outage.
     const committed = await this.committed(group);
-    if (from === 'earliest') return;
     const unpinned = [...committed].filter(([, offset]) => offset === none).map(([partition]) => partition);
     // Under `latest`, a partition added since the group started holds nothing but news, and is read from its start.
     if (unpinned.length === 0 || (from === 'latest' && unpinned.length < committed.size)) return;
     const [lows, highs] = await Promise.all([this.at(earliest), this.at(latest)]);
     const partitions = unpinned.map((partition): PartitionOffset => {
-      const wanted = BigInt((from === 'latest' ? highs.get(partition) : from[partition]) ?? 0);
-      return { partition, offset: String(clamp(wanted, lows.get(partition), highs.get(partition))) };
+      const named = from === 'earliest' ? undefined : from === 'latest' ? highs.get(partition) : from[partition];
+      // One that retention has overtaken is kept, and the first fetch finds the gap.
+      return { partition, offset: String(clamp(BigInt(named ?? lows.get(partition) ?? 0), 0n, highs.get(partition))) };
     });
     const coordinator = await this.brokers.coordinator(group, this.topic);
     try {
@@ -85,6 +81,25 @@ export class TopicOffsetReader {
       // The broker takes an outsider's commit only for an empty group. A member pinned the start before it joined.
       if (refusalOf(error)?.type !== 'UNKNOWN_MEMBER_ID') throw error;
     }
+  }
+
+  private async firstSince(since: number, ends: Offsets): Promise<Offsets> {
+    const [firsts, lows] = await Promise.all([this.at(since), this.at(earliest)]);
+    const unfound = this.partitions.filter(({ partitionId }) => firsts.get(partitionId) === none);
+    await this.brokers.askLeaders(this.topic, unfound, (leader, share) =>
+      Promise.all(
+        share.map(async (partition) => {
+          const log = {
+            topic: this.topic,
+            partition,
+            start: lows.get(partition) ?? 0n,
+            end: ends.get(partition) ?? 0n,
+          };
+          firsts.set(partition, await searchByTime(leader, log, since));
+        }),
+      ),
+    );
+    return firsts;
   }
 
   private async committed(group: string): Promise<Offsets> {

@@ -4,7 +4,7 @@ import type { Brokers } from './brokers.js';
 import { requestTimeoutMs } from './client.js';
 import { refusalOf } from './errors.js';
 import type { Link } from './link.js';
-import { TopicOffsetReader } from './offsets.js';
+import { readingWith } from './responses.js';
 import { SendQueue } from './send-queue.js';
 import { openTopic } from './topics.js';
 
@@ -12,34 +12,52 @@ import { openTopic } from './topics.js';
 const layoutLifeMs = 30_000;
 const allReplicas = -1;
 
-/** Sends messages, each topic's apart, so that a topic which fails holds up no other. */
+/** Each message with what to call once it is sent. */
+type Unsent = Map<Message, () => void>;
+
+interface ProduceAnswer {
+  topics: { partitions: { partition: number; errorCode: number }[] }[];
+}
+
+/**
+ * Sends each topic's messages on connections of its own, so that a topic which fails disturbs no other. A broker answers
+ * a connection's requests in turn, a send waits for the replicas, and a link that fails drops all that it has in flight.
+ */
 export class Publisher {
   private readonly queues = new Map<string, SendQueue>();
+  private readonly links: Link[] = [];
   private readonly layouts = new Map<string, { partitions: PartitionMetadata[]; expiresAt: number }>();
-  private readonly proven = new Set<string>();
   // Places a key where the Java client does.
   private readonly partitioner = Partitioners.DefaultPartitioner();
 
   constructor(
-    private readonly link: Link,
+    private readonly newLink: () => Link,
     private readonly settings: KafkaSettings,
   ) {}
 
-  async publish(messages: OutgoingMessage[]): Promise<void> {
+  async publish(messages: OutgoingMessage[], onSent: (message: OutgoingMessage) => void): Promise<void> {
     const byTopic = new Map<string, OutgoingMessage[]>();
     for (const message of messages) append(byTopic, message.topic, message);
-    await Promise.all([...byTopic].map(([topic, share]) => this.queueOf(topic).push(share)));
+    await Promise.all([...byTopic].map(async ([topic, share]) => this.queueOf(topic).push(share, onSent)));
+  }
+
+  close(): void {
+    for (const link of this.links) link.close();
   }
 
   private queueOf(topic: string): SendQueue {
-    const queue = this.queues.get(topic) ?? new SendQueue(topic, (messages) => this.send(topic, messages));
+    const known = this.queues.get(topic);
+    if (known) return known;
+    const link = this.newLink();
+    const queue = new SendQueue(topic, (messages, onSent) => this.send(link, topic, messages, onSent));
+    this.links.push(link);
     this.queues.set(topic, queue);
     return queue;
   }
 
-  private send(topic: string, messages: OutgoingMessage[]): Promise<void> {
-    const unsent = new Set<Message>(messages.map((message) => ({ ...message })));
-    return this.link.call(`publish to ${topic}`, async (brokers) => {
+  private send(link: Link, topic: string, messages: OutgoingMessage[], onSent: (index: number) => void): Promise<void> {
+    const unsent: Unsent = new Map(messages.map((message, index) => [{ ...message }, () => onSent(index)]));
+    return link.call(`publish to ${topic}`, async (brokers) => {
       try {
         await this.produce(brokers, topic, unsent);
       } catch (error) {
@@ -49,18 +67,30 @@ export class Publisher {
     });
   }
 
-  /** Takes out of `unsent` what a leader has acknowledged, so that another's failure does not repeat it. */
-  private async produce(brokers: Brokers, topic: string, unsent: Set<Message>): Promise<void> {
+  /** Takes out of `unsent` what a partition has acknowledged, so that another's failure does not repeat it. */
+  private async produce(brokers: Brokers, topic: string, unsent: Unsent): Promise<void> {
     const partitionMetadata = await this.layoutOf(brokers, topic);
     const byPartition = new Map<number, Message[]>();
-    for (const message of unsent) {
+    for (const message of unsent.keys()) {
       append(byPartition, this.partitioner({ topic, partitionMetadata, message }), message);
     }
     const used = partitionMetadata.filter(({ partitionId }) => byPartition.has(partitionId));
+    const acknowledge = ({ topics }: ProduceAnswer): void => {
+      const taken = topics.flatMap(({ partitions }) => partitions).filter(({ errorCode }) => errorCode === 0);
+      for (const message of taken.flatMap(({ partition }) => byPartition.get(partition) ?? [])) {
+        unsent.get(message)?.();
+        unsent.delete(message);
+      }
+    };
     await brokers.askLeaders(topic, used, async (leader, share) => {
       const partitions = share.map((partition) => ({ partition, messages: byPartition.get(partition) ?? [] }));
-      await leader.produce({ acks: allReplicas, timeout: requestTimeoutMs, topicData: [{ topic, partitions }] });
-      for (const message of partitions.flatMap(({ messages }) => messages)) unsent.delete(message);
+      const acknowledging = readingWith(leader, (usual) => ({
+        parse(answer) {
+          acknowledge(answer as ProduceAnswer);
+          return usual.parse(answer);
+        },
+      }));
+      await acknowledging.produce({ acks: allReplicas, timeout: requestTimeoutMs, topicData: [{ topic, partitions }] });
     });
   }
 
@@ -68,10 +98,6 @@ export class Publisher {
     const known = this.layouts.get(topic);
     if (known && known.expiresAt > performance.now()) return known.partitions;
     const partitions = await openTopic(brokers, topic, this.settings);
-    // The partitions of a new topic come up one by one, and kafkajs does not say which took a half-refused request.
-    // Sending all of it again would repeat messages, so a topic's first send waits until every leader answers.
-    if (!this.proven.has(topic)) await (await TopicOffsetReader.open(brokers, topic)).positions();
-    this.proven.add(topic);
     this.layouts.set(topic, { partitions, expiresAt: performance.now() + layoutLifeMs });
     return partitions;
   }

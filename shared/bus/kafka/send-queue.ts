@@ -10,18 +10,22 @@ const [recordOverhead, headerOverhead] = [32, 10];
 
 /** One call of `publish`, and how far it has got. */
 interface Order {
-  messages: OutgoingMessage[];
-  sent: number;
+  /** Those that are still to be sent. */
+  items: Set<Item>;
+  /** Why some message of it was not sent. */
+  failure?: unknown;
+  onSent(message: OutgoingMessage): void;
   resolve(): void;
   reject(error: unknown): void;
 }
 
-interface Request {
-  messages: OutgoingMessage[];
-  bytes: number;
-  /** How many of the messages are each order's. */
-  shares: Map<Order, number>;
+interface Item {
+  message: OutgoingMessage;
+  order: Order;
 }
+
+/** Calls `onSent` with the index of each message that a broker has acknowledged. */
+type Send = (messages: OutgoingMessage[], onSent: (index: number) => void) => Promise<void>;
 
 function sizeOf({ key = '', value, headers = {} }: OutgoingMessage): number {
   let bytes = recordOverhead + Buffer.byteLength(key) + Buffer.byteLength(value);
@@ -39,11 +43,12 @@ export class SendQueue {
 
   constructor(
     private readonly topic: string,
-    private readonly send: (messages: OutgoingMessage[]) => Promise<void>,
+    private readonly send: Send,
   ) {}
 
-  async push(messages: OutgoingMessage[]): Promise<void> {
-    const order: Order = { messages, sent: 0, resolve: () => {}, reject: () => {} };
+  async push(messages: OutgoingMessage[], onSent: Order['onSent']): Promise<void> {
+    const order: Order = { items: new Set(), onSent, resolve: () => {}, reject: () => {} };
+    for (const message of messages) order.items.add({ message, order });
     const sent = new Promise<void>((resolve, reject) => Object.assign(order, { resolve, reject }));
     this.orders.add(order);
     void this.drain();
@@ -60,32 +65,51 @@ export class SendQueue {
     await nextTurn();
     let limit = maxRequestBytes;
     while (this.orders.size > 0) {
-      const { messages, bytes, shares } = this.nextRequest(limit);
+      const { items, bytes } = this.nextRequest(limit);
       try {
-        await this.send(messages);
-        for (const [order, count] of shares) {
-          order.sent += count;
-          if (order.sent === order.messages.length && this.orders.delete(order)) order.resolve();
-        }
+        await this.send(
+          items.map(({ message }) => message),
+          (index) => this.acknowledge(items[index] as Item),
+        );
       } catch (error) {
+        const isTooLarge = refusalOf(error)?.type === 'MESSAGE_TOO_LARGE';
         // The topic may have a lower limit of its own. Only a message that is too large alone should fail.
-        if (messages.length > 1 && refusalOf(error)?.type === 'MESSAGE_TOO_LARGE') limit = bytes / 2;
-        else for (const order of shares.keys()) if (this.orders.delete(order)) order.reject(error);
+        if (isTooLarge && items.length > 1) limit = bytes / 2;
+        else for (const item of items) this.fail(item, error, isTooLarge);
       }
     }
     this.draining = false;
   }
 
-  private nextRequest(limit: number): Request {
-    const request: Request = { messages: [], bytes: 0, shares: new Map() };
+  private acknowledge(item: Item): void {
+    item.order.onSent(item.message);
+    this.remove(item);
+  }
+
+  private fail(item: Item, error: unknown, isAlone: boolean): void {
+    const { order } = item;
+    if (!order.items.has(item)) return;
+    order.failure = error;
+    if (!isAlone) order.items.clear();
+    this.remove(item);
+  }
+
+  private remove(item: Item): void {
+    const { order } = item;
+    order.items.delete(item);
+    if (order.items.size > 0 || !this.orders.delete(order)) return;
+    if (order.failure) order.reject(order.failure);
+    else order.resolve();
+  }
+
+  private nextRequest(limit: number): { items: Item[]; bytes: number } {
+    const request = { items: [] as Item[], bytes: 0 };
     for (const order of this.orders) {
-      for (let index = order.sent; index < order.messages.length; index++) {
-        const message = order.messages[index] as OutgoingMessage;
-        const size = sizeOf(message);
-        if (request.messages.length > 0 && request.bytes + size > limit) return request;
-        request.messages.push(message);
+      for (const item of order.items) {
+        const size = sizeOf(item.message);
+        if (request.items.length > 0 && request.bytes + size > limit) return request;
+        request.items.push(item);
         request.bytes += size;
-        request.shares.set(order, index + 1 - order.sent);
       }
     }
     return request;

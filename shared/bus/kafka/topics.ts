@@ -4,6 +4,9 @@ import type { Brokers } from './brokers.js';
 import { requestTimeoutMs } from './client.js';
 import { refusalOf } from './errors.js';
 
+const usualReplicas = 3;
+const clusterDefault = -1;
+
 /** Empty for a missing topic. */
 export async function partitionsIfAny(brokers: Brokers, topic: string): Promise<PartitionMetadata[]> {
   try {
@@ -14,17 +17,39 @@ export async function partitionsIfAny(brokers: Brokers, topic: string): Promise<
   }
 }
 
+/** With the replicas that are set, or else with the cluster's default, raised to three as far as it has brokers. */
+async function createTopic(
+  brokers: Brokers,
+  topic: string,
+  { partitions, replication }: KafkaSettings,
+): Promise<unknown> {
+  const create = (replicationFactor: number, validateOnly = false): Promise<unknown> => {
+    const topics = [{ topic, numPartitions: partitions, replicationFactor }];
+    return brokers.askController((broker) => broker.createTopics({ topics, validateOnly, timeout: requestTimeoutMs }));
+  };
+  if (replication) return create(replication);
+  // Refused while there are too few brokers for the default, even if this account may not see what that is.
+  await create(clusterDefault, true);
+  // Only the controller knows how many brokers there are: metadata leaves out those that are down.
+  for (let replicas = Math.max(usualReplicas, (await brokers.defaultReplication(topic)) ?? 0); ; replicas--) {
+    try {
+      return await create(replicas);
+    } catch (error) {
+      if (replicas === 1 || refusalOf(error)?.type !== 'INVALID_REPLICATION_FACTOR') throw error;
+    }
+  }
+}
+
 /** Looks first, so that an account which may not create topics can use those made for it. */
 export async function ensureTopic(
   brokers: Brokers,
   topic: string,
-  { partitions: numPartitions, replication: replicationFactor = -1 }: KafkaSettings,
+  settings: KafkaSettings,
 ): Promise<PartitionMetadata[]> {
   const partitions = await partitionsIfAny(brokers, topic);
   if (partitions.length > 0) return partitions;
-  const request = { topics: [{ topic, numPartitions, replicationFactor }], timeout: requestTimeoutMs };
   try {
-    await brokers.askController((broker) => broker.createTopics(request));
+    await createTopic(brokers, topic, settings);
   } catch (error) {
     if (refusalOf(error)?.type !== 'TOPIC_ALREADY_EXISTS') throw error;
   }

@@ -2,9 +2,9 @@ import { expect, test } from 'vitest';
 import type { Reply } from '../../../schemas/command.js';
 import { freshEnvironment } from '../../support/environment.js';
 import { Product } from '../../support/product.js';
+import { startRedis } from '../../support/redis-servers.js';
 import { startTarget } from '../../support/target.js';
 import { Kcat, unhurried } from './kcat.js';
-import { startRedis } from './own-redis.js';
 import { rewind } from './rewind.js';
 
 test('two schedulers and two runners call each slot once, through FLUSHALL, replay and kill -9', async () => {

@@ -108,7 +108,7 @@ describe('mistakes', () => {
       '{\n  "jobs": [\n    { "key": "a", "handler": "h", "shards": 0 }\n  ]\n}',
       ':3: jobs.0.shards: must be at least 1',
     ],
-    [Buffer.from(jobWith('name: café'), 'latin1'), ': is not valid UTF-8'],
+    [Buffer.from(jobWith('name: café'), 'latin1'), ': is not valid UTF-8 at line 4'],
   ])('%j: %s', (text, message) => {
     expect(() => read(text)).toThrow(message);
   });

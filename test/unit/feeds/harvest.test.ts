@@ -2,6 +2,7 @@ import type { ServerResponse } from 'node:http';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { limits } from '../../../schemas/limits.js';
+import { createDial } from '../../../shared/outbound/dial.js';
 import { type Answer, reap, rss, serveDocuments, story } from './sources.js';
 
 const feed = rss(story);
@@ -68,16 +69,16 @@ describe('fetching', () => {
   });
 
   test('asks the guard at every hop', async () => {
-    let objection: string | undefined;
+    let deny: string[] = [];
     const other = await serveDocuments({ '/': feed });
     const first = await serveDocuments({
       '/': (response) => {
-        objection = 'it is off limits';
+        deny = ['127.0.0.1'];
         response.writeHead(301, { location: other.url }).end();
       },
     });
-    const [harvest] = await reap([{ url: first.url }], {}, () => objection);
-    expect(harvest?.error).toContain('it is off limits');
+    const [harvest] = await reap([{ url: first.url }], {}, (...target) => createDial({ allow: [], deny })(...target));
+    expect(harvest?.error).toContain('BELFRY_OUTBOUND_DENY');
     expect(other.requests).toEqual([]);
   });
 

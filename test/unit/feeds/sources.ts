@@ -5,16 +5,16 @@ import { harvest } from '../../../services/report-builder/feeds/harvest.js';
 import type { Harvest } from '../../../services/report-builder/feeds/item.js';
 import { type FetchOptions, SourceReader } from '../../../services/report-builder/feeds/source-reader.js';
 import { OutboundClient } from '../../../shared/outbound/client.js';
-import { createGuard, type Guard } from '../../../shared/outbound/guard.js';
+import { createDial, type Dial } from '../../../shared/outbound/dial.js';
 import { listen } from '../outbound/loopback.js';
 
 export type Answer = string | ((response: ServerResponse) => unknown);
 
-const loopbackOnly: Guard = createGuard({ allow: ['127.0.0.1'], deny: [] });
+const loopbackOnly: Dial = createDial({ allow: ['127.0.0.1'], deny: [] });
 const patient: FetchOptions = { timeout: 50_000, signal: new AbortController().signal };
 
-export function reap(sources: Source[], options: Partial<FetchOptions> = {}, guard = loopbackOnly): Promise<Harvest[]> {
-  return harvest(new OutboundClient(guard), sources, { ...patient, ...options });
+export function reap(sources: Source[], options: Partial<FetchOptions> = {}, dial = loopbackOnly): Promise<Harvest[]> {
+  return harvest(new OutboundClient(dial), sources, { ...patient, ...options });
 }
 
 export async function readBytes(bytes: Buffer): Promise<Contents> {

@@ -3,12 +3,13 @@ import { inspect } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { OutboundClient, type OutboundRequest } from '../../../shared/outbound/client.js';
-import { createGuard } from '../../../shared/outbound/guard.js';
+import { createDial } from '../../../shared/outbound/dial.js';
+import { connectDirect } from '../../../shared/outbound/direct.js';
 import { listen, serve } from './loopback.js';
 
-function send(url: string, request: Partial<OutboundRequest> = {}, guard = createGuard({ allow: [], deny: [] })) {
+function send(url: string, request: Partial<OutboundRequest> = {}, dial = createDial({ allow: [], deny: [] })) {
   const { signal } = new AbortController();
-  return new OutboundClient(guard).send({ url, method: 'POST', maxBytes: 1000, signal, ...request });
+  return new OutboundClient(dial).send({ url, method: 'POST', maxBytes: 1000, signal, ...request });
 }
 
 afterEach(() => vi.unstubAllEnvs());
@@ -27,7 +28,7 @@ describe('a request', () => {
     });
   });
 
-  it('follows no redirect and uses no proxy', async () => {
+  it('follows no redirect and ignores HTTP_PROXY', async () => {
     const other = await serve();
     const { url } = await serve((response) => response.writeHead(302, { location: other.url }).end());
     for (const name of ['http_proxy', 'HTTP_PROXY']) vi.stubEnv(name, other.url);
@@ -104,22 +105,24 @@ describe('a failure', () => {
 describe('the guard', () => {
   it.each(['127.0.0.1', 'localhost', '127.1', '[::ffff:127.0.0.1]'])('refuses %s before connecting', async (host) => {
     const { port, sockets } = await serve();
-    const guard = createGuard({ allow: [], deny: ['127.0.0.0/8', '::1'] });
+    const dial = createDial({ allow: [], deny: ['127.0.0.0/8', '::1'] });
     const failure = { stage: 'refused', message: expect.stringContaining('BELFRY_OUTBOUND_DENY') };
-    await expect(send(`http://${host}:${port}`, {}, guard)).rejects.toMatchObject(failure);
+    await expect(send(`http://${host}:${port}`, {}, dial)).rejects.toMatchObject(failure);
     expect(sockets).toEqual([]);
   });
 
   it('admits a name by the address it resolves to', async () => {
     const { port } = await serve();
-    const guard = createGuard({ allow: ['127.0.0.1'], deny: [] });
-    expect((await send(`http://localhost:${port}`, {}, guard)).status).toBe(200);
+    const dial = createDial({ allow: ['127.0.0.1'], deny: [] });
+    expect((await send(`http://localhost:${port}`, {}, dial)).status).toBe(200);
   });
 
-  it.each(['http', 'https'])('judges the connected peer before a byte of %s is written', async (scheme) => {
+  it('judges the connected peer before a byte is written', async () => {
     const { port, sockets } = await listen(createServer((socket) => socket.resume()));
-    const guard = vi.fn().mockReturnValueOnce(undefined).mockReturnValue('no');
-    await expect(send(`${scheme}://127.0.0.1:${port}`, {}, guard)).rejects.toMatchObject({ stage: 'refused' });
+    const target = { host: 'localhost', port, addresses: ['127.0.0.1'] };
+    await expect(connectDirect(() => 'no', target, new AbortController().signal)).rejects.toMatchObject({
+      stage: 'refused',
+    });
     await expect.poll(() => sockets[0]?.destroyed).toBe(true);
     expect(sockets[0]?.bytesRead).toBe(0);
   });

@@ -31,6 +31,8 @@ describe('the outbound guard', () => {
     ['*.a.test', 'c.b.a.test', '127.0.0.1', true],
     ['*.a.test', 'a.test', '127.0.0.1', false],
     ['*.a.test', 'ba.test', '127.0.0.1', false],
+    ['*', 'a.test', '127.0.0.1', true],
+    ['*', '::1', '::1', true],
     ['bücher.test', 'xn--bcher-kva.test', '127.0.0.1', true],
   ])('matches the rule %s against %s at %s: %s', (rule, host, address, matches) => {
     expect(guard([rule])(host, address)).toBe(matches ? undefined : 'it is not in BELFRY_OUTBOUND_ALLOW');
@@ -54,7 +56,7 @@ describe('the outbound guard', () => {
     'a.test:80',
     'a.test/x',
     'http://a.test',
-    '*',
+    '*a.test',
   ])('names the setting that holds the bad rule %s', (rule) =>
     expect(() => guard([], [rule])).toThrow(`BELFRY_OUTBOUND_DENY: cannot use "${rule}"`),
   );

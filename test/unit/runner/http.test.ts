@@ -48,7 +48,7 @@ describe('http', () => {
   it.each([limits.outputBytes, limits.outputBytes * 4])('succeeds without output on %i bytes of text', async (size) => {
     const { url } = await serve((response) => response.end('x'.repeat(size)));
     const run = runWith({ url });
-    expect(await attempt('http', run)).toBeNull();
+    expect(verdictOf(await attempt('http', run))).toMatchObject({ kind: 'output-dropped' });
     expect(run.logs).toEqual([expect.stringMatching(/^warn The reply is over 256 KiB/)]);
   });
 

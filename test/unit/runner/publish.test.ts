@@ -1,7 +1,14 @@
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { type IncomingMessage, MissingTopicError } from '../../../shared/bus/bus.js';
 import { verdictOf } from '../../../shared/worker/handler.js';
-import { message, runner, runWith } from './attempt.js';
+import { runner as embeddedRunner, message, runWith } from './attempt.js';
+
+// As on Kafka, where others can read a topic. publish-embedded.test.ts has the rest.
+function runner() {
+  const made = embeddedRunner();
+  vi.spyOn(made.bus, 'isInProcess', 'get').mockReturnValue(false as never);
+  return made;
+}
 
 it("puts the run on the user's topic", async () => {
   const { bus, attempt } = runner();
@@ -13,7 +20,9 @@ it("puts the run on the user's topic", async () => {
 });
 
 it('hands the run over', async () => {
-  const result = await runner().attempt('publish', runWith({ topic: 'work', awaitResult: true }));
+  const { bus, attempt } = runner();
+  bus.subscribe({ topic: 'work', group: 'g', from: 'earliest', onBatch: async () => {} });
+  const result = await attempt('publish', runWith({ topic: 'work', awaitResult: true }));
   expect(verdictOf(result)).toEqual({ kind: 'hand-over' });
 });
 

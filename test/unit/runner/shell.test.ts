@@ -1,9 +1,10 @@
-import { mkdtemp, realpath, rm } from 'node:fs/promises';
+import { mkdtemp, readFile, realpath, rm } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, expect, it, onTestFinished, vi } from 'vitest';
 import type { RunContext } from '../../../shared/worker/handler.js';
+import { temporaryFolder } from '../../support/environment.js';
 import { listen } from '../outbound/loopback.js';
 import { message, runner, runWith } from './attempt.js';
 
@@ -53,8 +54,13 @@ it('passes the run as data, never as code', async () => {
   expect(logs).toEqual(['info $(echo x) "`echo y`" 1/3']);
 });
 
-it('starts with an input too large for a variable, and need not read it', async () => {
-  expect(await logsOf({ command: 'echo "[$RUN_INPUT]"' }, { input: 'x'.repeat(250_000) })).toEqual(['info []']);
+it('starts with an input too large for a variable, unless it would take that for empty', async () => {
+  const input = 'x'.repeat(250_000);
+  expect(await logsOf({ command: `echo "[\${RUN_INPUT:-unset}]"` }, { input })).toEqual(['info [unset]']);
+  expect(await failure('shell', runWith({ command: 'echo "$RUN_INPUT"' }, { input }))).toMatchObject({
+    kind: 'permanent',
+    message: expect.stringContaining('read it from standard input'),
+  });
 });
 
 it("hides Belfry's variables", async () => {
@@ -96,4 +102,43 @@ it.each(['wait', 'exit 0'])('kills a background process on abort, when the shell
   controller.abort(new Error('timed out'));
   expect(await outcome).toMatchObject({ message: 'timed out' });
   await expect.poll(() => sockets[0]?.destroyed).toBe(true);
+});
+
+/** Aborts the command once it has printed a line. */
+async function logsAfterAbort(command: string, env: object = {}) {
+  const controller = new AbortController();
+  const run = runWith({ command, env }, { signal: controller.signal });
+  const outcome = failure('shell', run);
+  await expect.poll(() => run.logs).toEqual(['info ready']);
+  controller.abort(new Error('timed out'));
+  expect(await outcome).toMatchObject({ message: 'timed out' });
+  return run.logs.slice(1);
+}
+
+it('sends SIGTERM first, and logs what the command then says', async () => {
+  const command = "trap 'printf tidied; exit' TERM; echo ready; while :; do sleep 1 & wait; done";
+  expect(await logsAfterAbort(command)).toContain('info tidied');
+});
+
+it('lets a process tidy up after its shell has gone, though its output goes elsewhere', async () => {
+  const file = join(temporaryFolder(), 'tidied');
+  const script = `trap 'sleep 0.2; echo yes > "$FILE"; exit' TERM; echo ready; exec >/dev/null 2>&1; while :; do sleep 1 & wait; done`;
+  await logsAfterAbort('sh -c "$SCRIPT"; true', { SCRIPT: script, FILE: file });
+  expect(await readFile(file, 'utf8')).toBe('yes\n');
+});
+
+it('says so when it comes to SIGKILL', async () => {
+  expect(await logsAfterAbort("trap '' TERM; echo ready; sleep 600")).toEqual([
+    'warn The command did not end within 3 s of SIGTERM, so it gets SIGKILL',
+  ]);
+});
+
+it('leaves a command no more time than a lapsing lease has left', async () => {
+  const controller = new AbortController();
+  const run = runWith({ command: "trap '' TERM; echo ready; sleep 600" }, { signal: controller.signal });
+  const outcome = runner({ BELFRY_LEASE: '2s' }).failure('shell', run);
+  await expect.poll(() => run.logs).toEqual(['info ready']);
+  controller.abort();
+  await outcome;
+  expect(run.logs[1]).toBe('warn The command did not end within 0.2 s of SIGTERM, so it gets SIGKILL');
 });

@@ -68,7 +68,7 @@ describe('weekInterval', () => {
 
   it('gives nothing when nothing is left', () => {
     expect(everyOtherWeek('0 9 30 2 *', '2027-01-01T00:00Z')).toEqual([]);
-    expect(everyOtherWeek('0 9 * * SUN', '2027-01-01T00:00Z', 'cn-workdays')).toEqual([]);
+    expect(everyOtherWeek('0 9 * * SUN', '2028-01-01T00:00Z', 'cn-workdays')).toEqual([]);
   });
 });
 

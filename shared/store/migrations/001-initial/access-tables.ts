@@ -1,4 +1,4 @@
-import type { TableDefinition } from './store.js';
+import type { TableDefinition } from '../../store.js';
 
 export const accessTables: TableDefinition[] = [
   {

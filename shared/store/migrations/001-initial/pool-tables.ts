@@ -1,4 +1,4 @@
-import type { TableDefinition } from './store.js';
+import type { TableDefinition } from '../../store.js';
 
 export const poolTables: TableDefinition[] = [
   {

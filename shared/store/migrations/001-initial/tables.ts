@@ -1,7 +1,7 @@
-import { accessTables } from './access-schema.js';
-import { poolTables } from './pool-schema.js';
-import { snapshotTables } from './snapshot-schema.js';
-import type { TableDefinition } from './store.js';
+import type { TableDefinition } from '../../store.js';
+import { accessTables } from './access-tables.js';
+import { poolTables } from './pool-tables.js';
+import { snapshotTables } from './snapshot-tables.js';
 
 const jobKey = 'varchar(160)';
 const callerKey = 'varchar(255)';
@@ -9,6 +9,7 @@ const hash = 'varchar(64)';
 
 /** Times are epoch milliseconds, so no zone setting can move them. The row types say what each column means. */
 export const initialTables: TableDefinition[] = [
+  { name: 'belfry_schema', columns: { version: 'int NOT NULL' }, primaryKey: 'version' },
   {
     name: 'belfry_jobs',
     columns: {

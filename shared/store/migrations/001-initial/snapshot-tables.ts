@@ -1,4 +1,4 @@
-import type { TableDefinition } from './store.js';
+import type { TableDefinition } from '../../store.js';
 
 const day = { snapshot_date: 'varchar(10) NOT NULL', job: 'varchar(160) NOT NULL' };
 const place = { ...day, cluster: 'varchar(64) NOT NULL', namespace: 'varchar(63) NOT NULL' };
