@@ -9,6 +9,7 @@ import { allOf, sql } from '../store/sql.js';
 import type { Database, Transaction } from '../store/store.js';
 import { Table } from '../store/table.js';
 import { oneLine } from '../templates/markup.js';
+import { listExists } from './lists.js';
 
 /** The row of someone who left stays, which is what keeps an import from bringing them back. */
 export interface SubscriberRow extends Omit<Subscriber, 'changedAt'> {
@@ -38,7 +39,7 @@ async function checkRoom(database: Database, list: string): Promise<void> {
 }
 
 async function checkExists(database: Database, list: string): Promise<void> {
-  if ((await subscribersTable.select(database, sql`WHERE list = ${list} LIMIT 1`)).length > 0) return;
+  if (await listExists(database, list)) return;
   throw refusal('not-found', 'list', `there is no list "${list}"; "belfry subscribers import" makes one`);
 }
 
