@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import helmet from '@fastify/helmet';
+import { create as contentDisposition } from 'content-disposition';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Reply } from '../../schemas/command.js';
 import { parse } from '../../schemas/fields.js';
@@ -10,6 +11,7 @@ import { applyCommands } from '../../shared/commands/apply-commands.js';
 import { type Order, orderFromRequest } from '../../shared/commands/order.js';
 import { type Incoming, type Ingested, ingestEvents } from '../../shared/events/ingest.js';
 import { Batcher } from '../../shared/loops/batcher.js';
+import type { PdfFile } from '../../shared/reports/pdf/pdf.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
 import { Gate } from './access/gate.js';
 import { permitRoute, permitTarget, recordRefusal } from './access/permit.js';
@@ -39,6 +41,8 @@ interface Intake {
 // A report's template is its author's, and must get nothing of the reader's session.
 const documentPolicy =
   "sandbox allow-popups allow-popups-to-escape-sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+// A browser's PDF viewer is a plugin, which `sandbox` and `object-src 'none'` may block. No template goes into a PDF.
+const pdfPolicy = "frame-ancestors 'self'";
 
 function callOf({ runtime, commands, events }: Intake, access: Access, route: Route, request: FastifyRequest): Call {
   const headers = readHeaders(request);
@@ -76,6 +80,11 @@ function sendAnswer(reply: FastifyReply, { document, status = 200 }: Route, body
   if (!document) {
     const json = body instanceof Readable ? body : stringifyJson(body);
     return reply.code(status).type('application/json; charset=utf-8').send(json);
+  }
+  if (document === 'application/pdf') {
+    const { filename, content } = body as PdfFile;
+    reply.header('content-disposition', contentDisposition(filename, { type: 'inline' }));
+    return reply.header('content-security-policy', pdfPolicy).type(document).send(content);
   }
   return reply.header('content-security-policy', documentPolicy).type(`${document}; charset=utf-8`).send(body);
 }

@@ -46,8 +46,8 @@ export interface Route<Path = unknown, Query = unknown> {
   /** The body may hold many commands or jobs. */
   isBatch?: boolean;
   status?: number;
-  /** The type of an answer that is not JSON. The handler then gives its text, or a stream of it. */
-  document?: 'text/html' | 'text/csv';
+  /** The type of an answer that is not JSON. The handler then gives its text, a stream of it, or a `PdfFile`. */
+  document?: 'text/html' | 'text/csv' | 'application/pdf';
   response: z.ZodType;
   /** Gives a value, or a stream of its JSON. */
   handle(call: Call<Path, Query>): Promise<unknown>;

@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { fields, jobKey } from '../../../schemas/fields.js';
 import { reportSchema, reportSummarySchema } from '../../../schemas/report.js';
 import { date } from '../../../schemas/time.js';
-import { listReports, readReport } from '../../../shared/reports/reports.js';
+import { pdfOfReport } from '../../../shared/reports/pdf/pdf.js';
+import { listReports, readReport, readReportRow } from '../../../shared/reports/reports.js';
 import { pageSchema, paging, type Route, route, rowId } from '../route.js';
 
 const path = z.object({ id: rowId });
@@ -36,5 +37,14 @@ export const reportRoutes: Route[] = [
     response: z.string(),
     handle: async ({ runtime, access, path: { id } }) =>
       (await readReport(runtime.store, id, access)).html + linksOpenApart,
+  }),
+  route({
+    method: 'GET',
+    url: '/reports/{id}/pdf',
+    summary: 'An edition as a PDF.',
+    path,
+    document: 'application/pdf',
+    response: z.string().meta({ contentMediaType: 'application/pdf' }),
+    handle: async ({ runtime, access, path: { id } }) => pdfOfReport(await readReportRow(runtime.store, id, access)),
   }),
 ];
