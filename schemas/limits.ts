@@ -56,8 +56,12 @@ export const limits = {
   mailLength: 256 * KiB,
   titleLength: 200,
   subscribersPerList: 50_000,
+  /** These two are also of a workbook, over all its sheets. */
   csvLines: 100_000,
   csvCells: 5_000_000,
+  /** Of a workbook or a ZIP file of subscribers. */
+  unpackedBytes: 64 * MiB,
+  zipEntries: 1000,
   /** Those of OPML lists included. */
   sourcesPerDigest: 300,
   feedBytes: 10 * MiB,

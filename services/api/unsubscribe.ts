@@ -1,20 +1,23 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Store } from '../../shared/store/store.js';
+import { titleOf } from '../../shared/subscribers/lists.js';
 import { changeState } from '../../shared/subscribers/subscribers.js';
 import { subscriberOfToken, unsubscribePath } from '../../shared/subscribers/unsubscribe-token.js';
 import { escapeHtml } from '../../shared/templates/html.js';
 
 const words = {
   en: {
-    ask: (email: string, list: string): string => `Stop sending “${list}” to ${email}?`,
+    ask: (email: string, title?: string): string => `Stop sending ${title ? `“${title}”` : 'these mails'} to ${email}?`,
     button: 'Unsubscribe',
-    done: (email: string, list: string): string => `${email} gets no more of “${list}”.`,
+    done: (email: string, title?: string): string =>
+      `${email} gets no more of ${title ? `“${title}”` : 'these mails'}.`,
     unknown: 'This link is not valid. Use the whole link from the mail.',
   },
   zh: {
-    ask: (email: string, list: string): string => `不再向 ${email} 发送“${list}”？`,
+    ask: (email: string, title?: string): string => `不再向 ${email} 发送${title ? `“${title}”` : '此类邮件'}？`,
     button: '退订',
-    done: (email: string, list: string): string => `已退订：${email} 不会再收到“${list}”。`,
+    done: (email: string, title?: string): string =>
+      `已退订：${email} 不会再收到${title ? `“${title}”` : '此类邮件'}。`,
     unknown: '链接无效，请使用邮件中的完整链接。',
   },
 };
@@ -46,9 +49,12 @@ export function registerUnsubscribe(server: FastifyInstance, store: Store): void
       .code(row ? 200 : 404);
     if (!row) return page(language, words[language].unknown);
     const { email, list, state } = row;
+    const title = await titleOf(store, list);
+    // Someone whose list was deleted may be imported again, so they too are asked.
+    const mayGetMail = state === 'subscribed' || state === 'deleted';
     if (method === 'POST') await store.transaction((transaction) => changeState(transaction, row, 'left'));
-    else if (state === 'subscribed') return page(language, words[language].ask(email, list), { withButton: true });
-    return page(language, words[language].done(email, list));
+    else if (mayGetMail) return page(language, words[language].ask(email, title), { withButton: true });
+    return page(language, words[language].done(email, title));
   };
   server.route({ method: ['GET', 'POST'], url: `${unsubscribePath}/:token`, bodyLimit: 8192, handler });
 }

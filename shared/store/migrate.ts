@@ -1,5 +1,6 @@
 import { initial } from './migrations/001-initial/migration.js';
 import { noSilentStops } from './migrations/002-no-silent-stops.js';
+import { lists } from './migrations/003-lists.js';
 import type { Migration } from './migrations/steps.js';
 import { sql } from './sql.js';
 import type { Database, Store } from './store.js';
@@ -7,7 +8,7 @@ import { StoreError } from './store.js';
 import { Table } from './table.js';
 
 /** In the order of their numbers. One that was released never changes. */
-const migrations: Migration[] = [initial, noSilentStops];
+const migrations: Migration[] = [initial, noSilentStops, lists];
 
 export const schemaVersion = migrations.length;
 

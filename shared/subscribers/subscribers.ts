@@ -2,21 +2,30 @@ import { refusal } from '../../schemas/errors.js';
 import { limits, truncate } from '../../schemas/limits.js';
 import type { Page } from '../../schemas/messages.js';
 import type { Mailbox } from '../../schemas/recipients.js';
-import type { ImportResult, ListSummary, Subscriber } from '../../schemas/subscriber.js';
+import type { ImportResult, Removal, Subscriber } from '../../schemas/subscriber.js';
 import { toIso } from '../../schemas/time.js';
 import { type PageRequest, pageOf } from '../store/page.js';
-import { allOf, sql } from '../store/sql.js';
+import { allOf, chunks, sql } from '../store/sql.js';
 import type { Database, Transaction } from '../store/store.js';
 import { Table } from '../store/table.js';
 import { oneLine } from '../templates/markup.js';
-import { listExists } from './lists.js';
+import { lockList, requireList, saveList } from './lists.js';
 
 /** The row of someone who left stays, which is what keeps an import from bringing them back. */
-export interface SubscriberRow extends Omit<Subscriber, 'changedAt'> {
+export interface SubscriberRow extends Pick<Subscriber, 'email' | 'name'> {
   id: number;
   list: string;
+  /** `deleted` is for those who were subscribed when their list was deleted. They are not shown, and may be imported again. */
+  state: Subscriber['state'] | 'deleted';
   changedAt: number;
 }
+
+/** Someone whom an import names. */
+export interface Person extends Mailbox {
+  hasOptedOut?: boolean;
+}
+
+export type ImportCounts = Omit<ImportResult, 'columns' | 'sheet' | 'rejected' | 'rejectedCount'>;
 
 export const subscribersTable = new Table<SubscriberRow>({
   name: 'belfry_subscribers',
@@ -26,7 +35,7 @@ export const subscribersTable = new Table<SubscriberRow>({
 });
 
 function present({ email, name, state, changedAt }: SubscriberRow): Subscriber {
-  return { email, name, state, changedAt: toIso(changedAt) };
+  return { email, name, state: state === 'deleted' ? 'removed' : state, changedAt: toIso(changedAt) };
 }
 
 function storableName(name: string): string {
@@ -36,11 +45,6 @@ function storableName(name: string): string {
 async function checkRoom(database: Database, list: string): Promise<void> {
   if ((await subscribedTo(database, list)).length <= limits.subscribersPerList) return;
   throw refusal('too-large', '', `A list may have at most ${limits.subscribersPerList} subscribers; split it`);
-}
-
-async function checkExists(database: Database, list: string): Promise<void> {
-  if (await listExists(database, list)) return;
-  throw refusal('not-found', 'list', `there is no list "${list}"; "belfry subscribers import" makes one`);
 }
 
 export async function findSubscriber(
@@ -55,7 +59,7 @@ export async function subscribedTo(database: Database, list: string): Promise<st
   const rows = await database.rows<{ email: string }>(
     sql`SELECT email FROM belfry_subscribers WHERE list = ${list} AND state = 'subscribed' ORDER BY email`,
   );
-  if (rows.length === 0) await checkExists(database, list);
+  if (rows.length === 0) await requireList(database, list);
   return rows.map(({ email }) => email);
 }
 
@@ -69,58 +73,101 @@ export async function listSubscribers(
     cursor,
   }: PageRequest<string> & { search?: string | undefined; state?: Subscriber['state'] | undefined },
 ): Promise<Page<Subscriber>> {
+  await requireList(database, list);
   const conditions = allOf(
     sql`list = ${list}`,
-    state && sql`state = ${state}`,
+    state ? sql`state = ${state}` : sql`state <> 'deleted'`,
     search && sql`INSTR(email, ${search.trim().toLowerCase()}) > 0`,
     cursor && sql`email > ${cursor}`,
   );
   const rows = await subscribersTable.select(database, sql`WHERE ${conditions} ORDER BY email LIMIT ${limit + 1}`);
-  if (rows.length === 0) await checkExists(database, list);
   return pageOf(rows, limit, ({ email }) => email, present);
 }
 
-export function listLists(database: Database): Promise<ListSummary[]> {
-  return database.rows<ListSummary>(
-    sql`SELECT list AS name, COUNT(CASE WHEN state = 'subscribed' THEN 1 END) AS subscribed,
-          COUNT(CASE WHEN state <> 'subscribed' THEN 1 END) AS \`left\`
-        FROM belfry_subscribers GROUP BY list ORDER BY list`,
-  );
+/** One for each address, with its first name that is not empty. An opt-out in any of its rows holds. */
+function withoutRepeats(people: Person[]): Person[] {
+  const merged = new Map<string, Person>();
+  for (const { address, name, hasOptedOut } of people) {
+    const earlier = merged.get(address);
+    merged.set(address, {
+      address,
+      name: earlier?.name || storableName(name),
+      hasOptedOut: earlier?.hasOptedOut || hasOptedOut,
+    });
+  }
+  return [...merged.values()];
 }
 
-/** Adds those whom the list has never had. */
-export async function importSubscribers(
+/** Locked, so that nobody leaves between this read and the write that follows. */
+async function lockSubscribers(
   transaction: Transaction,
   list: string,
-  people: Mailbox[],
-): Promise<Pick<ImportResult, 'added' | 'known' | 'left'>> {
-  const stored = await subscribersTable.select(transaction, sql`WHERE list = ${list}`);
-  const states = new Map(stored.map(({ email, state }) => [email, state]));
-  const added: SubscriberRow[] = [];
-  let left = 0;
-  for (const { address: email, name } of people) {
-    const state = states.get(email);
-    if (state && state !== 'subscribed') left++;
-    if (state) continue;
-    states.set(email, 'subscribed');
-    added.push({ id: 0, list, email, name: storableName(name), state: 'subscribed', changedAt: transaction.now });
+  addresses: string[],
+): Promise<Map<string, SubscriberRow>> {
+  const { useIndex, lock } = transaction.dialect;
+  const found = new Map<string, SubscriberRow>();
+  for (const chunk of chunks(addresses)) {
+    const rest = sql`${useIndex('subscribers_once')} WHERE list = ${list} AND email IN (${chunk}) ${lock('update')}`;
+    for (const row of await subscribersTable.select(transaction, rest)) found.set(row.email, row);
   }
-  await subscribersTable.insert(transaction, added);
-  if (added.length > 0) await checkRoom(transaction, list);
-  return { added: added.length, known: people.length - added.length - left, left };
+  return found;
+}
+
+/** Adds new people, records opt-outs and corrects names. It brings back nobody who left. */
+export async function importSubscribers(transaction: Transaction, list: string, rows: Person[]): Promise<ImportCounts> {
+  const people = withoutRepeats(rows);
+  const isNewList = people.length > 0 && (await saveList(transaction, list));
+  const stored = await lockSubscribers(
+    transaction,
+    list,
+    people.map(({ address }) => address),
+  );
+  const counts = { added: 0, known: rows.length - people.length, left: 0, optedOut: 0, unsubscribed: 0, renamed: 0 };
+  const inserts: SubscriberRow[] = [];
+  const updates: Partial<SubscriberRow>[] = [];
+  for (const { address: email, name, hasOptedOut } of people) {
+    const row = stored.get(email);
+    const fresh = { name, state: hasOptedOut ? 'left' : 'subscribed', changedAt: transaction.now } as const;
+    if (!row || row.state === 'deleted') {
+      counts[hasOptedOut ? 'optedOut' : 'added']++;
+      if (row) updates.push({ id: row.id, ...fresh });
+      else inserts.push({ id: 0, list, email, ...fresh });
+      continue;
+    }
+    const isSubscribed = row.state === 'subscribed';
+    counts[hasOptedOut ? 'optedOut' : isSubscribed ? 'known' : 'left']++;
+    const isLeaving = hasOptedOut && isSubscribed;
+    const isRenamed = name !== '' && name !== row.name;
+    if (isLeaving) counts.unsubscribed++;
+    if (isRenamed) counts.renamed++;
+    if (isLeaving || isRenamed) updates.push({ id: row.id, ...(isLeaving && fresh), name: name || row.name });
+  }
+  await subscribersTable.insert(transaction, inserts);
+  await subscribersTable.update(transaction, updates);
+  if (counts.added > 0) await checkRoom(transaction, list);
+  return { ...counts, isNewList };
 }
 
 /** Subscribes one person by name, even one who left: that takes their word, which a file cannot give. */
-export async function subscribe(
-  transaction: Transaction,
-  list: string,
-  { address, name }: Mailbox,
-): Promise<Subscriber> {
-  await importSubscribers(transaction, list, [{ address, name }]);
-  const row = (await findSubscriber(transaction, list, address)) as SubscriberRow;
-  const changed = await changeState(transaction, { ...row, name: storableName(name) || row.name }, 'subscribed');
+export async function subscribe(transaction: Transaction, list: string, person: Mailbox): Promise<Subscriber> {
+  await importSubscribers(transaction, list, [person]);
+  const row = (await findSubscriber(transaction, list, person.address)) as SubscriberRow;
+  const changed = await changeState(transaction, row, 'subscribed');
   await checkRoom(transaction, list);
   return changed;
+}
+
+/** Takes an address off a list and bars it from imports, even if the address or the list is not there yet. */
+export async function removeSubscriber(transaction: Transaction, list: string, email: string): Promise<Removal> {
+  const listExists = await lockList(transaction, list);
+  const row = (await lockSubscribers(transaction, list, [email])).get(email);
+  if (row) {
+    const removed = await changeState(transaction, row, row.state === 'left' ? 'left' : 'removed');
+    return { ...removed, previousState: row.state === 'deleted' ? null : row.state, listExists };
+  }
+  const barred: SubscriberRow = { id: 0, list, email, name: '', state: 'removed', changedAt: transaction.now };
+  await subscribersTable.insert(transaction, [barred]);
+  return { ...present(barred), previousState: null, listExists };
 }
 
 export async function changeState(
@@ -128,7 +175,7 @@ export async function changeState(
   row: SubscriberRow,
   state: Subscriber['state'],
 ): Promise<Subscriber> {
-  const changed = { ...row, state, changedAt: state === row.state ? row.changedAt : transaction.now };
-  await subscribersTable.update(transaction, [changed]);
-  return present(changed);
+  const changedAt = state === row.state ? row.changedAt : transaction.now;
+  await subscribersTable.update(transaction, [{ id: row.id, state, changedAt }]);
+  return present({ ...row, state, changedAt });
 }

@@ -12,6 +12,7 @@ import { watchSchema } from '../../shared/runtime/watch-schema.js';
 import { checkSchema, migrate, schemaVersion } from '../../shared/store/migrate.js';
 import { addColumns, addIndex, inBatches } from '../../shared/store/migrations/steps.js';
 import { sql } from '../../shared/store/sql.js';
+import { removeSubscriber, subscribedTo } from '../../shared/subscribers/subscribers.js';
 import { freshEnvironment } from '../support/environment.js';
 import { clustered } from '../support/mode.js';
 import { upTo } from '../support/notifying.js';
@@ -47,6 +48,24 @@ describe('what version 1 stored', () => {
       expect(await get(path), path).toMatchObject(before);
     }
     expect((await get('/jobs', token)).items.map(({ key }) => key)).toEqual(['work', 'workdays']);
+  });
+
+  it('has its lists whole, and those that a process of version 1 imports during the upgrade', async () => {
+    const { rig, get } = await upgraded(1);
+    const { store } = rig.runtime;
+    await store.transaction((transaction) => removeSubscriber(transaction, 'later', 'cy@example.com'));
+    await store.write(
+      sql`INSERT INTO belfry_subscribers (list, email, name, state, changed_at)
+          VALUES ('later', 'bo@example.com', '', 'subscribed', 1), ('quiet', 'bo@example.com', '', 'left', 1)`,
+    );
+    expect((await get('/lists')).items).toEqual([
+      { name: 'later', title: null, subscribed: 1, left: 1 },
+      { name: 'quiet', title: null, subscribed: 0, left: 1 },
+      { name: 'readers', title: null, subscribed: 1, left: 0 },
+    ]);
+    await store.transaction((transaction) => removeSubscriber(transaction, 'later', 'bo@example.com'));
+    const subscribed = await Promise.all(['later', 'quiet', 'readers'].map((list) => subscribedTo(store, list)));
+    expect(subscribed).toEqual([[], [], ['ana@example.com']]);
   });
 
   it('goes on with its waiting, running and handed-over runs', async () => {

@@ -2,8 +2,10 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { readBelfryFile } from '../../cli/belfry-file.js';
+import { readSubscriberFile } from '../../shared/subscribers/read-file.js';
 import { temporaryFolder } from '../support/environment.js';
 import { belfry, type Product } from '../support/product.js';
+import { rowOf, workbookOf, zipOf } from '../support/workbook.js';
 import { accepted, announce, bothSides, job, type Request, refused } from './requests.js';
 import { type Cases, jsonOf, MiB, many, text } from './table.js';
 
@@ -165,5 +167,15 @@ export const bulkCases: Cases<Product> = {
       csv('a', `email\n${'\n'.repeat(size - 2)}a@example.com\n`),
     );
     await bothSides(server, [cells, 16e6], /over 5000000 cells/, (size) => csv('a', start + ','.repeat(size - 2)));
+  },
+  'An `.xlsx` or ZIP file of subscribers': async ([bytes, files]) => {
+    const padded = (size: number) =>
+      workbookOf({ Readers: rowOf({ A1: 'a@example.com' }) }, { 'padding.xml': text(size) });
+    expect((await readSubscriberFile(padded(bytes - 1000))).people).toHaveLength(1);
+    await expect(readSubscriberFile(padded(bytes))).rejects.toThrow('unpacks to over 64 MiB');
+    const archive = (size: number) =>
+      zipOf(Object.fromEntries(many(size, (index) => [`${index}.csv`, 'a@example.com'])));
+    expect((await readSubscriberFile(archive(files))).people).toHaveLength(files);
+    await expect(readSubscriberFile(archive(files + 1))).rejects.toThrow('over 1000 files');
   },
 };

@@ -27,6 +27,7 @@ const bodies: Record<string, unknown> = {
   'POST /schedules/preview': { trigger },
   'PUT /calendars/{name}': { daysOff: [date] },
   'PUT /channels/{name}': { type: 'file' },
+  'PUT /lists/{list}': { title: 'News' },
   'POST /lists/{list}/subscribers': 'email\nnew@example.com',
   'PUT /pools/{name}': { members: ['http://127.0.0.1:1'] },
   'POST /pools/{name}/members': { url: 'http://127.0.0.1:2' },

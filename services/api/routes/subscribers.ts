@@ -1,89 +1,91 @@
 import { z } from 'zod';
-import { refusal } from '../../../schemas/errors.js';
 import { choice, fields, parse } from '../../../schemas/fields.js';
 import { limits } from '../../../schemas/limits.js';
 import { mailAddress } from '../../../schemas/recipients.js';
 import {
   type ImportResult,
   importResultSchema,
+  listBodySchema,
   listName,
   listSummarySchema,
-  type Subscriber,
+  removalSchema,
   subscriberBodySchema,
   subscriberSchema,
   subscriberStates,
 } from '../../../schemas/subscriber.js';
 import { requireSight, sees } from '../../../shared/access/access.js';
 import type { Transaction } from '../../../shared/store/store.js';
-import { type ReadPeople, readSubscriberCsv } from '../../../shared/subscribers/read-csv.js';
+import { deleteList, listLists, readList, saveList } from '../../../shared/subscribers/lists.js';
+import { readSubscriberFile } from '../../../shared/subscribers/read-file.js';
+import { peopleSchema, readSubscriberJson } from '../../../shared/subscribers/read-json.js';
+import type { ReadPeople } from '../../../shared/subscribers/read-table.js';
 import {
-  changeState,
   findSubscriber,
   importSubscribers,
-  listLists,
   listSubscribers,
+  removeSubscriber,
   subscribe,
 } from '../../../shared/subscribers/subscribers.js';
+import { oneLine } from '../../../shared/templates/markup.js';
 import { type Call, limit, pageSchema, type Route, recordCall, route } from '../route.js';
 
 const listPath = z.object({ list: listName });
 const subscriberPath = listPath.extend({ email: mailAddress });
 
-const person = z.preprocess(
-  (value) => (typeof value === 'string' ? { email: value } : value),
-  fields({ email: mailAddress, name: z.string().max(200).optional() }),
-);
-const peopleSchema = z.preprocess(
-  (value) => (Array.isArray(value) ? value : [value]),
-  z.array(person).max(limits.subscribersPerList),
-);
+const importQuery = fields({
+  encoding: z.string().max(40).optional().describe('Of a CSV file that is not UTF-8.'),
+  sheet: z.string().max(200).optional().describe('Of a workbook in which several hold addresses.'),
+  filename: z
+    .string()
+    .max(limits.keyLength)
+    .optional()
+    .describe("Mailchimp's names tell whether a file's people are subscribed."),
+});
 
-const importQuery = fields({ encoding: z.string().max(40).optional().describe('Of a CSV file that is not UTF-8.') });
+type ListCall<Query = unknown> = Call<z.infer<typeof listPath> & { email?: string }, Query>;
+
+/** The subscriber that a call is about, or else its list. */
+async function subjectOf(transaction: Transaction, { list, email }: ListCall['path']): Promise<object | undefined> {
+  if (!email) return (await listLists(transaction, list))[0];
+  const row = await findSubscriber(transaction, list, email);
+  return row && { email, name: row.name, state: row.state };
+}
 
 function audited<Result>(
-  call: Call<z.infer<typeof listPath> & { email?: string }>,
+  call: ListCall,
   type: string,
   data: object,
   work: (transaction: Transaction) => Promise<Result>,
 ): Promise<Result> {
-  const { list, email } = call.path;
-  requireSight(call.access, 'lists', list, 'list');
+  requireSight(call.access, 'lists', call.path.list, 'list');
   return call.runtime.store.transaction(async (transaction) => {
-    const before = email ? await findSubscriber(transaction, list, email) : undefined;
-    const replaced = before && JSON.stringify({ email, name: before.name, state: before.state });
+    const replaced = JSON.stringify(await subjectOf(transaction, call.path));
     const result = await work(transaction);
-    const became = JSON.stringify(result);
-    await recordCall(call, transaction, { type, data, replaced, became, result: 'updated' }, transaction.now);
+    const outcome =
+      type === 'delete-list'
+        ? ({ result: 'deleted' } as const)
+        : ({ result: 'updated', became: JSON.stringify(result) } as const);
+    await recordCall(call, transaction, { type, data, replaced, ...outcome }, transaction.now);
     return result;
   });
 }
 
-function peopleIn({ headers, bytes, query, json }: Call<unknown, z.infer<typeof importQuery>>): ReadPeople {
+async function peopleIn({ headers, bytes, query, json }: ListCall<z.infer<typeof importQuery>>): Promise<ReadPeople> {
   const type = headers['content-type'] ?? '';
-  if (!/json/i.test(type))
-    return readSubscriberCsv(bytes ?? Buffer.alloc(0), query.encoding ?? /charset="?([\w-]+)/i.exec(type)?.[1]);
-  return {
-    people: parse(peopleSchema, json()).map(({ email, name = '' }) => ({ address: email, name })),
-    rejected: [],
-  };
+  if (/json/i.test(type)) return readSubscriberJson(json());
+  const encoding = query.encoding ?? /charset="?([\w-]+)/i.exec(type)?.[1];
+  return readSubscriberFile(bytes ?? Buffer.alloc(0), { ...query, encoding });
 }
 
-async function importList(call: Call<z.infer<typeof listPath>, z.infer<typeof importQuery>>): Promise<ImportResult> {
+async function importList(call: ListCall<z.infer<typeof importQuery>>): Promise<ImportResult> {
   const { list } = call.path;
-  const { people, rejected } = peopleIn(call);
+  // Before the file is read, which takes a while.
+  requireSight(call.access, 'lists', list, 'list');
+  const { people, rejected, ...source } = await peopleIn(call);
   const counts = await audited(call, 'import-subscribers', { list, rows: people.length }, (transaction) =>
     importSubscribers(transaction, list, people),
   );
-  return { ...counts, rejected: rejected.slice(0, limits.pageSize), rejectedCount: rejected.length };
-}
-
-function remove(call: Call<z.infer<typeof subscriberPath>>): Promise<Subscriber> {
-  const { list, email } = call.path;
-  return audited(call, 'remove-subscriber', call.path, async (transaction) => {
-    const row = await findSubscriber(transaction, list, email);
-    if (!row) throw refusal('not-found', 'email', `is not on the list "${list}"`);
-    return changeState(transaction, row, row.state === 'left' ? 'left' : 'removed');
-  });
+  return { ...counts, ...source, rejected: rejected.slice(0, limits.pageSize), rejectedCount: rejected.length };
 }
 
 export const subscriberRoutes: Route[] = [
@@ -96,6 +98,41 @@ export const subscriberRoutes: Route[] = [
       items: (await listLists(runtime.store)).filter(({ name }) => sees(access, 'lists', name)),
       nextCursor: null,
     }),
+  }),
+  route({
+    method: 'GET',
+    url: '/lists/{list}',
+    summary: "Read a list's title and counts.",
+    path: listPath,
+    response: listSummarySchema,
+    handle: ({ runtime, access, path }) => {
+      requireSight(access, 'lists', path.list, 'list');
+      return readList(runtime.store, path.list);
+    },
+  }),
+  route({
+    method: 'PUT',
+    url: '/lists/{list}',
+    summary: "Set a list's title. Makes the list if there is none.",
+    path: listPath,
+    body: listBodySchema,
+    response: listSummarySchema,
+    handle: (call) => {
+      const { list } = call.path;
+      const title = oneLine(parse(listBodySchema, call.json()).title ?? '').trim();
+      return audited(call, 'save-list', { list, title }, async (transaction) => {
+        await saveList(transaction, list, title);
+        return readList(transaction, list);
+      });
+    },
+  }),
+  route({
+    method: 'DELETE',
+    url: '/lists/{list}',
+    summary: 'Delete a list. Its waiting mail is withheld, and those who left stay barred under its name.',
+    path: listPath,
+    response: listSummarySchema,
+    handle: (call) => audited(call, 'delete-list', call.path, (transaction) => deleteList(transaction, call.path.list)),
   }),
   route({
     method: 'GET',
@@ -117,7 +154,8 @@ export const subscriberRoutes: Route[] = [
   route({
     method: 'POST',
     url: '/lists/{list}/subscribers',
-    summary: 'Import subscribers from JSON, or from a CSV file sent as `text/csv`. Nobody who left is brought back.',
+    summary:
+      'Import subscribers from JSON, or from a CSV, .xlsx or ZIP file sent as the body. Nobody who left is brought back.',
     path: listPath,
     query: importQuery,
     body: peopleSchema,
@@ -141,9 +179,12 @@ export const subscriberRoutes: Route[] = [
   route({
     method: 'DELETE',
     url: '/lists/{list}/subscribers/{email}',
-    summary: 'Take one person off a list. No import brings them back.',
+    summary: 'Take an address off a list, or bar it before it is on one. No import brings it back.',
     path: subscriberPath,
-    response: subscriberSchema,
-    handle: remove,
+    response: removalSchema,
+    handle: (call) =>
+      audited(call, 'remove-subscriber', call.path, (transaction) =>
+        removeSubscriber(transaction, call.path.list, call.path.email),
+      ),
   }),
 ];

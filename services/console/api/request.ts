@@ -38,12 +38,12 @@ async function errorOf(response: Response): Promise<RequestError> {
   return new RequestError(response.status, detail ?? `HTTP ${response.status}`, issues);
 }
 
-/** A file is sent as CSV, anything else as JSON. */
+/** A file is sent as it is, anything else as JSON. */
 export async function request<Answer>(method: Method, path: string, body?: unknown): Promise<Answer> {
   const isFile = body instanceof File;
   const response = await fetch(addressOf(path), {
     method,
-    headers: { 'x-requested-with': 'belfry', 'content-type': isFile ? 'text/csv' : 'application/json' },
+    headers: { 'x-requested-with': 'belfry', 'content-type': isFile ? 'application/octet-stream' : 'application/json' },
     body: isFile || body === undefined ? body : toJson(body),
     signal: AbortSignal.timeout(patience),
   }).catch(() => {

@@ -1,7 +1,8 @@
 import { Users } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link } from 'wouter';
+import { Link, useLocation } from 'wouter';
 import type { ListSummary, Subscriber } from '../../../schemas/subscriber.js';
+import { useApi } from '../api/queries.js';
 import { may } from '../api/session.js';
 import { Actions } from '../forms/action.js';
 import { ChoiceFilter, FilterBar, TextFilter, useFilters } from '../parts/filters.js';
@@ -11,7 +12,7 @@ import { State, stateOptions } from '../parts/states.js';
 import { PagedTable } from '../parts/table.js';
 import { Time } from '../parts/values.js';
 import { formatNumber, t } from '../words/words.js';
-import { addOne, importCsv, listPath, removeOne } from './subscriber-actions.js';
+import { addOne, barAddress, deleteList, importFile, listPath, removeOne, setTitle } from './subscriber-actions.js';
 
 function NoSubscribers(): ReactNode {
   return (
@@ -20,7 +21,7 @@ function NoSubscribers(): ReactNode {
       title={t('No subscribers yet')}
       hint={t(
         may('viewer', 'every job')
-          ? 'Import a CSV file, then name the list in a digest.'
+          ? 'Import a CSV or Excel file, then name the list in a digest.'
           : 'Your token sees only those that it was granted.',
       )}
     />
@@ -32,7 +33,7 @@ export function ListsPage(): ReactNode {
     <Page
       title={t('Subscribers')}
       summary={t('Each person on a list gets their own mail, with a link to leave.')}
-      actions={<Actions of={[may('operator') && importCsv()]} />}
+      actions={may('operator') && <Actions of={[barAddress(), importFile()]} />}
     >
       <Card>
         <PagedTable<ListSummary>
@@ -41,6 +42,7 @@ export function ListsPage(): ReactNode {
           empty={<NoSubscribers />}
           columns={[
             { name: t('List'), cell: ({ name }) => <Link href={`/subscribers/${name}`}>{name}</Link> },
+            { name: t('Title'), cell: ({ title }) => title },
             { name: t('Subscribed'), cell: ({ subscribed }) => formatNumber(subscribed) },
             { name: t('Left'), cell: ({ left }) => formatNumber(left) },
           ]}
@@ -53,11 +55,14 @@ export function ListsPage(): ReactNode {
 export function SubscribersPage({ list }: { list: string }): ReactNode {
   const { search, state } = useFilters().filters;
   const mayChange = may('operator');
+  const [, navigate] = useLocation();
+  const { data: summary } = useApi<ListSummary>(`/lists/${encodeURIComponent(list)}`);
+  const ofList = summary ? [setTitle(summary), deleteList(list, () => navigate('/subscribers'))] : [];
   return (
     <Page
       title={list}
-      summary={t('A list of subscribers')}
-      actions={mayChange && <Actions of={[addOne(list), importCsv(list)]} />}
+      summary={summary?.title ?? t('A list of subscribers')}
+      actions={mayChange && <Actions shown={2} of={[addOne(list), importFile(list), barAddress(list), ...ofList]} />}
     >
       <Card>
         <FilterBar>

@@ -180,7 +180,7 @@ export const chineseOfConsole = {
   'Its run and deliveries': '对应的运行和投递',
   'Each person on a list gets their own mail, with a link to leave.': '名单上的每个人都会单独收到邮件，内附退订链接。',
   'No subscribers yet': '还没有订阅者',
-  'Import a CSV file, then name the list in a digest.': '导入 CSV 文件，再在摘要任务中指定该名单。',
+  'Import a CSV or Excel file, then name the list in a digest.': '导入 CSV 或 Excel 文件，再在摘要任务中指定该名单。',
   'A list of subscribers': '订阅名单',
   'A part of the address': '邮箱地址的一部分',
   List: '名单',
@@ -190,12 +190,37 @@ export const chineseOfConsole = {
   Import: '导入',
   'Import subscribers': '导入订阅者',
   'Nobody who left the list is brought back.': '已退订的人不会被重新加入。',
-  'CSV file': 'CSV 文件',
-  'A column of addresses, and one of names if you have it.': '一列邮箱地址，可再加一列姓名。',
+  'CSV or Excel file': 'CSV 或 Excel 文件',
+  'A column of addresses, or an export of Google Contacts, Outlook, Thunderbird or Mailchimp.':
+    '一列邮箱地址，或从 Google 通讯录、Outlook、Thunderbird、Mailchimp 导出的文件。',
+  Sheet: '工作表',
+  'Only if several sheets hold addresses.': '仅在多个工作表都有邮箱地址时填写。',
   Encoding: '编码',
   'Name the list.': '请填写名单名称。',
   'Added: {added}. Already there: {known}. Left earlier: {left}. Bad rows: {rejectedCount}.':
     '新增 {added} 人，已存在 {known} 人，此前已退订 {left} 人，无效 {rejectedCount} 行。',
+  'Opted out in the file: {optedOut}. Of these, subscribed until now: {unsubscribed}.':
+    '文件中标记为退订 {optedOut} 人，其中 {unsubscribed} 人此前处于订阅状态。',
+  'Names corrected: {renamed}.': '更正姓名 {renamed} 人。',
+  'This is a new list, with no subscriber. Check its name.': '这是一个新名单，且没有订阅者。请检查名单名称。',
+  'Addresses from': '邮箱地址取自',
+  'Names from': '姓名取自',
+  'Opt-outs from': '退订状态取自',
+  'column {number}': '第 {number} 列',
+  'No column': '无对应列',
+  'Set the title': '设置标题',
+  'Readers see the title when they unsubscribe. They never see the name of the list.':
+    '读者退订时会看到标题，不会看到名单名称。',
+  'The title is saved.': '标题已保存。',
+  'Its waiting mail is not sent. Those who left stay barred from a later list of this name.':
+    '等待中的邮件不再发送。以后重建同名名单时，已退订的人也不会被导入。',
+  'Bar an address': '屏蔽邮箱',
+  'It is taken off the list if it is there, and no import will add it.':
+    '若已在名单上则将其移出，之后的导入也不会将其加入。',
+  '{email} was not on the list; check the address. It is now barred from imports.':
+    '{email} 不在名单上，请检查地址。之后的导入不会将其加入。',
+  'There is no list {name}; check its name. {email} is barred from a later list of that name.':
+    '名单 {name} 不存在，请检查名称。以后创建同名名单时，不会导入 {email}。',
   'Line {line}: {reason}': '第 {line} 行：{reason}',
   'Add a subscriber': '添加订阅者',
   'Only at their own request: this also brings back someone who left.':

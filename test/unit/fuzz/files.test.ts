@@ -11,7 +11,8 @@ import { decode } from '../../../services/report-builder/feeds/decode.js';
 import { readDocument } from '../../../services/report-builder/feeds/document.js';
 import { ParserProcess } from '../../../services/report-builder/feeds/parser-process.js';
 import { inUnits, millicore, parseQuantity } from '../../../services/report-builder/snapshot/quantity.js';
-import { readSubscriberCsv } from '../../../shared/subscribers/read-csv.js';
+import { readCsv } from '../../../shared/subscribers/read-csv.js';
+import { readTable } from '../../../shared/subscribers/read-table.js';
 import { temporaryFolder } from '../../support/environment.js';
 import { fuzz, joined, mutated, oneOf, reshaped, unlessRefused } from './fuzz.js';
 
@@ -77,11 +78,17 @@ test('a CSV file gives addresses and the lines that it rejects, or is refused', 
     '"a ""b""\nc"',
     '',
     'none',
+    'unsubscribed',
     "'安@例子.中国",
   );
   const rows = fc.array(fc.array(cell, { minLength: 1, maxLength: 3 }), { maxLength: 5 });
   const files = fc
-    .tuple(fc.constantFrom(['email', 'name'], ['姓名', '邮箱'], []), rows, oneOf(', ; \t |'), oneOf('\n \r\n \r'))
+    .tuple(
+      fc.constantFrom(['email', 'name'], ['姓名', '邮箱'], ['Surname', 'E-mail 1 - Value', 'Opt out'], []),
+      rows,
+      oneOf(', ; \t |'),
+      oneOf('\n \r\n \r'),
+    )
     .map(([header, body, separator, end]) => [header, ...body].map((row) => row.join(separator)).join(end));
   const charsets = fc.constantFrom(
     undefined,
@@ -95,7 +102,7 @@ test('a CSV file gives addresses and the lines that it rejects, or is refused', 
     'none',
   );
   return fuzz(300, fc.tuple(mutated(files, oneOf('" "" @ < > , ; mailto:')), charsets), ([text, charset]) => {
-    const read = unlessRefused(() => readSubscriberCsv(Buffer.from(text), charset));
+    const read = unlessRefused(() => readTable(readCsv(Buffer.from(text), charset)));
     if (!read) return false;
     for (const { address } of read.people) expect(readMailbox(address)?.address).toBe(address);
     for (const { line } of read.rejected) expect(line).toBeLessThanOrEqual(text.split(/\r\n?|\n/).length);
@@ -104,7 +111,7 @@ test('a CSV file gives addresses and the lines that it rejects, or is refused', 
 });
 
 test('a retired encoding is read as UTF-8, in a CSV file and in a feed', () => {
-  expect(readSubscriberCsv(Buffer.from('a@example.com'), 'hz-gb-2312').people).toEqual([
+  expect(readTable(readCsv(Buffer.from('a@example.com'), 'hz-gb-2312')).people).toEqual([
     { address: 'a@example.com', name: '' },
   ]);
   const feed = '<?xml version="1.0" encoding="iso-2022-kr"?><rss/>';
