@@ -27,7 +27,7 @@ const wordings = {
 
 const body = { left: 26 };
 
-function rowsOf(pages: Pages, story: Story, number: number, words: Wording): Row[] {
+async function rowsOf(pages: Pages, story: Story, number: number, words: Wording): Promise<Row[]> {
   const { title, link, summary, source, alsoIn, age } = story;
   const address = safeLink(link);
   // On paper, the host is all that is left of the link.
@@ -43,13 +43,13 @@ function rowsOf(pages: Pages, story: Story, number: number, words: Wording): Row
     pages.rule(),
     gap(10),
     ...beside(
-      pages.text([{ ...heading, text: `${number}.`, color: colors.accent }]),
-      pages.text([{ ...heading, text: title, link, color: colors.ink }], body),
+      await pages.text([{ ...heading, text: `${number}.`, color: colors.accent }]),
+      await pages.text([{ ...heading, text: title, link, color: colors.ink }], body),
     ),
     gap(2),
-    ...pages.text([{ text: summary, size: 10, color: colors.text }], body),
+    ...(await pages.text([{ text: summary, size: 10, color: colors.text }], body)),
     gap(3),
-    ...pages.text(origin, body),
+    ...(await pages.text(origin, body)),
     gap(10),
   ];
 }
@@ -59,6 +59,8 @@ export async function layOutDigest(pages: Pages, edition: PdfEdition): Promise<v
   const words = wordings[languageOf(edition)];
   await pages.addTitle(titleOf(edition), `${dateInWords(edition)} · ${words.count(stories.length)}`);
   for (const [index, story] of stories.entries()) {
-    await pages.add(rowsOf(pages, story, index + 1, words), { bookmark: `${index + 1}. ${oneLine(story.title)}` });
+    await pages.add(await rowsOf(pages, story, index + 1, words), {
+      bookmark: `${index + 1}. ${oneLine(story.title)}`,
+    });
   }
 }

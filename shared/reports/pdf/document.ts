@@ -24,7 +24,7 @@ export async function writeDocument(edition: PdfEdition): Promise<Buffer> {
   });
   const pages = new Pages(document);
   await layouts[edition.kind](pages, edition);
-  pages.addFooters(title);
+  await pages.addFooters(title);
   document.end();
   return buffer(document);
 }

@@ -1,5 +1,7 @@
+import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
-import { type Font, openSync } from 'fontkit';
+import { create, type Font } from 'fontkit';
+import decompress from 'woff2-encoder/decompress';
 
 const require = createRequire(import.meta.url);
 
@@ -13,6 +15,12 @@ interface Slice {
 
 const slicesByFamily = new Map<Family, Slice[]>();
 
+function cached<Key, Value>(values: Map<Key, Value>, key: Key, make: () => Value): Value {
+  const value = values.get(key) ?? make();
+  values.set(key, value);
+  return value;
+}
+
 function rangeOf(text: string): [number, number] {
   const [first = '', last = first] = text.trim().slice('U+'.length).split('-');
   return [Number.parseInt(first, 16), Number.parseInt(last, 16)];
@@ -20,48 +28,61 @@ function rangeOf(text: string): [number, number] {
 
 /** The last listed comes first, as in CSS: it has the most common characters. */
 function slicesOf(family: Family): Slice[] {
-  const known = slicesByFamily.get(family);
-  if (known) return known;
-  const listed = require(`@fontsource-variable/${family}/unicode.json`) as Record<string, string>;
-  const slices = Object.entries(listed)
-    .map(([key, ranges]) => ({
-      name: `${family}-${key.replace(/[[\]]/g, '')}`,
-      ranges: ranges.split(',').map(rangeOf),
-    }))
-    .reverse();
-  slicesByFamily.set(family, slices);
-  return slices;
+  return cached(slicesByFamily, family, () =>
+    Object.entries(require(`@fontsource-variable/${family}/unicode.json`) as Record<string, string>)
+      .map(([key, ranges]) => ({
+        name: `${family}-${key.replace(/[[\]]/g, '')}`,
+        ranges: ranges.split(',').map(rangeOf),
+      }))
+      .reverse(),
+  );
+}
+
+/** fontkit can read WOFF2 itself, but then holds the outlines of all its glyphs, used or not. */
+async function openFile(family: Family, slice: string): Promise<Font> {
+  const woff2 = await readFile(require.resolve(`@fontsource-variable/${family}/files/${slice}-wght-normal.woff2`));
+  return create(await decompress(woff2)) as Font;
+}
+
+function fontOf(file: Font, weight: number, name: string): Font {
+  const font = file.getVariation({ wght: weight });
+  const layout = font.layout.bind(font);
+  return Object.defineProperties(font, {
+    // PDFKit takes two weights of one file for the same font, unless their names differ.
+    postscriptName: { value: name },
+    // Inter would draw `->` as an arrow and `2x4` as `2×4`. Set here, since PDFKit caches no layout that names features.
+    layout: { value: (text: string) => layout(text, { calt: false }) },
+  });
 }
 
 /** The fonts of one document. Only the files that its text needs are opened, and their memory is freed with it. */
 export class Fonts {
-  private readonly files = new Map<string, Font>();
-  private readonly weights = new Map<string, Font>();
+  private readonly files = new Map<string, Promise<Font>>();
+  private readonly fonts = new Map<string, Font>();
+  /** The graphemes that are drawn with the same glyphs of a file. */
+  private readonly lookalikes = new Map<string, string[]>();
 
-  /** The first font of these families that has all the characters. */
-  find(characters: string, families: Family[], weight: number): Font | undefined {
-    const codePoints = [...characters].map((character) => character.codePointAt(0) ?? 0);
+  /** The first font of these families that has all of the grapheme. */
+  async find(grapheme: string, families: Family[], weight: number): Promise<Font | undefined> {
+    const codePoints = [...grapheme].map((character) => character.codePointAt(0) ?? 0);
     const [start = 0] = codePoints;
     for (const family of families) {
       for (const { name, ranges } of slicesOf(family)) {
         if (!ranges.some(([first, last]) => first <= start && start <= last)) continue;
-        const font = this.open(family, name, weight);
-        if (codePoints.every((codePoint) => font.hasGlyphForCodePoint(codePoint))) return font;
+        const file = await cached(this.files, name, () => openFile(family, name));
+        if (!codePoints.every((codePoint) => file.hasGlyphForCodePoint(codePoint))) continue;
+        const fontName = `${name}-w${weight}-${this.copyFor(grapheme, file, name)}`;
+        return cached(this.fonts, fontName, () => fontOf(file, weight, fontName));
       }
     }
     return undefined;
   }
 
-  private open(family: Family, slice: string, weight: number): Font {
-    const name = `${slice}-w${weight}`;
-    const known = this.weights.get(name);
-    if (known) return known;
-    const path = require.resolve(`@fontsource-variable/${family}/files/${slice}-wght-normal.woff2`);
-    const file = this.files.get(slice) ?? (openSync(path) as Font);
-    // PDFKit takes two weights of one file for the same font, unless their names differ.
-    const font = Object.defineProperty(file.getVariation({ wght: weight }), 'postscriptName', { value: name });
-    this.files.set(slice, file);
-    this.weights.set(name, font);
-    return font;
+  /** A PDF maps a glyph back to one text. So where two share a glyph, as ’ and ʼ do, each gets its own copy of the font. */
+  private copyFor(grapheme: string, file: Font, slice: string): number {
+    const key = `${slice} ${file.layout(grapheme).glyphs[0]?.id}`;
+    const graphemes = cached(this.lookalikes, key, () => []);
+    if (!graphemes.includes(grapheme)) graphemes.push(grapheme);
+    return graphemes.indexOf(grapheme);
   }
 }

@@ -59,13 +59,13 @@ export class Pages {
     this.typesetter = new Typesetter(document);
   }
 
-  text(spans: Span[], { left = 0, width = pageWidth - left, alignRight = false }: Column = {}): Row[] {
+  async text(spans: Span[], { left = 0, width = pageWidth - left, alignRight = false }: Column = {}): Promise<Row[]> {
     const size = Math.max(...spans.map((span) => span.size));
     const rowOf = (line: TextLine): Row => {
       const x = margin.left + left + (alignRight ? width - line.width : 0);
       return { height: size * 1.2 + 4, draw: (top) => this.typesetter.draw(line, x, top + size * 0.96 + 2) };
     };
-    return this.typesetter.wrap(spans, width).map(rowOf);
+    return (await this.typesetter.wrap(spans, width)).map(rowOf);
   }
 
   rule(height = 0.5, color = colors.rule): Row {
@@ -73,13 +73,13 @@ export class Pages {
   }
 
   /** The head of the first page. */
-  addTitle(title: string, subtitle: string): Promise<void> {
-    return this.add([
+  async addTitle(title: string, subtitle: string): Promise<void> {
+    await this.add([
       this.rule(3, colors.accent),
       gap(16),
-      ...this.text([{ text: title, size: 23, color: colors.ink, bold: true }]),
+      ...(await this.text([{ text: title, size: 23, color: colors.ink, bold: true }])),
       gap(2),
-      ...this.text([{ text: subtitle, size: 10.5, color: colors.quiet }]),
+      ...(await this.text([{ text: subtitle, size: 10.5, color: colors.quiet }])),
       gap(16),
     ]);
   }
@@ -98,14 +98,14 @@ export class Pages {
   }
 
   /** Call it last, when the number of pages is known. */
-  addFooters(title: string): void {
+  async addFooters(title: string): Promise<void> {
     const { count } = this.document.bufferedPageRange();
     const style = { size: 8, color: colors.quiet };
-    const name = this.text([{ ...style, text: title }], { width: pageWidth - 60 }).slice(0, 1);
+    const name = await this.text([{ ...style, text: title }], { width: pageWidth - 60 });
     for (let page = 0; page < count; page++) {
       this.document.switchToPage(page);
-      const number = this.text([{ ...style, text: `${page + 1} / ${count}` }], { alignRight: true });
-      for (const row of [...name, ...number]) row.draw(footerTop);
+      const number = await this.text([{ ...style, text: `${page + 1} / ${count}` }], { alignRight: true });
+      for (const row of [...name.slice(0, 1), ...number]) row.draw(footerTop);
     }
   }
 

@@ -30,20 +30,26 @@ const plain = { size: 9.5, color: colors.text };
 const small = { size: 8.5, color: colors.quiet };
 const figureWidth = 64;
 const figure = new Intl.NumberFormat('en-US').format;
-const amount = new Intl.NumberFormat('en-US', { minimumFractionDigits: 2, maximumFractionDigits: 2 }).format;
 
-function headingOf(pages: Pages, text: string): Row[] {
-  return [gap(18), ...pages.text([{ text, size: 13, color: colors.ink, bold: true }]), gap(5)];
+/** With two decimals, so that a column lines up, unless that would show a small amount as nothing. */
+function amount(value: number): string {
+  const digits = value > 0 && value < 0.01 ? 3 : 2;
+  return value.toLocaleString('en-US', { minimumFractionDigits: digits, maximumFractionDigits: digits });
 }
 
-/** A name on the left, then figures. */
-function tableRow(pages: Pages, cells: Span[]): Row[] {
+async function headingOf(pages: Pages, text: string): Promise<Row[]> {
+  return [gap(18), ...(await pages.text([{ text, size: 13, color: colors.ink, bold: true }])), gap(5)];
+}
+
+/** The first cell takes the room that the figures after it leave. */
+async function tableRow(pages: Pages, cells: Span[]): Promise<Row[]> {
   const leftOf = (index: number): number => pageWidth - (cells.length - index) * figureWidth;
-  const columns = cells.map((cell, index) =>
-    index === 0
-      ? pages.text([cell], { width: leftOf(1) })
-      : pages.text([cell], { left: leftOf(index) + 2, width: figureWidth - 2, alignRight: true }),
-  );
+  const columns: Row[][] = [];
+  for (const [index, cell] of cells.entries()) {
+    const column =
+      index === 0 ? { width: leftOf(1) } : { left: leftOf(index) + 2, width: figureWidth - 2, alignRight: true };
+    columns.push(await pages.text([cell], column));
+  }
   return [gap(3), ...beside(...columns), gap(3), pages.rule()];
 }
 
@@ -63,22 +69,18 @@ function cellsOf(group: Group, noProduct: string): Span[] {
 async function addTable(pages: Pages, heading: string, groups: Group[], language: Language): Promise<void> {
   const { noProduct, columns } = wordings[language];
   const labels = columns.map((text) => ({ ...small, text }));
-  const header = tableRow(pages, labels);
+  const header = await tableRow(pages, labels);
   for (const [index, group] of groups.entries()) {
-    const row = tableRow(pages, cellsOf(group, noProduct));
-    if (index === 0) await pages.add([...headingOf(pages, heading), ...header, ...row], { bookmark: heading });
+    const row = await tableRow(pages, cellsOf(group, noProduct));
+    if (index === 0) await pages.add([...(await headingOf(pages, heading)), ...header, ...row], { bookmark: heading });
     else await pages.add(row, { afterBreak: header });
   }
 }
 
-function addList(pages: Pages, [heading = '', ...entries]: string[]): Promise<void> {
-  const rows = entries.flatMap((entry) => [
-    gap(3),
-    ...pages.text([{ ...plain, text: entry.slice('- '.length) }]),
-    gap(3),
-    pages.rule(),
-  ]);
-  return pages.add([...headingOf(pages, heading), ...rows], { bookmark: heading });
+async function addList(pages: Pages, [heading = '', ...entries]: string[]): Promise<void> {
+  const rows = await headingOf(pages, heading);
+  for (const entry of entries) rows.push(...(await tableRow(pages, [{ ...plain, text: entry.slice('- '.length) }])));
+  await pages.add(rows, { bookmark: heading });
 }
 
 /**
@@ -95,9 +97,9 @@ export async function layOutSnapshot(pages: Pages, edition: PdfEdition): Promise
   await pages.add([
     pages.rule(),
     gap(10),
-    ...pages.text([{ text: totals, size: 11, color: colors.ink, bold: true }]),
+    ...(await pages.text([{ text: totals, size: 11, color: colors.ink, bold: true }])),
     gap(2),
-    ...pages.text([{ ...small, text: footnote }]),
+    ...(await pages.text([{ ...small, text: footnote }])),
     gap(10),
     pages.rule(),
   ]);

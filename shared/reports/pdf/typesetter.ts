@@ -34,6 +34,8 @@ const han = /\p{Script=Han}/u;
 /** Chinese shares these with English, but sets them wider. */
 const sharedPunctuation = /[“”…—]/;
 const missingSign = '□';
+/** Each takes memory. Fifty real Chinese stories have about 1,500, but a hostile feed could ask for 25,000. */
+const mostDistinctCharacters = 6000;
 
 function familiesFor(grapheme: string, isChinese: boolean): Family[] {
   const all: Family[] = ['inter', 'noto-sans-sc', 'noto-sans-kr', 'noto-emoji'];
@@ -70,10 +72,10 @@ export class Typesetter {
   constructor(private readonly document: PDFKit.PDFDocument) {}
 
   /** A space goes between spans. A word that is wider than a line is broken anywhere. */
-  wrap(spans: Span[], width: number): TextLine[] {
+  async wrap(spans: Span[], width: number): Promise<TextLine[]> {
     const lines: Run[][] = [];
     let room = 0;
-    for (const word of wordsOf(this.charactersOf(spans))) {
+    for (const word of wordsOf(await this.charactersOf(spans))) {
       const fits = widthOf(withoutLastSpace(word)) <= width;
       for (const part of fits ? [word] : word.map((character) => [character])) {
         if (lines.length === 0 || widthOf(withoutLastSpace(part)) > Math.max(room, 0)) {
@@ -109,29 +111,37 @@ export class Typesetter {
     return this.document.font(font as unknown as Buffer, size);
   }
 
-  private charactersOf(spans: Span[]): Run[] {
+  private async charactersOf(spans: Span[]): Promise<Run[]> {
     const isChinese = spans.some(({ text }) => han.test(text));
-    return spans.flatMap((span, index) => {
-      const whole = oneLine(span.text).normalize() + (index < spans.length - 1 ? ' ' : '');
-      return Array.from(graphemes.segment(whole), ({ segment }) => segment)
-        .filter((grapheme) => grapheme.replace(invisible, '') !== '')
-        .map((grapheme) => {
-          const { font, text } = this.choose(grapheme, isChinese, span.bold ? 650 : 400);
-          return { span, font, text, width: this.select(font, span).widthOfString(text) };
-        });
-    });
+    const characters: Run[] = [];
+    for (const span of spans) {
+      const whole = oneLine(span.text).normalize() + (span === spans.at(-1) ? '' : ' ');
+      for (const { segment } of graphemes.segment(whole)) {
+        if (segment.replace(invisible, '') === '') continue;
+        const { font, text } = await this.choose(segment, isChinese, span.bold ? 650 : 400);
+        // Kerning makes a character's width depend on the one before it.
+        const last = characters.at(-1);
+        const before = last?.span === span && last.font === font ? last.text : '';
+        const document = this.select(font, span);
+        const width = document.widthOfString(before + text) - document.widthOfString(before);
+        characters.push({ span, font, text, width });
+      }
+    }
+    return characters;
   }
 
-  private choose(grapheme: string, isChinese: boolean, weight: number): Pick<Run, 'font' | 'text'> {
+  private async choose(grapheme: string, isChinese: boolean, weight: number): Promise<Pick<Run, 'font' | 'text'>> {
     const key = `${isChinese} ${weight} ${grapheme}`;
     const known = this.chosen.get(key);
     if (known) return known;
+    if (this.chosen.size >= mostDistinctCharacters && grapheme !== missingSign)
+      return this.choose(missingSign, isChinese, weight);
     // In an emoji, invisible characters join the parts.
     const visible = emoji.test(grapheme) ? grapheme : grapheme.replace(invisible, '');
     const [base = ''] = visible;
     // Failing that, a plainer form, such as A for 𝐀, or the letter without its marks.
     for (const text of [visible, visible.normalize('NFKC'), base, missingSign]) {
-      const font = this.fonts.find(text, familiesFor(grapheme, isChinese), weight);
+      const font = await this.fonts.find(text, familiesFor(grapheme, isChinese), weight);
       if (!font) continue;
       this.chosen.set(key, { font, text });
       return { font, text };
