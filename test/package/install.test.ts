@@ -44,7 +44,7 @@ async function projectWith(what: string, env: NodeJS.ProcessEnv): Promise<string
   return folder;
 }
 
-/** Starts Belfry, and waits until it has served its console and delivered a digest. */
+/** Starts Belfry, and waits until it has served its console, delivered a digest and made its PDF. */
 async function serving(command: string, folder: string, env: NodeJS.ProcessEnv) {
   const server = launch(command.split(' '), folder, { ...env, BELFRY_TOKEN: 'test-token' });
   // npm passes this signal on to Belfry, but cannot pass on SIGKILL.
@@ -54,6 +54,9 @@ async function serving(command: string, folder: string, env: NodeJS.ProcessEnv) 
   const [, script] = /src="\.(\/assets\/[^"]+)"/.exec(await (await fetch(String(url))).text()) ?? [];
   expect((await fetch(`${url}${script}`)).headers.get('content-type')).toContain('javascript');
   await expect.poll(() => readdirSync(join(folder, '.belfry/outbox'))).not.toEqual([]);
+  const get = (path: string) => fetch(`${url}/api/v1${path}`, { headers: { authorization: 'Bearer test-token' } });
+  const { items } = (await (await get('/reports')).json()) as { items: { id: string }[] };
+  expect(await (await get(`/reports/${items[0]?.id}/pdf`)).text()).toMatch(/^%PDF-/);
   return { url, end: server.end };
 }
 

@@ -34,7 +34,7 @@ const han = /\p{Script=Han}/u;
 /** Chinese shares these with English, but sets them wider. */
 const sharedPunctuation = /[“”…—]/;
 const missingSign = '□';
-/** Each takes memory. Fifty real Chinese stories have about 1,500, but a hostile feed could ask for 25,000. */
+/** Each takes memory. Fifty real Chinese stories have about 1,100, but a hostile feed could ask for 25,000. */
 const mostDistinctCharacters = 6000;
 
 function familiesFor(grapheme: string, isChinese: boolean): Family[] {
