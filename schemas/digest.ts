@@ -16,6 +16,7 @@ const mappingSchema = fields({
   link: fieldPath.describe('A path, or an address with paths in braces: `https://example.com/t/{id}`.'),
   published: fieldPath.optional().describe('A date, or Unix time in seconds or milliseconds.'),
   summary: fieldPath.optional(),
+  id: fieldPath.optional().describe('Tells apart items that share a link or a title.'),
 });
 export type FieldMapping = z.infer<typeof mappingSchema>;
 
@@ -51,7 +52,6 @@ export const digestDefaults = {
   maxItems: 12,
   perSource: 4,
   threshold: 2.5,
-  freshFor: '24h',
   remember: '7d',
   fetchTimeout: '5s',
 } as const;
@@ -69,9 +69,50 @@ export const digestParamsSchema = fields({
   maxItems: itemCount.optional().meta({ default: digestDefaults.maxItems }),
   minItems: itemCount.optional().meta({ default: digestDefaults.minItems }),
   perSource: itemCount.optional().describe('The most from one source. Left out, 4, or more to reach `minItems`.'),
-  freshFor: duration('1m').optional().meta({ description: 'Older stories are dropped.', default: '24h' }),
-  remember: duration().optional().meta({ description: 'How long a sent story is not repeated.', default: '7d' }),
+  freshFor: duration('1m')
+    .optional()
+    .describe('Older stories are dropped. Left out, the time since the last edition, and a day more.'),
+  remember: duration()
+    .optional()
+    .meta({ description: 'The least time for which a sent story is not repeated.', default: '7d' }),
   fetchTimeout: duration('100ms').optional().meta({ description: 'For each source.', default: '5s' }),
   templates: fields({ html: template.optional(), text: template.optional(), chat: template.optional() }).optional(),
 });
 export type DigestParams = z.infer<typeof digestParamsSchema>;
+
+/** Why an item is in no edition, in the order of the checks. The words follow a number. */
+const dropReasons = {
+  unreadable: 'empty or unreadable',
+  noLink: 'without an http(s) link',
+  longLink: 'with too long a link',
+  overLimit: 'over the limit on items',
+  noTitle: 'without a title or text',
+  merged: 'merged with another',
+  stale: 'too old',
+  future: 'dated in the future',
+  sentBefore: 'sent before',
+  underThreshold: 'under the threshold',
+  overPerSource: 'over perSource',
+  overMaxItems: 'over maxItems',
+} as const;
+export type DropReason = keyof typeof dropReasons;
+
+/** How many items were dropped for each reason. A reason that dropped none is absent. */
+export type DropCounts = Partial<Record<DropReason, number>>;
+
+export function sumDrops(all: DropCounts[]): DropCounts {
+  const sums = (Object.keys(dropReasons) as DropReason[]).map(
+    (reason) => [reason, all.reduce((sum, counts) => sum + (counts[reason] ?? 0), 0)] as const,
+  );
+  return Object.fromEntries(sums.filter(([, sum]) => sum > 0));
+}
+
+export function totalDropped(counts: DropCounts): number {
+  return Object.values(counts).reduce((sum, count) => sum + count, 0);
+}
+
+export function describeDrops(counts: DropCounts): string {
+  return Object.entries(counts)
+    .map(([reason, count]) => `${count} ${dropReasons[reason as DropReason]}`)
+    .join(', ');
+}

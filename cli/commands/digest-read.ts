@@ -1,12 +1,19 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { type Command, InvalidArgumentError } from 'commander';
-import { digestDefaults, type FieldMapping, type Source } from '../../schemas/digest.js';
+import {
+  type DropCounts,
+  describeDrops,
+  digestDefaults,
+  type FieldMapping,
+  type Source,
+  totalDropped,
+} from '../../schemas/digest.js';
 import { messageOf, refusal } from '../../schemas/errors.js';
 import { limits } from '../../schemas/limits.js';
 import { duration, toIsoOrNull, toMillis } from '../../schemas/time.js';
 import type { Contents } from '../../services/report-builder/feeds/document.js';
-import type { FeedItem } from '../../services/report-builder/feeds/item.js';
+import type { FeedItems } from '../../services/report-builder/feeds/item.js';
 import type { ListedFeed } from '../../services/report-builder/feeds/opml.js';
 import { createDial } from '../../shared/outbound/dial.js';
 import { canonicalZone } from '../../shared/schedule/zone.js';
@@ -29,9 +36,9 @@ function addHeader(text: string, headers: Record<string, string> = {}): Record<s
   return { ...headers, [name]: value.trim() };
 }
 
-function mappingOf({ items, title, link, published, summary }: ReadOptions): FieldMapping | undefined {
-  if (title && link) return { items, title, link, published, summary };
-  if (!(items || title || link || published || summary)) return undefined;
+function mappingOf({ items, title, link, published, summary, id }: ReadOptions): FieldMapping | undefined {
+  if (title && link) return { items, title, link, published, summary, id };
+  if (!(items || title || link || published || summary || id)) return undefined;
   throw refusal('invalid', title ? 'link' : 'title', 'is missing; a JSON API needs both --title and --link');
 }
 
@@ -61,20 +68,31 @@ async function contentsOf(place: string, source: Source, timeout: number): Promi
   }
 }
 
-function printItems(options: OutputOptions, feedItems: FeedItem[], timezone: string | undefined): void {
+export function describeItems(kept: number, dropped: DropCounts): string {
+  const lost = totalDropped(dropped);
+  const all = count(kept + lost, 'item');
+  return lost > 0 ? `${all}: ${kept} kept, ${lost} dropped (${describeDrops(dropped)}).` : `${all}.`;
+}
+
+function printItems(
+  options: OutputOptions,
+  { items: feedItems, dropped, error }: FeedItems,
+  timezone: string | undefined,
+): void {
+  if (error) throw new Error(error);
   const items = feedItems.map(({ title, link, published }) => ({
     title: title || null,
     link,
     published: toIsoOrNull(published),
   }));
-  print(options, { items }, () => {
+  print(options, { items, dropped }, () => {
     if (items.length === 0) return 'No items.';
     const rows = table(items, {
       PUBLISHED: ({ published }) => showTime(published, timezone),
       TITLE: ({ title }) => remark(title),
       LINK: ({ link }) => link,
     });
-    return `${rows}\n\n${count(items.length, 'item')}.`;
+    return `${rows}\n\n${describeItems(items.length, dropped)}`;
   });
 }
 
@@ -91,7 +109,7 @@ async function read(place: string, options: ReadOptions): Promise<void> {
   const timeout = toMillis(checked('timeout', duration('100ms'), options.timeout));
   const contents = await contentsOf(place, { timezone, headers: options.header, fields: mappingOf(options) }, timeout);
   if ('feeds' in contents) printFeeds(options, contents.feeds);
-  else printItems(options, contents.items, timezone);
+  else printItems(options, contents, timezone);
 }
 
 export function registerDigestRead(digest: Command): void {
@@ -107,5 +125,6 @@ export function registerDigestRead(digest: Command): void {
     .option('--link <path>', 'JSON API: the path to its link, or an address with paths in braces')
     .option('--published <path>', 'JSON API: the path to its date or Unix time')
     .option('--summary <path>', 'JSON API: the path to its summary')
+    .option('--id <path>', 'JSON API: the path to its id')
     .action(read);
 }

@@ -1,8 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import type { Command } from 'commander';
+import { describeDrops } from '../../schemas/digest.js';
 import { Refusal, refusal } from '../../schemas/errors.js';
 import type { JobDefinition } from '../../schemas/job.js';
 import { time, toIsoOrNull } from '../../schemas/time.js';
+import type { SourceResult } from '../../services/report-builder/digest/build.js';
 import type { Judged } from '../../services/report-builder/digest/choose.js';
 import { readSettings } from '../../shared/settings/settings.js';
 import { checked } from '../arguments.js';
@@ -10,7 +12,7 @@ import { readBelfryFile } from '../belfry-file.js';
 import { type OutputOptions, print, printWarnings } from '../output/print.js';
 import { remark, table } from '../output/table.js';
 import { count } from '../output/text.js';
-import { registerDigestRead } from './digest-read.js';
+import { describeItems, registerDigestRead } from './digest-read.js';
 
 interface PreviewOptions extends OutputOptions {
   job?: string;
@@ -29,10 +31,19 @@ function digestAmong(jobs: JobDefinition[], wanted: string | undefined): JobDefi
 function storyTable(stories: Judged[]): string {
   return table(stories, {
     SCORE: ({ score }) => score.total.toFixed(2),
-    VERDICT: ({ dropped }) => (dropped ? `dropped: ${dropped}` : 'kept'),
+    VERDICT: ({ dropped }) => (dropped ? `dropped: ${dropped.inWords}` : 'kept'),
     SOURCE: ({ source }) => source.name,
     TITLE: ({ title }) => remark(title),
     WHY: ({ score }) => score.reasons.join(', ') || null,
+  });
+}
+
+function sourceTable(sources: SourceResult[]): string {
+  return table(sources, {
+    SOURCE: ({ name }) => name,
+    ITEMS: ({ items }) => items,
+    KEPT: ({ kept }) => kept,
+    DROPPED: ({ dropped }) => describeDrops(dropped) || null,
   });
 }
 
@@ -43,14 +54,17 @@ async function preview(path: string, options: PreviewOptions): Promise<void> {
   // Loaded here, so that the other verbs do not pay for the feed libraries.
   const { previewDigest } = await import('../../services/report-builder/digest/preview.js');
   const { describeFailure } = await import('../../services/report-builder/digest/build.js');
-  const { sources, stories, edition } = await previewDigest(job, readSettings(process.env), plannedAt).catch(
-    (error: unknown) => {
-      throw error instanceof Refusal ? locate(error.under(`jobs.${file.jobs?.indexOf(job)}`)) : error;
-    },
-  );
+  const { counts, sources, stories, edition } = await previewDigest(
+    job,
+    readSettings(process.env),
+    plannedAt,
+    file.calendars,
+  ).catch((error: unknown) => {
+    throw error instanceof Refusal ? locate(error.under(`jobs.${file.jobs?.indexOf(job)}`)) : error;
+  });
   if (edition) writeFileSync(options.out, edition.message.mail.html);
   const told = stories.map(({ title, link, published, source, score, dropped }) => {
-    const verdict = { score: score.total, reasons: score.reasons, kept: !dropped, dropped: dropped ?? null };
+    const verdict = { score: score.total, reasons: score.reasons, kept: !dropped, dropped: dropped?.inWords ?? null };
     return { title, link, published: toIsoOrNull(published), source: source.name, ...verdict };
   });
   const ending = edition
@@ -58,8 +72,9 @@ async function preview(path: string, options: PreviewOptions): Promise<void> {
     : 'No story is worth sending, so there would be no edition.';
   print(
     options,
-    { file: edition ? options.out : null, sources, stories: told },
-    () => `${storyTable(stories)}\n\n${ending}`,
+    { file: edition ? options.out : null, ...counts, sources, stories: told },
+    () =>
+      `${storyTable(stories)}\n\n${sourceTable(sources)}\n\n${describeItems(counts.kept, counts.dropped)}\n${ending}`,
   );
   printWarnings(sources.filter(({ error }) => error).map(describeFailure));
 }

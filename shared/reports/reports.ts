@@ -5,7 +5,7 @@ import type { Report, ReportKind, ReportSummary } from '../../schemas/report.js'
 import { toIso } from '../../schemas/time.js';
 import { inScope, reaches, type Scope } from '../access/access.js';
 import { type PageRequest, pageOf } from '../store/page.js';
-import { allOf, sql } from '../store/sql.js';
+import { allOf, type Sql, sql } from '../store/sql.js';
 import type { Database } from '../store/store.js';
 import { Table } from '../store/table.js';
 
@@ -82,12 +82,25 @@ export async function latestReport(database: Database, job: string, day?: string
   return (await reportsTable.select(database, sql`WHERE ${conditions} ORDER BY edition DESC LIMIT 1`))[0];
 }
 
-/** For each mark of the job's editions that were planned after `since`, the day of that edition. */
-export async function marksSince(database: Database, job: string, since: number): Promise<Map<string, string>> {
-  const rows = await database.rows<{ day: string; marks: string }>(
-    sql`SELECT day, marks FROM belfry_reports WHERE job = ${job} AND planned_at > ${since} ORDER BY planned_at`,
+export interface StoredMarks extends Pick<ReportRow, 'day' | 'plannedAt'> {
+  marks: string[];
+}
+
+async function selectMarks(database: Database, rest: Sql): Promise<StoredMarks[]> {
+  const rows = await database.rows<{ day: string; plannedAt: number; marks: string }>(
+    sql`SELECT day, planned_at AS plannedAt, marks FROM belfry_reports ${rest}`,
   );
-  return new Map(rows.flatMap(({ day, marks }) => (JSON.parse(marks) as string[]).map((mark) => [mark, day] as const)));
+  return rows.map((row) => ({ ...row, marks: JSON.parse(row.marks) as string[] }));
+}
+
+/** The marks of the job's edition with the latest planned time. */
+export async function lastMarks(database: Database, job: string): Promise<StoredMarks | undefined> {
+  return (await selectMarks(database, sql`WHERE job = ${job} ORDER BY planned_at DESC, id DESC LIMIT 1`))[0];
+}
+
+/** The marks of the job's editions that were planned after `since`, oldest first. */
+export function marksSince(database: Database, job: string, since: number): Promise<StoredMarks[]> {
+  return selectMarks(database, sql`WHERE job = ${job} AND planned_at > ${since} ORDER BY planned_at`);
 }
 
 /** Answers whether there may be more. */

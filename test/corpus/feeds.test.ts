@@ -33,9 +33,9 @@ describe.each(Object.entries(feeds))('%s', (file, { format, encoding, itemCount,
     const { url } = await serveDocuments({
       [`/${file}`]: (response) => response.setHeader('Content-Type', type).end(bytesOf(file)),
     });
-    const [{ error, items } = { items: [] }] = await reap([{ url: `${url}/${file}` }]);
+    const [{ error, items, dropped } = { items: [] }] = await reap([{ url: `${url}/${file}` }]);
 
-    expect(error).toBeUndefined();
+    expect([error, dropped]).toEqual([undefined, {}]);
     expect(items).toHaveLength(itemCount);
     expect(items[0]).toMatchObject({ title: first.title ?? '', link: new URL(first.link, url).href });
     expect(toIsoOrNull(items[0]?.published ?? null)).toBe(first.published && new Date(first.published).toISOString());

@@ -62,6 +62,7 @@ it('previews and sends the tech digest of the examples, with loopback servers in
   expect(preview.stdout).toMatch(
     /kept +Feed +开源 +开源 in title \+3, fresh \+2, 4 sources \+6, weight ×2\n.*dropped: under the threshold.*招聘/,
   );
+  expect(preview.stdout).toContain('5 items: 1 kept, 4 dropped (3 merged with another, 1 under the threshold).');
   expect([preview.stderr, readFileSync(out, 'utf8')]).toEqual([
     expect.stringMatching(/aws\/feed\/\): It answered 503/),
     expect.stringContaining('共 1 条'),

@@ -7,16 +7,18 @@ import type { Edition, Occasion } from '../edition.js';
 import { harvest } from '../feeds/harvest.js';
 import { httpAddress, publicPart } from '../feeds/links.js';
 import { chooseStories, type Judged } from './choose.js';
+import { countItems, type ItemCounts, sumCounts } from './counts.js';
+import type { History } from './history.js';
 import { renderDigest } from './render.js';
 
-export interface SourceResult {
+export interface SourceResult extends ItemCounts {
   name: string;
   url: string;
-  items: number;
   error?: string | undefined;
 }
 
 export interface BuiltDigest {
+  counts: ItemCounts;
   sources: SourceResult[];
   stories: Judged[];
   /** Nothing, when no story is worth sending. */
@@ -29,7 +31,7 @@ export function describeFailure({ name, url, error }: SourceResult): string {
 
 interface Means {
   client: OutboundClient;
-  sent: ReadonlyMap<string, string>;
+  history: History;
   secrets: Secrets;
   signal: AbortSignal;
 }
@@ -48,21 +50,24 @@ function shownAddresses(sources: Source[], secrets: Secrets): Map<string, string
 export async function buildDigest(
   params: DigestParams,
   occasion: Occasion,
-  { client, sent, secrets, signal }: Means,
+  { client, history, secrets, signal }: Means,
 ): Promise<BuiltDigest> {
   const timeout = toMillis(params.fetchTimeout ?? digestDefaults.fetchTimeout);
   const harvests = await harvest(client, params.sources, { timeout, signal });
   const shown = shownAddresses(params.sources, secrets);
   const brief = (text: string): string => truncate(secrets.redact(text), 200);
-  const sources = harvests.map(({ name, where, items, error }) => ({
+  const stories = chooseStories(harvests, params, occasion.plannedAt, history);
+  const sources = countItems(harvests, stories).map(([{ name, where, error }, counts]) => ({
     name: secrets.redact(name),
     url: brief(shown.get(where) ?? where),
-    items: items.length,
+    ...counts,
     error: error && brief(error),
   }));
   if (sources.every(({ error }) => error))
     throw new Error(`Every source failed. ${sources.map(describeFailure).join('; ')}`);
-  const stories = chooseStories(harvests, params, { plannedAt: occasion.plannedAt, sent });
   const kept = stories.filter(({ dropped }) => !dropped);
-  return { sources, stories, edition: kept.length > 0 ? renderDigest(kept, occasion, params.templates) : undefined };
+  const found = { counts: sumCounts(sources), sources, stories };
+  if (kept.length === 0) return { ...found, edition: undefined };
+  const marks = [...history.memory.marksFor(kept, harvests, occasion), ...history.windows.gapMarks(harvests)];
+  return { ...found, edition: { ...renderDigest(kept, occasion, params.templates), marks } };
 }

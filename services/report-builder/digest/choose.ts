@@ -1,13 +1,14 @@
-import { type DigestParams, digestDefaults } from '../../../schemas/digest.js';
-import { toMillis } from '../../../schemas/time.js';
+import { type DigestParams, type DropReason, digestDefaults } from '../../../schemas/digest.js';
+import { formatDuration } from '../../../schemas/time.js';
 import type { FeedItem, Harvest } from '../feeds/item.js';
+import type { History } from './history.js';
 import { ageOf, type Score, scorer } from './score.js';
 import { type Story, storiesIn } from './stories.js';
 
 export interface Judged extends Story {
   score: Score;
   /** Why it is left out, if it is. */
-  dropped?: string | undefined;
+  dropped?: { reason: DropReason; inWords: string } | undefined;
 }
 
 /** Keeps the best that the caps allow. The default cap for a source gives way while there are too few. */
@@ -29,41 +30,50 @@ function keepBest(worthy: Judged[], params: DigestParams): void {
   for (let cap = usualCap + 1; perSource === undefined && cap <= minItems; cap++) fill(cap, minItems);
   for (const story of worthy.filter((each) => !kept.has(each))) {
     const count = counts.get(story.source) ?? 0;
-    story.dropped = count >= usualCap ? `its source has ${count} already` : `not among the best ${maxItems}`;
+    story.dropped =
+      count >= usualCap
+        ? { reason: 'overPerSource', inWords: `its source has ${count} already` }
+        : { reason: 'overMaxItems', inWords: `not among the best ${maxItems}` };
   }
 }
 
-/** Every story, best first, with what became of it. `sent` holds the day on which each remembered mark went out. */
+/** Every story, best first, with what became of it. */
 export function chooseStories(
   harvests: Harvest[],
   params: DigestParams,
-  { plannedAt, sent }: { plannedAt: number; sent: ReadonlyMap<string, string> },
+  plannedAt: number,
+  { windows, memory }: History,
 ): Judged[] {
-  const { keywords = [], freshFor: window = digestDefaults.freshFor } = params;
+  const { keywords = [] } = params;
   const threshold = params.threshold ?? (keywords.some(({ weight = 1 }) => weight > 0) ? digestDefaults.threshold : 0);
-  const freshFor = toMillis(window);
-  // A date somewhat ahead is usually a feed's mistake about its zone.
-  const isCurrent = (item: FeedItem): boolean => Math.abs(ageOf(item, plannedAt) ?? 0) <= freshFor;
-  const scoreOf = scorer(keywords, { plannedAt, freshFor });
-  const judged = storiesIn(harvests, isCurrent).map((story): Judged => {
-    const score = scoreOf(story);
-    const sentOn = story.marks.map((mark) => sent.get(mark)).find(Boolean);
-    const isWeak = score.total < threshold;
-    return {
-      ...story,
-      score,
-      dropped: sentOn ? `sent on ${sentOn}` : isWeak ? `under the threshold of ${threshold}` : undefined,
-    };
+  const age = (item: FeedItem): number => ageOf(item, plannedAt) ?? 0;
+  const { current, others } = storiesIn(harvests, (item, source) => {
+    const { before, after } = windows.of(source);
+    return age(item) <= before && -age(item) <= after;
+  });
+  const sentOn = memory.recall(current, others);
+  const scoreOf = scorer(keywords, plannedAt, windows);
+  const judged = current.map((story): Judged => {
+    const scored = { ...story, score: scoreOf(story) };
+    const day = sentOn.get(story);
+    if (day) return { ...scored, dropped: { reason: 'sentBefore', inWords: `sent on ${day}` } };
+    if (scored.score.total >= threshold) return scored;
+    return { ...scored, dropped: { reason: 'underThreshold', inWords: `under the threshold of ${threshold}` } };
   });
   judged.sort((left, right) => right.score.total - left.score.total || (right.published ?? 0) - (left.published ?? 0));
   keepBest(
     judged.filter(({ dropped }) => !dropped),
     params,
   );
-  const stale = storiesIn(harvests, (item) => !isCurrent(item)).map((story) => ({
-    ...story,
-    score: { total: 0, reasons: [], keywords: [] },
-    dropped: `not within ${window} of the planned time`,
-  }));
-  return judged.concat(stale);
+  const untimely = others.map(
+    (story): Judged => ({
+      ...story,
+      score: { total: 0, reasons: [], keywords: [] },
+      dropped:
+        age(story) > 0
+          ? { reason: 'stale', inWords: `more than ${formatDuration(windows.of(story.source).before)} old` }
+          : { reason: 'future', inWords: `dated more than ${formatDuration(windows.of(story.source).after)} ahead` },
+    }),
+  );
+  return judged.concat(untimely);
 }

@@ -1,3 +1,4 @@
+import type { CalendarDefinition } from '../../../schemas/calendar.js';
 import { digestParamsSchema } from '../../../schemas/digest.js';
 import { Refusal, within } from '../../../schemas/errors.js';
 import { parse } from '../../../schemas/fields.js';
@@ -6,20 +7,32 @@ import { topicsUnder } from '../../../schemas/messages.js';
 import { resolveDefinition } from '../../../shared/jobs/check.js';
 import { OutboundClient } from '../../../shared/outbound/client.js';
 import { createDial } from '../../../shared/outbound/dial.js';
+import { buildCalendar, calendarDaysOf } from '../../../shared/schedule/calendar.js';
 import { Secrets } from '../../../shared/secrets/secrets.js';
 import type { Settings } from '../../../shared/settings/settings.js';
 import { occasionOf } from '../edition.js';
 import { type BuiltDigest, buildDigest } from './build.js';
+import { Memory } from './memory.js';
+import { firstEditionSince, Windows } from './window.js';
 
-/** Builds the job's digest as its first run would, with no store. */
-export async function previewDigest(job: JobDefinition, settings: Settings, plannedAt: number): Promise<BuiltDigest> {
+/** Builds the job's digest as its first run would, with no store. A calendar that is neither built in nor given is left out. */
+export async function previewDigest(
+  job: JobDefinition,
+  settings: Settings,
+  plannedAt: number,
+  calendars: CalendarDefinition[] = [],
+): Promise<BuiltDigest> {
   const { timezone = 'UTC', topicPrefix, outbound } = settings;
   const secrets = new Secrets(settings.secrets);
   const resolved = resolveDefinition(job, { timezone, topics: topicsUnder(topicPrefix) });
   const params = within('params', () => parse(digestParamsSchema, secrets.fill(job.params ?? {})));
+  const { trigger } = resolved;
+  const own = calendars.find(({ name }) => name === trigger?.calendar);
+  const calendar = trigger?.calendar ? buildCalendar(trigger.calendar, own && calendarDaysOf(own)) : undefined;
+  const since = firstEditionSince(trigger, calendar, { createdAt: plannedAt, plannedAt });
   const means = {
     client: new OutboundClient(createDial(outbound)),
-    sent: new Map(),
+    history: { windows: new Windows(params, plannedAt, since), memory: new Memory() },
     secrets,
     signal: new AbortController().signal,
   };

@@ -76,6 +76,5 @@ export function renderDigest(stories: Judged[], occasion: Occasion, own: DigestP
   return {
     message: { title: asTitle(`${title} · ${day}`), language, lines, mail },
     items,
-    marks: stories.flatMap(({ marks }) => marks),
   };
 }

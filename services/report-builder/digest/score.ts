@@ -2,6 +2,7 @@ import type { Keyword } from '../../../schemas/digest.js';
 import { toMillis } from '../../../schemas/time.js';
 import type { FeedItem } from '../feeds/item.js';
 import type { Story } from './stories.js';
+import type { Windows } from './window.js';
 
 const points = { inTitle: 3, inSummary: 1.5, otherSource: 2 };
 
@@ -45,10 +46,7 @@ export function ageOf({ published, isDayOnly }: FeedItem, plannedAt: number): nu
 }
 
 /** Keywords, freshness and other sources add up, and the source's weight multiplies the sum. */
-export function scorer(
-  keywords: Keyword[],
-  { plannedAt, freshFor }: { plannedAt: number; freshFor: number },
-): (story: Story) => Score {
+export function scorer(keywords: Keyword[], plannedAt: number, windows: Windows): (story: Story) => Score {
   const patterns = keywords.map(({ word, weight = 1 }) => ({ word, weight, pattern: keywordPattern(word) }));
   return (story) => {
     const { title, summary, source, alsoIn } = story;
@@ -65,7 +63,7 @@ export function scorer(
       ]);
       if (weight > 0) matched.push(word);
     }
-    if (age !== null) parts.push(['fresh', 2 - Math.max(age, 0) / freshFor]);
+    if (age !== null) parts.push(['fresh', 2 - Math.min(Math.max(age, 0) / windows.of(source).before, 1)]);
     if (alsoIn.length > 0) parts.push([`${alsoIn.length + 1} sources`, alsoIn.length * points.otherSource]);
     const sum = parts.reduce((total, [, each]) => total + each, 0);
     const reasons = parts.map(([reason, each]) => `${reason} ${each < 0 ? '' : '+'}${rounded(each)}`);

@@ -1,45 +1,35 @@
 import { truncate } from '../../../schemas/limits.js';
 import type { FeedItem, Harvest } from '../feeds/item.js';
-import { marksOf, withoutTracking } from './marks.js';
+import { type Copy, copiesOf } from './fingerprint.js';
+import { withoutTracking } from './normalise.js';
 
 /** One piece of news, however many sources carry it. It is told in the words of the weightiest. */
 export interface Story extends FeedItem {
   source: Harvest;
   alsoIn: Harvest[];
-  /** Those of every copy. */
-  marks: string[];
+  /** One for each source, its own first. */
+  copies: Copy[];
 }
 
-interface Copy {
-  item: FeedItem;
-  source: Harvest;
-  marks: string[];
-}
-
-/** Groups copies that share a mark, also through a third. Each group, and the copies in it, keep their order. */
+/**
+ * Groups copies that share a key, also through a third, but never two of one source: it knows that they differ.
+ * Each group, and the copies in it, keep their order.
+ */
 function grouped(copies: Copy[]): Copy[][] {
-  const leaders = copies.map((_copy, index) => index);
-  const leaderOf = (index: number): number => {
-    let leader = index;
-    while (leaders[leader] !== leader) leader = leaders[leader] ?? leader;
-    leaders[index] = leader;
-    return leader;
-  };
-  const firstWith = new Map<string, number>();
-  for (const [index, { marks }] of copies.entries()) {
-    for (const mark of marks) {
-      const both = [leaderOf(index), leaderOf(firstWith.get(mark) ?? index)];
-      leaders[Math.max(...both)] = Math.min(...both);
-      if (!firstWith.has(mark)) firstWith.set(mark, index);
+  const places = new Map(copies.map((copy, index) => [copy, index]));
+  const groups = new Map(copies.map((copy) => [copy, [copy]]));
+  const firstWith = new Map<string, Copy>();
+  for (const copy of copies) {
+    for (const key of copy.keys) {
+      if (!firstWith.has(key)) firstWith.set(key, copy);
+      const [earlier = [], own = []] = [groups.get(firstWith.get(key) ?? copy), groups.get(copy)];
+      if (earlier === own || own.some(({ source }) => earlier.some((other) => other.source === source))) continue;
+      earlier.push(...own);
+      for (const member of own) groups.set(member, earlier);
     }
   }
-  const groups = new Map<number, Copy[]>();
-  for (const [index, copy] of copies.entries()) {
-    const group = groups.get(leaderOf(index));
-    if (group) group.push(copy);
-    else groups.set(index, [copy]);
-  }
-  return [...groups.values()];
+  const inOrder = (left: Copy, right: Copy): number => (places.get(left) ?? 0) - (places.get(right) ?? 0);
+  return [...new Set(groups.values())].map((group) => group.sort(inOrder));
 }
 
 function storyOf(copies: Copy[]): Story {
@@ -52,25 +42,31 @@ function storyOf(copies: Copy[]): Story {
     isDayOnly: dated?.isDayOnly,
     summary: copies.find((copy) => copy.item.summary)?.item.summary ?? '',
     source,
-    alsoIn: [...new Set(copies.map((copy) => copy.source))].slice(1),
-    marks: [...new Set(copies.flatMap(({ marks }) => marks))],
+    alsoIn: copies.slice(1).map((copy) => copy.source),
+    copies,
   };
 }
 
 /** A short post often has no title, and goes by its first words. */
-function titled(item: FeedItem): FeedItem[] {
-  return item.title ? [item] : item.summary ? [{ ...item, title: truncate(item.summary, 120), summary: '' }] : [];
+function titled(item: FeedItem): FeedItem {
+  return item.title ? item : { ...item, title: truncate(item.summary, 120), summary: '' };
 }
 
-/** The stories among the items that `admits`. */
-export function storiesIn(harvests: Harvest[], admits: (item: FeedItem) => boolean): Story[] {
+/** Every item is in one story. Those that are not current are kept apart, so that an old copy hides no new one. */
+export function storiesIn(
+  harvests: Harvest[],
+  isCurrent: (item: FeedItem, source: Harvest) => boolean,
+): { current: Story[]; others: Story[] } {
   const copies = harvests
     .toSorted((left, right) => right.weight - left.weight)
-    .flatMap((source) =>
-      source.items
-        .flatMap(titled)
-        .filter(admits)
-        .map((item) => ({ item, source, marks: marksOf(item) })),
-    );
-  return grouped(copies).map(storyOf);
+    .flatMap((source) => {
+      const currentFirst = source.items.toSorted(
+        (left, right) => Number(isCurrent(right, source)) - Number(isCurrent(left, source)),
+      );
+      return copiesOf(source, currentFirst.map(titled));
+    });
+  return {
+    current: grouped(copies.filter(({ item, source }) => isCurrent(item, source))).map(storyOf),
+    others: grouped(copies.filter(({ item, source }) => !isCurrent(item, source))).map(storyOf),
+  };
 }

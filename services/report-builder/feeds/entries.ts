@@ -1,10 +1,14 @@
+import { createHash } from 'node:crypto';
+import { describeDrops, sumDrops } from '../../../schemas/digest.js';
 import { hasTimeOfDay, readDate } from './dates.js';
-import type { FeedItem } from './item.js';
-import { type FeedText, firstText } from './text.js';
+import type { FeedItem, FeedItems } from './item.js';
+import { firstLink } from './links.js';
+import { type FeedText, firstText, firstTitle } from './text.js';
 
 /** An item as its format gives it. Each list holds candidates, the best first. */
 export interface Entry {
-  link: string | undefined;
+  id: string | undefined;
+  links: string[];
   titles: FeedText[];
   dates: (string | undefined)[];
   summaries: FeedText[];
@@ -17,6 +21,7 @@ export interface ItemRules {
 
 const titleLength = 500;
 const summaryLength = 500;
+const idLength = 500;
 
 function firstDate(dates: Entry['dates'], timezone: string): Pick<FeedItem, 'published' | 'isDayOnly'> {
   for (const date of dates) {
@@ -33,15 +38,37 @@ function newest<Dated extends Pick<FeedItem, 'published'>>(all: Dated[], count: 
   return all.filter((each) => kept.has(each));
 }
 
-export function itemsOf(entries: Entry[], { timezone, maxItems }: ItemRules): FeedItem[] {
-  const linked = entries.flatMap(({ link, dates, ...texts }) =>
-    link ? { ...texts, link, ...firstDate(dates, timezone) } : [],
-  );
-  const items = newest(linked, maxItems).map(({ titles, summaries, ...rest }) => ({
-    title: firstText(titles, titleLength),
-    ...rest,
-    summary: firstText(summaries, summaryLength),
-  }));
+function shortId(id: string | undefined): string | undefined {
+  return id && id.length > idLength ? createHash('sha256').update(id).digest('hex') : id;
+}
+
+/** `total` is how many items the document has, with those that gave no entry. With none usable, it has failed. */
+export function itemsOf(entries: Entry[], total: number, { timezone, maxItems }: ItemRules): FeedItems {
+  const linked = entries.flatMap(({ links, dates, ...rest }) => {
+    const link = firstLink(links);
+    return link ? { ...rest, link, ...firstDate(dates, timezone) } : [];
+  });
+  const admitted = newest(linked, maxItems);
+  const items = admitted
+    .map(({ id, titles, summaries, ...rest }) => ({
+      id: shortId(id),
+      title: firstTitle(titles, titleLength),
+      ...rest,
+      summary: firstText(summaries, summaryLength),
+    }))
+    .filter(({ title, summary }) => title || summary);
+  const noLink = entries.filter(({ links }) => links.length === 0).length;
+  const dropped = sumDrops([
+    {
+      unreadable: total - entries.length,
+      noLink,
+      longLink: entries.length - linked.length - noLink,
+      overLimit: linked.length - admitted.length,
+      noTitle: admitted.length - items.length,
+    },
+  ]);
+  if (items.length === 0 && Math.max(total, entries.length) > 0)
+    return { items, dropped, error: `It has no usable item: ${describeDrops(dropped)}` };
   // A string cut from a longer one keeps all of it in memory; a copy does not.
-  return structuredClone(items);
+  return { items: structuredClone(items), dropped };
 }

@@ -8,15 +8,17 @@ import { httpAddress, publicPart } from './links.js';
 import { feedAddress, type ListedFeed } from './opml.js';
 import { type FetchOptions, SourceReader } from './source-reader.js';
 
+type ListedSource = Source & Pick<Harvest, 'list'>;
+
 interface List {
   source: Source;
   feeds: ListedFeed[];
 }
 
-function emptyHarvest({ url, content, name, weight = 1 }: Source, title: string = ''): Harvest {
+function emptyHarvest({ url, content, name, list, weight = 1 }: ListedSource, title: string = ''): Harvest {
   const address = httpAddress(url);
   const where = address ? publicPart(address) : content ? 'inline content' : 'an unusable address';
-  return { name: name || title || address?.host || where, where, weight, items: [] };
+  return { name: name || title || address?.host || where, where, list, weight, items: [], dropped: {} };
 }
 
 function failed(source: Source, error: string): Harvest {
@@ -26,8 +28,9 @@ function failed(source: Source, error: string): Harvest {
 async function readOne(reader: SourceReader, source: Source, among: number): Promise<Harvest | List> {
   try {
     const contents = await reader.read(source, among);
-    if ('items' in contents) return { ...emptyHarvest(source, contents.title), items: contents.items };
-    return { source, feeds: contents.feeds };
+    if ('feeds' in contents) return { source, feeds: contents.feeds };
+    const { title, ...items } = contents;
+    return { ...emptyHarvest(source, title), ...items };
   } catch (error) {
     return failed(source, messageOf(error));
   }
@@ -42,16 +45,16 @@ function distinct(sources: Source[]): Source[] {
 }
 
 /** Puts in each list's place the feeds that no other source covers, while there is room. */
-function expand(given: Source[], results: (Harvest | List)[]): (Harvest | Source)[] {
+function expand(given: Source[], results: (Harvest | List)[]): (Harvest | ListedSource)[] {
   const taken = new Set(given.map(({ url }) => url && feedAddress(url)));
   let room = Math.max(0, limits.sourcesPerDigest - results.filter((result) => 'items' in result).length);
-  return results.flatMap((result): (Harvest | Source)[] => {
+  return results.flatMap((result): (Harvest | ListedSource)[] => {
     if ('items' in result) return [result];
     const { source, feeds } = result;
     const fresh = feeds.filter(({ url }) => !taken.has(url) && taken.add(url));
     const admitted = fresh
       .slice(0, room)
-      .map((feed) => ({ ...feed, weight: source.weight, timezone: source.timezone }));
+      .map((feed) => ({ ...feed, list: emptyHarvest(source).where, weight: source.weight, timezone: source.timezone }));
     room -= admitted.length;
     const left = fresh.length - admitted.length;
     const overflow = `A digest takes ${limits.sourcesPerDigest} sources, which leaves out ${left} of this list's feeds`;

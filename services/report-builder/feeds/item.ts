@@ -1,6 +1,10 @@
+import type { DropCounts } from '../../../schemas/digest.js';
+
 /** One entry of a feed, as plain text. */
 export interface FeedItem {
-  /** Empty if it has none, as in a microblog. */
+  /** What its feed knows it by, if anything. */
+  id?: string | undefined;
+  /** Empty if it has none, as in a microblog. It then has a summary. */
   title: string;
   /** Absolute, and http or https. */
   link: string;
@@ -11,14 +15,21 @@ export interface FeedItem {
   summary: string;
 }
 
+/** Each item of a document is in `items`, or counted in `dropped`. */
+export interface FeedItems {
+  items: FeedItem[];
+  dropped: DropCounts;
+  /** Why it yielded nothing, if it failed. */
+  error?: string;
+}
+
 /** What one source yielded. A feed that an OPML list names is a source of its own. */
-export interface Harvest {
+export interface Harvest extends FeedItems {
   /** The name that it was given, else the feed's title, else its host. */
   name: string;
   /** Its address without user, password or query, for telling people which source is meant. */
   where: string;
+  /** The `where` of the OPML list that names it, if one does. */
+  list?: string | undefined;
   weight: number;
-  items: FeedItem[];
-  /** Why it yielded nothing, if it failed. */
-  error?: string;
 }

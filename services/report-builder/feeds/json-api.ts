@@ -3,12 +3,13 @@ import { ExactDecimal } from '../../../schemas/exact-number.js';
 import { checkDepth, isRecord, parseJson } from '../../../schemas/json.js';
 import { hasMoreValuesThan } from '../../../schemas/json-scan.js';
 import { limits } from '../../../schemas/limits.js';
-import type { Entry } from './entries.js';
-import { firstLink } from './links.js';
+import { type Entry, type ItemRules, itemsOf } from './entries.js';
+import type { FeedItems } from './item.js';
+import { usableLinks } from './links.js';
 
 const pathInBraces: RegExp = /\{([^{}]+)\}/g;
 
-function readReply(text: string): unknown {
+export function readJson(text: string): unknown {
   if (hasMoreValuesThan(text, limits.jsonValues)) throw new Error(`It holds over ${limits.jsonValues} values`);
   try {
     checkDepth(JSON.parse(text));
@@ -47,23 +48,31 @@ function linkOf(record: unknown, link: string): string | undefined {
 }
 
 /** A mapping that fits no item is a mistake, or an API that has changed, so it fails rather than yield nothing. */
-export function entriesOfApi(text: string, fields: FieldMapping, address: string | undefined): Entry[] {
-  const reply = readReply(text);
+export function itemsOfApi(
+  text: string,
+  fields: FieldMapping,
+  address: string | undefined,
+  rules: ItemRules,
+): FeedItems {
+  const reply = readJson(text);
   const records = fields.items === undefined ? reply : valueAt(reply, fields.items);
   if (!Array.isArray(records)) {
     throw new Error(fields.items ? `It has no list at "${fields.items}"` : 'It is not a list; say where its items are');
   }
   const entries = records.map(
     (record: unknown): Entry => ({
-      link: firstLink([linkOf(record, fields.link)], address),
+      id: textAt(record, fields.id),
+      links: usableLinks([linkOf(record, fields.link)], address),
       titles: [{ value: textAt(record, fields.title), kind: 'unstated' }],
       dates: [textAt(record, fields.published)],
       summaries: [{ value: textAt(record, fields.summary), kind: 'unstated' }],
     }),
   );
-  if (entries.length === 0) return entries;
-  if (!entries.some(({ titles }) => titles[0]?.value)) throw new Error(`No item has a title at "${fields.title}"`);
-  if (!entries.some(({ link }) => link))
-    throw new Error('No item has an http:// or https:// link where the mapping says');
-  return entries;
+  const found = itemsOf(entries, entries.length, rules);
+  const total = entries.length;
+  if (total > 0 && !entries.some(({ titles }) => titles[0]?.value))
+    return { items: [], dropped: { noTitle: total }, error: `No item has a title at "${fields.title}"` };
+  if (found.dropped.noLink === total)
+    return { ...found, error: 'No item has an http:// or https:// link where the mapping says' };
+  return found;
 }

@@ -17,14 +17,18 @@ export function baseWithin(outer: string | undefined, ...bases: (string | undefi
   return bases.reduce((base, inner) => httpAddress(inner, base)?.href ?? base, outer);
 }
 
-/** The first candidate that a reader can follow. */
-export function firstLink(candidates: (string | undefined)[], base: string | undefined): string | undefined {
-  for (const candidate of candidates) {
-    const url = httpAddress(candidate, base);
-    if (!url || url.href.length > longestLink) continue;
+/** The candidates that a reader can follow. */
+export function usableLinks(candidates: (string | undefined)[], base: string | undefined): string[] {
+  return candidates.flatMap((candidate) => {
+    // A host without its scheme would be read as a path.
+    const url = httpAddress(candidate?.replace(/^\s*(?=www\.[\w-]+\.\w)/i, 'http://'), base);
+    if (!url) return [];
     url.username = '';
     url.password = '';
     return url.href;
-  }
-  return undefined;
+  });
+}
+
+export function firstLink(links: string[]): string | undefined {
+  return links.find(({ length }) => length <= longestLink);
 }

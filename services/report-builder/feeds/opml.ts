@@ -1,6 +1,6 @@
 import type { Opml } from 'feedsmith';
 import { httpAddress } from './links.js';
-import { firstText } from './text.js';
+import { firstTitle } from './text.js';
 
 export interface ListedFeed {
   /** Empty if the list gives none. */
@@ -25,7 +25,7 @@ export function listedFeeds({ body }: Opml.Document<string>, address: string | u
   const feeds = new Map<string, ListedFeed>();
   for (const { xmlUrl, title, text } of flatten(body?.outlines)) {
     if (!xmlUrl || feeds.has(xmlUrl)) continue;
-    const name = firstText([{ value: title ?? text, kind: 'unstated' }], nameLength);
+    const name = firstTitle([{ value: title ?? text, kind: 'unstated' }], nameLength);
     feeds.set(xmlUrl, { name, url: feedAddress(xmlUrl, address) });
   }
   if (feeds.size === 0) throw new Error('It is an OPML list without any feed');

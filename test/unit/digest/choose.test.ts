@@ -1,10 +1,17 @@
-import { createHash } from 'node:crypto';
 import { describe, expect, it } from 'vitest';
 import { digestParamsSchema } from '../../../schemas/digest.js';
 import { parse } from '../../../schemas/fields.js';
 import { chooseStories } from '../../../services/report-builder/digest/choose.js';
-import { marksOf, normalLink, normalTitle, withoutTracking } from '../../../services/report-builder/digest/marks.js';
+import { countItems } from '../../../services/report-builder/digest/counts.js';
+import { Memory } from '../../../services/report-builder/digest/memory.js';
+import {
+  normalLink,
+  normalTitle,
+  saysEnough,
+  withoutTracking,
+} from '../../../services/report-builder/digest/normalise.js';
 import { renderDigest } from '../../../services/report-builder/digest/render.js';
+import { Windows } from '../../../services/report-builder/digest/window.js';
 import { occasionOf } from '../../../services/report-builder/edition.js';
 
 const plannedAt = Date.parse('2027-03-01T00:00:00Z');
@@ -17,14 +24,12 @@ function source(name: string, items: (string | object)[], weight = 1) {
     summary: '',
     ...(typeof given === 'string' ? { title: given } : given),
   }));
-  return { name, where: name, weight, items: filled };
+  return { name, where: name, weight, items: filled, dropped: {} };
 }
 
-function choose(harvests, settings = {}, sent = new Map()) {
-  return chooseStories(harvests, parse(digestParamsSchema, { sources: 'http://127.0.0.1/', ...settings }), {
-    plannedAt,
-    sent,
-  });
+function choose(harvests, settings = {}, memory = new Memory()) {
+  const params = parse(digestParamsSchema, { sources: 'http://127.0.0.1/', ...settings });
+  return chooseStories(harvests, params, plannedAt, { windows: new Windows(params, plannedAt, plannedAt), memory });
 }
 
 const kept = (...given: Parameters<typeof choose>) =>
@@ -67,26 +72,142 @@ describe('two items are one story', () => {
     expect(withoutTracking('https://a.example/?q=a%20b&UTM_medium=x&flag')).toBe('https://a.example/?q=a%20b&flag');
   });
 
-  it('by SHA-256, and a title of signs alone makes no mark', () => {
-    expect(marksOf({ title: 'A b!', link: 'https://a.example/' })[0]).toBe(
-      createHash('sha256').update('ab').digest('hex'),
-    );
-    expect(kept([source('a', ['🎉', '🚀'])])).toEqual(['🎉', '🚀']);
+  it('but not for titles of signs alone', () => {
+    const link = 'https://a.example/';
+    expect(
+      kept([
+        source(
+          'a',
+          ['🎉', '🚀'].map((title) => ({ title, link })),
+        ),
+      ]),
+    ).toEqual(['🎉', '🚀']);
+  });
+
+  it('by title only if that says enough', () => {
+    const enough = ['Kafka 4.0', 'Kafka 4.0 Released!', 'Postgres gets async IO', '国产大模型开源', 'Vue 3.5 正式发布'];
+    const stock = [
+      'v2.0.0',
+      'Release v2.0.0-rc1',
+      'Version 2.0.0 released',
+      'Daily update',
+      'Hello world',
+      "What's new in January 2027",
+      '每日更新',
+      '版本更新公告',
+      '周刊第 12 期',
+    ];
+    expect([...enough, ...stock].filter(saysEnough)).toEqual(enough);
+    expect(kept([source('a', ['v2.0.0', 'Kafka 4.0']), source('b', ['v2.0.0', 'kafka 4.0'])])).toEqual([
+      'Kafka 4.0',
+      'v2.0.0',
+      'v2.0.0',
+    ]);
+  });
+
+  const [link, title] = ['https://a.example/all', 'Kafka brokers are restarted'];
+  it.each([
+    [
+      'a link',
+      2,
+      [
+        { id: '1', title: 'One', link },
+        { id: '2', title: 'Two', link },
+      ],
+    ],
+    [
+      'a link, without ids',
+      2,
+      [
+        { title: 'One', link },
+        { title: 'Two', link },
+      ],
+    ],
+    [
+      'a link that is their id',
+      2,
+      [
+        { id: link, title: 'One', link },
+        { id: link, title: 'Two', link },
+      ],
+    ],
+    ['a title', 2, [title, title]],
+    [
+      'all but their ids',
+      2,
+      [
+        { id: '1', title, link },
+        { id: '2', title, link },
+      ],
+    ],
+    [
+      'an id alone',
+      2,
+      [
+        { id: '1', title: 'One' },
+        { id: '1', title: 'Two' },
+      ],
+    ],
+    ['a link and an id that all have', 3, ['One', 'Two', 'Three'].map((each) => ({ id: '0', title: each, link }))],
+    [
+      'a link and a stock title',
+      2,
+      [
+        { title: 'Daily update', link },
+        { title: 'Daily update', link, published: plannedAt },
+      ],
+    ],
+    [
+      'an id and a link',
+      1,
+      [
+        { id: '1', title: 'One', link },
+        { id: '1', title: 'One, corrected', link },
+      ],
+    ],
+    [
+      'everything but tracking',
+      1,
+      [
+        { title, link },
+        { title, link: `${link}?utm_source=x` },
+      ],
+    ],
+  ])('in one feed, when they share %s, there are %i', (_shared, count, items) => {
+    expect(choose([source('a', items)]).map(({ alsoIn }) => alsoIn)).toEqual(Array(count).fill([]));
+  });
+
+  it('and a link that one feed gives to several items joins only those with the same title', () => {
+    const stories = choose([
+      source('a', [
+        { title: 'One', link },
+        { title: 'Two', link },
+      ]),
+      source('b', [{ title: 'Two', link }]),
+    ]);
+    expect(stories.map((story) => [story.title, story.alsoIn.length])).toEqual([
+      ['Two', 1],
+      ['One', 0],
+    ]);
+  });
+
+  it('and another source cannot join two items of one feed', () => {
+    const own = source('a', [title, { title: 'Other', link }]);
+    expect(kept([own, source('b', [{ title, link }])]).sort()).toEqual([title, 'Other']);
   });
 
   it('also through a third, and is told by the weightiest source', () => {
-    const link = 'https://origin.example/story';
     const harvests = [
-      source('a', ['One']),
+      source('a', [title]),
       source('b', [{ title: 'Two', link }], 2),
-      source('c', [{ title: 'one', link, summary: 'S' }]),
+      source('c', [{ title, link, summary: 'S' }]),
     ];
     expect(choose(harvests)).toMatchObject([{ title: 'Two', summary: 'S', alsoIn: [{ name: 'a' }, { name: 'c' }] }]);
   });
 });
 
-it('tells an untitled post by its first words, and drops one that has none', () => {
-  expect(kept([source('a', [{ title: '', summary: 'Short thought' }, ''])])).toEqual(['Short thought']);
+it('tells an untitled post by its first words', () => {
+  expect(kept([source('a', [{ title: '', summary: 'Short thought' }])])).toEqual(['Short thought']);
 });
 
 describe('a score', () => {
@@ -111,7 +232,7 @@ describe('a score', () => {
   });
 
   it('adds keywords, freshness and other sources, and multiplies by the weight', () => {
-    const story = { title: 'Kafka news', summary: 'With Redis', published: plannedAt - 6 * hour };
+    const story = { title: 'Kafka adds queues', summary: 'With Redis', published: plannedAt - 6 * hour };
     const [{ score }] = choose([source('a', [story], 2), source('b', [story])], { keywords: { kafka: 2, redis: 1 } });
     expect(score).toEqual({
       total: 22.5,
@@ -123,7 +244,8 @@ describe('a score', () => {
   it('says why each story is dropped, and sends no filler', () => {
     const items = [
       'AI good',
-      'AI sent',
+      'AI story sent',
+      { title: 'AI early', published: plannedAt + 25 * hour },
       'Plants',
       'AI crypto',
       { title: 'AI old', published: plannedAt - 25 * hour },
@@ -131,19 +253,39 @@ describe('a score', () => {
       { title: 'AI yesterday', published: plannedAt - 32 * hour, isDayOnly: true },
       { title: 'AI day before', published: plannedAt - 56 * hour, isDayOnly: true },
     ];
-    const sent = new Map([[marksOf({ title: 'ai, sent!', link: 'https://elsewhere.example/' })[0], '2027-02-28']]);
+    const edition = { day: '2027-02-28', plannedAt: plannedAt - 24 * hour };
+    const marks = new Memory().marksFor(choose([source('elsewhere', ['ai, story sent!'])]), [], edition);
+    const sent = new Memory([{ ...edition, marks }]);
     const judged = choose([source('a', items)], { keywords: { AI: 1, crypto: -2 } }, sent);
-    expect(Object.fromEntries(judged.map(({ title, dropped }) => [title, dropped]))).toEqual({
+    expect(Object.fromEntries(judged.map(({ title, dropped }) => [title, dropped?.inWords]))).toEqual({
       'AI good': undefined,
       'AI undated': undefined,
       'AI yesterday': undefined,
-      'AI day before': 'not within 24h of the planned time',
-      'AI sent': 'sent on 2027-02-28',
+      'AI day before': 'more than 1d old',
+      'AI early': 'dated more than 1d ahead',
+      'AI story sent': 'sent on 2027-02-28',
       Plants: 'under the threshold of 2.5',
       'AI crypto': 'under the threshold of 2.5',
-      'AI old': 'not within 24h of the planned time',
+      'AI old': 'more than 1d old',
     });
   });
+});
+
+it('counts every item of every source once', () => {
+  const [old, early] = [
+    { title: 'AI old', published: 1 },
+    { title: 'AI early', published: plannedAt * 2 },
+  ];
+  const twice = { title: 'AI in two feeds', link: 'https://a.example/twice' };
+  const harvests = [
+    { ...source('a', [twice, twice, 'AI 1', 'AI 2', 'Plants', old, early], 2), dropped: { noLink: 2 } },
+    source('b', [twice, 'AI 3', 'AI 4']),
+  ];
+  const counts = countItems(harvests, choose(harvests, { keywords: { AI: 1, plants: -1 }, perSource: 2, maxItems: 3 }));
+  expect(counts.map(([, each]) => each)).toEqual([
+    { items: 9, kept: 2, dropped: { noLink: 2, merged: 1, stale: 1, future: 1, underThreshold: 1, overPerSource: 1 } },
+    { items: 3, kept: 1, dropped: { merged: 1, overMaxItems: 1 } },
+  ]);
 });
 
 describe('an edition', () => {

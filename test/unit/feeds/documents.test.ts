@@ -12,7 +12,7 @@ async function read(content: string, settings: Source = {}): Promise<Harvest | u
 describe('feeds', () => {
   test('a date is marked where it has no time of day', async () => {
     const dates = ['2020-04-06', '2020年4月6日', '2020-04-06 00:00', '1586131200'];
-    const feed = rss(...dates.map((date) => `<link>https://a.example/</link><pubDate>${date}</pubDate>`));
+    const feed = rss(...dates.map((date) => `${story}<pubDate>${date}</pubDate>`));
     const items = (await read(feed))?.items ?? [];
     expect(items.map(({ published }) => published)).toEqual(dates.map(() => Date.UTC(2020, 3, 6)));
     expect(items.map(({ isDayOnly }) => isDayOnly)).toEqual([true, true, undefined, undefined]);
@@ -22,9 +22,11 @@ describe('feeds', () => {
     const feed = rss(
       `<title><![CDATA[<b>Bold</b> move]]></title><link>https://a.example/?a=1&amp;b=2</link>
        <pubDate>2020-04-06 08:00</pubDate><description>&lt;p&gt;One&lt;/p&gt;Two</description>`,
-      '<guid>https://a.example/2</guid><pubDate>soon</pubDate><description><a href="/c">Comments</a></description>',
+      '<guid>https://a.example/2</guid><pubDate>soon</pubDate><description><a href="/c">Comments</a></description><dc:description>Words</dc:description>',
+      '<link>https://a.example/no-words</link>',
+      '',
       '<title>An id is no path</title><guid>1234</guid>',
-      '<title>Not a permalink</title><guid isPermaLink="false">https://a.example/3</guid>',
+      `<title>Too long</title><link>https://a.example/${'x'.repeat(3000)}</link>`,
       '<title>Not the web</title><link>ftp://a.example/4</link>',
     );
     expect(await read(feed, { timezone: 'Asia/Shanghai', weight: 2 })).toEqual({
@@ -33,8 +35,9 @@ describe('feeds', () => {
       weight: 2,
       items: [
         { title: 'Bold move', link: 'https://a.example/?a=1&b=2', published: Date.UTC(2020, 3, 6), summary: 'One Two' },
-        { title: '', link: 'https://a.example/2', published: null, summary: '' },
+        { id: 'https://a.example/2', title: '', link: 'https://a.example/2', published: null, summary: 'Words' },
       ],
+      dropped: { unreadable: 1, noLink: 2, longLink: 1, noTitle: 1 },
     });
   });
 
@@ -66,12 +69,12 @@ describe('feeds', () => {
     const items = [{ id: '1', url: '/1', title: 'a <b> c', content_html: `<p>${'x'.repeat(900)}</p>` }];
     const feed = JSON.stringify({ version: 'https://jsonfeed.org/version/1.1', feed_url: 'https://a.example/', items });
     expect((await read(feed))?.items).toEqual([
-      { title: 'a <b> c', link: 'https://a.example/1', published: null, summary: `${'x'.repeat(499)}…` },
+      { id: '1', title: 'a <b> c', link: 'https://a.example/1', published: null, summary: `${'x'.repeat(499)}…` },
     ]);
   });
 
   test('one without items has not failed', async () => {
-    expect(await read(rss())).toEqual({ name: 'The Wire', where: 'inline content', weight: 1, items: [] });
+    expect(await read(rss())).toEqual({ name: 'The Wire', where: 'inline content', weight: 1, items: [], dropped: {} });
   });
 
   test('bytes follow the HTTP charset, then the declaration, then UTF-8', () => {

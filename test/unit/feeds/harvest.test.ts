@@ -59,7 +59,9 @@ describe('fetching', () => {
   });
 
   test('resolves links at the final address, and keeps headers within the origin', async () => {
-    const other = await serveDocuments({ '/blog/feed': rss('<link>one</link>', '<link>#two</link>') });
+    const other = await serveDocuments({
+      '/blog/feed': rss('<title>1</title><link>one</link>', '<title>2</title><link>#two</link>'),
+    });
     const first = await serveDocuments({ '/a': redirectTo('/b'), '/b': redirectTo(`${other.url}/blog/feed?key=hush`) });
     const [harvest] = await reap([{ url: `${first.url}/a`, headers: { 'X-Key': 'hush' } }]);
 
@@ -92,7 +94,7 @@ describe('fetching', () => {
     const small = limits.sourcesPerDigest - 1;
     const held: ServerResponse[] = [];
     const dated = (day: number): string =>
-      `<link>https://a.example/${day}</link><pubDate>${1e9 + day * 86_400}</pubDate>`;
+      `<title>A</title><link>https://a.example/${day}</link><pubDate>${1e9 + day * 86_400}</pubDate>`;
     const { url } = await serveDocuments({
       '/large': rss(...Array.from({ length: 1000 }, (_, day) => dated(day))).padEnd(2 ** 21),
       '/small': (response) => {
@@ -103,7 +105,7 @@ describe('fetching', () => {
     const [large, ...rest] = await reap([{ url: `${url}/large` }, ...sources]);
 
     expect(rest.filter(({ items }) => items.length === 1)).toHaveLength(small);
-    expect(large?.items).toHaveLength(166);
+    expect([large?.items.length, large?.dropped]).toEqual([166, { overLimit: 834 }]);
     expect(large?.items.at(-1)?.link).toBe('https://a.example/999');
   });
 });
@@ -119,7 +121,7 @@ describe('an OPML list', () => {
     const list = { url: `${url}/list`, weight: 3, timezone: 'Asia/Shanghai', headers: { 'X-Key': 'hush' } };
 
     expect(await reap([list, { url: `${url}/given` }, { url: `${url}/given` }])).toMatchObject([
-      { name: 'Listed', where: `${url}/a`, weight: 3, items: [{ published: Date.UTC(2020, 3, 6) }] },
+      { name: 'Listed', where: `${url}/a`, list: list.url, weight: 3, items: [{ published: Date.UTC(2020, 3, 6) }] },
       { error: expect.stringContaining('OPML list inside another') },
       { error: expect.stringContaining('not an http://') },
       { name: 'The Wire', weight: 1 },
