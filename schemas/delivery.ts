@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { mailAddress, mentions } from './recipients.js';
+import { choice } from './fields.js';
+import { mailAddress, mentions, oneOrMany } from './recipients.js';
 
 /** The built-in handler of deliveries. Each channel is a job under this prefix, whose runs are its deliveries. */
 export const deliveryHandler = 'belfry.deliver';
@@ -47,6 +48,8 @@ export const messageSchema = z.object({
 });
 export type Message = z.infer<typeof messageSchema>;
 
+export const attachments = oneOrMany(choice(['pdf']), 1).describe('For mail: `pdf` attaches the report as a PDF.');
+
 /** The input of a delivery. */
 export const deliverySchema = z.object({
   message: messageSchema.optional().describe('Without this or `report`, `message` in the output of its parent run.'),
@@ -54,5 +57,24 @@ export const deliverySchema = z.object({
   to: mailAddress.optional(),
   list: z.string().optional().describe('The list that `to` subscribes to.'),
   mention: mentions.optional(),
+  attach: attachments.optional(),
 });
 export type Delivery = z.infer<typeof deliverySchema>;
+
+/** The output of a delivery whose subscriber has left. */
+export const withheld = { parts: 0, note: 'It was not sent, because the subscriber has left the list.' };
+
+/** `deliveries` in the output of a run that made some. Only `made` is stored; the rest is counted when the run is read. */
+export const deliveryCountsSchema = z.object({
+  made: z.int(),
+  sent: z.int(),
+  withheld: z.int().describe('Its subscriber had left, or it was cancelled.'),
+  failed: z.int(),
+  unconfirmed: z.int(),
+  waiting: z.int(),
+});
+export type DeliveryCounts = z.infer<typeof deliveryCountsSchema>;
+
+export function deliveryCountsIn(output: unknown): DeliveryCounts | undefined {
+  return z.object({ deliveries: deliveryCountsSchema }).safeParse(output).data?.deliveries;
+}

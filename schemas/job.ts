@@ -109,10 +109,13 @@ export function destinationsOf({ handler, params }: JobDefinition): Record<strin
   return (handler === 'notify' ? [params] : isReportKind(handler) ? [params?.deliver].flat() : []).filter(isRecord);
 }
 
+export function alertChannelsOf({ owner }: JobDefinition): string[] {
+  return [...new Set([owner?.channel, owner?.escalate?.channel].filter((name) => name !== undefined))];
+}
+
 export function channelsNamedBy(definition: JobDefinition): string[] {
-  const { owner } = definition;
-  const names = [owner, owner?.escalate, ...destinationsOf(definition)].map((each) => each?.channel);
-  return [...new Set(names.filter((name) => typeof name === 'string'))];
+  const names = destinationsOf(definition).map(({ channel }) => channel);
+  return [...new Set([...alertChannelsOf(definition), ...names.filter((name) => typeof name === 'string')])];
 }
 
 /** The pool that does a job's work, if one does. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { channelName } from './channel.js';
+import type { Delivery } from './delivery.js';
 import { limits } from './limits.js';
 import { mentions, oneOrMany } from './recipients.js';
 import { secretReference } from './secret-reference.js';
@@ -27,4 +28,4 @@ export const destinationShape = {
   list: listName.optional().describe('A list of subscribers, who each get their own mail.'),
   mention: mentions.optional(),
 };
-export type Destination = z.infer<z.ZodObject<typeof destinationShape>>;
+export type Destination = z.infer<z.ZodObject<typeof destinationShape>> & Pick<Delivery, 'attach'>;

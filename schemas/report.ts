@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { attachments } from './delivery.js';
 import { choice, fields, textOrNumber } from './fields.js';
 import { limits } from './limits.js';
 import { destinationShape } from './params.js';
@@ -17,15 +18,19 @@ export function isReportKind(handler: string): handler is ReportKind {
 
 export type Language = 'en' | 'zh';
 
+const destinationSchema = fields({
+  ...destinationShape,
+  to: oneOrMany(mailAddress, 50, 1).optional(),
+  attach: attachments.optional(),
+});
+
 /** The parameters that every kind of report takes. */
 export const editionShape = {
   title: textOrNumber(z.string().trim().min(1).max(limits.titleLength))
     .optional()
     .describe("Left out, the job's name."),
   language: choice(['en', 'zh']).optional().describe('Of the wording. Left out, that of the title.'),
-  deliver: oneOrMany(fields({ ...destinationShape, to: oneOrMany(mailAddress, 50, 1).optional() }), 50)
-    .optional()
-    .describe('Left out, the report is only stored.'),
+  deliver: oneOrMany(destinationSchema, 50).optional().describe('Left out, the report is only stored.'),
 };
 export type EditionParams = z.infer<z.ZodObject<typeof editionShape>>;
 

@@ -4,7 +4,7 @@ import { time } from './time.js';
 /** These come of what happened to a run, and are over when a later run succeeds. */
 const eventKinds = ['failed', 'unconfirmed', 'missed', 'late', 'suspended', 'skipped'] as const;
 /** These are found by looking, and last until they are no longer found, whatever the job's runs do. */
-const conditionKinds = ['dead-letters', 'filter', 'stuck', 'blocked', 'unread', 'calendar'] as const;
+const conditionKinds = ['dead-letters', 'filter', 'stuck', 'blocked', 'unread', 'calendar', 'destination'] as const;
 
 export type ConditionKind = (typeof conditionKinds)[number];
 export type TroubleKind = (typeof eventKinds)[number] | ConditionKind;

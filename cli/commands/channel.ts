@@ -18,8 +18,10 @@ function channelTable(channels: ChannelStatus[]): string {
     NAME: ({ name, stopped }) => (stopped ? `${name} (stopped)` : name),
     TYPE: ({ type }) => type,
     WAITING: ({ waiting }) => waiting,
-    BREAKER: ({ breaker: { state, until } }) => (state === 'open' ? `open until ${showTime(until)}` : state),
-    CAUSE: ({ breaker }) => remark(breaker.cause),
+    BREAKER: ({ failing, breaker: { state, until } }) =>
+      state === 'open' ? `open until ${showTime(until)}` : failing && state === 'closed' ? 'failing' : state,
+    CAUSE: ({ breaker: { cause, failingSince } }) =>
+      failingSince ? `failing since ${showTime(failingSince)}: ${remark(cause)}` : remark(cause),
   });
 }
 

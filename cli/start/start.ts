@@ -75,7 +75,8 @@ async function serve(options: StartOptions, closers: (() => unknown)[]): Promise
   }
   const url = await listen(server, options);
   // Enough for trying things on one machine.
-  if (!settings.cluster && services.includes('api')) settings.publicUrl ??= url;
+  if (!settings.cluster && services.includes('api') && !settings.publicUrl)
+    Object.assign(settings, { publicUrl: url, isPublicUrlAssumed: true });
 
   const running: Service[] = [];
   closers.push(() => Promise.all(running.map((service) => service.stop())));

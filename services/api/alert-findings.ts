@@ -47,9 +47,12 @@ export async function alertFindings(runtime: Runtime, access: Access): Promise<F
       message: `There is no channel "${settings.alertChannel}"`,
     });
   }
-  for (const { name, job, breaker, waiting } of channels ?? []) {
-    const message = `Its breaker is ${breaker.state}, with ${waiting} waiting: ${breaker.cause}`;
-    if (breaker.state !== 'closed') findings.push({ level: 'warn', subject: `channel ${name}`, message });
+  for (const { name, job, failing, breaker, waiting } of channels ?? []) {
+    const state =
+      breaker.state === 'closed'
+        ? 'Its latest send failed'
+        : `Its breaker is ${breaker.state}, with ${waiting} waiting`;
+    if (failing) findings.push({ level: 'warn', subject: `channel ${name}`, message: `${state}: ${breaker.cause}` });
     if (!access.prefixes) findings.push(...(await failedAlerts(store, job, now - failedAlertMemory)));
   }
   const open = await readOpenIncidents(store, access);

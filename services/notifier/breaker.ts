@@ -9,6 +9,9 @@ import { type Fault, sendDeadline } from './channels/driver.js';
 
 type Send = () => Promise<Fault | undefined>;
 
+/** The pause before a probe grows to this many times `openFor`, so that a wrong password does not lock its account. */
+const longestPause = 10;
+
 /** A refused recipient or message says nothing against the service. */
 export function blamesService(fault: Fault | undefined): fault is Fault {
   return fault !== undefined && fault.kind !== 'message' && fault.kind !== 'later';
@@ -37,9 +40,9 @@ export class Breaker {
 
   /** How many sends it would let start. */
   async allowance(now: number): Promise<number> {
-    const { state } = await this.state.status(now);
-    if (state === 'closed') return Number.POSITIVE_INFINITY;
-    return state === 'half-open' && !(await this.state.isProbing(now)) ? 1 : 0;
+    const opening = await this.state.opening();
+    if (!opening) return Number.POSITIVE_INFINITY;
+    return now >= opening.until && !(await this.state.isProbing(now)) ? 1 : 0;
   }
 
   /** Answers nothing if it did not let the send start. */
@@ -48,9 +51,10 @@ export class Breaker {
     clock: () => number,
     send: Send,
   ): Promise<{ fault: Fault | undefined; isProbe: boolean } | undefined> {
-    const { state } = await this.state.status(clock());
-    const isProbe = state === 'half-open' && (await this.state.takeProbe(id, clock() + 3 * sendDeadline, clock()));
-    if (state !== 'closed' && !isProbe) return undefined;
+    const opening = await this.state.opening();
+    const isDue = opening !== undefined && clock() >= opening.until;
+    const isProbe = isDue && (await this.state.takeProbe(id, clock() + 4 * sendDeadline, clock()));
+    if (opening && !isProbe) return undefined;
     const { circuit } = this;
     let fault: Fault | undefined;
     let hasStarted = false;
@@ -66,29 +70,43 @@ export class Breaker {
       if (error !== fault) throw error;
     }
     if (blamesService(fault)) await this.countFailure(id, fault, clock(), isProbe || circuit.opened);
-    else if (isProbe) await this.close();
-    else await this.state.countSuccess();
+    else await this.countSuccess(clock(), isProbe);
     if (isProbe) await this.state.endProbe();
     return { fault, isProbe };
+  }
+
+  /** Pauses the channel, for as long as the service asks or else by how long it has been failing. */
+  async open({ kind, cause, wait }: Fault, now: number, { isUrgent = false } = {}): Promise<void> {
+    const [before, { failure }] = [await this.state.opening(), await this.state.health()];
+    const failingFor = now - (failure?.since ?? now);
+    const pause = Math.min(Math.max(Math.round(failingFor / 10), this.openFor), longestPause * this.openFor);
+    await this.state.open({
+      until: Math.max(now + (kind === 'throttled' && wait ? wait : pause), before?.until ?? 0),
+      cause: truncate(cause, limits.errorLength),
+      isUrgent: isUrgent || before?.isUrgent,
+    });
+    if (!before) this.log.warn({ channel: this.channel.name, cause }, 'A breaker opened');
+  }
+
+  /** Whether the service took a message after a failure at this time. */
+  async hasWorkedSince(failedAt: number): Promise<boolean> {
+    return ((await this.state.health()).workedAt ?? 0) > failedAt;
   }
 
   stop(): void {
     this.circuit.shutdown();
   }
 
-  private async countFailure(id: string, { kind, cause, wait }: Fault, now: number, mustOpen: boolean): Promise<void> {
+  private async countFailure(id: string, fault: Fault, now: number, mustOpen: boolean): Promise<void> {
     // At once, so that the shared state alone decides when sends go on.
     if (this.circuit.opened) this.renewCircuit();
-    const inARow = await this.state.countFailure(id, now);
-    if (!mustOpen && kind !== 'throttled' && inARow < this.failures) return;
-    const before = await this.state.status(now);
-    const until = now + (kind === 'throttled' && wait ? wait : this.openFor);
-    if (before.until && Date.parse(before.until) > until) return;
-    await this.state.open({ until, cause: truncate(cause, limits.errorLength) });
-    if (before.state === 'closed') this.log.warn({ channel: this.channel.name, cause }, 'A breaker opened');
+    const inARow = await this.state.countFailure(id, truncate(fault.cause, limits.errorLength), now);
+    if (mustOpen || fault.kind === 'throttled' || inARow >= this.failures) await this.open(fault, now);
   }
 
-  private async close(): Promise<void> {
+  private async countSuccess(now: number, isProbe: boolean): Promise<void> {
+    await this.state.countSuccess(now);
+    if (!isProbe) return;
     await this.state.close();
     this.renewCircuit();
     this.log.info({ channel: this.channel.name }, 'A breaker closed');

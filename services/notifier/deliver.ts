@@ -1,19 +1,13 @@
-import { purposeOf } from '../../schemas/delivery.js';
+import type { Channel } from '../../schemas/channel.js';
+import { withheld } from '../../schemas/delivery.js';
+import { messageOf } from '../../schemas/errors.js';
 import { channelOf } from '../../shared/channels/channels.js';
-import type { Claim } from '../../shared/runs/claim.js';
 import { storeReports } from '../../shared/runs/report.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
 import type { Store } from '../../shared/store/store.js';
 import { attemptOf } from '../../shared/worker/attempt.js';
-import {
-  Deferral,
-  type Handler,
-  PermanentError,
-  RetryAfterError,
-  type RunContext,
-  UnknownOutcomeError,
-} from '../../shared/worker/handler.js';
-import { blamesService } from './breaker.js';
+import { Deferral, type Handler, type RunContext } from '../../shared/worker/handler.js';
+import { afterFault } from './after-fault.js';
 import type { Fault } from './channels/driver.js';
 import { sendPart } from './channels/drivers.js';
 import { letterOf } from './letter.js';
@@ -26,21 +20,20 @@ async function startClock(store: Store): Promise<() => number> {
   return () => now + Math.ceil(performance.now() - askedAt);
 }
 
-/** Whether the delivery keeps its retries, because the whole channel is to wait. */
-function waitsWithChannel({ run, settings }: Claim, fault: Fault, isProbe: boolean): boolean {
-  const mayRepeat = fault.kind !== 'unknown' || settings.onUnknown === 'retry' || purposeOf(run) === 'alert';
-  return purposeOf(run) !== 'test' && (fault.kind === 'throttled' || (isProbe && blamesService(fault) && mayRepeat));
-}
-
-function errorOf({ kind, wait = 0 }: Fault, message: string): Error {
-  if (kind === 'channel' || kind === 'message') return new PermanentError(message);
-  return kind === 'unknown' ? new UnknownOutcomeError(message) : new RetryAfterError(message, wait);
+/** The channel with its secrets filled. A secret that is missing is the channel's fault, and every send fails with it. */
+function filledChannel(run: RunContext): { channel: Channel; fault?: Fault } {
+  try {
+    return { channel: attemptOf(run).secrets.fill(run.params) as Channel };
+  } catch (error) {
+    return { channel: run.params as Channel, fault: { kind: 'channel', cause: messageOf(error) } };
+  }
 }
 
 async function sendParts(runtime: Runtime, outlet: Outlet, run: RunContext, started: () => void): Promise<unknown> {
   const { claim, secrets } = attemptOf(run);
-  const letter = await letterOf(runtime, run);
-  if (!letter) return { parts: 0, note: 'It was not sent, because the subscriber has left the list.' };
+  const { channel, fault: unusable } = filledChannel(run);
+  const letter = await letterOf(runtime, run, channel);
+  if (!letter) return withheld;
   const { driver, breaker, rate } = outlet;
   const parts = driver.render(letter);
   const { arrived = 0 } = JSON.parse(claim.run.progress ?? '{}') as { arrived?: number };
@@ -52,7 +45,7 @@ async function sendParts(runtime: Runtime, outlet: Outlet, run: RunContext, star
     started();
     if (!hasPlace) return new Deferral("It waits for the channel's rate.");
     const sent = await breaker.pass(id, clock, async () => {
-      const fault = await sendPart(driver, parts[index], letter, run.signal);
+      const fault = unusable ?? (await sendPart(driver, parts[index], letter, run.signal));
       return fault && { ...fault, cause: secrets.redact(fault.cause) };
     });
     await (sent ? rate.ended(id, clock()) : rate.giveBack(id, clock()));
@@ -60,8 +53,7 @@ async function sendParts(runtime: Runtime, outlet: Outlet, run: RunContext, star
     const { fault, isProbe } = sent;
     if (fault) {
       const cause = parts.length > 1 ? `Part ${index + 1} of ${parts.length}: ${fault.cause}` : fault.cause;
-      if (waitsWithChannel(claim, fault, isProbe)) return new Deferral(cause, { givesWay: fault.kind !== 'throttled' });
-      throw errorOf(fault, cause);
+      return afterFault(runtime.store, claim, outlet, { fault: { ...fault, cause }, isProbe, now: clock() });
     }
     if (index + 1 < parts.length) await noteArrival(runtime, run, { arrived: index + 1, of: parts.length });
   }

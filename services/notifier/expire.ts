@@ -18,7 +18,7 @@ export async function expireDeliveries(runtime: Runtime, job: string, cutoff: nu
       for (const run of await ledger.runs.lockIds(found.map(({ id }) => id))) {
         if (run.lane !== job) continue;
         const before = run.reason ?? run.error;
-        const error = `It expired, having waited ${expiry} for a notifier, the breaker or the rate`;
+        const error = `It expired, having waited ${expiry} for its channel`;
         ledger.move(run, 'failed', { error: before ? `${error} (${before})` : error });
       }
     });

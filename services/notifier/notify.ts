@@ -15,7 +15,7 @@ import { scopeOf } from '../../shared/worker/run-scope.js';
 async function notify(
   { store, settings }: Runtime,
   run: RunContext,
-): Promise<{ deliveries: number; message: Message }> {
+): Promise<{ deliveries: { made: number }; message: Message }> {
   const { title = '', text = '', to, ...destination } = parse(notifyParamsSchema, run.params);
   const { name = run.job, trigger } = attemptOf(run).claim.settings;
   const rendering = { scope: scopeOf(run), timezone: trigger?.timezone ?? settings.timezone ?? 'UTC' };
@@ -25,7 +25,7 @@ async function notify(
   };
   const addresses = to?.map((address) => within('to', () => parse(mailAddress, renderTemplate(address, rendering))));
   return {
-    deliveries: await spawnDeliveries(run, store, { ...destination, to: addresses }, { occasion: run.id }),
+    deliveries: { made: await spawnDeliveries(run, store, { ...destination, to: addresses }) },
     message,
   };
 }

@@ -85,7 +85,8 @@ export class Outlets {
       outlet.wasClosed = isClosed;
       // A delivery under way may be the probe, even if it has not yet said so.
       const allowed = Math.min(isClosed || busy === 0 ? allowance : 0, await outlet.rate.free(now)) - starting;
-      const count = Math.max(Math.min(allowed, sendsPerChannel - outlet.busy, left), 0);
+      const concurrency = outlet.driver.concurrency?.(channel) ?? sendsPerChannel;
+      const count = Math.max(Math.min(allowed, concurrency - outlet.busy, left), 0);
       counts.set(job.job, count);
       left -= count;
     }

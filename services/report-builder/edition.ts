@@ -4,7 +4,7 @@ import type { JobSettings } from '../../schemas/job.js';
 import { boundedJson, isRecord } from '../../schemas/json.js';
 import { limits } from '../../schemas/limits.js';
 import type { EditionParams, Language, ReportKind } from '../../schemas/report.js';
-import { type Parcel, spawnDeliveries } from '../../shared/channels/send.js';
+import { spawnDeliveries } from '../../shared/channels/send.js';
 import { latestReport, type ReportRow, reportsTable } from '../../shared/reports/reports.js';
 import type { Runtime } from '../../shared/runtime/runtime.js';
 import { localDate } from '../../shared/schedule/zone.js';
@@ -34,7 +34,9 @@ export interface Edition {
 export interface Published {
   report: string | null;
   /** How many the edition has. Those that were made before are not made again. */
-  deliveries: number;
+  deliveries: { made: number };
+  /** Why each destination that gets nothing does not. */
+  undeliverable?: string[];
   note?: string;
 }
 
@@ -54,13 +56,13 @@ export function occasionOfRun({ settings }: Runtime, run: RunContext, params: Ed
   return occasionOf(attemptOf(run).claim.settings, params, run.scheduledFor.getTime(), settings.timezone);
 }
 
+/** A destination that cannot be served holds up no other. If none can, this rejects, and the stories are kept for a retry. */
 async function deliver(
   { store }: Runtime,
   run: RunContext,
   { deliver: destinations = [] }: EditionParams,
   report: number,
-): Promise<number> {
-  const parcel: Parcel = { occasion: `report-${report}`, report };
+): Promise<Pick<Published, 'deliveries' | 'undeliverable'>> {
   // Destinations may overlap, as two lists do that share a reader.
   const asked = new Set<string>();
   const spawn = (request: SpawnRequest): void => {
@@ -68,12 +70,19 @@ async function deliver(
     if (!asked.has(delivery)) run.spawn(request);
     asked.add(delivery);
   };
+  const refusals: Refusal[] = [];
   for (const [index, destination] of destinations.entries()) {
-    await spawnDeliveries({ spawn }, store, destination, parcel).catch((error: unknown) => {
-      throw error instanceof Refusal ? error.under(`deliver.${index}`) : error;
+    await spawnDeliveries({ id: run.id, spawn }, store, destination, report).catch((error: unknown) => {
+      if (!(error instanceof Refusal)) throw error;
+      refusals.push(error.under(`deliver.${index}`));
     });
   }
-  return asked.size;
+  const deliveries = { made: asked.size };
+  if (!refusals[0]) return { deliveries };
+  if (refusals.length === destinations.length) throw refusals[0];
+  const undeliverable = refusals.map((each) => each.under('params').message);
+  for (const message of undeliverable) run.log(message, 'warn');
+  return { deliveries, undeliverable };
 }
 
 /** The edition that does this run's duty already: for a manual run its day's, for a retry one of that day made since. */
@@ -107,10 +116,10 @@ export async function publishEdition(
   const sameDay = await standingEdition(runtime, run, occasion);
   if (sameDay) {
     const note = `${day} has its edition, so only what is missing is sent. For another, give the input {"newEdition":true}.`;
-    return { report: String(sameDay.id), deliveries: await deliver(runtime, run, params, sameDay.id), note };
+    return { report: String(sameDay.id), ...(await deliver(runtime, run, params, sameDay.id)), note };
   }
   const built = await build(occasion);
-  if (!built) return { report: null, deliveries: 0, note: 'There was nothing to send.' };
+  if (!built) return { report: null, deliveries: { made: 0 }, note: 'There was nothing to send.' };
   const stored = (value: unknown): string => attempt.secrets.redactJson(boundedJson(value, limits.reportBytes));
   const row: Omit<ReportRow, 'createdAt'> = {
     id: Number(run.id),
@@ -129,5 +138,5 @@ export async function publishEdition(
     await reportsTable.insert(transaction, [{ ...row, createdAt: transaction.now }]);
     return undefined;
   };
-  return { report: run.id, deliveries: await deliver(runtime, run, params, row.id) };
+  return { report: run.id, ...(await deliver(runtime, run, params, row.id)) };
 }

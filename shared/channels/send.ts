@@ -1,60 +1,51 @@
 import { randomUUID } from 'node:crypto';
 import type { Channel } from '../../schemas/channel.js';
 import { type Delivery, deliveryJobOf } from '../../schemas/delivery.js';
-import { refusal } from '../../schemas/errors.js';
 import { stringifyJson } from '../../schemas/json.js';
 import type { Destination } from '../../schemas/params.js';
-import { settingsOf } from '../jobs/job-row.js';
 import { admit } from '../runs/admit.js';
 import type { Ledger } from '../runs/ledger.js';
 import type { RunRow } from '../runs/run-row.js';
 import type { Database } from '../store/store.js';
 import { subscribedTo } from '../subscribers/subscribers.js';
 import type { RunContext } from '../worker/handler.js';
-import { channelOf, readChannelJob } from './channels.js';
+import { checkDestination, lacksRecipient } from './destinations.js';
 
 /** One delivery for a chat channel, and one for each address of a mail channel, so a bad one holds up nobody. */
-export function addressed(
-  { name, type, to: usual }: Channel,
-  { to, mention }: Omit<Destination, 'channel'>,
-): Delivery[] {
-  if (type !== 'mail') return [{ mention }];
-  const addresses = to ?? usual;
-  if (!addresses)
-    throw refusal('invalid', 'to', `is required, because the mail channel "${name}" has no "to" of its own`);
+export function addressed(channel: Channel, { to, mention }: Pick<Destination, 'to' | 'mention'>): Delivery[] {
+  if (channel.type !== 'mail') return [{ mention }];
+  const addresses = to ?? channel.to;
+  if (!addresses) throw lacksRecipient(channel);
   return [...new Set(addresses)].map((address) => ({ to: address }));
 }
 
 async function deliveriesTo(database: Database, destination: Destination): Promise<Delivery[]> {
-  const channel = channelOf(settingsOf(await readChannelJob(database, destination.channel)));
+  const channel = await checkDestination(database, destination);
   const { list, to } = destination;
-  if (channel.type !== 'mail' && channel.type !== 'file' && (list || to)) {
-    throw refusal('invalid', list ? 'list' : 'to', `is for mail, and "${channel.name}" is a ${channel.type} channel`);
-  }
   if (channel.type !== 'mail' || !list) return addressed(channel, destination);
   const named = new Set(to);
   const subscribers = (await subscribedTo(database, list)).filter((address) => !named.has(address));
   return [...addressed(channel, { to: [...named] }), ...subscribers.map((address) => ({ to: address, list }))];
 }
 
-export interface Parcel {
-  /** Each recipient gets one occasion once, whichever run asks for it. */
-  occasion: string;
-  /** Left out, the `message` in the run's output is sent. */
-  report?: number;
+/** What the keys of a message's deliveries start with. Each recipient gets it once, whichever run asks for it. */
+export function messageKey(runId: string, report: number | string | undefined): string {
+  return report ? `report-${report}` : runId;
 }
 
-/** Answers how many deliveries the destination has. */
+/** Sends the report, or without one the `message` in the run's output. Answers how many deliveries the destination has. */
 export async function spawnDeliveries(
-  run: Pick<RunContext, 'spawn'>,
+  run: Pick<RunContext, 'id' | 'spawn'>,
   database: Database,
   destination: Destination,
-  { occasion, report }: Parcel,
+  report?: number,
 ): Promise<number> {
   const deliveries = await deliveriesTo(database, destination);
+  const { channel, attach } = destination;
+  const start = messageKey(run.id, report);
   for (const delivery of deliveries) {
-    const key = delivery.to ? `${occasion}:${delivery.to}` : occasion;
-    run.spawn({ job: deliveryJobOf(destination.channel), key, input: { ...delivery, report } });
+    const key = delivery.to ? `${start}:${delivery.to}` : start;
+    run.spawn({ job: deliveryJobOf(channel), key, input: { ...delivery, report, attach } });
   }
   return deliveries.length;
 }

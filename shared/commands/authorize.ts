@@ -1,6 +1,6 @@
 import { type Command, namesRun } from '../../schemas/command.js';
 import { within } from '../../schemas/errors.js';
-import { channelsNamedBy, destinationsOf, type JobDefinition, poolOf } from '../../schemas/job.js';
+import { alertChannelsOf, destinationsOf, type JobDefinition, poolOf } from '../../schemas/job.js';
 import { isRecord, stringifyJson } from '../../schemas/json.js';
 import { secretReference } from '../../schemas/secret-reference.js';
 import type { Access } from '../../schemas/token.js';
@@ -32,7 +32,7 @@ export function authorizeDefinition(access: Access, definition: JobDefinition): 
     if (typeof channel === 'string') requireGrant(access, 'channels', channel, 'params');
     if (typeof list === 'string') requireGrant(access, 'lists', list, 'params');
   }
-  for (const channel of channelsNamedBy(definition)) requireGrant(access, 'channels', channel, 'owner.channel');
+  for (const channel of alertChannelsOf(definition)) requireGrant(access, 'channels', channel, 'owner.channel');
 }
 
 /** A command that names a run is judged further once that run is read. */

@@ -13,8 +13,8 @@ import { byWhom } from './context.js';
 import { defineJob } from './define-job.js';
 import { deleteJob } from './job-commands.js';
 
-/** These carry an id by which a receiver can tell a repeat. A chat robot would simply post twice. */
-const safeToRepeat: Channel['type'][] = ['mail', 'webhook', 'file'];
+/** These carry an id by which a receiver can tell a repeat. The other chats would post twice. */
+const safeToRepeat: Channel['type'][] = ['dingtalk', 'mail', 'webhook', 'file'];
 
 /** A channel is stored as the parameters of its job, so each delivery gets it as it stands, with its secrets filled. */
 function jobOf(channel: Channel): JobDefinition {

@@ -25,6 +25,7 @@ export const headlines: Record<TroubleKind, string> = {
   blocked: 'cannot start',
   unread: 'has a topic that is not being read',
   calendar: 'is running out of calendar',
+  destination: 'left out a destination',
 };
 
 /** The latest incidents that are not over. A run's trouble is left out while its job is stopped. */

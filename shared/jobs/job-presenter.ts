@@ -1,10 +1,11 @@
 import { deliveryJobOf } from '../../schemas/delivery.js';
-import { channelsNamedBy, type Job, type JobSettings, poolOf } from '../../schemas/job.js';
+import { alertChannelsOf, type Job, type JobSettings, poolOf } from '../../schemas/job.js';
 import type { WorkerInfo } from '../../schemas/messages.js';
 import type { Language } from '../../schemas/report.js';
 import { toIso, toIsoOrNull } from '../../schemas/time.js';
 import { isClock } from '../../schemas/trigger.js';
 import { Calendars } from '../calendars/calendars.js';
+import { destinationWarnings } from '../channels/destinations.js';
 import { candidatesAmong, type MemberRow, readMembers, whyNoMember } from '../pools/members.js';
 import { liveWorkers, missingWorker } from '../roster/roster.js';
 import type { Database } from '../store/store.js';
@@ -61,7 +62,8 @@ export class JobPresenter {
       (await readPostponement(this.database, job, this.now)).warning,
       trigger.event && !trigger.event.key && triggerWarnings.noEventKey,
       ...(await joins.missingParents(job)).map(({ warning }) => warning),
-      ...(await this.missingChannels(channelsNamedBy(settings))).map(
+      ...(await destinationWarnings(this.database, settings)),
+      ...(await this.missingChannels(alertChannelsOf(settings))).map(
         (name) => `It names the channel "${name}", which does not exist.`,
       ),
       job.zoneAssumed && triggerWarnings.zoneAssumed,

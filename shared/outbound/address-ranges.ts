@@ -8,6 +8,10 @@ export function withoutBrackets(host: string): string {
   return host.replace(/^\[(.*)\]$/, '$1');
 }
 
+export function isLoopback(host: string): boolean {
+  return /^(?:localhost|127(?:\.\d+){3}|::1)$/i.test(withoutBrackets(host));
+}
+
 /** Addresses and CIDR ranges. Those of IPv4 also match IPv4-mapped IPv6 addresses. */
 export class AddressRanges {
   private readonly list = new BlockList();

@@ -105,7 +105,7 @@ async function defer(ledger: Ledger, run: RunRow, outcome: Outcome & { kind: 'de
   if (run.lane !== lanes.ready(ledger.policyOf(run))) return;
   run.reason = `deferred: ${outcome.reason}`;
   // Runs that keep giving way take turns.
-  if (outcome.givesWay) run.laneRank = run.attempt;
+  if (outcome.givesWay) Object.assign(run, { laneRank: run.attempt, error: outcome.reason });
 }
 
 /** Stores the outcome of an attempt that `awaitsOutcome`. The jobs of the run and of its spawns must be locked. */

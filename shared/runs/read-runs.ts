@@ -53,6 +53,12 @@ export async function readRun(database: Database, id: number): Promise<RunDetail
   return { ...presentRun(run), attempts: [...attempts.values()] };
 }
 
+/** When the run's latest attempt that did not succeed ended. */
+export async function lastAttemptEnd(database: Database, runId: number): Promise<number | undefined> {
+  const [latest] = await attemptsTable.select(database, sql`WHERE run_id = ${runId} ORDER BY id DESC LIMIT 1`);
+  return latest?.finishedAt;
+}
+
 export async function readLogs(
   database: Database,
   runId: number,

@@ -25,6 +25,10 @@ function retryDelay(policy: RetryPolicy, retriesSpent: number, random: number): 
   return Math.round((ceiling * (1 + random)) / 2);
 }
 
+export function hasRetryLeft(policy: RetryPolicy, retriesSpent: number): boolean {
+  return retryDelay(policy, retriesSpent, 0) !== undefined;
+}
+
 export function afterFailure(
   { retry, onUnknown }: Pick<JobSettings, 'retry' | 'onUnknown'>,
   retriesSpent: number,

@@ -25,6 +25,8 @@ export interface Settings {
   alertChannel: string | undefined;
   /** With no slash at its end. */
   publicUrl: string | undefined;
+  /** It was not given, and is the address that this process listens on. */
+  isPublicUrlAssumed?: boolean;
   lease: number;
   shutdownGrace: number;
   retention: number;

@@ -1,3 +1,4 @@
+import { deliveryHandler } from '../../schemas/delivery.js';
 import { parseJson } from '../../schemas/json.js';
 import type { LogLevel } from '../../schemas/run.js';
 import { toMillis } from '../../schemas/time.js';
@@ -113,7 +114,8 @@ export class Attempt {
     return Object.assign(identityOf(run), {
       source: run.source,
       traceparent: run.traceparent ?? undefined,
-      params: this.secrets.fill(settings.params),
+      // A delivery fills its own, since a missing secret is its channel's fault.
+      params: settings.handler === deliveryHandler ? settings.params : this.secrets.fill(settings.params),
       input: parseJson(run.input ?? 'null'),
       signal: this.controller.signal,
       log: (message: unknown, level?: LogLevel) => this.journal.log(message, level),

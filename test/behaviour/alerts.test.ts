@@ -183,7 +183,10 @@ describe('an alert', () => {
   const failedAlerts = async ({ runtime }: Rig) => (await runtime.metrics.failedAlerts.get()).values[0].value;
 
   it('that may have arrived is retried; one that fails raises none, and shows in the metrics and the diagnosis', async () => {
-    const { rig, robot, pass, settle, deliveries } = await notifying({ settings: { BELFRY_ALERT_CHANNEL: 'mail' } });
+    const { rig, robot, pass, settle, deliveries } = await notifying({
+      ding: { onUnknown: 'confirm' },
+      settings: { BELFRY_ALERT_CHANNEL: 'mail' },
+    });
     robot.misbehave = (response) => response.destroy();
     await rig.add('a', { owner: { channel: 'ding' } });
     await rig.send('run', 'a');
@@ -191,8 +194,10 @@ describe('an alert', () => {
     for (const [index, wait] of ['3s', '10s', '1m', '5m'].entries()) {
       await pass(wait);
       await expect.poll(() => robot.requests.length).toBe(index + 1);
-      await settle('ding', index < 3 ? 'retrying' : 'failed');
+      await settle('ding', index < 3 ? 'retrying' : 'queued');
     }
+    await pass('25h');
+    await settle('ding', 'failed');
     await pass('1h');
     expect([await deliveries('mail'), await failedAlerts(rig)]).toEqual([[], 1]);
     const finding = {
@@ -218,12 +223,12 @@ describe('an alert', () => {
   });
 
   it('keeps its place in front, though it was the probe of a breaker', async () => {
-    const { rig, robot, pass, notify, settle, deliveries } = await notifying({
+    const { rig, robot, pass, notify, deliveries } = await notifying({
       ding: { rate: '2/m', breaker: { failures: 1 }, retry: { delays: [] } },
     });
     robot.misbehave = busy;
     await notify({ channel: 'ding', title: 'News' }, 0);
-    await settle('ding', 'failed');
+    await expect.poll(() => deliveries('ding')).toMatchObject([{ state: 'queued', attempt: 1 }]);
     await notify({ channel: 'ding', title: 'News' }, ...upTo(4));
     await rig.add('a', { owner: { channel: 'ding' } });
     await rig.send('run', 'a');

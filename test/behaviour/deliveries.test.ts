@@ -2,19 +2,13 @@ import { describe, expect, it } from 'vitest';
 import { explain } from '../../services/api/why/explain.js';
 import { Outlets } from '../../services/notifier/outlets.js';
 import { rootAccess } from '../../shared/access/access.js';
-import { BreakerState } from '../../shared/channels/breaker-state.js';
-import { readChannels } from '../../shared/channels/channels.js';
+import { withDeliveryCounts } from '../../shared/channels/delivery-counts.js';
 import { changeState, findSubscriber, importSubscribers } from '../../shared/subscribers/subscribers.js';
 import { busy } from '../support/dingtalk.js';
-import { notifying, secret, times, upTo } from '../support/notifying.js';
+import { breakerOf, notifying, secret, times, upTo } from '../support/notifying.js';
 import type { Rig } from '../support/rig.js';
 
 const toDing = { channel: 'ding', title: 'Order {{ input }}' };
-
-async function breakerOf({ runtime, now }: Rig, name: string) {
-  const [channel] = (await readChannels(runtime.store)).filter((each) => each.name === name);
-  return new BreakerState(runtime.coordination, channel).status(now);
-}
 
 /** How many of the channel's deliveries a notifier that has just started would take. */
 async function allowance({ runtime }: Rig, channel: string) {
@@ -35,6 +29,7 @@ describe('a delivery', () => {
     await settle('ding', 'succeeded');
     expect(robot.posted[0].body).toEqual({
       msgtype: 'markdown',
+      msgUuid: expect.stringMatching(/^[\da-f]{32}$/),
       markdown: {
         title: '告警 · 已支付',
         text: '#### 告警 · 已支付\n\n**9007199254740993** was paid  \n[Open it](https://shop.example.com/9007199254740993)\n\n@13800000000 @u7',
@@ -43,51 +38,14 @@ describe('a delivery', () => {
     });
   });
 
-  it('is tried at 0, 10 s, 70 s and 370 s, across a restart, and then its owner is told once', async () => {
-    const { rig, robot, inbox, notify, settle, pass, restart, deliveries } = await notifying();
-    const start = rig.now;
-    robot.misbehave = busy;
-    await notify(toDing, 1);
-    for (const [index, wait] of ['9999ms', '59s999ms', '4m59s999ms'].entries()) {
-      await expect.poll(() => deliveries('ding')).toMatchObject([{ state: 'retrying', attempt: index + 1 }]);
-      await restart(() => rig.pass(wait));
-      await pass('1ms');
-    }
-    await settle('ding', 'failed');
-    expect(robot.requests.map((at) => at - start)).toEqual([0, 10_000, 70_000, 370_000]);
-    await pass('3s');
-    await settle('mail', 'succeeded');
-    await pass('2d');
-    const [{ id }] = await deliveries('ding');
-    expect(await deliveries('mail')).toHaveLength(1);
-    expect(inbox.mails[0]).toMatchObject({
-      subject: 'Delivery to ding for news failed',
-      recipients: ['ops@example.com'],
-    });
-    expect(inbox.mails[0].text).toContain('DingTalk answered -1 (system busy)');
-    expect(inbox.mails[0].html).toContain(`https://belfry.example.com/runs/${id}`);
-  });
-
-  it.each([
-    ['ding', { BELFRY_SECRET_SIGN: 'SECwrong' }, /sign not match.*set the channel's secret/],
-    ['ding', { BELFRY_OUTBOUND_DENY: '127.0.0.1' }, /BELFRY_OUTBOUND_DENY/],
-    ['mail', { BELFRY_OUTBOUND_DENY: '127.0.0.1' }, /BELFRY_OUTBOUND_DENY/],
-    ['mail', { BELFRY_SECRET_SMTP: 'wrong' }, /535 \[secret\] is not.*check the channel's user, password/],
-  ])('to %s fails at once under %o, and says what to fix', async (channel, settings, error) => {
-    const { notify, deliveries } = await notifying({ settings });
-    await notify({ channel, title: 'Hello' });
-    await expect
-      .poll(() => deliveries(channel))
-      .toMatchObject([{ state: 'failed', attempt: 1, error: expect.stringMatching(error) }]);
-  });
-
   it('hides a password that a secret address holds unencoded, and nothing else', async () => {
     const { rig, inbox, channels, notify, deliveries } = await notifying();
     (rig.runtime.settings.secrets as Map<string, string>).set('URL', inbox.url.replace('@', ':a@b/wrong#1@'));
     await rig.apply({ channels: [{ ...channels[1], url: secret('URL'), secret: undefined }] });
     await notify({ channel: 'mail', title: 'Hello' });
-    await expect.poll(async () => (await deliveries('mail'))[0].state).toBe('failed');
-    expect((await deliveries('mail'))[0].error).toContain('The mail server answered "535 [secret] is not');
+    await expect
+      .poll(async () => (await deliveries('mail'))[0].error)
+      .toContain('The mail server answered "535 [secret] is not');
   });
 
   it('that is too long is split between items, and a part that arrived is not sent again', async () => {
@@ -126,8 +84,8 @@ describe('a delivery', () => {
     expect(robot.posted.map(({ title }) => title)).toEqual(['Order 1', 'Long (2/2)']);
   });
 
-  it('to a robot that may have it is unconfirmed, and its owner is told', async () => {
-    const { robot, inbox, notify, settle, pass } = await notifying();
+  it('to a robot that may have it is unconfirmed if the channel asks for that, and its owner is told', async () => {
+    const { robot, inbox, notify, settle, pass } = await notifying({ ding: { onUnknown: 'confirm' } });
     robot.misbehave = (response) => response.destroy();
     await notify(toDing, 1);
     await settle('ding', 'unconfirmed');
@@ -139,11 +97,15 @@ describe('a delivery', () => {
     ]);
   });
 
-  it('to such a robot is retried if the channel asks for that', async () => {
-    const { robot, notify, settle } = await notifying({ ding: { onUnknown: 'retry' } });
-    robot.misbehave = (response) => response.destroy();
-    await notify(toDing, 1);
+  it('to DingTalk is repeated under the same key, part by part, and posted once', async () => {
+    const { robot, notify, settle, pass } = await notifying();
+    robot.loseAnswer = (response) => response.writeHead(504).end();
+    await notify({ channel: 'ding', title: 'Long', text: '{{ input }}' }, '长'.repeat(8000));
     await settle('ding', 'retrying');
+    robot.loseAnswer = undefined;
+    await pass('10s');
+    await settle('ding', 'succeeded');
+    expect([robot.requests.length, robot.posted.map(({ title }) => title)]).toEqual([3, ['Long (1/2)', 'Long (2/2)']]);
   });
 
   it('by mail that may have arrived is retried under the same Message-ID', async () => {
@@ -162,6 +124,7 @@ describe('a delivery', () => {
     [{ channel: 'gone' }, /no channel "gone"/],
     [{ channel: 'mail', list: 'nobody' }, /no list "nobody"/],
     [{ channel: 'ding', to: 'a@example.com' }, /params.to: is for mail/],
+    [{ channel: 'ding', list: 'all' }, /params.list: is for mail/],
     [{ channel: 'mail', to: '{{ input }}' }, /params.to: must be one mail address/],
   ])('is not made for %o', async (params, error) => {
     const { rig, notify } = await notifying();
@@ -207,28 +170,6 @@ describe('a breaker', () => {
         .sort(),
     );
     expect([robot.requests.length, (await breakerOf(rig, 'ding')).state]).toEqual([35, 'closed']);
-  });
-
-  it('opens under slow traffic; what waits is reported, keeps its retries, and at last expires', async () => {
-    const { rig, robot, inbox, notify, settle, pass, deliveries } = await notifying({
-      ding: { retry: { delays: [] }, expireAfter: '2h' },
-    });
-    robot.misbehave = busy;
-    for (const count of [1, 2, 3, 4, 5]) {
-      expect((await breakerOf(rig, 'ding')).state).toBe('closed');
-      await pass('6h');
-      await notify(toDing, count);
-      await settle('ding', ...times(count, 'failed'));
-    }
-    await notify(toDing, 6);
-    await pass('20m');
-    await expect.poll(async () => (await deliveries('ding'))[5]).toMatchObject({ state: 'queued', attempt: 1 });
-    await expect
-      .poll(() => pass('1s').then(() => inbox.mails.map(({ subject }) => subject)))
-      .toContain('Delivery to ding for news is held up');
-    await pass('2h');
-    await settle('ding', ...times(6, 'failed'));
-    expect((await deliveries('ding'))[5].error).toMatch(/^It expired, having waited 2h.*system busy/);
   });
 
   it('opens when most sends fail, though never five in a row', async () => {
@@ -330,18 +271,55 @@ describe('a rate', () => {
   });
 });
 
-it('sends nothing to a subscriber who left while their mail waited', async () => {
-  const { rig, inbox, notify, settle } = await notifying();
+async function withList(options = {}) {
+  const parts = await notifying(options);
+  const people = ['ana', 'bad', 'bo', 'full'].map((name) => ({ name, address: `${name}@example.com` }));
+  await parts.rig.runtime.store.transaction((transaction) => importSubscribers(transaction, 'all', people));
+  return parts;
+}
+
+it('sends nothing to a subscriber who left while their mail waited, and counts what became of each mail', async () => {
+  const { rig, inbox, notify, settle } = await withList();
   const { store } = rig.runtime;
-  const people = ['ana', 'bo'].map((name) => ({ name, address: `${name}@example.com` }));
-  await store.transaction((transaction) => importSubscribers(transaction, 'all', people));
   await rig.send('stop', 'belfry.deliver.mail');
   await notify({ channel: 'mail', list: 'all', title: 'Hello' });
+  const counts = async () => (await withDeliveryCounts(store, (await rig.runs('news'))[0])).output.deliveries;
+  expect(await counts()).toEqual({ made: 4, sent: 0, withheld: 0, failed: 0, unconfirmed: 0, waiting: 4 });
   await store.transaction(async (transaction) =>
     changeState(transaction, await findSubscriber(transaction, 'all', 'bo@example.com'), 'left'),
   );
   await rig.send('start', 'belfry.deliver.mail');
   await rig.fire();
-  await settle('mail', 'succeeded', 'succeeded');
+  await settle('mail', 'succeeded', 'failed', 'succeeded', 'retrying');
   expect(inbox.mails).toMatchObject([{ to: { text: '"ana" <ana@example.com>' } }]);
+  expect(await counts()).toEqual({ made: 4, sent: 1, withheld: 1, failed: 1, unconfirmed: 0, waiting: 1 });
+  expect((await explain(rig.runtime, rootAccess, 'news', {})).sentences.at(-1)).toContain(
+    'Its deliveries: 4 made, 1 sent, 1 withheld, 1 failed, 1 waiting.',
+  );
 });
+
+it.each([
+  ['none', { publicUrl: undefined }, {}],
+  [
+    'one that only this machine can reach',
+    { publicUrl: 'http://127.0.0.1:7070', isPublicUrlAssumed: true },
+    { url: 'smtp://mail.invalid' },
+  ],
+])(
+  'mails no list when the address for its unsubscribe link is %s, and tells the owner',
+  async (_what, settings, mail) => {
+    const { rig, inbox, robot, deliveries, settle, pass } = await withList({ mail });
+    Object.assign(rig.runtime.settings, settings);
+    await rig.add('news', {
+      handler: 'notify',
+      params: { channel: 'mail', list: 'all', title: 'Hi' },
+      owner: { channel: 'ding' },
+    });
+    await rig.send('run', 'news');
+    await settle('mail', ...times(4, 'failed'));
+    await pass('3s');
+    await settle('ding', 'succeeded');
+    expect([inbox.connections, (await deliveries('mail'))[0].attempt]).toEqual([0, 1]);
+    expect(robot.posted[0].text).toContain('needs an unsubscribe link. Give the notifier BELFRY_PUBLIC_URL');
+  },
+);

@@ -1,7 +1,11 @@
 import { expect, it } from 'vitest';
 import { startReportBuilder } from '../../services/report-builder/report-builder.js';
+import { checkDestinations } from '../../services/scheduler/checks/destinations.js';
 import { purgeHistory } from '../../services/scheduler/upkeep.js';
-import { listReports, readReport } from '../../shared/reports/reports.js';
+import { runCheck } from '../../shared/incidents/conditions.js';
+import { readTroubles } from '../../shared/incidents/troubles.js';
+import { pdfOfReport } from '../../shared/reports/pdf/pdf.js';
+import { listReports, readReport, readReportRow } from '../../shared/reports/reports.js';
 import { importSubscribers } from '../../shared/subscribers/subscribers.js';
 import { startFeed } from '../support/feed.js';
 import { notifying, secret } from '../support/notifying.js';
@@ -47,7 +51,11 @@ async function digesting(definition = {}, settings = {}) {
 
 it('stores and delivers an edition, repeats no story for seven days, and sends nothing when it has nothing', async () => {
   const { rig, robot, inbox, feed, slot, settle, editions } = await digesting({ misfire: 'skip' });
-  expect((await slot('1s')).output).toMatchObject({ deliveries: 2, kept: 2, sources: [{ name: 'feed', items: 2 }] });
+  expect((await slot('1s')).output).toMatchObject({
+    deliveries: { made: 2 },
+    kept: 2,
+    sources: [{ name: 'feed', items: 2 }],
+  });
   await settle('ding', 'succeeded');
   await settle('mail', 'succeeded');
   expect(robot.posted[0].text).toContain('#### News · 2027-03-01\n\n[**1. First**](https://feed.example/First)');
@@ -59,7 +67,11 @@ it('stores and delivers an edition, repeats no story for seven days, and sends n
   await slot('1d');
   await settle('mail', 'succeeded', 'succeeded');
   await settle('ding', 'succeeded', 'succeeded');
-  expect((await slot('5d')).output).toMatchObject({ report: null, deliveries: 0, note: 'There was nothing to send.' });
+  expect((await slot('5d')).output).toMatchObject({
+    report: null,
+    deliveries: { made: 0 },
+    note: 'There was nothing to send.',
+  });
   await slot('1d');
   expect(await editions()).toEqual(['2027-03-01 First,Second', '2027-03-02 Third', '2027-03-08 FIRST!,Second']);
   await rig.send('stop', 'news');
@@ -70,7 +82,7 @@ it('stores and delivers an edition, repeats no story for seven days, and sends n
 
 it('on a manual run of the same day sends only what is missing, unless it asks for a new edition', async () => {
   const { robot, inbox, feed, slot, run, settle, subscribe, editions } = await digesting();
-  robot.misbehave = (response) => response.end('{"errcode":400102,"errmsg":"off"}');
+  robot.misbehave = (response) => response.end('{"errcode":430102,"errmsg":"filtered"}');
   const { id } = await slot('1s');
   await settle('ding', 'failed');
   await settle('mail', 'succeeded');
@@ -92,16 +104,16 @@ it('on a manual run of the same day sends only what is missing, unless it asks f
   expect(await editions()).toEqual(['2027-03-01 First,Second', '2027-03-01 Third']);
 });
 
-it('remembers nothing of an attempt that fails, so its retry has every story', async () => {
+it('remembers nothing of an edition that can go nowhere, so its retry has every story', async () => {
   const { rig, params, slot, latest, editions, deliveries } = await digesting();
   await rig.add('news', {
     handler: 'digest',
     trigger: at8,
-    params: { ...params, deliver: [{ channel: 'ding' }, { channel: 'gone' }] },
+    params: { ...params, deliver: [{ channel: 'gone' }, { channel: 'mail', list: 'typo' }] },
   });
   const { id, error } = await slot('1s');
   expect([error, await editions(), await deliveries('ding')]).toEqual([
-    expect.stringContaining('params.deliver.1.channel'),
+    expect.stringContaining('params.deliver.0.channel'),
     [],
     [],
   ]);
@@ -109,6 +121,61 @@ it('remembers nothing of an attempt that fails, so its retry has every story', a
   await rig.send('retry-run', undefined, { runId: id });
   await latest();
   expect(await editions()).toEqual(['2027-03-01 First,Second']);
+});
+
+it('warns of each destination that cannot be served, serves the others, and tells the owner until it is fixed', async () => {
+  const { rig, inbox, params, slot, run, settle, pass } = await digesting();
+  const deliver = [
+    { channel: 'dign' },
+    { channel: 'mail', list: 'typo' },
+    { channel: 'ding', attach: 'pdf' },
+    { channel: 'mail', list: 'all' },
+  ];
+  const definition = { handler: 'digest', trigger: at8, owner: { channel: 'mail' } };
+  const { warnings } = await rig.add('news', { ...definition, params: { ...params, deliver } });
+  const faults = [
+    'params.deliver.0.channel: there is no channel "dign"',
+    'params.deliver.1.list: there is no list "typo"',
+    'params.deliver.2.attach: is for mail',
+  ].map((fault) => expect.stringContaining(fault));
+  const check = () => runCheck(rig.runtime, 'destination', checkDestinations).then(() => pass('6s'));
+  const subjects = () => inbox.mails.map(({ subject }) => subject);
+  expect(warnings).toEqual(faults);
+  await runCheck(rig.runtime, 'destination', checkDestinations);
+  expect(await readTroubles(rig.runtime.store, {})).toEqual([]);
+  expect(await slot('1s')).toMatchObject({
+    state: 'succeeded',
+    output: { deliveries: { made: 1 }, undeliverable: faults },
+  });
+  await settle('mail', 'succeeded');
+  await check();
+  await expect.poll(subjects).toEqual(['News · 2027-03-01', 'news left out a destination']);
+
+  await pass('30m');
+  await rig.add('news', { ...definition, params });
+  await check();
+  await run();
+  await settle('ding', 'succeeded');
+  await settle('mail', 'succeeded', 'succeeded', 'succeeded');
+  expect(subjects().at(-1)).toBe('news has recovered: all its destinations can be served');
+});
+
+it('attaches the PDF where a destination asks for it', async () => {
+  const { rig, inbox, params, run, settle } = await digesting();
+  const deliver = [
+    { channel: 'mail', list: 'all', attach: ['PDF'] },
+    { channel: 'mail', to: 'bo@example.com' },
+  ];
+  await rig.add('news', { handler: 'digest', params: { ...params, title: '技术早报', deliver } });
+  const { id } = await run();
+  await settle('mail', 'succeeded', 'succeeded');
+  const { content } = await pdfOfReport(await readReportRow(rig.runtime.store, Number(id)));
+  expect(
+    Object.fromEntries(inbox.mails.map(({ recipients, attachments }) => [recipients[0], attachments])),
+  ).toMatchObject({
+    'ana@example.com': [{ filename: '技术早报-2027-02-28.pdf', contentType: 'application/pdf', content }],
+    'bo@example.com': [],
+  });
 });
 
 it('sends no second edition from the retry of a slot that a manual run has made up for', async () => {
@@ -141,7 +208,7 @@ it('counts a reader whom two destinations name as one delivery', async () => {
   const { rig, params, run, settle } = await digesting();
   const deliver = [...params.deliver, { channel: 'mail', to: 'ana@example.com' }];
   await rig.add('news', { handler: 'digest', params: { ...params, deliver } });
-  expect((await run()).output.deliveries).toBe(2);
+  expect((await run()).output.deliveries).toEqual({ made: 2 });
   await settle('mail', 'succeeded');
 });
 

@@ -35,7 +35,7 @@ export const clockJobs = ['tick', 'wide', 'serial'];
 export function channels(receiverUrl: string) {
   return [
     { name: 'hook', type: 'webhook', url: `${receiverUrl}/hook`, retry },
-    { name: 'robot', type: 'dingtalk', url: `${receiverUrl}/robot`, retry, rate: '20/s' },
+    { name: 'robot', type: 'dingtalk', url: `${receiverUrl}/robot`, retry, rate: '20/s', onUnknown: 'confirm' },
   ];
 }
 

@@ -67,7 +67,12 @@ it('records every workload and pod, shows pods as kubectl does, and delivers the
   await server.call('PUT', '/channels/team', { type: 'file', url: 'file:outbox' });
   await define({ clusters: byToken('main'), deliver: { channel: 'team' } }, noon);
   const { output } = await run('succeeded');
-  expect(output).toMatchObject({ clusters: ['main'], workloads: workloadCount, pods: podCount, deliveries: 1 });
+  expect(output).toMatchObject({
+    clusters: ['main'],
+    workloads: workloadCount,
+    pods: podCount,
+    deliveries: { made: 1 },
+  });
 
   const workloads = await download(`${output.date}/workloads.csv`);
   const inShop = workloads.filter(({ namespace }) => namespace === 'shop');

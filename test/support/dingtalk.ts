@@ -21,7 +21,7 @@ interface Options {
   keyword?: string;
 }
 
-/** A custom robot as DingTalk's documents describe it: it checks token, signature, shape, size, keyword and rate. */
+/** A custom robot as DingTalk's documents describe it: it checks token, signature, shape, size, keyword and rate, and drops a repeated `msgUuid`. */
 export async function startRobot({ now = Date.now, limit = 20, window = 60_000, keyword }: Options = {}) {
   let blockedUntil = 0;
   const robot = {
@@ -29,6 +29,8 @@ export async function startRobot({ now = Date.now, limit = 20, window = 60_000, 
     requests: [] as number[],
     posted: [] as Posted[],
     refusals: [] as number[],
+    /** Answers in place of the robot once that has taken the message, as a gateway might. */
+    loseAnswer: undefined as ((response: ServerResponse) => unknown) | undefined,
     /** Answers in place of the robot, unless it returns false. */
     misbehave: undefined as ((response: ServerResponse, request: number) => unknown) | undefined,
   };
@@ -56,14 +58,15 @@ export async function startRobot({ now = Date.now, limit = 20, window = 60_000, 
     const [errcode, errmsg] = refusalOf(call) ?? [0, 'ok'];
     const body = JSON.parse(call.text);
     if (errcode) robot.refusals.push(errcode);
-    else
+    else if (!body.msgUuid || robot.posted.every((each) => each.body.msgUuid !== body.msgUuid))
       robot.posted.push({
         at: now(),
         title: body.markdown?.title,
         text: body.markdown?.text ?? body.text.content,
         body,
       });
-    response.end(JSON.stringify({ errcode, errmsg }));
+    if (robot.loseAnswer) robot.loseAnswer(response);
+    else response.end(JSON.stringify({ errcode, errmsg }));
   });
   return Object.assign(robot, { url: `${url}/robot/send?access_token=${robotToken}` });
 }

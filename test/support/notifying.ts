@@ -1,6 +1,9 @@
 import { expect } from 'vitest';
 import { raiseAlerts } from '../../services/notifier/alerts/raise.js';
+import { watchQueues } from '../../services/notifier/alerts/watch-queues.js';
 import { startNotifier } from '../../services/notifier/notifier.js';
+import { BreakerState } from '../../shared/channels/breaker-state.js';
+import { readChannels } from '../../shared/channels/channels.js';
 import { robotSecret, startRobot } from './dingtalk.js';
 import type { TestEnvironment } from './environment.js';
 import { Rig } from './rig.js';
@@ -65,6 +68,12 @@ export async function notifying({
       await rig.pass(duration);
       await raiseAlerts(rig.runtime);
     },
+    /** Has the alerts about held deliveries made, without waiting for the notifier's next look. */
+    noticeHeld: async () => {
+      await watchQueues(rig.runtime);
+      await rig.pass('3s');
+      await raiseAlerts(rig.runtime);
+    },
     /** Whatever `between` does, no notifier sees it happen. */
     restart: async (between?: () => Promise<unknown>) => {
       await notifier.stop();
@@ -72,6 +81,11 @@ export async function notifying({
       notifier = rig.keep(await startNotifier(rig.runtime));
     },
   };
+}
+
+export async function breakerOf({ runtime, now }: Rig, name: string) {
+  const [channel] = (await readChannels(runtime.store)).filter((each) => each.name === name);
+  return new BreakerState(runtime.coordination, channel).status(now);
 }
 
 export function times<Item>(count: number, item: Item): Item[] {

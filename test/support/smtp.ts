@@ -1,22 +1,25 @@
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
 import { type ParsedMail, simpleParser } from 'mailparser';
 import { SMTPServer, type SMTPServerOptions } from 'smtp-server';
 import { onTestFinished } from 'vitest';
 
 export const mailPassword = 'p@ss/w0rd#hush';
 
-function reply(responseCode: number, text: string): Error {
+export function reply(responseCode: number, text: string): Error {
   return Object.assign(new Error(text), { responseCode });
 }
 
 /** A real SMTP server on loopback. It refuses addresses that start with `bad`, and puts off those with `full`. */
 export async function startMailServer(options: SMTPServerOptions = {}) {
   const inbox = {
-    mails: [] as (ParsedMail & { recipients: string[] })[],
+    mails: [] as (ParsedMail & { recipients: string[]; ehlo: string; raw: string })[],
     connections: 0,
     /** How many of the next mails it keeps, and then hangs up on without an answer. */
     hangUps: 0,
+    /** What it answers in place of taking a recipient. */
+    refusal: undefined as ((address: string) => Error | false) | undefined,
   };
   const server = new SMTPServer({
     disabledCommands: ['STARTTLS'],
@@ -26,13 +29,14 @@ export async function startMailServer(options: SMTPServerOptions = {}) {
     onConnect: (_session, done) => done(void inbox.connections++),
     onAuth: ({ username, password }, _session, done) =>
       password === mailPassword ? done(null, { user: username }) : done(reply(535, `${password} is not the password`)),
-    onRcptTo: ({ address }, _session, done) =>
-      done(
-        /^bad/.test(address) ? reply(550, 'No such user') : /^full/.test(address) ? reply(452, 'Mailbox full') : null,
-      ),
-    onData: async (stream, { envelope }, done) => {
-      const mail = await simpleParser(stream);
-      inbox.mails.push({ ...mail, recipients: envelope.rcptTo.map(({ address }) => address) });
+    onRcptTo: ({ address }, _session, done) => {
+      if (/^bad/.test(address)) return done(reply(550, 'No such user'));
+      done(/^full/.test(address) ? reply(452, 'Mailbox full') : inbox.refusal?.(address) || null);
+    },
+    onData: async (stream, { envelope, hostNameAppearsAs: ehlo }, done) => {
+      const raw = await text(stream);
+      const mail = await simpleParser(raw);
+      inbox.mails.push({ ...mail, recipients: envelope.rcptTo.map(({ address }) => address), ehlo, raw });
       if (inbox.hangUps-- <= 0) return done();
       for (const connection of server.connections) connection.close();
     },

@@ -21,7 +21,8 @@ export async function startTarget(
   const calls: Received[] = [];
   const server = createServer(async (request, response) => {
     const body = await text(request);
-    const run = parseJson(body || '{}') as RunMessage;
+    const isForm = request.headers['content-type']?.includes('urlencoded');
+    const run = parseJson((!isForm && body) || '{}') as RunMessage;
     const call = { url: String(request.url), headers: request.headers, text: body, run, at: Date.now() };
     calls.push(call);
     answer(call, response);

@@ -50,7 +50,8 @@ async function statusOf({ store, coordination }: Runtime, job: JobRow): Promise<
   const [queued] = await store.rows<{ count: number }>(
     sql`SELECT COUNT(*) AS count FROM belfry_runs WHERE job = ${job.job} AND state = 'queued'`,
   );
-  const status = { job: job.job, stopped: job.state !== 'active', waiting: queued?.count ?? 0 };
+  const failing = breaker.cause !== null;
+  const status = { job: job.job, stopped: job.state !== 'active', failing, waiting: queued?.count ?? 0 };
   return { ...channel, breaker: { ...breaker, failures, openFor, ...channel.breaker }, ...status };
 }
 
@@ -105,7 +106,7 @@ async function reset(call: ChannelCall): Promise<ChannelStatus> {
   const job = await jobInSight(call);
   const [breaker, now] = [new BreakerState(coordination, channelOf(settingsOf(job))), await store.now()];
   const { state } = await breaker.status(now).catch(coordinationAway);
-  await breaker.close().catch(coordinationAway);
+  await breaker.reset().catch(coordinationAway);
   const deed: Deed = { type: 'reset-breaker', job: job.job, data: call.path, result: 'updated' };
   await recordCall(call, store, { ...deed, ...stateChange(state, 'closed') }, now);
   return statusOf(call.runtime, job);

@@ -5,6 +5,7 @@ import { isRecord } from '../../../schemas/json.js';
 import { limits } from '../../../schemas/limits.js';
 import { logLineSchema, type RunFilter, runDetailSchema, runFilterShape, runSchema } from '../../../schemas/run.js';
 import { requireJob, type Scope } from '../../../shared/access/access.js';
+import { withDeliveryCounts } from '../../../shared/channels/delivery-counts.js';
 import { findRunIds, listRuns } from '../../../shared/runs/list-runs.js';
 import { readLogs, readRun, requireRun } from '../../../shared/runs/read-runs.js';
 import { commandRoute } from '../command-route.js';
@@ -84,10 +85,13 @@ export const runRoutes: Route[] = [
   route({
     method: 'GET',
     url: '/runs/{id}',
-    summary: 'Read a run with its attempts.',
+    summary: 'Read a run with its attempts, and with what has become of its deliveries.',
     path,
     response: runDetailSchema,
-    handle: async (call) => readRun(call.runtime.store, await idInReach(call)),
+    handle: async (call) => {
+      const { store } = call.runtime;
+      return withDeliveryCounts(store, await readRun(store, await idInReach(call)));
+    },
   }),
   route({
     method: 'GET',

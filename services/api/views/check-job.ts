@@ -7,6 +7,7 @@ import type { Language } from '../../../schemas/report.js';
 import type { Access } from '../../../schemas/token.js';
 import { isClock, triggerSchema } from '../../../schemas/trigger.js';
 import { Calendars } from '../../../shared/calendars/calendars.js';
+import { destinationWarnings } from '../../../shared/channels/destinations.js';
 import { authorizeDefinition } from '../../../shared/commands/authorize.js';
 import { checkNoCycle, resolveDefinition } from '../../../shared/jobs/check.js';
 import { describeTrigger } from '../../../shared/jobs/describe-trigger.js';
@@ -42,7 +43,7 @@ async function checkWhole({ store, settings, topics }: Runtime, access: Access, 
   const parents = definition.trigger?.after?.jobs;
   if (parents) await store.transaction((transaction) => checkNoCycle(new JobSet(transaction), definition.key, parents));
   const warning = missingWorker(await liveWorkers(store), withDefaults(definition));
-  return { warnings: warning ? [warning] : [] };
+  return { warnings: [...(warning ? [warning] : []), ...(await destinationWarnings(store, definition))] };
 }
 
 function asFindings(error: unknown): Findings {

@@ -5,6 +5,7 @@ import { isClock } from '../../../schemas/trigger.js';
 import { reaches, type Scope } from '../../../shared/access/access.js';
 import { BreakerState } from '../../../shared/channels/breaker-state.js';
 import { channelOf } from '../../../shared/channels/channels.js';
+import { withDeliveryCounts } from '../../../shared/channels/delivery-counts.js';
 import { countUnreplayed } from '../../../shared/dead-letters/dead-letters.js';
 import { headlines, readTroubles } from '../../../shared/incidents/troubles.js';
 import { JobPresenter } from '../../../shared/jobs/job-presenter.js';
@@ -24,7 +25,10 @@ const mostRuns = 20;
 const nearby = 60_000;
 
 async function runsOf(store: Store, { job }: JobRow, filter: RunFilter, limit = mostRuns): Promise<Run[]> {
-  return (await listRuns(store, { ...filter, job }, { limit })).items.reverse();
+  const { items } = await listRuns(store, { ...filter, job }, { limit });
+  const runs: Run[] = [];
+  for (const run of items.reverse()) runs.push(await withDeliveryCounts(store, run));
+  return runs;
 }
 
 function telling(runs: Run[], before: string[] = []): Explanation {
@@ -111,6 +115,8 @@ async function channelSentences({ store, coordination }: Runtime, job: JobRow): 
   const breaker = await new BreakerState(coordination, channel).status(await store.now()).catch(() => undefined);
   const what = `Its runs are the deliveries to the ${type} channel "${name}".`;
   if (!breaker?.cause) return [what];
+  if (breaker.state === 'closed')
+    return [what, `It has been failing since ${breaker.failingSince} (${breaker.cause}).`];
   const state = breaker.state === 'open' ? `open until ${breaker.until}` : 'half-open';
   return [what, `Its breaker is ${state} (${breaker.cause}); "belfry channel reset ${name}" closes it.`];
 }
@@ -129,7 +135,7 @@ async function stateSentences(runtime: Runtime, job: JobRow): Promise<string[]> 
       state,
       `Its trigger: ${description}.`,
       ...troubles.map(({ kind, cause, since }) => `Noted at ${since}: the job ${headlines[kind]}. ${cause}`),
-      ...warnings.filter((warning) => troubles.every(({ cause }) => cause !== warning)),
+      ...warnings.filter((warning) => troubles.every(({ cause }) => !cause.includes(warning))),
     ]),
   ];
 }

@@ -1,4 +1,4 @@
-import { isDeliveryJob } from '../../../schemas/delivery.js';
+import { deliveryCountsIn, isDeliveryJob } from '../../../schemas/delivery.js';
 import type { Run } from '../../../schemas/run.js';
 
 /** A reason is a word for programs, a colon, and then a sentence for people. */
@@ -6,6 +6,13 @@ function withoutWord(reason: string | null): string {
   if (!reason) return '';
   const sentence = reason.slice(reason.indexOf(': ') + 2);
   return ` ${sentence.charAt(0).toUpperCase()}${sentence.slice(1)}`;
+}
+
+function deliveriesSentence({ output }: Run): string {
+  const { made, ...fates } = deliveryCountsIn(output) ?? {};
+  if (!made) return '';
+  const counts = Object.entries(fates).flatMap(([name, count]) => (count || name === 'sent' ? `${count} ${name}` : []));
+  return ` Its deliveries: ${made} made, ${counts.join(', ')}.`;
 }
 
 function fate(run: Run): string {
@@ -23,7 +30,7 @@ function fate(run: Run): string {
     case 'unconfirmed':
       return `is unconfirmed after attempt ${attempt} (${error}).${withoutWord(reason)}`;
     case 'succeeded':
-      return `succeeded at ${finishedAt}, on ${run.worker}, in attempt ${attempt}.`;
+      return `succeeded at ${finishedAt}, on ${run.worker}, in attempt ${attempt}.${deliveriesSentence(run)}`;
     case 'failed':
       return `failed at ${finishedAt}, in attempt ${attempt}: ${error}`;
     case 'skipped':

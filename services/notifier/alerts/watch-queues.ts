@@ -33,10 +33,35 @@ function readBacklogs(store: Store): Promise<Backlog[]> {
   );
 }
 
-/** Deliveries that only wait for the rate are doing as they were told. */
-async function breakerInTheWay({ coordination }: Runtime, job: JobRow, now: number): Promise<string | undefined> {
-  const status = await new BreakerState(coordination, channelOf(settingsOf(job))).status(now).catch(() => undefined);
-  return status?.cause ? `The breaker is open: ${status.cause}` : undefined;
+/** A channel's backlog, split by the jobs that sent it, since each has an owner to tell. */
+function readBacklogsBySender(store: Store, job: string): Promise<Backlog[]> {
+  return store.rows(
+    sql`SELECT MIN(waiting.job) AS job, MIN(firstId) AS firstId, MIN(since) AS since, SUM(count) AS count
+        FROM (SELECT MIN(job) AS job, parent_id, MIN(id) AS firstId, MIN(due_at) AS since, COUNT(*) AS count
+              FROM belfry_runs ${store.dialect.useIndex('runs_by_job')}
+              WHERE job = ${job} AND state = 'queued' AND parent_id IS NOT NULL GROUP BY parent_id) AS waiting
+        LEFT JOIN belfry_runs AS sender ON sender.id = waiting.parent_id
+        GROUP BY sender.job`,
+  );
+}
+
+/** A backlog that its owner should hear of, and what holds it if that is not its workers. */
+type LateBacklog = Backlog & { why?: string };
+
+async function lateOf(
+  { store, coordination }: Runtime,
+  job: JobRow,
+  backlog: Backlog,
+  now: number,
+): Promise<LateBacklog[]> {
+  // A job that was just started or changed gets its full time.
+  const isLate = ({ since }: Backlog): boolean => isPastStartWithin(job, Math.max(since, job.updatedAt), now);
+  if (!isDeliveryJob(job.job)) return [backlog].filter(isLate);
+  const opening = await new BreakerState(coordination, channelOf(settingsOf(job))).opening().catch(() => undefined);
+  // Deliveries that only wait for the rate are doing as they were told.
+  if (!opening || !(opening.isUrgent || isLate(backlog))) return [];
+  const held = (await readBacklogsBySender(store, job.job)).filter((each) => opening.isUrgent || isLate(each));
+  return held.map((each) => ({ ...each, why: `The channel is failing: ${opening.cause}` }));
 }
 
 async function lateSigns(runtime: Runtime, backlogs: Backlog[]): Promise<Sign[]> {
@@ -47,11 +72,11 @@ async function lateSigns(runtime: Runtime, backlogs: Backlog[]): Promise<Sign[]>
     backlogs.map(({ job }) => job),
   );
   const jobs = new Map(rows.map((job) => [job.job, job]));
-  // A job that was just started or changed gets its full time.
-  const late = backlogs.filter(({ job: key, since }) => {
-    const job = jobs.get(key);
-    return job?.state === 'active' && isPastStartWithin(job, Math.max(since, job.updatedAt), now);
-  });
+  const late: LateBacklog[] = [];
+  for (const backlog of backlogs) {
+    const job = jobs.get(backlog.job);
+    if (job?.state === 'active') late.push(...(await lateOf(runtime, job, backlog, now)));
+  }
   if (late.length === 0) return [];
   const workers = await liveWorkers(store);
   const firstRuns = new Map(
@@ -62,25 +87,22 @@ async function lateSigns(runtime: Runtime, backlogs: Backlog[]): Promise<Sign[]>
       )
     ).map((run) => [run.id, run]),
   );
-  const signs: Sign[] = [];
-  for (const { job: key, firstId, since, count } of late) {
+  return late.map(({ job: key, firstId, since, count, why }) => {
     const [job, run] = [jobs.get(key) as JobRow, firstRuns.get(firstId)];
-    const why = isDeliveryJob(key)
-      ? await breakerInTheWay(runtime, job, now)
-      : (missingWorker(workers, settingsOf(job)) ?? run?.reason?.replace(/^[\w-]+: /, '') ?? 'The workers are busy.');
+    const reason = why ?? missingWorker(workers, settingsOf(job)) ?? run?.reason?.replace(/^[\w-]+: /, '');
     const waited = formatDuration(Math.round((now - since) / 1000) * 1000);
-    if (why) signs.push({ job: key, kind: 'late', run, cause: `${count} waiting, the oldest for ${waited}. ${why}` });
-  }
-  return signs;
+    const cause = `${count} waiting, the oldest for ${waited}. ${reason ?? 'The workers are busy.'}`;
+    return { job: key, kind: 'late', run, cause };
+  });
 }
 
 /** Notes the jobs whose runs have been queued past their `startWithin`. Answers when to look again. */
 export async function watchQueues(runtime: Runtime): Promise<number> {
   const began = performance.now();
   const backlogs = await readBacklogs(runtime.store);
+  const signs = backlogs.length > 0 ? await lateSigns(runtime, backlogs) : [];
   // A long backlog is costly to read, and its database is busy already.
   const rest = Math.max(interval, 20 * (performance.now() - began));
-  const signs = backlogs.length > 0 ? await lateSigns(runtime, backlogs) : [];
   if (signs.length === 0) return rest;
   await inLedger(runtime, async (ledger) => {
     await ledger.jobs.lock(

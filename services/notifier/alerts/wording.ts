@@ -26,6 +26,7 @@ const endings: Record<ConditionKind, string> = {
   blocked: 'its parents can start it',
   unread: 'its topics are being read',
   calendar: 'its calendar is complete',
+  destination: 'all its destinations can be served',
 };
 
 function subjectOf({ job, sender }: Incident): string {

@@ -1,5 +1,6 @@
 import { createHmac } from 'node:crypto';
 import type { OutboundReply } from '../../../shared/outbound/reply.js';
+import { digestOf } from '../../../shared/store/digest.js';
 import type { Driver, Letter } from './driver.js';
 import { classifyByCode, type KnownCode, type Post } from './http.js';
 import { layOut, markdown, plainText, withKeyword } from './layout.js';
@@ -8,7 +9,12 @@ import { jsonBytes, type Portion, split } from './split.js';
 const blockedFor = 600_000;
 
 const knownCodes: KnownCode[] = [
-  { codes: [410100, 130101], kind: 'throttled', wait: blockedFor, fix: 'something else may be using this robot too' },
+  {
+    codes: [410100, 130101, 660026],
+    kind: 'throttled',
+    wait: blockedFor,
+    fix: 'something else may be using this robot too',
+  },
   { codes: [90030], kind: 'throttled', wait: 3_600_000, fix: "the organisation's allowance of webhook calls is spent" },
   {
     codes: [310000],
@@ -50,26 +56,30 @@ export function signedUrl(url: string, secret: string | undefined, now: number):
   return signed.href;
 }
 
-function bodyOf({ channel, mention }: Letter, portion: Portion): object {
+function bodyOf({ id, channel, mention }: Letter, portion: Portion): object {
   const title = withKeyword(portion.title, channel.keyword);
-  const people = portion.isFirst ? mention.filter((name) => name !== 'all') : [];
+  const isFirst = portion.index === 0;
+  const people = isFirst ? mention.filter((name) => name !== 'all') : [];
   const isMobile = (name: string): boolean => /^(?:1\d{10}|\+[\d-]+)$/.test(name);
   const at = {
     atMobiles: people.filter(isMobile),
     atUserIds: people.filter((name) => !isMobile(name)),
-    isAtAll: portion.isFirst && mention.includes('all'),
+    isAtAll: isFirst && mention.includes('all'),
   };
   // A mention works only if it is in the text too.
   const footer = people.map((name) => `@${name}`).join(' ');
+  // By this key DingTalk drops a repeat.
+  const common = { at, msgUuid: digestOf(id, portion.index) };
   if (channel.format === 'text') {
-    return { msgtype: 'text', text: { content: layOut(plainText, { ...portion, title }, footer) }, at };
+    return { msgtype: 'text', text: { content: layOut(plainText, { ...portion, title }, footer) }, ...common };
   }
-  return { msgtype: 'markdown', markdown: { title, text: layOut(markdown, { ...portion, title }, footer) }, at };
+  return { msgtype: 'markdown', markdown: { title, text: layOut(markdown, { ...portion, title }, footer) }, ...common };
 }
 
 export function dingtalk(post: Post): Driver<object, OutboundReply> {
   return {
     rate: '20/m',
+    isIdempotent: true,
     render: (letter) =>
       split(letter.message, (portion) => bodyOf(letter, portion), { maxBytes: 20_000, sizeOf: jsonBytes }),
     send: (body, { channel: { url = '', secret } }, signal) =>

@@ -1,6 +1,7 @@
 import type { Channel } from '../../../schemas/channel.js';
 import type { Message } from '../../../schemas/delivery.js';
 import type { Mailbox } from '../../../schemas/recipients.js';
+import type { PdfFile } from '../../../shared/reports/pdf/pdf.js';
 
 /** One message on its way to one destination. */
 export interface Letter {
@@ -14,6 +15,7 @@ export interface Letter {
   mention: string[];
   to?: Mailbox | undefined;
   unsubscribeUrl?: string | undefined;
+  attachments?: PdfFile[] | undefined;
   traceparent?: string | undefined;
 }
 
@@ -23,11 +25,12 @@ export interface Fault {
    * - `transient`: the service is in trouble.
    * - `unknown`: the same, and the message may have arrived.
    * - `throttled`: the service takes nothing for `wait` milliseconds.
-   * - `channel`: nothing will go through until the channel is changed.
+   * - `quota`: the account may send no more for now, and the service does not say for how long.
+   * - `channel`: nothing will go through until the channel or its account is changed.
    * - `message`: this message or recipient will never be taken. The service is well.
    * - `later`: this recipient cannot take it now. The service is well.
    */
-  kind: 'transient' | 'unknown' | 'throttled' | 'channel' | 'message' | 'later';
+  kind: 'transient' | 'unknown' | 'throttled' | 'quota' | 'channel' | 'message' | 'later';
   cause: string;
   wait?: number | undefined;
 }
@@ -36,9 +39,13 @@ export interface Fault {
 export interface Driver<Part = unknown, Answer = unknown> {
   /** The service's own limit. */
   rate?: string;
+  /** Whether the receiver can drop a repeat. If not, a send of unknown outcome is repeated no more than `retry` says. */
+  isIdempotent?: boolean;
+  /** How many sends one notifier may have under way, if not `sendsPerChannel`. */
+  concurrency?(channel: Channel): number;
   /** One part for each request. Only a message over the service's size limit has more than one. */
   render(letter: Letter): Part[];
-  /** Rejects with an `OutboundError` when there is no answer. */
+  /** Rejects with an `OutboundError` when there is no answer, or the channel's settings allow no request. */
   send(part: Part, letter: Letter, signal: AbortSignal): Promise<Answer>;
   /** Nothing, if the answer says that the part was taken. */
   classify(answer: Answer): Fault | undefined;

@@ -10,7 +10,6 @@ import { file } from './file.js';
 import { postingWith } from './http.js';
 import { mail } from './mail.js';
 import { slack } from './slack.js';
-import { SmtpPools } from './smtp-pools.js';
 import { webhook } from './webhook.js';
 import { wecom } from './wecom.js';
 
@@ -21,7 +20,7 @@ export function createDrivers({ outbound, dataFolder }: Pick<Runtime['settings']
   const post = postingWith(new OutboundClient(dial));
   return {
     dingtalk: dingtalk(post),
-    mail: mail(new SmtpPools(dial)),
+    mail: mail(dial),
     feishu: feishu(post),
     wecom: wecom(post),
     slack: slack(post),

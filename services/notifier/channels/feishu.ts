@@ -39,7 +39,7 @@ function paragraphsOf({ spans, style, startsItem }: Line, index: number): object
 /** A rich-text post has no markup to escape: its links and mentions are elements. */
 function bodyOf({ channel, mention }: Letter, portion: Portion): object {
   const title = withKeyword(portion.title, channel.keyword);
-  const people = portion.isFirst ? mention : [];
+  const people = portion.index === 0 ? mention : [];
   if (channel.format === 'text') {
     const footer = people.map((id) => `<at user_id="${id}"></at>`).join(' ');
     return { msg_type: 'text', content: { text: layOut(text, { ...portion, title }, footer) } };

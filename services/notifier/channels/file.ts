@@ -1,20 +1,22 @@
 import { mkdir, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { extname, join } from 'node:path';
 import { messageOf } from '../../../schemas/errors.js';
 import type { Driver } from './driver.js';
 import { type MailBody, mailBodyOf } from './mail-body.js';
 
-/** Writes what a mail would hold. A second attempt writes the same two files again. */
+/** Writes what a mail would hold. A second attempt writes the same files again. */
 export function file(dataFolder: string): Driver<MailBody, string | undefined> {
   return {
+    isIdempotent: true,
     render: (letter) => [mailBodyOf(letter)],
-    send: async ({ html, text }, { id, createdAt, channel }) => {
+    send: async ({ html, text }, { id, createdAt, channel, attachments = [] }) => {
       const folder = join(dataFolder, channel.url?.replace(/^file:/, '') ?? join('messages', channel.name));
       const stem = join(folder, `${createdAt.toISOString().replace(/[:.]/g, '-')}-${id.slice(0, 8)}`);
       try {
         await mkdir(folder, { recursive: true });
         await writeFile(`${stem}.html`, html);
         await writeFile(`${stem}.txt`, text);
+        for (const { filename, content } of attachments) await writeFile(stem + extname(filename), content);
         return undefined;
       } catch (error) {
         return messageOf(error);

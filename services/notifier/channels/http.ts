@@ -21,6 +21,11 @@ export function postingWith(client: OutboundClient): Post {
     });
 }
 
+/** A gateway that lost the service's answer says so with these. The service may have taken the request. */
+function isGatewayFailure({ status }: OutboundReply): boolean {
+  return status === 502 || status === 504;
+}
+
 /** For a reply that is neither the service's success nor one of its known refusals. */
 export function faultOfStatus(service: string, reply: OutboundReply): Fault {
   const { status } = reply;
@@ -28,6 +33,7 @@ export function faultOfStatus(service: string, reply: OutboundReply): Fault {
   const said = `${service} answered HTTP ${status}${text && ` (${text})`}`;
   const wait = retryAfter(reply);
   if (status === 429 && wait) return { kind: 'throttled', cause: said, wait };
+  if (isGatewayFailure(reply)) return { kind: 'unknown', cause: said };
   if (isTransient(reply)) return { kind: 'transient', cause: said, wait };
   if (status < 300) return { kind: 'transient', cause: `${said}, which is not its word for success; check the url` };
   if ([400, 409, 413, 422].includes(status)) return { kind: 'message', cause: said };
@@ -55,7 +61,7 @@ export function classifyByCode(
   return (reply) => {
     const { [codeField]: code, [textField]: text = '' } = recordIn(textOf(reply));
     if (code === 0 && reply.status === 200) return undefined;
-    if (typeof code !== 'number' || code === 0) return faultOfStatus(service, reply);
+    if (typeof code !== 'number' || code === 0 || isGatewayFailure(reply)) return faultOfStatus(service, reply);
     const match = known.find(({ codes, words }) => codes.includes(code) && (words?.test(asText(text)) ?? true));
     const said = `${service} answered ${code} (${asText(text)})`;
     return match

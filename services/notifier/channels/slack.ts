@@ -26,7 +26,7 @@ export function slack(post: Post): Driver<string, OutboundReply> {
     rate: '1/s',
     render: ({ message, mention }) => {
       const mentions = mention.map((id) => (id === 'all' ? '<!channel>' : `<@${id}>`)).join(' ');
-      return split(message, (portion) => layOut(mrkdwn, portion, portion.isFirst ? mentions : ''), {
+      return split(message, (portion) => layOut(mrkdwn, portion, portion.index === 0 ? mentions : ''), {
         maxBytes,
         sizeOf: (text) => text.length,
       });

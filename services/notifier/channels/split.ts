@@ -3,8 +3,8 @@ import { PermanentError } from '../../../shared/worker/handler.js';
 
 /** One request's share of a message. */
 export interface Portion extends Pick<Message, 'title' | 'lines'> {
-  /** Only the first mentions anyone. */
-  isFirst: boolean;
+  /** Counts from 0. Only the first mentions anyone. */
+  index: number;
 }
 
 /** The largest count from 0 to `most` that fits, given that every smaller one does too. */
@@ -44,10 +44,10 @@ export function split<Body>(
   render: (portion: Portion) => Body,
   { maxBytes, sizeOf }: { maxBytes: number; sizeOf(body: Body): number },
 ): Body[] {
-  const whole = render({ title, lines, isFirst: true });
+  const whole = render({ title, lines, index: 0 });
   if (sizeOf(whole) <= maxBytes) return [whole];
   const fits = (some: Line[]): boolean =>
-    sizeOf(render({ title: `${title} (999/999)`, lines: some, isFirst: true })) <= maxBytes;
+    sizeOf(render({ title: `${title} (999/999)`, lines: some, index: 0 })) <= maxBytes;
   const shares: Line[][] = [];
   const rest = [...lines];
   do {
@@ -63,7 +63,7 @@ export function split<Body>(
     }
   } while (rest.length > 0);
   return shares.map((share, index) =>
-    render({ title: `${title} (${index + 1}/${shares.length})`, lines: share, isFirst: index === 0 }),
+    render({ title: `${title} (${index + 1}/${shares.length})`, lines: share, index }),
   );
 }
 

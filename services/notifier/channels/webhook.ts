@@ -1,20 +1,31 @@
 import { createHmac } from 'node:crypto';
+import { OutboundError } from '../../../shared/outbound/outbound-error.js';
 import { isSuccess, type OutboundReply } from '../../../shared/outbound/reply.js';
 import type { Driver } from './driver.js';
 import { faultOfStatus, type Post } from './http.js';
 import { linesIn, plainText } from './layout.js';
 
+/** As the specification's own libraries read a secret: base64, after `whsec_` if it has that. */
+function keyOf(secret: string): Buffer {
+  const encoded = secret.trim().replace(/^whsec_/, '');
+  const key = Buffer.from(encoded, 'base64');
+  const padded = encoded === secret.trim() ? encoded : encoded.padEnd(4 * Math.ceil(encoded.length / 4), '=');
+  if (key.length > 0 && key.toString('base64') === padded) return key;
+  const fix = 'make one with: echo whsec_$(openssl rand -base64 32)';
+  throw new OutboundError('refused', `The channel's secret is not base64, so no receiver could verify it; ${fix}`);
+}
+
 /** The headers of the Standard Webhooks specification. */
 export function webhookHeaders(id: string, seconds: number, body: string, secret?: string): Record<string, string> {
   const headers = { 'webhook-id': id, 'webhook-timestamp': String(seconds) };
   if (!secret) return headers;
-  const key = secret.startsWith('whsec_') ? Buffer.from(secret.slice('whsec_'.length), 'base64') : secret;
-  const signature = createHmac('sha256', key).update(`${id}.${seconds}.${body}`).digest('base64');
+  const signature = createHmac('sha256', keyOf(secret)).update(`${id}.${seconds}.${body}`).digest('base64');
   return { ...headers, 'webhook-signature': `v1,${signature}` };
 }
 
 export function webhook(post: Post): Driver<string, OutboundReply> {
   return {
+    isIdempotent: true,
     render: ({ message: { title, lines }, isAlert, createdAt, mention }) => [
       JSON.stringify({
         type: isAlert ? 'belfry.alert' : 'belfry.message',

@@ -37,7 +37,7 @@ function typeOf({ channel, mention }: Letter): 'text' | 'markdown' {
 }
 
 function bodyOf(letter: Letter, portion: Portion): Body {
-  const people = portion.isFirst ? letter.mention : [];
+  const people = portion.index === 0 ? letter.mention : [];
   if (typeOf(letter) === 'markdown')
     return { content: layOut(richText, portion, people.map((id) => `<@${id}>`).join(' ')) };
   return {

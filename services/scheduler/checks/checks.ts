@@ -6,6 +6,7 @@ import { Loop } from '../../../shared/loops/loop.js';
 import { checkStuck } from '../../../shared/runs/stuck.js';
 import type { Runtime, Service } from '../../../shared/runtime/runtime.js';
 import { checkDeadLetters } from './dead-letters.js';
+import { checkDestinations } from './destinations.js';
 import { topicsCheck } from './topics.js';
 import { checkCalendars, checkJoins } from './triggers.js';
 
@@ -23,6 +24,7 @@ export function createChecks(): [ConditionKind, Check][] {
     blocked: checkJoins,
     unread: topicsCheck(),
     calendar: checkCalendars,
+    destination: checkDestinations,
   };
   return Object.entries(checks) as [ConditionKind, Check][];
 }

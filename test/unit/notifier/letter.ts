@@ -1,6 +1,7 @@
+import { onTestFinished } from 'vitest';
 import type { Channel } from '../../../schemas/channel.js';
 import type { Letter } from '../../../services/notifier/channels/driver.js';
-import { createDrivers } from '../../../services/notifier/channels/drivers.js';
+import { createDrivers, sendPart } from '../../../services/notifier/channels/drivers.js';
 import { asTitle, renderLines } from '../../../shared/templates/markup.js';
 
 export function drivers(dataFolder = '') {
@@ -22,5 +23,15 @@ export function letter(
     channel: { name: 'c', type: 'file', ...channel },
     mention: [],
     ...more,
+  };
+}
+
+export function sender(dataFolder?: string) {
+  const all = drivers(dataFolder);
+  onTestFinished(() => all.mail.close?.());
+  return (channel: object, more = {}, title = 'Hello') => {
+    const given = letter(channel, 'Text', title, more);
+    const driver = all[given.channel.type];
+    return sendPart(driver, driver.render(given)[0], given, new AbortController().signal);
   };
 }

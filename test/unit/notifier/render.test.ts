@@ -84,6 +84,7 @@ describe("the author's markup and mentions", () => {
         msgtype: 'text',
         text: { content: 'T\n\nHead\nBold link ( https://a.example/?x=1&y=2 )\n\n• item\n\n  quote\n\n@u1' },
         at: { atMobiles: [], atUserIds: ['u1'], isAtAll: true },
+        msgUuid: expect.any(String),
       },
     ]);
   });

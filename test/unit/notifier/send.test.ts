@@ -1,27 +1,15 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Webhook } from 'standardwebhooks';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { signedUrl } from '../../../services/notifier/channels/dingtalk.js';
-import { sendPart } from '../../../services/notifier/channels/drivers.js';
 import { signature } from '../../../services/notifier/channels/feishu.js';
 import { webhookHeaders } from '../../../services/notifier/channels/webhook.js';
 import { temporaryFolder } from '../../support/environment.js';
-import { mailPassword, startMailServer } from '../../support/smtp.js';
 import { startTarget } from '../../support/target.js';
-import { drivers, letter } from './letter.js';
+import { sender } from './letter.js';
 
 const webhookSecret = 'whsec_bWFkZS11cC10ZXN0LXNlY3JldC0zMi1ieXRlcy1vayE=';
-
-function sender(dataFolder?: string) {
-  const all = drivers(dataFolder);
-  onTestFinished(() => all.mail.close?.());
-  return (channel: object, more = {}, title = 'Hello') => {
-    const given = letter(channel, 'Text', title, more);
-    const driver = all[given.channel.type];
-    return sendPart(driver, driver.render(given)[0], given, new AbortController().signal);
-  };
-}
 
 it('signs as the services do', () => {
   expect(signedUrl('https://robot.example/send?access_token=t&sign=old', 'SECmade-up-test-secret', 1700000000004)).toBe(
@@ -43,7 +31,12 @@ it.each([
   ['dingtalk', 200, '{"errcode":130101,"errmsg":"send too fast"}', 'throttled'],
   ['dingtalk', 200, '{"errcode":999,"errmsg":"new"}', 'transient'],
   ['dingtalk', 200, '<html>Sign in to this network</html>', 'transient'],
-  ['dingtalk', 502, '{"errcode":0}', 'transient'],
+  ['dingtalk', 200, '{"errcode":660026,"errmsg":"sending too many messages per minute"}', 'throttled'],
+  ['dingtalk', 502, '{"errcode":0}', 'unknown'],
+  ['feishu', 504, '{"code":11232,"msg":"timeout"}', 'unknown'],
+  ['wecom', 502, 'Bad Gateway', 'unknown'],
+  ['slack', 504, '', 'unknown'],
+  ['slack', 503, '', 'transient'],
   ['dingtalk', 302, '', 'channel'],
   ['feishu', 200, '{"code":0,"msg":"success"}', undefined],
   ['feishu', 400, '{"code":9499,"msg":"too many request"}', 'transient'],
@@ -76,6 +69,27 @@ it("sends a webhook that the standard's own library accepts, under one id", asyn
   });
 });
 
+it.each(['bWFkZS11cC10ZXN0LXNlY3JldC0zMi1ieXRlcy1vayE=', '0123456789abcdef0123456789abcdef'])(
+  'signs with the secret %s, which has no whsec_, as that library reads it',
+  async (secret) => {
+    const { url, calls } = await startTarget();
+    await sender()({ type: 'webhook', url, secret });
+    expect(new Webhook(secret).verify(calls[0].text, calls[0].headers)).toMatchObject({ type: 'belfry.message' });
+  },
+);
+
+it.each(['my secret!', 'hunter2', 'a-b_', 'whsec_', 'whsec_not base64'])(
+  'sends no webhook under the secret %j',
+  async (secret) => {
+    const { url, calls } = await startTarget();
+    expect(() => new Webhook(secret)).toThrow();
+    expect([await sender()({ type: 'webhook', url, secret }), calls]).toEqual([
+      { kind: 'channel', cause: expect.stringContaining('not base64') },
+      [],
+    ]);
+  },
+);
+
 it("puts Feishu's signature in the body, and WeCom's type around it", async () => {
   const { url, calls } = await startTarget();
   await sender()({ type: 'feishu', url, secret: 's' });
@@ -93,66 +107,4 @@ it('writes the same two files however often a message is sent', async () => {
     readFileSync(join(folder, 'outbox', name), 'utf8'),
   );
   expect([html, text, others]).toEqual([expect.stringContaining('>Hello</h1>'), 'Hello\n\nText\n', []]);
-});
-
-describe('mail', () => {
-  const channel = { type: 'mail', from: '通知 <belfry@example.com>', secret: mailPassword };
-  const to = { name: 'Ana "A" <x@evil.example>, Bo', address: 'ana@example.com' };
-
-  it('shares a connection, has one recipient, and offers one click to leave', async () => {
-    const inbox = await startMailServer();
-    const send = sender();
-    const unsubscribeUrl = `https://belfry.example.com/unsubscribe/1-${'f'.repeat(32)}`;
-    for (const title of ['标题\r\nBcc: x@evil.example', '=?utf-8?B?eA==?='])
-      await send({ ...channel, url: inbox.url }, { to, unsubscribeUrl }, title);
-    expect(inbox.mails.map(({ subject }) => subject)).toEqual(['标题 Bcc: x@evil.example', '= ?utf-8?B?eA==?=']);
-    const [mail] = inbox.mails;
-    expect([inbox.connections, mail.recipients, mail.to.value, mail.messageId]).toEqual([
-      1,
-      [to.address],
-      [to],
-      '<abc123@example.com>',
-    ]);
-    expect(mail.headers.get('list')).toMatchObject({
-      unsubscribe: { url: unsubscribeUrl },
-      'unsubscribe-post': { name: 'List-Unsubscribe=One-Click' },
-    });
-    expect([mail.html, mail.text]).toEqual([
-      expect.stringContaining(unsubscribeUrl),
-      expect.stringContaining(unsubscribeUrl),
-    ]);
-  });
-
-  it.each([mailPassword, encodeURIComponent(mailPassword)])(
-    'takes the password %s from the address',
-    async (password) => {
-      const { url } = await startMailServer();
-      expect(
-        await sender()({ ...channel, secret: undefined, url: url.replace('@', `:${password}@`) }, { to }),
-      ).toBeUndefined();
-    },
-  );
-
-  it.each([{ secure: true }, { disabledCommands: [] }])(
-    'checks the certificate under %o, unless told not to',
-    async (options) => {
-      const { url } = await startMailServer(options);
-      expect(await sender()({ ...channel, url }, { to })).toMatchObject({
-        kind: 'channel',
-        cause: expect.stringContaining('certificate'),
-      });
-      expect(await sender()({ ...channel, url: `${url}?tls.rejectUnauthorized=false` }, { to })).toBeUndefined();
-    },
-  );
-
-  it.each([
-    ['?requireTLS=true', /offers no TLS/],
-    ['?sendmail=true', /must be like smtp:/],
-  ])('is not sent under %s', async (query, cause) => {
-    const { url } = await startMailServer();
-    expect(await sender()({ ...channel, url: url + query }, { to })).toEqual({
-      kind: 'channel',
-      cause: expect.stringMatching(cause),
-    });
-  });
 });
