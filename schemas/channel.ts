@@ -88,7 +88,7 @@ const channelShape = {
   ehlo: hostName
     .optional()
     .describe("The name in EHLO. Left out, the host's if it has a dot, else the domain of `from`."),
-  connections: z.int().min(1).max(50).optional().meta({
+  connections: z.int().min(1).max(limits.mailConnections).optional().meta({
     description: 'The most that each notifier opens to the mail server.',
     default: channelDefaults.connections,
   }),

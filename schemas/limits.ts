@@ -49,6 +49,7 @@ export const limits = {
   logBytesPerAttempt: 512 * KiB,
   handlersPerWorker: 400,
   channels: 200,
+  mailConnections: 50,
   messagesPerWindow: 10_000,
   /** These are in characters. */
   templateLength: 64 * KiB,

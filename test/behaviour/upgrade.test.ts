@@ -142,6 +142,24 @@ describe('a migration', () => {
     expect(await get('/runs')).toMatchObject(parseJson(answers['/runs']));
   });
 
+  it('lets a DingTalk channel repeat a send, unless its owner chose otherwise', async () => {
+    const rig = await Rig.open();
+    const { store } = rig.runtime;
+    const channels = [
+      { name: 'chosen', type: 'dingtalk', onUnknown: 'confirm' },
+      { name: 'plain', type: 'dingtalk' },
+      { name: 'wecom', type: 'wecom' },
+    ].map((channel) => ({ ...channel, url: 'http://127.0.0.1/robot' }));
+    await rig.apply({ channels });
+    await store.write(
+      sql`UPDATE belfry_jobs SET definition = REPLACE(definition, '"onUnknown":"retry"', '"onUnknown":"confirm"')`,
+    );
+    await store.write(sql`DELETE FROM belfry_schema WHERE version > 3`);
+    await migrate(store);
+    const jobs = await Promise.all(channels.map(({ name }) => rig.job(`belfry.deliver.${name}`)));
+    expect(jobs.map(({ onUnknown }) => onUnknown)).toEqual(['confirm', 'retry', 'confirm']);
+  });
+
   it('adds a column and an index, and fills them in batches', async () => {
     const rig = await Rig.open();
     const { store } = rig.runtime;

@@ -100,6 +100,10 @@ export const fieldCases: Cases<Product> = {
     await bothSides(server, [most, 1e15], /up to 10000 messages/, (size) => channel({ rate: `${size}/d` }));
     await refused(server, channel({ rate: '1/25h' }), /up to a day/);
   },
+  "A mail channel's `connections`": ([most], server) =>
+    bothSides(server, [most, far], atMost, (connections) =>
+      channel({ type: 'mail', url: 'smtp://127.0.0.1', from: 'a@example.com', connections }),
+    ),
   'Addresses in `to`; names in `mention`': async ([addresses, names], server) => {
     await accepted(server, channel({ name: 'm', type: 'mail', url: 'smtp://127.0.0.1', from: 'a@example.com' }));
     await bothSides(server, [addresses, far], atMost, (size) =>

@@ -21,6 +21,9 @@ export const channelTypeNames: Record<ChannelType, Phrase> = {
   file: 'File',
 };
 
+const oauthExample = `tokenUrl: https://login.example.com/token\nclientId: belfry\nclientSecret: \${secret:NAME}`;
+const dkimExample = `selector: belfry\nprivateKey: \${secret:NAME}`;
+
 function channelFields({ type }: Draft, isNew: boolean): FieldSpec[] {
   const byReference = t('Never the credential itself. A notifier reads it from BELFRY_SECRET_NAME.');
   const specs: [FieldSpec, ChannelType[]?][] = [
@@ -41,6 +44,10 @@ function channelFields({ type }: Draft, isNew: boolean): FieldSpec[] {
     [{ path: 'keyword', label: t('Security keyword') }, ['dingtalk', 'feishu']],
     [{ path: 'from', label: t('Sender'), example: 'Belfry <belfry@example.com>', isNeeded: true }, ['mail']],
     [{ path: 'to', label: t('Recipients of alerts'), kind: 'list' }, ['mail']],
+    [{ path: 'connections', label: t('Connections'), kind: 'number', example: '3' }, ['mail']],
+    [{ path: 'ehlo', label: t('Name in EHLO'), kind: 'code', example: 'belfry.example.com' }, ['mail']],
+    [{ path: 'oauth2', label: 'OAuth 2', kind: 'yaml', example: oauthExample }, ['mail']],
+    [{ path: 'dkim', label: 'DKIM', kind: 'yaml', example: dkimExample }, ['mail']],
     [{ path: 'rate', label: t('Rate limit'), example: '20/m' }],
   ];
   return specs.filter(([, types]) => !types || types.includes(type as ChannelType)).map(([spec]) => spec);
@@ -68,7 +75,8 @@ export function newChannel(taken: string[]): Action {
   };
 }
 
-function edit({ job: _job, stopped: _stopped, waiting: _waiting, breaker, ...channel }: ChannelStatus): Action {
+function edit(status: ChannelStatus): Action {
+  const { job: _job, stopped: _stopped, failing: _failing, waiting: _waiting, breaker, ...channel } = status;
   return {
     label: t('Edit'),
     question: t('Edit {name}', { name: channel.name }),
@@ -110,7 +118,7 @@ function remove(name: string): Action {
   return {
     label: t('Delete'),
     question: t('Delete {name}?', { name }),
-    effect: t('Its waiting deliveries are cancelled, and jobs that name it will fail.'),
+    effect: t('Its waiting deliveries are cancelled, and jobs that name it can no longer send to it.'),
     tone: 'danger',
     perform: () => api('DELETE', `/channels/${name}`).then(() => t('{name} is deleted.', { name })),
   };

@@ -30,9 +30,10 @@ function columns(): Column<ChannelStatus>[] {
     { name: t('Type'), isWhole: true, cell: ({ type }) => t(channelTypeNames[type]) },
     {
       name: t('Breaker'),
-      cell: ({ breaker: { state, cause, until } }) => (
+      cell: ({ failing, breaker: { state, cause, until, failingSince } }) => (
         <>
-          <State of={state} />
+          {failing && <State of="failing" />} {(state !== 'closed' || !failing) && <State of={state} />}
+          <div className="quiet small">{failingSince && t('Since {time}', { time: formatTime(failingSince) })}</div>
           <div className="quiet small">{shorten(cause)}</div>
           <div className="quiet small">{until && t('Next try at {time}', { time: formatTime(until) })}</div>
         </>

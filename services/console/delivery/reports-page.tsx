@@ -54,6 +54,9 @@ export function ReportPage({ id }: { id: string }): ReactNode {
       <Time at={query.data.createdAt} />
       <JobLink job={query.data.job} />
       <Link href={`/runs/${id}`}>{t('Its run and deliveries')}</Link>
+      <a href={addressOf(`/api/v1${path}/pdf`)} download>
+        {t('Download as PDF')}
+      </a>
     </Group>
   );
   return (

@@ -40,6 +40,7 @@ const headlines: Partial<Record<TroubleKind, Phrase>> = {
   blocked: 'Cannot start',
   unread: 'A topic is not being read',
   calendar: 'Its calendar is running out',
+  destination: 'A destination is left out',
 };
 
 function Troubles({ of }: { of: Attention['troubles'] }): ReactNode {

@@ -1,16 +1,18 @@
 import { SimpleGrid } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import type { DeliveryCounts } from '../../../schemas/delivery.js';
 import type { Page as ListPage } from '../../../schemas/messages.js';
 import type { Attempt, Run, RunDetail } from '../../../schemas/run.js';
 import { useApi } from '../api/queries.js';
+import { valueAt } from '../forms/draft.js';
 import { Loaded } from '../parts/loaded.js';
 import { Card, Facts, Note, Page } from '../parts/page.js';
 import { State, sourceNames, toneOf } from '../parts/states.js';
 import { Table } from '../parts/table.js';
 import { Code, Folded, JobLink, Json, Time } from '../parts/values.js';
 import { withShownTimes } from '../words/times.js';
-import { type Phrase, t } from '../words/words.js';
+import { formatNumber, type Phrase, t } from '../words/words.js';
 import { LiveLog } from './live-log.js';
 import { isFinal, RunActions } from './run-actions.js';
 import { RunTable, reasonOf, shardOf, spanOrNothing } from './run-table.js';
@@ -88,6 +90,29 @@ function Attempts({ attempts }: { attempts: Attempt[] }): ReactNode {
   );
 }
 
+const countNames: Record<keyof DeliveryCounts, Phrase> = {
+  made: 'In all',
+  sent: 'Sent',
+  withheld: 'Withheld',
+  failed: 'Failed',
+  unconfirmed: 'Unconfirmed',
+  waiting: 'Waiting',
+};
+
+function Deliveries({ output }: { output: unknown }): ReactNode {
+  const counts = Object.entries(countNames).flatMap(([name, label]): [string, string][] => {
+    const count = valueAt({ output }, `output.deliveries.${name}`);
+    return typeof count === 'number' ? [[t(label), formatNumber(count)]] : [];
+  });
+  return (
+    counts.length === Object.keys(countNames).length && (
+      <Card title={t('Deliveries')}>
+        <Facts of={counts} />
+      </Card>
+    )
+  );
+}
+
 function Spawned({ parent }: { parent: string }): ReactNode {
   const query = useApi<ListPage<Run>>('/runs', { parent, limit: 20 }, 3000);
   if (!query.error && !query.data?.items.length) return null;
@@ -126,6 +151,7 @@ function Details({ run }: { run: RunDetail }): ReactNode {
       </Card>
       {run.attempt > 0 && <LiveLog run={run} />}
       {run.attempts.length > 0 && <Attempts attempts={run.attempts} />}
+      <Deliveries output={run.output} />
       <Spawned parent={run.id} />
       <Payloads
         of={[

@@ -100,6 +100,7 @@ export const chineseOfConsole = {
   'Cannot start': '无法启动',
   'A topic is not being read': '有主题未被读取',
   'Its calendar is running out': '日历即将到期',
+  'A destination is left out': '有投递目标被跳过',
   Commands: '命令',
   'Needs a person': '待处理',
   'Nothing has failed in 24 hours, and nothing is stuck.': '24 小时内没有失败，也没有卡住的任务。',
@@ -157,6 +158,14 @@ export const chineseOfConsole = {
     '不要填写凭据本身。通知服务会从 BELFRY_SECRET_NAME 读取。',
   'Security keyword': '安全关键词',
   Sender: '发件人',
+  Connections: '连接数',
+  'Name in EHLO': 'EHLO 名称',
+  'Download as PDF': '下载 PDF',
+  'Since {time}': '自 {time} 起',
+  Deliveries: '投递',
+  'In all': '总数',
+  Sent: '已发送',
+  Withheld: '未发送（已退订或已取消）',
   'Recipients of alerts': '告警收件人',
   'Rate limit': '速率限制',
   Test: '测试',
@@ -169,8 +178,8 @@ export const chineseOfConsole = {
   'Its waiting deliveries go out now. If they fail, it opens again.':
     '等待中的消息会立即发出。若再次失败，会重新熔断。',
   'The breaker is closed.': '已解除熔断。',
-  'Its waiting deliveries are cancelled, and jobs that name it will fail.':
-    '等待中的消息会被取消，使用该渠道的任务将失败。',
+  'Its waiting deliveries are cancelled, and jobs that name it can no longer send to it.':
+    '等待中的消息会被取消，使用该渠道的任务将无法再向它发送。',
   'The editions of digests and workload snapshots.': '各期摘要和工作负载快照。',
   Digest: '摘要',
   'Workload snapshot': '工作负载快照',

@@ -60,6 +60,7 @@ export class SmtpPool {
   private readonly transport: Transporter;
   /** Knows the latest access token, which a server may repeat in a refusal. */
   private secrets = new Secrets(new Map());
+  private forgetToken = (): void => undefined;
 
   /** Throws an `OutboundError` if the channel's settings cannot be used. */
   constructor(
@@ -95,6 +96,7 @@ export class SmtpPool {
     } catch (error) {
       if (error instanceof OutboundError) throw error;
       const { message, code, command, response, responseCode } = error as SmtpFailure;
+      if (command === 'AUTH XOAUTH2') this.forgetToken();
       const said = { message: this.secrets.redact(message), response: response && this.secrets.redact(response) };
       return { ...said, code, command, responseCode, hasLeft: body?.readableDidRead === true };
     }
@@ -130,21 +132,23 @@ export class SmtpPool {
   /** nodemailer would fetch tokens itself, past the outbound rules and the proxy. */
   private oauthLogin(user: string, tokens: AccessTokens): SMTPPoolOptions['auth'] {
     const client = new OutboundClient(this.dial);
-    let latest = '';
     const tokenFor = async (wasRefused: boolean): Promise<string> => {
-      if (wasRefused) tokens.forget(latest);
-      latest = await tokens.current(client).catch(({ stage, message }: OutboundError) => {
+      if (wasRefused) this.forgetToken();
+      const token = await tokens.current(client).catch(({ stage, message }: OutboundError) => {
         throw new OutboundError(stage, `Could not sign in to the mail server: ${message}`);
       });
       this.secrets = new Secrets(new Map());
-      this.secrets.mask(latest);
-      return latest;
+      this.secrets.mask(token);
+      this.forgetToken = () => tokens.forget(token);
+      return token;
     };
+    // Told that a token has expired, nodemailer asks again for each connection. Otherwise it keeps the first for ever.
+    const expired = 1;
     return {
       type: 'OAuth2',
       user,
       provisionCallback: (_user, wasRefused, done) =>
-        void tokenFor(wasRefused).then((token) => done(null, token), done),
+        void tokenFor(wasRefused).then((token) => done(null, token, expired), done),
     };
   }
 }

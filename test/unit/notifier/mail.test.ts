@@ -236,8 +236,9 @@ describe('OAuth 2', () => {
     expect(logins).toEqual(['belfry@example.com token-1', 'belfry@example.com token-1']);
   });
 
-  it('fetches another token when one is refused', async () => {
+  it('fetches another token after one is refused', async () => {
     const { send } = await signingIn((token) => token === 'token-2');
+    expect(await send()).toMatchObject({ kind: 'channel' });
     expect(await send()).toBeUndefined();
   });
 
