@@ -36,7 +36,9 @@ export const importResultSchema = z.object({
   sheet: z.string().optional().describe('The sheet of a workbook that was read.'),
   columns: z
     .object({ email: z.array(z.string()), name: z.array(z.string()), optOut: z.array(z.string()) })
-    .describe('The columns that were used, each by its heading or as `column 2`.'),
+    .describe(
+      'The columns that were used, each by its heading or as `column 2`. `optOut` may also name a file or a sheet.',
+    ),
   rejected: z
     .array(z.object({ line: z.int(), reason: z.string() }))
     .describe('The first thousand bad rows. For JSON, `line` counts the items from 1.'),

@@ -11,6 +11,7 @@ const roleHeading = new RegExp(`^(?:${role}(?:s?(?:full)?name)?|${chineseRole}(?
 const firstHeading = new RegExp(`^(?:${role}?(?:first(?:name)?|givenname|forename|fname)|名|名字)$`);
 const middleHeading = /^(?:middlename|additionalname|中间名)$/;
 const lastHeading = new RegExp(`^(?:${role}?(?:last(?:name)?|familyname|surname|lname)|姓|姓氏)$`);
+const anyRoleHeading = /^(?!.*(?:经理|助理|主管|上级|配偶|子女|家长|紧急|推荐|审批)).+姓名$/;
 const nicknameHeading = /^(?:nickname|username|昵称|用户名|称呼|英文名)$/;
 
 const eastAsian = /^[\p{Script=Han}\p{Script=Hangul}\p{Script=Hiragana}\p{Script=Katakana}ー]+$/u;
@@ -38,7 +39,9 @@ function headedSources({ headings }: Section): NameSource[] {
   const sources = [
     ...whole.filter((column) => !byRole.includes(column)).map((column) => [column]),
     parts,
-    ...[...byRole, ...columnsHeaded(headings, outlookLabelHeading, nicknameHeading)].map((column) => [column]),
+    ...[...byRole, ...columnsHeaded(headings, anyRoleHeading, outlookLabelHeading, nicknameHeading)].map((column) => [
+      column,
+    ]),
   ];
   return sources.filter((source) => source.length > 0);
 }
@@ -52,7 +55,7 @@ function guessedSources({ rows }: Section, taken: number[]): NameSource[] {
   const isName = (value: string): boolean =>
     nameShape.test(value) && !organisation.test(value) && !isConsentWord(value);
   const candidates = columnsWith(sample, (cell) => isName(cell.trim())).filter(
-    (column) => !taken.includes(column) && mostly(column, isName),
+    (column) => !taken.includes(column) && !mostly(column, (value) => !isName(value)),
   );
   // A team or a city repeats far more than a name does.
   const variety = new Map(candidates.map((column) => [column, new Set(valuesOf(column)).size]));
@@ -69,10 +72,12 @@ function guessedSources({ rows }: Section, taken: number[]): NameSource[] {
   return [isSplit ? [column, column + 1] : [column]];
 }
 
-/** Where names are, the best source first. `taken` are the columns that are known to hold something else. */
-export function nameSources(section: Section, taken: number[]): NameSource[] {
-  const headed = headedSources(section);
-  return headed.length > 0 || section.headings.some(isAddressHeading) ? headed : guessedSources(section, taken);
+/** Where names are, the best source first. A column of addresses may hold names too, as `Ana <ana@example.com>`. */
+export function nameSources(section: Section, addresses: number[], optOuts: number[]): NameSource[] {
+  const headed = headedSources(section).filter((source) => !source.some((column) => optOuts.includes(column)));
+  return headed.length > 0 || section.headings.some(isAddressHeading)
+    ? headed
+    : guessedSources(section, [...addresses, ...optOuts]);
 }
 
 /** Address books put the address where they have no name, or after the name. An id or a phone number is none either. */

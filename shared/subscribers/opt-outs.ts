@@ -1,5 +1,5 @@
 import { truncate } from '../../schemas/limits.js';
-import { columnsWith, headingIs, keyOf, labelOf, type Row, type Section, textIn } from './columns.js';
+import { headingIs, keyOf, labelOf, type Row, type Section, textIn } from './columns.js';
 
 /**
  * How a column is read. A yes means "send" under `opt-in`, and "do not send" under `opt-out`. A `status` needs a word.
@@ -21,21 +21,25 @@ const optOutHeading = new RegExp(
   [
     'unsub|opt(?:ed|s)?out|(?:donot|dont|never)(?:e?mail|contact|send)|^no(?:e?mails?|newsletter|marketing)$|notsubscribed',
     'bounce|suppress|blacklist|blocklist|complain|^clean(?:ed(?:at|on)?|(?:ed)?(?:time|date))$',
-    '^(?:is|e?mail)?(?:disabled|blocked|inactive|deleted|cancell?ed)(?:at|on|date)?$',
+    '^(?:is|e?mail)?(?:disabled|blocked|inactive|deleted|removed|left|cancell?ed)(?:at|on|date)?$',
     '退订|退訂|取消订阅|取消訂閱|退信|黑名单|拒收|勿扰|拒绝接收|(?:不再?|禁止|停止)(?:接收|发送|订阅)|^(?:是否|已)?(?:停用|禁用|离职)$',
   ].join('|'),
 );
-const topic = '(?:e?mails?|newsletters?|marketing|digest|mailinglist|updates|gdpr)';
+const topic = '(?:e?mails?|newsletters?|marketing|digest|mailinglist|updates|notifications|gdpr|daily|weekly|monthly)';
 const optInHeading = oneOf(
   `(?:is|has)?${topic}*(?:subscribed?|subscription|opt(?:ed)?in|consent(?:ed|given)?|permission)(?:to|for)?(?:receive)?${topic}*(?:status|state|flag)?`,
   `(?:accepts?|allows?|wants?|receives?|send|can|may|okto)(?:${topic}+|contact)`,
-  `(?:is)?(?:active|enabled|e?mailable)|issubscriber|newsletter|(?:e?mail)?marketing|${topic}(?:enabled|allowed)`,
+  `(?:is)?(?:active|enabled|e?mailable)|(?:is|${topic}+)subscriber|${topic}+(?:enabled|allowed)`,
+  '(?:e?mail|daily|weekly|monthly)?(?:newsletter|marketing)|marketinge?mails?|emailnotifications',
   '(?:是否)?(?:已|同意|愿意|允许)?(?:邮件)?(?:订阅|訂閱|接收|接受)(?:营销)?(?:邮件|简报|日报|周报|推送)?(?:状态|狀態)?|是否(?:启用|有效|发送|同意|在职)|启用',
 );
 const statusHeading = oneOf(
   `(?:${topic}*|member|subscriber|contact|list|account|user|delivery)status|subscriber(?:state|type)`,
   '(?:邮件|邮箱|用户|账号|帐号|会员|员工|联系人|订阅者)?(?:状态|狀態)',
 );
+/** Such a heading may be about consent, but does not say whether a yes means "send". */
+const nearConsent = /subscri|opt(?:ed)?in|consent|newsletter|marketing|mailing|digest|订阅|訂閱|接收/;
+const paidOrConfirmed = /activesubscription|paid|premium|double|付费/;
 const reasonHeading = /reason|原因|理由/;
 
 const plainOptOut = oneOf(
@@ -75,10 +79,17 @@ export function kindOfHeading(heading: string): ColumnKind | undefined {
   return undefined;
 }
 
+/** Address books keep several labels in one cell. */
+function saysOptOut(cell: string): boolean {
+  return (
+    cell.length < 200 && cell.split(/:::|;|","/).some((label) => label.length < 30 && plainOptOut.test(keyOf(label)))
+  );
+}
+
 export function verdictOf(kind: ColumnKind, cell: string): Verdict {
   const text = cell.slice(0, 100).normalize('NFKC').trim().toLowerCase().replace(/^'/, '');
   const word = keyOf(text);
-  if (plainOptOut.test(word)) return 'out';
+  if (saysOptOut(cell.trim())) return 'out';
   if (kind === 'remark' || nothing.test(text)) return 'empty';
   if (kind === 'reason') return no.test(text) ? 'empty' : 'out';
   if (outWord.test(word)) return 'out';
@@ -99,8 +110,9 @@ export function isConsentWord(cell: string): boolean {
 
 /** Whether the name of a sheet or a file says that all in it have left. */
 export function namesOptOuts(source: string): boolean {
-  const key = keyOf(source);
-  return mailchimpFile.test(key) || plainOptOut.test(key.replace(/s$|list$|contacts$|users$|名单$|用户$|列表$/, ''));
+  const key = keyOf(source.replace(/\.\w+$/, '')).replace(/\d/g, '');
+  const subject = key.replace(/(?:s|list|contact|user|member|email|addresse|export|名单|用户|列表)+$/, '');
+  return mailchimpFile.test(key) || plainOptOut.test(key) || plainOptOut.test(subject);
 }
 
 export function describeUnclear(label: string, value: string): string {
@@ -114,17 +126,40 @@ export interface OptOutColumns {
   read(row: Row): boolean | string;
 }
 
+/** For a column whose heading does not say, or that has none. */
+function kindOfValues(heading: string, values: string[]): ColumnKind | undefined {
+  const key = keyOf(heading);
+  const isStatus = (value: string): boolean => /^(?:in|out)$/.test(verdictOf('status', value));
+  const isYesOrNo = (value: string): boolean => yes.test(value.toLowerCase()) || no.test(value.toLowerCase());
+  // "State" is more often a part of a postal address, where OK is Oklahoma.
+  if (key === 'state' && values.some((value) => keyOf(value) !== 'ok' && isStatus(value))) return 'status';
+  if (values.length === 0) return undefined;
+  if (values.some((value) => /^(?:subscribed|已订阅)$/i.test(value)) && values.every(isStatus)) return 'status';
+  // With no heading, the other values of such a column are statuses too.
+  if (values.some(saysOptOut)) return key ? 'remark' : 'status';
+  // With no heading, a digit or a letter may be anything.
+  if (!key)
+    return values.every((value) => isStatus(value) || (value.length > 1 && isYesOrNo(value))) ? 'status' : undefined;
+  if (!nearConsent.test(key) || paidOrConfirmed.test(key) || notAnAnswer.test(key)) return undefined;
+  if (values.every(isYesOrNo)) return key === 'subscriber' ? 'opt-in' : 'status';
+  return values.every(isStatus) ? 'status' : undefined;
+}
+
 function kindsOf({ headings, rows }: Section): Map<number, ColumnKind> {
   const kinds = new Map<number, ColumnKind>();
-  for (const column of columnsWith(rows, (cell) => cell.length < 30 && plainOptOut.test(keyOf(cell)))) {
-    // With no heading, the other values of such a column are statuses too.
-    if (!isOfOtherMedium(headings[column] ?? '')) kinds.set(column, headings.length > 0 ? 'remark' : 'status');
+  // Row by row, since a few rows may be far wider than the rest.
+  const values = headings.map((): string[] => []);
+  for (const row of rows) {
+    row.cells.forEach((cell, column) => {
+      const text = cell && textIn(row, column);
+      if (!text) return;
+      values[column] ??= [];
+      values[column].push(text);
+    });
   }
-  headings.forEach((heading, column) => {
-    // "State" is more often a part of a postal address.
-    const isState =
-      keyOf(heading) === 'state' && rows.some((row) => /^(?:in|out)$/.test(verdictOf('status', textIn(row, column))));
-    const kind = isState ? 'status' : kindOfHeading(heading);
+  values.forEach((filled, column) => {
+    const heading = headings[column] ?? '';
+    const kind = isOfOtherMedium(heading) ? undefined : (kindOfHeading(heading) ?? kindOfValues(heading, filled));
     if (kind) kinds.set(column, kind);
   });
   return kinds;

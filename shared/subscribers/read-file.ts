@@ -92,5 +92,5 @@ export async function readSubscriberFile(
   const files = unpack(bytes);
   if (!files[workbookPath]) return readArchive(files, encoding);
   const { name, rows } = chooseSheet(await readXlsx(files), sheet);
-  return { ...readTable(rows, name), sheet: name };
+  return { ...readTable(rows, name, filename), sheet: name };
 }

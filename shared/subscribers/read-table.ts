@@ -54,7 +54,7 @@ function readSection(section: Section, haveAllLeft: boolean): ReadPeople {
   const { headings, rows } = section;
   const addresses = addressColumns(section);
   const optOuts = optOutColumns(section);
-  const names = nameSources(section, [...addresses, ...optOuts.columns]);
+  const names = nameSources(section, addresses, optOuts.columns);
   const used = { email: new Set<number>(), name: new Set<number>() };
   const { people, rejected }: Pick<ReadPeople, 'people' | 'rejected'> = { people: [], rejected: [] };
   for (const row of rows) {
@@ -89,12 +89,14 @@ export function joinReads(reads: ReadPeople[]): ReadPeople {
   };
 }
 
-/** Finds the people in the rows of a file or a sheet. `source` is its name. */
-export function readTable(rows: Row[], source = ''): ReadPeople {
+/** Finds the people in the rows of a file or a sheet. `sources` are the names of these. */
+export function readTable(rows: Row[], ...sources: (string | undefined)[]): ReadPeople {
   const header = headerOf(rows.slice(0, rowsSampled));
   const start = header ? rows.indexOf(header) : 0;
   const sections = header ? sectionsUnder(header, rows.slice(start + 1)) : [withUnknownHeader(rows)];
-  const read = joinReads(sections.map((section) => readSection(section, namesOptOuts(source))));
+  const optOutName = sources.find((source) => source && namesOptOuts(source));
+  const read = joinReads(sections.map((section) => readSection(section, optOutName !== undefined)));
+  if (optOutName) read.columns.optOut.push(optOutName);
   const titles = rows
     .slice(0, start)
     .filter(hasPerson)

@@ -39,7 +39,7 @@ const importQuery = fields({
     .string()
     .max(limits.keyLength)
     .optional()
-    .describe("Mailchimp's names tell whether a file's people are subscribed."),
+    .describe('A name such as `unsubscribed.csv` says that all in the file have left.'),
 });
 
 type ListCall<Query = unknown> = Call<z.infer<typeof listPath> & { email?: string }, Query>;

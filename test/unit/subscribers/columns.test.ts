@@ -31,6 +31,7 @@ Dr,,,Cy,/o=ExchangeLabs/ou=Group/cn=Recipients/cn=1,EX,Ana Silva (${ana}),a@exam
       'Chinese Outlook': `名,中间名,姓,商务地址 - 邮箱,电子邮件地址,电子邮件显示名称,电子邮件 2 地址,经理姓名\nAna,,Silva,12,${ana},,,Cy\n波,,李,,${bo},李波 (${bo}),,Cy`,
       Mailchimp: `Email Address,First Name,Last Name,OPTIN_TIME,OPTIN_IP,CONFIRM_TIME,TAGS\n${ana},Ana,Silva,,,2026-01-01 08:00:00,\n${bo},波,李,2026-01-01,10.0.0.1,,`,
       员工姓名: `工号,员工姓名,部门,企业邮箱,主管邮箱\n1,Ana Silva,销售,${ana},cy@example.com\n2,李波,研发,${bo},cy@example.com`,
+      教师姓名: `主管姓名,教师姓名,邮箱\nCy,Ana Silva,${ana}\nCy,李波,${bo}`,
       联系人: `公司名称,联系人,联系邮箱\nAcme,Ana Silva,${ana}\nAcme,李波,${bo}`,
       'two languages': `*姓名 Name,邮箱/Email（必填）\nAna Silva,${ana}\n李波,${bo}`,
       'name and surname': `Name,Surname,Mail,Email address\nAna,Silva,1 High St,${ana}\n波,李,,${bo}`,
@@ -49,8 +50,10 @@ Dr,,,Cy,/o=ExchangeLabs/ou=Group/cn=Recipients/cn=1,EX,Ana Silva (${ana}),a@exam
 
   it.each([
     [`Ana,Silva,${ana}\nBo,Lind,${bo}`, ['Ana Silva', 'Bo Lind'], ['column 1', 'column 2']],
+    [`Ana 🌷,${ana}\nBo,${bo}`, ['Ana 🌷', 'Bo'], ['column 1']],
     [`王,小安,${ana}\n李,波,${bo}`, ['王小安', '李波'], ['column 1', 'column 2']],
     [`${ana},active\n${bo},active`, ['', ''], []],
+    [`email,Subscriber\n${ana},yes\n${bo},no`, ['', ''], []],
     [`email,company\n${ana},Acme\n${bo},Initech`, ['', ''], []],
   ])('of %j are %j', (text, names, columns) => {
     expect(read(text)).toMatchObject({ people: names.map((name) => ({ name })), columns: { name: columns } });
@@ -83,6 +86,14 @@ describe('an opt-out', () => {
     ['Subscribed?', 'Yes', 'No'],
     ['Accepts Email Marketing', 'TRUE', 'FALSE'],
     ['opt_in', '1', '0'],
+    ['Subscribed to weekly digest', 'yes', 'no'],
+    ['Newsletter subscriber', 'yes', 'no'],
+    ['Subscriber', 'yes', 'no'],
+    ['Marketing emails', 'true', 'false'],
+    ['Type', 'subscribed', 'cleaned'],
+    ['Marketing contact status', 'active', 'inactive'],
+    ['Labels', '* myContacts', 'Unsubscribed ::: * myContacts'],
+    ['left_at', '', '2026-01-02'],
     ['isActive', 't', 'f'],
     ['是否订阅', '是', '否'],
     ['接收邮件', '√', '×'],
@@ -116,6 +127,8 @@ describe('an opt-out', () => {
     ['SMS status', 'unsubscribed'],
     ['unsubscribe_url', 'https://example.com/1'],
     ['State', 'ON'],
+    ['Double opt-in', 'false'],
+    ['Private', 'False'],
     ['Marital status', 'single'],
     ['active_subscription', 'false'],
     ['subscribed_at', ''],
@@ -139,7 +152,28 @@ describe('an opt-out', () => {
 
   it('is read with no header', () => {
     expect(optOuts('a@example.com,Ana,subscribed\nb@example.com,Bo,unsubscribed')).toEqual([false, true]);
+    expect(optOuts('a@example.com,Ana,active\nb@example.com,Bo,inactive')).toEqual([false, true]);
   });
+
+  it('is not a postal state', () => expect(optOuts(under('State', 'OK', 'CA'))).toEqual([false, false]));
+
+  it.each([under('Exclude from newsletter', 'no', 'yes'), 'a@example.com,Ana,true\nb@example.com,Bo,false'])(
+    'cannot be told from a yes that may mean either, in %j',
+    (text) => {
+      const reason = expect.stringContaining('does not say');
+      expect(read(text)).toMatchObject({ people: [], rejected: [{ reason }, { reason }] });
+    },
+  );
+
+  it.each(['unsubscribed.csv', 'Opt-outs 2026-01-02 (1).csv', 'bounced_emails.csv', '退订名单.xlsx'])(
+    'is told by the name %s, and the reply says so',
+    (name) => {
+      expect(read('a@example.com', name)).toMatchObject({
+        people: [{ hasOptedOut: true }],
+        columns: { optOut: [name] },
+      });
+    },
+  );
 
   it("is told by the columns or the name of Mailchimp's files, unless they were merged", () => {
     const [unsubscribed, cleaned] = ['UNSUB_TIME,UNSUB_CAMPAIGN_ID', 'CLEAN_TIME,CLEAN_CAMPAIGN_ID'];
