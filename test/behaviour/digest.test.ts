@@ -49,7 +49,7 @@ async function digesting(definition = {}, settings = {}) {
   };
 }
 
-it('stores and delivers an edition, repeats no story for seven days, and sends nothing when it has nothing', async () => {
+it('stores and delivers an edition, repeats no story, and sends nothing when it has nothing', async () => {
   const { rig, robot, inbox, feed, slot, settle, editions } = await digesting({ misfire: 'skip' });
   expect((await slot('1s')).output).toMatchObject({
     deliveries: { made: 2 },
@@ -63,7 +63,7 @@ it('stores and delivers an edition, repeats no story for seven days, and sends n
     subject: 'News · 2027-03-01',
     html: expect.stringMatching(/Second[\s\S]*Unsubscribe/),
   });
-  feed.titles = ['FIRST!', 'Second', 'Third'];
+  feed.titles = ['First', 'Second', 'Third'];
   await slot('1d');
   await settle('mail', 'succeeded', 'succeeded');
   await settle('ding', 'succeeded', 'succeeded');
@@ -72,8 +72,9 @@ it('stores and delivers an edition, repeats no story for seven days, and sends n
     deliveries: { made: 0 },
     note: 'There was nothing to send.',
   });
+  feed.titles.push('Fourth');
   await slot('1d');
-  expect(await editions()).toEqual(['2027-03-01 First,Second', '2027-03-02 Third', '2027-03-08 FIRST!,Second']);
+  expect(await editions()).toEqual(['2027-03-01 First,Second', '2027-03-02 Third', '2027-03-08 Fourth']);
   await rig.send('stop', 'news');
   rig.now += 395 * 86_400_000;
   await purgeHistory(rig.runtime);

@@ -70,6 +70,15 @@ it('makes up for failed slots, also before the first edition, and for a source t
   expect(await editions()).toEqual(['03-08 Thursday', '03-09 Tuesday', '03-10 Saturday']);
 });
 
+it('repeats no dated story when the memory is off', async () => {
+  const { publish, slot, editions } = await digesting('0 8 * * 1-5', { remember: '0s' });
+  publish('Friday', '05T06:00');
+  await slot('1s');
+  publish('Saturday', '06T10:00');
+  await slot('3d');
+  expect(await editions()).toEqual(['03-05 Friday', '03-08 Saturday']);
+});
+
 it('keeps to a freshFor that is given', async () => {
   const { publish, slot, editions } = await digesting('0 8 * * 1-5', { freshFor: '24h' });
   publish('Friday', '05T06:00');

@@ -31,9 +31,11 @@ export async function readHistory(
 ): Promise<History> {
   const latest = await lastMarks(runtime.store, job.key);
   const last = Math.min(latest?.plannedAt ?? plannedAt, plannedAt);
-  const since = latest ? last - lateArrival : await sinceCreation(runtime, job, plannedAt);
-  const windows = new Windows(params, plannedAt, since, latest?.marks);
   const remember = toMillis(params.remember ?? digestDefaults.remember);
+  // With no memory, a second look at the last edition's time would repeat its stories.
+  const overlap = remember === 0 ? 0 : lateArrival;
+  const since = latest ? last - overlap : await sinceCreation(runtime, job, plannedAt);
+  const windows = new Windows(params, plannedAt, since, latest?.marks);
   if (remember === 0) return { windows, memory: new Memory() };
   const remembered = plannedAt - Math.max(remember, windows.reach);
   const editions = await marksSince(runtime.store, job.key, Math.min(remembered, last - renewAfter));

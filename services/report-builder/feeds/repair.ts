@@ -12,6 +12,8 @@ const addressAhead: RegExp = /\s*https?:\/\//y;
 
 const holdsText: RegExp = /^(?:[\w.-]+:)?(?:title|subtitle|description|summary|encoded)$|^(?:atom:)?content$/;
 const isItem: RegExp = /^(?:atom:|rss:)?(?:item|entry)$/;
+const isField: RegExp =
+  /^(?:[\w.-]+:)?(?:item|entry|title|link|guid|id|pubdate|date|published|updated|description|enclosure)$/;
 
 interface Tag {
   source: string;
@@ -52,7 +54,7 @@ class Repair {
   private readonly openCounts = new Map<string, number>();
   private itemDepth = 0;
   /** Inside an element that holds text, whose `<` starts no tag unless the text is XHTML. */
-  private text: { name: string; isXhtml: boolean; depth: number } | undefined;
+  private text: { name: string; isXhtml: boolean; isClosed: boolean; depth: number } | undefined;
   /** Where each closing sign comes next, so that many unclosed openings cost one search. */
   private readonly ahead = new Map<string, number>();
 
@@ -94,14 +96,15 @@ class Repair {
 
   private copyTag(at: number): number {
     const { xml, text } = this;
-    if (text && !text.isXhtml && xml[at + 1] !== '/') return 0;
+    if (text?.isClosed && !text.isXhtml && xml[at + 1] !== '/') return 0;
     const found = tagAt(xml, at);
     if (!found) return 0;
     const { source, name, isEnd, isEmpty } = found;
     if (text) {
       if (name === text.name && !isEmpty) text.depth += isEnd ? -1 : 1;
       const endsItem = isEnd && isItem.test(name);
-      if (text.depth > 0 && !endsItem) {
+      if (!text.isClosed && !isEnd && isField.test(name)) this.close(text.name);
+      else if (text.depth > 0 && !endsItem) {
         if (!text.isXhtml) return 0;
         this.output.push(`<${isEnd ? '/' : ''}${name}${withAmpersands(found.attributes)}${isEmpty ? '/' : ''}>`);
         return source.length;
@@ -118,7 +121,14 @@ class Repair {
     return 1;
   }
 
-  private start({ name, attributes: given, isEmpty: isWrittenEmpty }: Tag, end: number): void {
+  /** Whether the element ends before its item does, or outside of items before the next one starts. */
+  private isClosed(startTag: string, name: string, from: number): boolean {
+    const bounds = this.itemDepth > 0 ? ['</item>', '</entry>'] : ['<item>', '<item ', '<entry>', '<entry '];
+    const end = this.find(`</${startTag.slice(1, name.length + 1)}`, from);
+    return bounds.every((bound) => end <= this.find(bound, from));
+  }
+
+  private start({ source, name, attributes: given, isEmpty: isWrittenEmpty }: Tag, end: number): void {
     // Given RDF's table of contents, feedsmith skips every item that it leaves out.
     if (name === 'items') return;
     // A link holds no elements, so one that is still open was never closed.
@@ -144,7 +154,8 @@ class Repair {
     if (isEmpty) return;
     this.open.push(name);
     this.openCounts.set(name, (this.openCounts.get(name) ?? 0) + 1);
-    if (holdsText.test(name)) this.text = { name, isXhtml: /xhtml/.test(attributes), depth: 1 };
+    if (holdsText.test(name))
+      this.text = { name, isXhtml: /xhtml/.test(attributes), isClosed: this.isClosed(source, name, end), depth: 1 };
   }
 
   /** Also closes what was left open inside it. An end without a start is left out. */

@@ -23,6 +23,9 @@ const anyTag: RegExp = /<(\/?)([a-z][a-z\d]{0,30})(?:[\s/][^<>]*)?>/gi;
 const formatting: RegExp =
   /^(a|abbr|b|bdi|big|center|cite|code|del|div|em|font|h[1-6]|i|ins|kbd|mark|nobr|p|q|r[bpt]|ruby|s|samp|small|span|strike|strong|su[bp]|time|tt|u|var)$/;
 
+// What stands between two tags that a title only names, as in "<div> and </div>".
+const betweenNamedTags: RegExp = /^(?:\.{3}|…|, | (?:and|or|vs\.?|[和与或]) )?$/;
+
 /** Stops reading once it has more than `length` characters. */
 function textOfHtml(html: string, length: number): string {
   let text = '';
@@ -87,7 +90,9 @@ function titleAsHtml(value: string): string {
     unclosed.set(name, starts);
     if (!slash) starts.push(tag);
     const start = slash ? starts.pop() : undefined;
-    if (start && (start.index + start[0].length < index || start[0].includes('='))) markup.add(start).add(tag);
+    if (!start) continue;
+    const inside = title.slice(start.index + start[0].length, index);
+    if (start[0].includes('=') || !betweenNamedTags.test(inside)) markup.add(start).add(tag);
   }
   let [html, at] = ['', 0];
   for (const { 0: source, index } of tags.filter((tag) => markup.has(tag))) {

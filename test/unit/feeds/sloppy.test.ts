@@ -27,6 +27,7 @@ describe('a title', () => {
     "If a <b and it's > c, or x < y",
     'The <title>, <br> and <img loading="lazy"> elements',
     '<b> or <strong>?',
+    'Why <div> and </div> matter, and <b>...</b> too',
     'Close it with </div>, and write <br/> in XHTML',
     'Why <script>alert(1)</script> still works',
     'Vec<T> & R&D &notes ; <3',
@@ -54,6 +55,7 @@ describe('a title', () => {
 
   test.each([
     ['<b>Kafka</b> at 90ft<sup>2</sup>', 'Kafka at 90ft2'],
+    ['Fast <em>and</em> safe', 'Fast and safe'],
     ['The <code><dialog></code> element', 'The <dialog> element'],
     ['<img src="new.gif"><i class="icon"></i>One<br>two<br />three', 'One two three'],
   ])('loses the markup of %s', async (title, text) => {
@@ -99,10 +101,17 @@ test.each([
   "<category>it's <5 ms, Vec<T></category>",
   '<description>One<br>two < three</b></description>',
   '<note>a <br> b</p></note>',
+  '<description>Never closed',
   '<!-- <item> -->',
 ])('loses no item to %s', async (markup) => {
   const { items, dropped } = await read(rss(markup + story, story));
   expect([items.map(({ title }) => title), dropped]).toEqual([['A story', 'A story'], {}]);
+});
+
+test('ends a title that is never closed at the next field or item', async () => {
+  const text = `<rss><channel><title>Feed<item><title>One <b> two<link>/1</link></item><item>${story}</item></channel></rss>`;
+  const items = [{ title: 'One <b> two', link: 'https://a.example/1' }, { title: 'A story' }];
+  expect(await read(text)).toMatchObject({ title: 'Feed', items });
 });
 
 test('keeps the summary after an element that it only names', async () => {
