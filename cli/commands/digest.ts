@@ -1,11 +1,13 @@
-import { writeFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import type { Command } from 'commander';
 import { describeDrops } from '../../schemas/digest.js';
-import { Refusal, refusal } from '../../schemas/errors.js';
+import { messageOf, Refusal, refusal } from '../../schemas/errors.js';
 import type { JobDefinition } from '../../schemas/job.js';
 import { time, toIsoOrNull } from '../../schemas/time.js';
 import type { SourceResult } from '../../services/report-builder/digest/build.js';
 import type { Judged } from '../../services/report-builder/digest/choose.js';
+import type { Edition } from '../../services/report-builder/edition.js';
+import { renderPdf } from '../../shared/reports/pdf/pdf.js';
 import { readSettings } from '../../shared/settings/settings.js';
 import { checked } from '../arguments.js';
 import { readBelfryFile } from '../belfry-file.js';
@@ -47,6 +49,13 @@ function sourceTable(sources: SourceResult[]): string {
   });
 }
 
+async function writeEdition(path: string, { message, items }: Edition, day: string): Promise<void> {
+  const content = /\.pdf$/i.test(path) ? await renderPdf({ kind: 'digest', day, message, items }) : message.mail.html;
+  await writeFile(path, content).catch((error: unknown) => {
+    throw refusal('invalid', 'out', `the file cannot be written (${messageOf(error)})`);
+  });
+}
+
 async function preview(path: string, options: PreviewOptions): Promise<void> {
   const { file, locate } = readBelfryFile(path, process.env);
   const job = digestAmong(file.jobs ?? [], options.job);
@@ -54,7 +63,7 @@ async function preview(path: string, options: PreviewOptions): Promise<void> {
   // Loaded here, so that the other verbs do not pay for the feed libraries.
   const { previewDigest } = await import('../../services/report-builder/digest/preview.js');
   const { describeFailure } = await import('../../services/report-builder/digest/build.js');
-  const { counts, sources, stories, edition } = await previewDigest(
+  const { counts, sources, stories, edition, day } = await previewDigest(
     job,
     readSettings(process.env),
     plannedAt,
@@ -62,7 +71,7 @@ async function preview(path: string, options: PreviewOptions): Promise<void> {
   ).catch((error: unknown) => {
     throw error instanceof Refusal ? locate(error.under(`jobs.${file.jobs?.indexOf(job)}`)) : error;
   });
-  if (edition) writeFileSync(options.out, edition.message.mail.html);
+  if (edition) await writeEdition(options.out, edition, day);
   const told = stories.map(({ title, link, published, source, score, dropped }) => {
     const verdict = { score: score.total, reasons: score.reasons, kept: !dropped, dropped: dropped?.inWords ?? null };
     return { title, link, published: toIsoOrNull(published), source: source.name, ...verdict };
@@ -87,7 +96,7 @@ export function registerDigest(program: Command): void {
     .description("build an edition of a belfry file's digest, and show why each story is kept or dropped")
     .option('--job <key>', 'which digest, if the file has several')
     .option('--at <time>', 'as if it were planned for this time (default: now)')
-    .option('--out <path>', 'where the mail is written', 'digest-preview.html')
+    .option('--out <path>', 'where the mail is written, or the PDF if the name ends in .pdf', 'digest-preview.html')
     .option('--json', 'print JSON, for scripts')
     .action(preview);
 }

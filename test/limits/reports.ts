@@ -79,6 +79,10 @@ export const reportCases: Cases = {
   },
   // Too slow to try twice.
   'Parsing a feed': triedIn('test/unit/feeds/documents.test.ts', 'that exhausts the parser does not harm the next'),
+  'Different characters in a [PDF](pdf.md#limits)': triedIn(
+    'test/corpus/pdf.test.ts',
+    'shows boxes past 6,000 different characters',
+  ),
   'Downloads of a digest, shared equally by its sources': async ([total]) => {
     const among = 256;
     const sizes = [total / among, total / among + 1, 10 * MiB];

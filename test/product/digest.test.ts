@@ -1,11 +1,13 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { renderPdf } from '../../shared/reports/pdf/pdf.js';
 import { robotSecret, startRobot } from '../support/dingtalk.js';
 import { freshEnvironment, temporaryFolder } from '../support/environment.js';
 import { belfry, Product, projectRoot } from '../support/product.js';
 import { mailPassword, startMailServer } from '../support/smtp.js';
 import { startTarget } from '../support/target.js';
+import { digest } from '../unit/pdf/editions.js';
 
 it('writes the digest of the first example offline, serves it, and exports the files that it was made from', async () => {
   const settings = await freshEnvironment();
@@ -27,6 +29,22 @@ it('writes the digest of the first example offline, serves it, and exports the f
     expect.stringMatching(/^sandbox/),
   ]);
   expect((await belfry({ ...settings, BELFRY_URL: server.url }, 'export')).stdout).toContain('Backend Weekly (sample)');
+});
+
+it("previews an edition as a PDF, dated in the job's zone, and names a path that it cannot write", async () => {
+  const folder = temporaryFolder();
+  const [file, out] = [join(folder, 'belfry.yaml'), join(folder, 'news.PDF')];
+  const content =
+    '<rss><channel><title>Example</title><item><title>开源</title><link>https://example.com/1</link></item>';
+  const params = { title: '早报', sources: [{ content: `${content}</channel></rss>` }] };
+  const trigger = { cron: '0 7 * * *', timezone: 'Asia/Shanghai' };
+  writeFileSync(file, JSON.stringify({ jobs: [{ key: 'news', handler: 'digest', trigger, params }] }));
+  const preview = (path: string) =>
+    belfry({}, 'digest', 'preview', file, '--at', '2027-01-03T23:00:00Z', '--out', path);
+
+  expect((await preview(out)).stdout).toContain(`Wrote 1 item to ${out}.`);
+  expect(readFileSync(out).equals(await renderPdf(digest([{ title: '开源' }], '早报', 'zh')))).toBe(true);
+  expect((await preview(join(folder, 'missing/news.pdf'))).stderr).toMatch(/out.*cannot be written \(ENOENT/);
 });
 
 it('previews and sends the tech digest of the examples, with loopback servers in place of its own', async () => {

@@ -15,13 +15,13 @@ import { type BuiltDigest, buildDigest } from './build.js';
 import { Memory } from './memory.js';
 import { firstEditionSince, Windows } from './window.js';
 
-/** Builds the job's digest as its first run would, with no store. A calendar that is neither built in nor given is left out. */
+/** Builds the digest as its first run would, with no store. A calendar that is not built in or given is left out. */
 export async function previewDigest(
   job: JobDefinition,
   settings: Settings,
   plannedAt: number,
   calendars: CalendarDefinition[] = [],
-): Promise<BuiltDigest> {
+): Promise<BuiltDigest & { day: string }> {
   const { timezone = 'UTC', topicPrefix, outbound } = settings;
   const secrets = new Secrets(settings.secrets);
   const resolved = resolveDefinition(job, { timezone, topics: topicsUnder(topicPrefix) });
@@ -36,7 +36,9 @@ export async function previewDigest(
     secrets,
     signal: new AbortController().signal,
   };
-  return buildDigest(params, occasionOf(resolved, params, plannedAt, timezone), means).catch((error: unknown) => {
+  const occasion = occasionOf(resolved, params, plannedAt, timezone);
+  const built = await buildDigest(params, occasion, means).catch((error: unknown) => {
     throw error instanceof Refusal ? error.under('params') : error;
   });
+  return { ...built, day: occasion.day };
 }
