@@ -26,10 +26,10 @@ function mayWait({ run, settings }: Claim, { driver }: Outlet, fault: Fault): bo
   return purpose !== 'test' && blamesService(fault) && (fault.kind !== 'unknown' || isRepeatable);
 }
 
-/** A channel that took another message since this one last failed is not at fault, whatever it answers. */
-async function failsAlone(store: Store, { run }: Claim, { breaker }: Outlet): Promise<boolean> {
+/** A channel that took another message since this one last failed, and has failed no other since, is not at fault. */
+async function failsAlone(store: Store, { run }: Claim, { breaker }: Outlet, now: number): Promise<boolean> {
   const failedAt = await lastAttemptEnd(store, run.id);
-  return failedAt !== undefined && breaker.hasWorkedSince(failedAt);
+  return failedAt !== undefined && breaker.hasWorkedSince(failedAt, now);
 }
 
 /**
@@ -46,8 +46,7 @@ export async function afterFault(
   if (!mayWait(claim, outlet, fault)) throw errorOf(fault);
   if (kind === 'throttled') return new Deferral(cause);
   const isLasting = kind === 'quota' || kind === 'channel' || !hasRetryLeft(claim.settings.retry, claim.run.retries);
-  // A quota may well run out twice in one mailing.
-  const isChannels = isProbe || kind === 'quota' || (isLasting && !(await failsAlone(store, claim, outlet)));
+  const isChannels = isProbe || (isLasting && !(await failsAlone(store, claim, outlet, now)));
   if (!isChannels) throw errorOf(fault);
   if (isLasting) await outlet.breaker.open(fault, now, { isUrgent: true });
   return new Deferral(cause, { givesWay: true });

@@ -70,7 +70,8 @@ export class Breaker {
       if (error !== fault) throw error;
     }
     if (blamesService(fault)) await this.countFailure(id, fault, clock(), isProbe || circuit.opened);
-    else await this.countSuccess(clock(), isProbe);
+    else if (isProbe) await this.close();
+    if (!fault) await this.state.countSuccess(clock());
     if (isProbe) await this.state.endProbe();
     return { fault, isProbe };
   }
@@ -88,9 +89,9 @@ export class Breaker {
     if (!before) this.log.warn({ channel: this.channel.name, cause }, 'A breaker opened');
   }
 
-  /** Whether the service took a message after a failure at this time. */
-  async hasWorkedSince(failedAt: number): Promise<boolean> {
-    return ((await this.state.health()).workedAt ?? 0) > failedAt;
+  /** Whether the service took a message after this time, and has failed only once since. */
+  async hasWorkedSince(time: number, now: number): Promise<boolean> {
+    return ((await this.state.health()).workedAt ?? 0) > time && (await this.state.failuresInARow(now)) === 1;
   }
 
   stop(): void {
@@ -104,9 +105,7 @@ export class Breaker {
     if (mustOpen || fault.kind === 'throttled' || inARow >= this.failures) await this.open(fault, now);
   }
 
-  private async countSuccess(now: number, isProbe: boolean): Promise<void> {
-    await this.state.countSuccess(now);
-    if (!isProbe) return;
+  private async close(): Promise<void> {
     await this.state.close();
     this.renewCircuit();
     this.log.info({ channel: this.channel.name }, 'A breaker closed');

@@ -54,6 +54,10 @@ export class BreakerState {
     const { failure, workedAt } = await this.health();
     await this.setHealth({ failure: { since: failure?.since ?? now, cause }, workedAt });
     await this.shared.occupy({ pool: `${this.name}:failures`, id, until: now + memory }, now);
+    return this.failuresInARow(now);
+  }
+
+  failuresInARow(now: number): Promise<number> {
     return this.shared.occupied(`${this.name}:failures`, now);
   }
 

@@ -117,7 +117,7 @@ export async function recordSigns(
 ): Promise<void> {
   const { now } = transaction;
   reportFailedAlerts(runtime, transaction, all);
-  const signs = all.filter(({ run }) => !run || !purposeOf(run));
+  const signs = all.filter(({ kind, run }) => !run || !purposeOf(run) || kind === 'late' || kind === 'succeeded');
   const locked = await lockIncidents(transaction, signs);
   if (locked.length === 0 && !signs.some(isTrouble)) return;
   const senders = await findSenders(transaction, signs);

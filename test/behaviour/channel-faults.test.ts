@@ -5,6 +5,7 @@ import { rootAccess } from '../../shared/access/access.js';
 import { importSubscribers } from '../../shared/subscribers/subscribers.js';
 import { busy, robotSecret } from '../support/dingtalk.js';
 import { breakerOf, notifying, times, upTo } from '../support/notifying.js';
+import { failedForGood } from '../support/rig.js';
 import { mailPassword, reply } from '../support/smtp.js';
 
 const toDing = { channel: 'ding', title: 'Order {{ input }}' };
@@ -166,4 +167,40 @@ it('fails no reader when the quota runs out after 100 of 300 mails, and again af
   }
   await expect.poll(tally, { interval: 200, timeout: 90_000 }).toEqual(times(300, 'succeeded'));
   expect(inbox.mails.flatMap(({ recipients }) => recipients).sort()).toEqual(addresses.sort());
+});
+
+it('tells the alert channel when the alerts of an owner are held up, and when they go again', async () => {
+  const { rig, robot, inbox, settle, pass, noticeHeld } = await notifying({
+    settings: { BELFRY_ALERT_CHANNEL: 'mail' },
+  });
+  robot.misbehave = (response) => response.end('{"errcode":400102,"errmsg":"off"}');
+  await rig.add('a', { owner: { channel: 'ding' } });
+  await rig.send('run', 'a');
+  await rig.work(failedForGood);
+  await pass('3s');
+  await expect.poll(async () => (await breakerOf(rig, 'ding')).state).toBe('open');
+  await settle('ding', 'queued');
+  await noticeHeld();
+  await settle('mail', 'succeeded');
+  robot.misbehave = undefined;
+  await pass('1m');
+  await settle('ding', 'succeeded');
+  await pass('10s');
+  await settle('mail', 'succeeded', 'succeeded');
+  expect(inbox.mails.map(({ subject }) => subject)).toEqual([
+    'Delivery to ding is held up',
+    'Delivery to ding has recovered',
+  ]);
+});
+
+it('does not take a refused reader for a sign that the mail server works', async () => {
+  const { inbox, notify, settle, pass, deliveries } = await notifying({ mail: { retry: { delays: ['10s'] } } });
+  inbox.refusal = () => reply(451, '4.3.0 Temporary lookup failure');
+  await notify({ channel: 'mail', to: '{{ input }}', title: 'News' }, 'ana@example.com');
+  await settle('mail', 'retrying');
+  await pass('1s');
+  await notify({ channel: 'mail', to: '{{ input }}', title: 'News' }, 'full@example.com');
+  await settle('mail', 'retrying', 'retrying');
+  await pass('9s');
+  await expect.poll(async () => (await deliveries('mail'))[0]).toMatchObject({ state: 'queued', attempt: 2 });
 });

@@ -1,4 +1,4 @@
-import { isDeliveryJob } from '../../../schemas/delivery.js';
+import { deliveryJobOf, isDeliveryJob } from '../../../schemas/delivery.js';
 import { formatDuration } from '../../../schemas/time.js';
 import { BreakerState } from '../../../shared/channels/breaker-state.js';
 import { channelOf } from '../../../shared/channels/channels.js';
@@ -21,25 +21,26 @@ interface Backlog {
   count: number;
 }
 
-/** A run that waits for a lock is due again every moment, so it counts from its last start. Alerts are left out. */
+/** A run that waits for a lock is due again every moment, so it counts from its last start. */
 function readBacklogs(store: Store): Promise<Backlog[]> {
   return store.rows(
     sql`SELECT job, MIN(id) AS firstId, MIN(since) AS since, COUNT(*) AS count
         FROM (SELECT job, id, CASE WHEN reason LIKE 'locked:%' THEN COALESCE(started_at, fired_at) ELSE due_at END AS since
               FROM belfry_runs ${store.dialect.useIndex('runs_by_lane')}
-              WHERE state = 'queued' AND lane NOT LIKE 'stopped:%' AND (source <> 'spawn' OR parent_id IS NOT NULL)
+              WHERE state = 'queued' AND lane NOT LIKE 'stopped:%'
               LIMIT ${mostRunsRead}) AS queued
         GROUP BY job`,
   );
 }
 
 /** A channel's backlog, split by the jobs that sent it, since each has an owner to tell. */
-function readBacklogsBySender(store: Store, job: string): Promise<Backlog[]> {
+function readBacklogsBySender(store: Store, job: string, withAlerts: boolean): Promise<Backlog[]> {
+  const isCounted = withAlerts ? sql`1 = 1` : sql`parent_id IS NOT NULL`;
   return store.rows(
     sql`SELECT MIN(waiting.job) AS job, MIN(firstId) AS firstId, MIN(since) AS since, SUM(count) AS count
         FROM (SELECT MIN(job) AS job, parent_id, MIN(id) AS firstId, MIN(due_at) AS since, COUNT(*) AS count
               FROM belfry_runs ${store.dialect.useIndex('runs_by_job')}
-              WHERE job = ${job} AND state = 'queued' AND parent_id IS NOT NULL GROUP BY parent_id) AS waiting
+              WHERE job = ${job} AND state = 'queued' AND ${isCounted} GROUP BY parent_id) AS waiting
         LEFT JOIN belfry_runs AS sender ON sender.id = waiting.parent_id
         GROUP BY sender.job`,
   );
@@ -49,7 +50,7 @@ function readBacklogsBySender(store: Store, job: string): Promise<Backlog[]> {
 type LateBacklog = Backlog & { why?: string };
 
 async function lateOf(
-  { store, coordination }: Runtime,
+  { store, coordination, settings: { alertChannel } }: Runtime,
   job: JobRow,
   backlog: Backlog,
   now: number,
@@ -60,7 +61,11 @@ async function lateOf(
   const opening = await new BreakerState(coordination, channelOf(settingsOf(job))).opening().catch(() => undefined);
   // Deliveries that only wait for the rate are doing as they were told.
   if (!opening || !(opening.isUrgent || isLate(backlog))) return [];
-  const held = (await readBacklogsBySender(store, job.job)).filter((each) => opening.isUrgent || isLate(each));
+  // Alerts that are held up are worth telling of only where another channel can do it.
+  const withAlerts = alertChannel !== undefined && deliveryJobOf(alertChannel) !== job.job;
+  const held = (await readBacklogsBySender(store, job.job, withAlerts)).filter(
+    (each) => opening.isUrgent || isLate(each),
+  );
   return held.map((each) => ({ ...each, why: `The channel is failing: ${opening.cause}` }));
 }
 

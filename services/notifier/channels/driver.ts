@@ -54,5 +54,13 @@ export interface Driver<Part = unknown, Answer = unknown> {
 
 /** The longest that one send may take. */
 export const sendDeadline = 15_000;
+
+/** `AbortSignal.any` holds an `AbortSignal.timeout` weakly, and after a garbage collection it would never fire. */
+export function abortingAfter(millis: number, signal: AbortSignal): AbortSignal {
+  const deadline = new AbortController();
+  setTimeout(() => deadline.abort(new DOMException('It did not finish in time', 'TimeoutError')), millis).unref();
+  return AbortSignal.any([signal, deadline.signal]);
+}
+
 /** How many sends one notifier has under way on one channel, so that a slow channel takes no other's room. */
 export const sendsPerChannel = 5;

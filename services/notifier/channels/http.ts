@@ -1,7 +1,7 @@
 import { asText, isRecord } from '../../../schemas/json.js';
 import type { OutboundClient } from '../../../shared/outbound/client.js';
 import { isTransient, type OutboundReply, retryAfter, textOf } from '../../../shared/outbound/reply.js';
-import { type Fault, sendDeadline } from './driver.js';
+import { abortingAfter, type Fault, sendDeadline } from './driver.js';
 
 export type Post = (
   request: { url: string; body: string; headers?: Record<string, string> },
@@ -17,7 +17,7 @@ export function postingWith(client: OutboundClient): Post {
       body,
       maxBytes: 16_384,
       connectTimeout: 5000,
-      signal: AbortSignal.any([signal, AbortSignal.timeout(sendDeadline)]),
+      signal: abortingAfter(sendDeadline, signal),
     });
 }
 

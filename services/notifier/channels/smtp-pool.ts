@@ -11,7 +11,7 @@ import type { Dial } from '../../../shared/outbound/dial.js';
 import { AccessTokens } from '../../../shared/outbound/oauth.js';
 import { OutboundError } from '../../../shared/outbound/outbound-error.js';
 import { Secrets } from '../../../shared/secrets/secrets.js';
-import { sendDeadline } from './driver.js';
+import { abortingAfter, sendDeadline } from './driver.js';
 import { readSmtpAddress } from './smtp-address.js';
 import type { SmtpFailure } from './smtp-replies.js';
 
@@ -85,7 +85,7 @@ export class SmtpPool {
     const watched: WatchedMail = {
       ...mail,
       // nodemailer's own timeouts never end a reply that drips.
-      signal: AbortSignal.any([signal, AbortSignal.timeout(3 * sendDeadline)]),
+      signal: abortingAfter(3 * sendDeadline, signal),
       onStream: (stream) => {
         body = stream;
       },

@@ -14,7 +14,12 @@ export interface SmtpFailure {
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'), 'i');
 
 /** Limits of the reader's mailbox, which are worded much like those of the sender's account. */
-const ofReader = anyOf(/\b[45]\.2\.[12]\b/, /mailbox (?:is )?full/, /(?:is|are) receiving/);
+const ofReader = anyOf(
+  /\b[45]\.2\.[12]\b/,
+  /mailbox (?:is )?full/,
+  /(?:is|are) receiving/,
+  /\brecipient has\b|\breceive rate|gr[ae]y.?list/,
+);
 
 /** Servers refuse a whole account with the codes that they use for one recipient or message, so the words decide. */
 const ofAccount: { words: RegExp; kind: Fault['kind']; fix: string }[] = [
@@ -29,7 +34,7 @@ const ofAccount: { words: RegExp; kind: Fault['kind']; fix: string }[] = [
       /frequen(?:cy|t)|throttl|rate.?limit|too (?:fast|quickly)|too many (?:messages|e?-?mails)/,
       /\b(?:send\w*|sent|submission|relay|outbound|outgoing|daily|hourly)\b.{0,40}(?:quota|limit|\brate\b)/,
       /(?:quota|limit|max(?:imum)?)\b.{0,40}\b(?:per|an?|this) (?:minute|hour|day)\b/,
-      /Submission\w*Quota|Submission\.Exception:\w*Quota|\bmessages? quota/,
+      /credits exceeded|sending (?:activity|paused)|Submission\w*Quota|Submission\.Exception:\w*Quota|\bmessages? quota/,
       // NetEase's codes for a sender's frequency and daily totals.
       /\b(?:MI:SFQ|MI:STC|RP:TRC|RP:QRC|HL:IFC)\b/,
       /频率|频繁|(?:发信|发送).{0,12}(?:上限|超限|限制|配额)/,
@@ -42,6 +47,7 @@ const ofAccount: { words: RegExp; kind: Fault['kind']; fix: string }[] = [
       /\brelay(?:ing)?\b.{0,30}(?:denied|prohibited|not (?:permitted|allowed))|(?:\bto|not|denies|no) relay(?:ing)?\b/,
       /(?:sender(?: address)?|client host|helo command) (?:\S+ )?(?:rejected|denied|blocked)|sender verif/,
       /send.?as|(?:un|not )authenticated|auth(?:entication)? (?:is )?required|is not verified|blocked using/,
+      /requires auth|invalid credentials|allowed rcpthosts/,
       /\b5\.(?:1\.[78]|7\.(?:26|57|60))\b|\bDMARC\b/,
     ),
     kind: 'channel',
@@ -56,6 +62,11 @@ function faultOfAccount(response: string): (typeof ofAccount)[number] | undefine
   if (ofReader.test(words) && !words.includes('Submission')) return undefined;
   if (/\bsize\b|too (?:large|big)/i.test(words)) return undefined;
   return ofAccount.find((each) => each.words.test(words));
+}
+
+/** A server that is in trouble puts off every recipient too, so a 4xx is the reader's only if it says so. */
+function namesReader(response: string): boolean {
+  return ofReader.test(response) || /^4\d\d[ -]4\.[12]\.|^450[ -](?!4\.)|recipient address rejected/i.test(response);
 }
 
 function faultOfSilence({ code, message, hasLeft }: SmtpFailure): Fault {
@@ -77,7 +88,7 @@ export function faultOfSmtp(failure: SmtpFailure): Fault {
     return { kind: known.kind, cause: `${said}; ${known.fix}` };
   }
   const isOfRecipient = command === 'RCPT TO' && !known && responseCode !== 421 && responseCode !== 530;
-  if (responseCode < 500) return { kind: isOfRecipient ? 'later' : 'transient', cause: said };
+  if (responseCode < 500) return { kind: isOfRecipient && namesReader(response) ? 'later' : 'transient', cause: said };
   if (isOfRecipient) return { kind: 'message', cause: `${said}; correct or remove that address` };
   // A server that is told the size refuses a large mail before it has seen it.
   if (command === 'DATA' || responseCode === 552)

@@ -9,8 +9,7 @@ import { linesIn, plainText } from './layout.js';
 function keyOf(secret: string): Buffer {
   const encoded = secret.trim().replace(/^whsec_/, '');
   const key = Buffer.from(encoded, 'base64');
-  const padded = encoded === secret.trim() ? encoded : encoded.padEnd(4 * Math.ceil(encoded.length / 4), '=');
-  if (key.length > 0 && key.toString('base64') === padded) return key;
+  if (key.length > 0 && key.toString('base64') === encoded) return key;
   const fix = 'make one with: echo whsec_$(openssl rand -base64 32)';
   throw new OutboundError('refused', `The channel's secret is not base64, so no receiver could verify it; ${fix}`);
 }

@@ -1,8 +1,12 @@
+import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { Webhook } from 'standardwebhooks';
 import { expect, it } from 'vitest';
 import { signedUrl } from '../../../services/notifier/channels/dingtalk.js';
+import { abortingAfter } from '../../../services/notifier/channels/driver.js';
 import { signature } from '../../../services/notifier/channels/feishu.js';
 import { webhookHeaders } from '../../../services/notifier/channels/webhook.js';
 import { temporaryFolder } from '../../support/environment.js';
@@ -107,4 +111,13 @@ it('writes the same two files however often a message is sent', async () => {
     readFileSync(join(folder, 'outbox', name), 'utf8'),
   );
   expect([html, text, others]).toEqual([expect.stringContaining('>Hello</h1>'), 'Hello\n\nText\n', []]);
+});
+
+it("keeps a send's deadline through a garbage collection", async () => {
+  setFlagsFromString('--expose-gc');
+  const signal = abortingAfter(200, new AbortController().signal);
+  await new Promise(setImmediate);
+  runInNewContext('gc')();
+  await once(signal, 'abort');
+  expect(signal.reason.name).toBe('TimeoutError');
 });
