@@ -7,6 +7,7 @@ COPY index.ts tsconfig.json tsconfig.build.json ./
 COPY cli cli
 COPY schemas schemas
 COPY services services
+COPY sdk/node sdk/node
 COPY shared shared
 RUN npm run build && npm ci --omit=dev --ignore-scripts && npm rebuild better-sqlite3
 # npm passes over an optional dependency that fails to build.

@@ -5,7 +5,7 @@ import { type Issue, messageOf, Refusal } from '../schemas/errors.js';
 import { parse } from '../schemas/fields.js';
 import { checkDepth, checkSize, decodeText } from '../schemas/json.js';
 import { limits } from '../schemas/limits.js';
-import type { Environment } from '../shared/settings/settings.js';
+import type { Environment } from '../shared/platform/runtime/settings.js';
 import { type Fault, YamlSource } from './yaml/source.js';
 
 export interface LoadedFile {

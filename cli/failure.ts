@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { type Issue, messageOf, Refusal } from '../schemas/errors.js';
-import { DeliveryError } from '../shared/client/delivery-error.js';
+import { DeliveryError } from '../sdk/node/delivery-error.js';
 import { oneLine } from './output/text.js';
 
 const fixes: Record<DeliveryError['code'], string> = {

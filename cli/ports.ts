@@ -1,5 +1,5 @@
-import type { Ports } from '../shared/runtime/open-runtime.js';
-import { readSettings } from '../shared/settings/settings.js';
+import type { Ports } from '../shared/platform/runtime/open-runtime.js';
+import { readSettings } from '../shared/platform/runtime/settings.js';
 
 /** For the verbs that reach the store, the bus or Redis themselves, with no server between. */
 export async function withPorts<Result>(
@@ -8,8 +8,8 @@ export async function withPorts<Result>(
 ): Promise<Result> {
   const settings = readSettings({ ...process.env, BELFRY_DATA: data ?? process.env.BELFRY_DATA });
   // Loaded here, to spare every other verb the time.
-  const { createLogger } = await import('../shared/logging/logger.js');
-  const { openPorts } = await import('../shared/runtime/open-runtime.js');
+  const { createLogger } = await import('../shared/base/logging/logger.js');
+  const { openPorts } = await import('../shared/platform/runtime/open-runtime.js');
   const ports = await openPorts(settings, createLogger('silent'));
   try {
     return await work(ports);

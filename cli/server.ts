@@ -4,8 +4,8 @@ import { type CommandResult, type CommandType, parseCommand, type Reply } from '
 import { Refusal } from '../schemas/errors.js';
 import { limits } from '../schemas/limits.js';
 import type { Page } from '../schemas/messages.js';
-import { Api, type Query } from '../shared/client/api.js';
-import { type Environment, readEnvironment } from '../shared/settings/settings.js';
+import { Api, type Query } from '../sdk/node/api.js';
+import { type Environment, readEnvironment } from '../shared/platform/runtime/settings.js';
 
 /** The API, with what the command line adds to it: its user's name on commands, and whole lists. */
 export class Server extends Api {

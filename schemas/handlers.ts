@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { digestParamsSchema } from './digest.js';
+import { digestParamsSchema } from '../shared/features/digest/params.js';
+import { k8sJobParamsSchema } from '../shared/features/kubernetes/params.js';
+import { snapshotParamsSchema } from '../shared/features/kubernetes/snapshot/params.js';
 import { choice, fields, topicName } from './fields.js';
-import { k8sJobParamsSchema } from './kubernetes.js';
 import { destinationShape, httpUrl, scalarText, template } from './params.js';
 import { poolName, routing } from './pool.js';
-import { snapshotParamsSchema } from './snapshot.js';
 import { duration } from './time.js';
 
 const handOverFields = {

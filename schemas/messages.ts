@@ -116,11 +116,11 @@ export const findingSchema = z.object({
 });
 export type Finding = z.infer<typeof findingSchema>;
 
-export const eventTallySchema = z.object({
+export const ingestCountsSchema = z.object({
   jobs: z.int().describe('The jobs that read the topic.'),
   runs: z.int().describe('The jobs that got a new run.'),
   duplicates: z.int().describe('The jobs that already had a run for its key, or had that key cancelled.'),
   cancelled: z.int().describe('The jobs for which it cancelled a key.'),
   deadLetters: z.int().describe('The jobs that could not use it.'),
 });
-export type EventTally = z.infer<typeof eventTallySchema>;
+export type IngestCounts = z.infer<typeof ingestCountsSchema>;

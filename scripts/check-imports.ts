@@ -33,7 +33,8 @@ const crossesFolders = ([from, to]: Edge): boolean => folderOf(from) !== folderO
 
 function brokenRule(edge: Edge): string | undefined {
   const [from, to] = edge;
-  if (to.startsWith('package:kafkajs') && !from.startsWith('shared/bus/')) return 'kafkajs stays inside shared/bus';
+  if (to.startsWith('package:kafkajs') && !from.startsWith('shared/platform/bus/'))
+    return 'kafkajs stays inside shared/platform/bus';
   if (to.startsWith('package:') || to === 'package.json') return undefined;
   if (rankOf(to) < rankOf(from)) return 'imports point cli -> services -> shared -> schemas';
   if (within('services', edge) && crossesFolders(edge)) return 'no service imports another';

@@ -4,7 +4,16 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-const sources = ['index.ts', 'tsconfig.json', 'tsconfig.build.json', 'cli', 'services', 'shared', 'schemas'];
+const sources = [
+  'index.ts',
+  'tsconfig.json',
+  'tsconfig.build.json',
+  'cli',
+  'sdk/node',
+  'services',
+  'shared',
+  'schemas',
+];
 const buildStamp = 'dist/.built';
 
 function changedAt(path) {

@@ -1,4 +1,4 @@
-import { initialTables } from '../../shared/store/migrations/001-initial/tables.js';
+import { initialTables } from '../../shared/platform/store/migrations/001-initial/tables.js';
 import type { BenchDatabase } from '../database.js';
 import type { Sizes } from '../sizes.js';
 import { runTrial } from '../trial.js';

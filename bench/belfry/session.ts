@@ -1,4 +1,4 @@
-import { chunks } from '../../shared/store/sql.js';
+import { chunks } from '../../shared/platform/store/sql.js';
 import type { Child } from '../child.js';
 import { requestSize, type Session } from '../contender.js';
 import type { Reader } from '../database.js';

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import { host, ports } from '../../scripts/stack/layout.js';
-import { chunks } from '../../shared/store/sql.js';
+import { chunks } from '../../shared/platform/store/sql.js';
 import { Child } from '../child.js';
 import { type Contender, requestSize, type Session } from '../contender.js';
 import { Ledger } from '../ledger.js';

@@ -4,7 +4,7 @@ import { calendarYears } from '../../schemas/calendar.js';
 import { Refusal, refusal, within } from '../../schemas/errors.js';
 import { calendarName, parse } from '../../schemas/fields.js';
 import type { Page } from '../../schemas/messages.js';
-import { buildCalendar, type CalendarDays, calendarDaysOf } from '../../shared/schedule/calendar.js';
+import { buildCalendar, type CalendarDays, calendarDaysOf } from '../../shared/base/schedule/calendar.js';
 import { type CommonOptions, checked, commaList, fileArgument, verb } from '../arguments.js';
 import type { Holidays, Selection } from '../holidays/holidays.js';
 import { mergeHolidays } from '../holidays/merge.js';

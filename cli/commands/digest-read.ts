@@ -1,6 +1,13 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { type Command, InvalidArgumentError } from 'commander';
+import { messageOf, refusal } from '../../schemas/errors.js';
+import { limits } from '../../schemas/limits.js';
+import { duration, toIsoOrNull, toMillis } from '../../schemas/time.js';
+import { canonicalZone } from '../../shared/base/schedule/zone.js';
+import type { Contents } from '../../shared/features/digest/feeds/document.js';
+import type { FeedItems } from '../../shared/features/digest/feeds/item.js';
+import type { ListedFeed } from '../../shared/features/digest/feeds/opml.js';
 import {
   type DropCounts,
   describeDrops,
@@ -8,16 +15,9 @@ import {
   type FieldMapping,
   type Source,
   totalDropped,
-} from '../../schemas/digest.js';
-import { messageOf, refusal } from '../../schemas/errors.js';
-import { limits } from '../../schemas/limits.js';
-import { duration, toIsoOrNull, toMillis } from '../../schemas/time.js';
-import type { Contents } from '../../services/report-builder/feeds/document.js';
-import type { FeedItems } from '../../services/report-builder/feeds/item.js';
-import type { ListedFeed } from '../../services/report-builder/feeds/opml.js';
-import { createDial } from '../../shared/outbound/dial.js';
-import { canonicalZone } from '../../shared/schedule/zone.js';
-import { readEnvironment } from '../../shared/settings/settings.js';
+} from '../../shared/features/digest/params.js';
+import { createDial } from '../../shared/platform/outbound/dial.js';
+import { readEnvironment } from '../../shared/platform/runtime/settings.js';
 import { checked } from '../arguments.js';
 import { type OutputOptions, print } from '../output/print.js';
 import { remark, table } from '../output/table.js';
@@ -53,8 +53,8 @@ async function fileBytes(path: string): Promise<Buffer> {
 
 async function contentsOf(place: string, source: Source, timeout: number): Promise<Contents> {
   // Loaded here, so that the other verbs do not pay for the feed libraries.
-  const { SourceReader } = await import('../../services/report-builder/feeds/source-reader.js');
-  const { OutboundClient } = await import('../../shared/outbound/client.js');
+  const { SourceReader } = await import('../../shared/features/digest/feeds/source-reader.js');
+  const { OutboundClient } = await import('../../shared/platform/outbound/client.js');
   const values = readEnvironment(process.env);
   const { BELFRY_OUTBOUND_ALLOW: allow, BELFRY_OUTBOUND_DENY: deny } = values;
   const { BELFRY_OUTBOUND_PROXY: proxy, BELFRY_OUTBOUND_NO_PROXY: noProxy } = values;

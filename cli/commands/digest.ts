@@ -1,14 +1,14 @@
 import { writeFile } from 'node:fs/promises';
 import type { Command } from 'commander';
-import { describeDrops } from '../../schemas/digest.js';
 import { messageOf, Refusal, refusal } from '../../schemas/errors.js';
 import type { JobDefinition } from '../../schemas/job.js';
 import { time, toIsoOrNull } from '../../schemas/time.js';
-import type { SourceResult } from '../../services/report-builder/digest/build.js';
-import type { Judged } from '../../services/report-builder/digest/choose.js';
-import type { Edition } from '../../services/report-builder/edition.js';
-import { renderPdf } from '../../shared/reports/pdf/pdf.js';
-import { readSettings } from '../../shared/settings/settings.js';
+import type { SourceResult } from '../../shared/features/digest/build.js';
+import type { Judged } from '../../shared/features/digest/choose.js';
+import { describeDrops } from '../../shared/features/digest/params.js';
+import type { Edition } from '../../shared/features/reports/edition.js';
+import { renderPdf } from '../../shared/features/reports/pdf/pdf.js';
+import { readSettings } from '../../shared/platform/runtime/settings.js';
 import { checked } from '../arguments.js';
 import { readBelfryFile } from '../belfry-file.js';
 import { type OutputOptions, print, printWarnings } from '../output/print.js';
@@ -61,8 +61,8 @@ async function preview(path: string, options: PreviewOptions): Promise<void> {
   const job = digestAmong(file.jobs ?? [], options.job);
   const plannedAt = options.at ? Date.parse(checked('at', time, options.at)) : Date.now();
   // Loaded here, so that the other verbs do not pay for the feed libraries.
-  const { previewDigest } = await import('../../services/report-builder/digest/preview.js');
-  const { describeFailure } = await import('../../services/report-builder/digest/build.js');
+  const { previewDigest } = await import('../../shared/features/digest/preview.js');
+  const { describeFailure } = await import('../../shared/features/digest/build.js');
   const { counts, sources, stories, edition, day } = await previewDigest(
     job,
     readSettings(process.env),

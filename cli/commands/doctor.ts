@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import type { Finding } from '../../schemas/messages.js';
-import type { Ports } from '../../shared/runtime/open-runtime.js';
-import { clockOffset, clockOffsetLimits, describeClockOffset } from '../../shared/runtime/prepare-store.js';
-import { readSettings } from '../../shared/settings/settings.js';
-import { checkSchema } from '../../shared/store/migrate.js';
-import type { Store } from '../../shared/store/store.js';
+import type { Ports } from '../../shared/platform/runtime/open-runtime.js';
+import { clockOffset, clockOffsetLimits, describeClockOffset } from '../../shared/platform/runtime/prepare-store.js';
+import { readSettings } from '../../shared/platform/runtime/settings.js';
+import { checkSchema } from '../../shared/platform/store/migrate.js';
+import type { Store } from '../../shared/platform/store/store.js';
 import { type CommonOptions, verb } from '../arguments.js';
 import { describeFailure } from '../failure.js';
 import { print } from '../output/print.js';

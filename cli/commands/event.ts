@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { z } from 'zod';
 import { topicName } from '../../schemas/fields.js';
-import type { DeadLetter, EventTally } from '../../schemas/messages.js';
+import type { DeadLetter, IngestCounts } from '../../schemas/messages.js';
 import { type CommonOptions, checked, jsonArgument, jsonHelp, positiveNumber, verb } from '../arguments.js';
 import { printPage } from '../output/page.js';
 import { print } from '../output/print.js';
@@ -12,7 +12,7 @@ import { connect } from '../server.js';
 
 const deadLetterId = z.string().regex(/^\d+$/, 'must be an id that "belfry dead-letter list" shows');
 
-function tallyInWords(topic: string, { jobs, runs, duplicates, cancelled }: EventTally): string {
+function tallyInWords(topic: string, { jobs, runs, duplicates, cancelled }: IngestCounts): string {
   if (jobs === 0) return `No job reads the topic ${topic}, so the event was dropped.`;
   const known = duplicates > 0 ? ` ${count(duplicates, 'job')} already had its key.` : '';
   return `The event made ${count(runs, 'run')} and cancelled ${cancelled}.${known}`;
@@ -20,7 +20,7 @@ function tallyInWords(topic: string, { jobs, runs, duplicates, cancelled }: Even
 
 async function emit(topic: string, json: string, options: CommonOptions): Promise<void> {
   const path = `/events/${checked('topic', topicName, topic)}`;
-  const result = await connect(options).post<EventTally>(path, await jsonArgument('event', json));
+  const result = await connect(options).post<IngestCounts>(path, await jsonArgument('event', json));
   print(options, result, (tally) => tallyInWords(topic, tally));
   if (result.deadLetters > 0) {
     throw new Error(`${count(result.deadLetters, 'job')} could not use the event; "belfry dead-letter list" says why`);

@@ -1,11 +1,11 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { messageOf, Refusal } from '../../schemas/errors.js';
 import { decodeText } from '../../schemas/json.js';
-import { canonicalZone } from '../../shared/schedule/zone.js';
+import { canonicalZone } from '../../shared/base/schedule/zone.js';
 import { fileArgument } from '../arguments.js';
 import { type CronJobOptions, importCronJobs } from '../import/cronjob.js';
 import { type CrontabOptions, decodeCrontab, importCrontab } from '../import/crontab.js';
-import { Harvest } from '../import/harvest.js';
+import { Harvest } from '../import/imported.js';
 import { importXxlJobs } from '../import/xxl-job.js';
 import { readXxlTables } from '../import/xxl-job-tables.js';
 import { type OutputOptions, print, printNotice } from '../output/print.js';

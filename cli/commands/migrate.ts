@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { migrate } from '../../shared/store/migrate.js';
-import { FolderInUseError } from '../../shared/store/store.js';
+import { migrate } from '../../shared/platform/store/migrate.js';
+import { FolderInUseError } from '../../shared/platform/store/store.js';
 import { type CommonOptions, verb } from '../arguments.js';
 import { print } from '../output/print.js';
 import { withPorts } from '../ports.js';

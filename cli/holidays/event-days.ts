@@ -1,7 +1,7 @@
 import ICAL from 'ical.js';
 import { refusal } from '../../schemas/errors.js';
 import { limits } from '../../schemas/limits.js';
-import { DAY, dateOfDay, dayOf, dayOfDate, SECOND } from '../../shared/schedule/days.js';
+import { DAY, dateOfDay, dayOf, dayOfDate, SECOND } from '../../shared/base/schedule/days.js';
 
 // Events are expanded as dates, never as instants: a holiday is the same date in whatever zone it was exported.
 

@@ -2,7 +2,7 @@ import { runInNewContext } from 'node:vm';
 import ICAL from 'ical.js';
 import { messageOf, Refusal, refusal } from '../../schemas/errors.js';
 import { limits, truncate } from '../../schemas/limits.js';
-import { dateOfDay, dayOfDate } from '../../shared/schedule/days.js';
+import { dateOfDay, dayOfDate } from '../../shared/base/schedule/days.js';
 import { type DayRange, lengthInDays, recurs, replacedDay, startDays } from './event-days.js';
 import { type EventWords, kindOf, marksDaysOff } from './event-kind.js';
 import { type Holidays, mentions, type Selection } from './holidays.js';

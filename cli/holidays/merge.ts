@@ -1,7 +1,7 @@
 import { refusal } from '../../schemas/errors.js';
 import { limits } from '../../schemas/limits.js';
-import { isBuiltInCalendar } from '../../shared/calendars/calendars.js';
-import { buildCalendar, type CalendarDays, calendarDaysOf } from '../../shared/schedule/calendar.js';
+import { buildCalendar, type CalendarDays, calendarDaysOf } from '../../shared/base/schedule/calendar.js';
+import { isBuiltInCalendar } from '../../shared/core/jobs/calendars.js';
 import { completeYears } from './complete-years.js';
 import { type Entry, type Holidays, yearOf } from './holidays.js';
 

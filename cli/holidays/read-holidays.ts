@@ -1,5 +1,5 @@
 import { refusal } from '../../schemas/errors.js';
-import { decodeBytes } from '../../shared/text/decode.js';
+import { decodeBytes } from '../../shared/base/decode.js';
 import { readHolidayCn } from './holiday-cn.js';
 import type { Holidays, Selection } from './holidays.js';
 import { readICalendar } from './icalendar.js';

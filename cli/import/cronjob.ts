@@ -3,9 +3,9 @@ import { choice, parse, textOrNumber } from '../../schemas/fields.js';
 import { truncate } from '../../schemas/limits.js';
 import { formatDuration, toMillis } from '../../schemas/time.js';
 import type { Trigger } from '../../schemas/trigger.js';
-import { resolveTrigger } from '../../shared/jobs/resolve-trigger.js';
-import { createSchedule, upcoming } from '../../shared/schedule/schedule.js';
-import { bare, type Harvest } from './harvest.js';
+import { createSchedule, upcoming } from '../../shared/base/schedule/schedule.js';
+import { resolveTrigger } from '../../shared/core/jobs/resolve-trigger.js';
+import { bare, type Harvest } from './imported.js';
 import { readSchedule } from './kubernetes-schedule.js';
 import { type Manifest, readManifests } from './manifests.js';
 

@@ -3,7 +3,7 @@ import { refusal } from '../../schemas/errors.js';
 import { canonicalJson, linesNotUtf8 } from '../../schemas/json.js';
 import { truncate } from '../../schemas/limits.js';
 import { type Entry, readEntry } from './crontab-entry.js';
-import { bare, type Harvest, slugOf } from './harvest.js';
+import { bare, type Harvest, slugOf } from './imported.js';
 
 export interface CrontabOptions {
   /** Its lines have a user before the command. */

@@ -1,5 +1,5 @@
 import { truncate } from '../../schemas/limits.js';
-import type { Harvest } from './harvest.js';
+import type { Harvest } from './imported.js';
 import type { XxlJob } from './xxl-job-tables.js';
 
 export interface Family {

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { messageOf } from '../../schemas/errors.js';
 import { parse } from '../../schemas/fields.js';
 import { limits } from '../../schemas/limits.js';
-import { readMysqlAddress } from '../../shared/store/mysql-address.js';
-import { mysqlFixes } from '../../shared/store/mysql-errors.js';
+import { readMysqlAddress } from '../../shared/platform/store/mysql-address.js';
+import { mysqlFixes } from '../../shared/platform/store/mysql-errors.js';
 
 const text = z
   .string()

@@ -5,9 +5,9 @@ import { poolSchema, type Routing } from '../../schemas/pool.js';
 import { mailAddress } from '../../schemas/recipients.js';
 import { formatDuration, longestDuration, toIso, toMillis } from '../../schemas/time.js';
 import type { Trigger } from '../../schemas/trigger.js';
-import { createSchedule } from '../../shared/schedule/schedule.js';
+import { createSchedule } from '../../shared/base/schedule/schedule.js';
 import { showTime } from '../output/time.js';
-import { type Harvest, slugOf } from './harvest.js';
+import { type Harvest, slugOf } from './imported.js';
 import { familyOf, isOnClock } from './xxl-job-family.js';
 import type { XxlGroup, XxlJob, XxlTables } from './xxl-job-tables.js';
 

@@ -1,6 +1,6 @@
-import { memoize } from '../../shared/cache/memoize.js';
-import { offsetsOf } from '../../shared/schedule/offsets.js';
-import { findZoneName } from '../../shared/schedule/zone-rules.js';
+import { memoize } from '../../shared/base/memoize.js';
+import { offsetsOf } from '../../shared/base/schedule/offsets.js';
+import { findZoneName } from '../../shared/base/schedule/zone-rules.js';
 
 const MINUTE = 60_000;
 

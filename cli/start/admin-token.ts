@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Settings } from '../../shared/settings/settings.js';
+import type { Settings } from '../../shared/platform/runtime/settings.js';
 
 /** In embedded mode the data folder must already be open, and so this process's alone. */
 export function adminToken({ token, cluster, dataFolder }: Settings): string {

@@ -2,8 +2,8 @@ import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { messageOf } from '../../schemas/errors.js';
 import { isRecord } from '../../schemas/json.js';
-import type { Handler } from '../../shared/worker/handler.js';
-import { checkOffer } from '../../shared/worker/start-worker.js';
+import type { Handler } from '../../shared/core/handlers/handler.js';
+import { checkOffer } from '../../shared/core/worker/start-worker.js';
 
 export async function loadHandlers(path: string): Promise<Record<string, Handler>> {
   try {

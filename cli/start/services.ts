@@ -1,5 +1,5 @@
-import type { Runtime, Service } from '../../shared/runtime/runtime.js';
-import type { Handler } from '../../shared/worker/handler.js';
+import type { Handler } from '../../shared/core/handlers/handler.js';
+import type { Runtime, Service } from '../../shared/platform/runtime/runtime.js';
 import type { ServiceName, StartOptions } from './options.js';
 
 type Starter = (runtime: Runtime, options: StartOptions, handlers: Record<string, Handler>) => Promise<Service>;

@@ -1,4 +1,4 @@
-import type { Logger } from '../../shared/logging/logger.js';
+import type { Logger } from '../../shared/base/logging/logger.js';
 
 /** Aborts on the first SIGTERM or SIGINT. A later one means that a person will not wait. */
 export function shutdownSignal(log: Logger): AbortSignal {

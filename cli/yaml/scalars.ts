@@ -2,7 +2,7 @@ import type { Scalar } from 'yaml';
 import { exactNumber } from '../../schemas/exact-number.js';
 import { isRecord } from '../../schemas/json.js';
 import { jsonNumber, settleNumber } from '../../schemas/yaml-number.js';
-import type { Environment } from '../../shared/settings/settings.js';
+import type { Environment } from '../../shared/platform/runtime/settings.js';
 
 const reference = /\$(\$?)\{(?:env:(?:([A-Za-z_]\w*)\})?|file:([^{}]+)\})/g;
 

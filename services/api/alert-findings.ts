@@ -3,11 +3,11 @@ import { truncate } from '../../schemas/limits.js';
 import type { Finding } from '../../schemas/messages.js';
 import { toIso } from '../../schemas/time.js';
 import type { Access } from '../../schemas/token.js';
-import type { Incident } from '../../shared/incidents/incident.js';
-import { readOpenIncidents } from '../../shared/incidents/troubles.js';
-import type { Runtime } from '../../shared/runtime/runtime.js';
-import { sql } from '../../shared/store/sql.js';
-import type { Store } from '../../shared/store/store.js';
+import type { Incident } from '../../shared/features/alerts/incident.js';
+import { readOpenIncidents } from '../../shared/features/alerts/troubles.js';
+import type { Runtime } from '../../shared/platform/runtime/runtime.js';
+import { sql } from '../../shared/platform/store/sql.js';
+import type { Store } from '../../shared/platform/store/store.js';
 import { channelStatuses } from './routes/channels.js';
 
 const failedAlertMemory = 86_400_000;

@@ -7,13 +7,13 @@ import { parse } from '../../schemas/fields.js';
 import { stringifyJson } from '../../schemas/json.js';
 import { limits } from '../../schemas/limits.js';
 import type { Access } from '../../schemas/token.js';
-import { applyCommands } from '../../shared/commands/apply-commands.js';
-import { type Order, orderFromRequest } from '../../shared/commands/order.js';
-import { type Incoming, type Ingested, ingestEvents } from '../../shared/events/ingest.js';
-import { Batcher } from '../../shared/loops/batcher.js';
-import type { PdfFile } from '../../shared/reports/pdf/pdf.js';
-import type { Runtime } from '../../shared/runtime/runtime.js';
-import { Gate } from './access/gate.js';
+import { Batcher } from '../../shared/base/loops/batcher.js';
+import { applyCommands } from '../../shared/core/commands/apply-commands.js';
+import { type CommandRequest, requestFromHttp } from '../../shared/core/commands/request.js';
+import { type Incoming, type Ingested, ingestEvents } from '../../shared/core/events/ingest.js';
+import type { PdfFile } from '../../shared/features/reports/pdf/pdf.js';
+import type { Runtime } from '../../shared/platform/runtime/runtime.js';
+import { Authenticator } from './access/authenticator.js';
 import { permitRoute, permitTarget, recordRefusal } from './access/permit.js';
 import { registerSession } from './access/session.js';
 import { registerConsole } from './console-files.js';
@@ -34,7 +34,7 @@ export interface ApiOptions {
 
 interface Intake {
   runtime: Runtime;
-  commands: Batcher<Order, Reply>;
+  commands: Batcher<CommandRequest, Reply>;
   events: Batcher<Incoming, Ingested>;
 }
 
@@ -55,10 +55,10 @@ function callOf({ runtime, commands, events }: Intake, access: Access, route: Ro
     bytes: bytesOf(request),
     json: () => readBody(request, route.isBatch),
     send: async (bodies, addMode) => {
-      const orders: Order[] = [];
+      const checked: CommandRequest[] = [];
       const sender = { access, addMode, traceparent: headers.traceparent };
-      for (const body of bodies) orders.push(await orderFromRequest(runtime, body, sender));
-      return Promise.all(orders.map((order) => commands.submit(order)));
+      for (const body of bodies) checked.push(await requestFromHttp(runtime, body, sender));
+      return Promise.all(checked.map((command) => commands.submit(command)));
     },
     ingest: (event) => events.submit({ ...event, prefixes: access.prefixes }),
   };
@@ -97,7 +97,7 @@ export async function registerApi(
 ): Promise<() => string> {
   const intake: Intake = {
     runtime,
-    commands: new Batcher(limits.commandsPerRequest, (orders) => applyCommands(runtime, orders)),
+    commands: new Batcher(limits.commandsPerRequest, (checked) => applyCommands(runtime, checked)),
     events: new Batcher(500, (events) => ingestEvents(runtime, events)),
   };
   // A sandboxed report cannot be keyed by its origin, and the browser would warn of the mix.
@@ -114,7 +114,7 @@ export async function registerApi(
   registerXxlJobAdmin(server, runtime, options.isReady);
   registerConsole(server);
 
-  const gate = new Gate(runtime, options.token);
+  const authenticator = new Authenticator(runtime, options.token);
   const callers = new WeakMap<FastifyRequest, Access>();
   for (const route of routes) {
     server.route({
@@ -123,12 +123,12 @@ export async function registerApi(
       bodyLimit: route.isBatch ? limits.batchBytes : limits.messageBytes,
       // Before the body is read.
       onRequest: async (request) => {
-        callers.set(request, await gate.admit(request));
+        callers.set(request, await authenticator.admit(request));
         if (!options.isReady()) throw new ProblemError('unavailable', 'Belfry is starting; see /readyz');
       },
       handler: async (request, reply) =>
         sendAnswer(reply, route, await answer(intake, callers.get(request) as Access, route, request)),
     });
   }
-  return registerSession(server, gate);
+  return registerSession(server, authenticator);
 }

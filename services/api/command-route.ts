@@ -1,7 +1,7 @@
 import { type CommandType, commandData, commandResults, type Reply } from '../../schemas/command.js';
 import { refusal } from '../../schemas/errors.js';
 import { asText, isRecord } from '../../schemas/json.js';
-import type { AddMode } from '../../shared/commands/order.js';
+import type { AddMode } from '../../shared/core/commands/request.js';
 import { RecordedRefusal } from './access/permit.js';
 import { type Call, type Route, route } from './route.js';
 

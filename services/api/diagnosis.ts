@@ -1,17 +1,17 @@
 import type { Finding } from '../../schemas/messages.js';
 import { formatDuration } from '../../schemas/time.js';
 import type { Access } from '../../schemas/token.js';
-import { countUnreplayed } from '../../shared/dead-letters/dead-letters.js';
-import { JobPresenter } from '../../shared/jobs/job-presenter.js';
-import { eachJob } from '../../shared/jobs/read-jobs.js';
-import { newestTimeRules, timeRulesVersion } from '../../shared/jobs/time-rules.js';
-import { checkDependencies } from '../../shared/probes/dependencies.js';
-import { liveWorkers } from '../../shared/roster/roster.js';
-import { countUnconfirmed } from '../../shared/runs/backlog.js';
-import { overdueBy } from '../../shared/runs/fire.js';
-import type { Runtime } from '../../shared/runtime/runtime.js';
-import { zoneRulesVersion } from '../../shared/schedule/zone-rules.js';
-import type { Store } from '../../shared/store/store.js';
+import { zoneRulesVersion } from '../../shared/base/schedule/zone-rules.js';
+import { countUnreplayed } from '../../shared/core/events/dead-letters.js';
+import { liveWorkers } from '../../shared/core/handlers/worker-registry.js';
+import { JobPresenter } from '../../shared/core/jobs/job-presenter.js';
+import { eachJob } from '../../shared/core/jobs/read-jobs.js';
+import { newestTimeRules, timeRulesVersion } from '../../shared/core/jobs/time-rules.js';
+import { countUnconfirmed } from '../../shared/core/runs/backlog.js';
+import { overdueBy } from '../../shared/core/runs/fire.js';
+import { checkDependencies } from '../../shared/platform/runtime/dependencies.js';
+import type { Runtime } from '../../shared/platform/runtime/runtime.js';
+import type { Store } from '../../shared/platform/store/store.js';
 import { alertFindings } from './alert-findings.js';
 
 const mostJobFindings = 100;

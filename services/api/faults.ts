@@ -1,6 +1,6 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import type { Logger } from '../../shared/logging/logger.js';
-import { Outage } from '../../shared/logging/outage.js';
+import type { Logger } from '../../shared/base/logging/logger.js';
+import { Outage } from '../../shared/base/logging/outage.js';
 import { sendPage, wantsPage } from './console-files.js';
 import { ProblemError, problem, problemFrom, sendProblem } from './problem.js';
 

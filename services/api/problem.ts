@@ -3,8 +3,8 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { type Issue, issueSchema, messageOf, Refusal, refusalCodes } from '../../schemas/errors.js';
 import { describeBytes, limits } from '../../schemas/limits.js';
-import { BusError } from '../../shared/bus/bus.js';
-import { StoreError } from '../../shared/store/store.js';
+import { BusError } from '../../shared/platform/bus/bus.js';
+import { StoreError } from '../../shared/platform/store/store.js';
 import { throttleWindow } from './access/throttle.js';
 
 export const problemSchema = z.object({

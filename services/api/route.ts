@@ -2,13 +2,13 @@ import { z } from 'zod';
 import type { Reply } from '../../schemas/command.js';
 import { choice } from '../../schemas/fields.js';
 import { limits } from '../../schemas/limits.js';
-import type { EventTally } from '../../schemas/messages.js';
+import type { IngestCounts } from '../../schemas/messages.js';
 import type { Access, Role } from '../../schemas/token.js';
-import { type Deed, recordDeeds } from '../../shared/audit/record.js';
-import type { AddMode } from '../../shared/commands/order.js';
-import type { Received } from '../../shared/dead-letters/dead-letters.js';
-import type { Runtime } from '../../shared/runtime/runtime.js';
-import type { Database } from '../../shared/store/store.js';
+import { type AuditEvent, recordAuditEvents } from '../../shared/core/commands/audit-event.js';
+import type { AddMode } from '../../shared/core/commands/request.js';
+import type { Received } from '../../shared/core/events/dead-letters.js';
+import type { Runtime } from '../../shared/platform/runtime/runtime.js';
+import type { Database } from '../../shared/platform/store/store.js';
 
 /** One request, with the means to act on it. */
 export interface Call<Path = unknown, Query = unknown> {
@@ -24,7 +24,7 @@ export interface Call<Path = unknown, Query = unknown> {
   json(): unknown;
   /** These two share a transaction with other requests that arrive together. */
   send(commands: unknown[], addMode?: AddMode): Promise<Reply[]>;
-  ingest(event: Received): Promise<EventTally>;
+  ingest(event: Received): Promise<IngestCounts>;
 }
 
 /** A route under `/api/v1`. The server and the OpenAPI document are both made from these. */
@@ -63,8 +63,8 @@ export function roleOf({ role, method }: Route): Role {
 }
 
 /** Records what a call did, in the transaction that did it if there is one. */
-export function recordCall({ access }: Call, database: Database, deed: Deed, now: number): Promise<void> {
-  return recordDeeds(database, { actor: access.name, via: 'http' }, [deed], now);
+export function recordCall({ access }: Call, database: Database, event: AuditEvent, now: number): Promise<void> {
+  return recordAuditEvents(database, { actor: access.name, via: 'http' }, [event], now);
 }
 
 export const language = choice(['en', 'zh']).optional().describe('Of the trigger in words.');

@@ -1,9 +1,9 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import type { Store } from '../../shared/store/store.js';
-import { titleOf } from '../../shared/subscribers/lists.js';
-import { changeState } from '../../shared/subscribers/subscribers.js';
-import { subscriberOfToken, unsubscribePath } from '../../shared/subscribers/unsubscribe-token.js';
-import { escapeHtml } from '../../shared/templates/html.js';
+import { escapeHtml } from '../../shared/base/templates/html.js';
+import { titleOf } from '../../shared/features/subscribers/lists.js';
+import { changeState } from '../../shared/features/subscribers/subscribers.js';
+import { subscriberOfToken, unsubscribePath } from '../../shared/features/subscribers/unsubscribe-token.js';
+import type { Store } from '../../shared/platform/store/store.js';
 
 const words = {
   en: {

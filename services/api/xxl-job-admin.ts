@@ -5,19 +5,19 @@ import { choice, parse } from '../../schemas/fields.js';
 import { parseJson } from '../../schemas/json.js';
 import { limits } from '../../schemas/limits.js';
 import { memberUrl, poolName } from '../../schemas/pool.js';
-import { type Errand, errandsTable } from '../../shared/errands/errands.js';
-import { lockByLogIds, tokenHeader } from '../../shared/errands/xxl-job.js';
-import { register, withdraw } from '../../shared/pools/pools.js';
-import type { Outcome } from '../../shared/runs/finish.js';
-import { applyReports, type Report } from '../../shared/runs/report.js';
-import { inLedger } from '../../shared/runs/settle.js';
-import type { Runtime } from '../../shared/runtime/runtime.js';
-import { Secrets } from '../../shared/secrets/secrets.js';
-import { isolatingFaults } from '../../shared/store/isolate.js';
-import { chunks } from '../../shared/store/sql.js';
-import { outcomeOfReturn } from '../../shared/worker/outcome.js';
+import { Secrets } from '../../shared/base/secrets.js';
+import { type AttemptReport, applyReports } from '../../shared/core/runs/attempt-report.js';
+import type { Outcome } from '../../shared/core/runs/finish.js';
+import { inUnitOfWork } from '../../shared/core/runs/settle.js';
+import { outcomeOfReturn } from '../../shared/core/worker/outcome.js';
+import { register, withdraw } from '../../shared/features/pools/pools.js';
+import { type RemoteTask, remoteTasksTable } from '../../shared/features/remote-tasks/remote-task.js';
+import { lockByLogIds, tokenHeader } from '../../shared/features/xxl-job/protocol.js';
+import type { Runtime } from '../../shared/platform/runtime/runtime.js';
+import { isolatingFaults } from '../../shared/platform/store/isolate.js';
+import { chunks } from '../../shared/platform/store/sql.js';
+import { isSameSecret } from './access/authenticator.js';
 import { clientAddress } from './access/client-address.js';
-import { isSameSecret } from './access/gate.js';
 import { Throttle } from './access/throttle.js';
 import { ProblemError } from './problem.js';
 import { readBody } from './request.js';
@@ -36,14 +36,14 @@ const registrySchema = z.object({
 const callbackSchema = z.object({ logId: z.int(), handleCode: z.int(), handleMsg: z.string().nullish() });
 type Callback = z.infer<typeof callbackSchema>;
 
-function outcomeOf({ settings }: Runtime, errand: Errand, { handleCode, handleMsg }: Callback, now: number): Outcome {
+function outcomeOf({ settings }: Runtime, task: RemoteTask, { handleCode, handleMsg }: Callback, now: number): Outcome {
   const secrets = new Secrets(settings.secrets);
   secrets.mask(settings.xxlJobToken ?? '');
   const given = handleMsg?.trim().toWellFormed() ?? '';
   let message = 'Its message is not kept, since the API lacks a secret of the job, and so could not mask it';
   let loss: string | undefined = 'output was not kept, since the API lacks a secret of the job';
   try {
-    secrets.fill(parseJson(errand.params) as Record<string, unknown>);
+    secrets.fill(parseJson(task.params) as Record<string, unknown>);
     message = secrets.redact(given).slice(0, longestMessage).toWellFormed();
     loss = given.length > longestMessage ? `output was cut after ${longestMessage} characters` : undefined;
   } catch {
@@ -56,7 +56,7 @@ function outcomeOf({ settings }: Runtime, errand: Errand, { handleCode, handleMs
   // Java wraps what a handler throws.
   const gist = message.match(/(?<=^Caused by: ).*/gm)?.at(-1) ?? message.split(/\r?\n/)[0];
   // The failure may be no more than the answer to Belfry's kill.
-  const when = now > errand.deadline ? ' after the timeout' : '';
+  const when = now > task.deadline ? ' after the timeout' : '';
   const cause = handleCode === timedOut ? 'The executor timed it out' : `The executor reported a failure${when}`;
   return {
     kind: 'failed',
@@ -69,24 +69,24 @@ function outcomeOf({ settings }: Runtime, errand: Errand, { handleCode, handleMs
 async function takeCallbacks(runtime: Runtime, body: unknown): Promise<void> {
   const callbacks = parse(z.array(z.unknown()), body).flatMap((item) => callbackSchema.safeParse(item).data ?? []);
   const store = (batch: Callback[]): Promise<never[]> =>
-    inLedger(runtime, async (ledger) => {
-      const errands = await lockByLogIds(
-        ledger.transaction,
+    inUnitOfWork(runtime, async (unit) => {
+      const tasks = await lockByLogIds(
+        unit.transaction,
         batch.map(({ logId }) => logId),
       );
-      const reports: Report[] = [];
+      const reports: AttemptReport[] = [];
       for (const callback of batch) {
-        const errand = errands.get(callback.logId);
-        if (!errand || errand.hasReported) continue;
-        Object.assign(errand, { hasReported: true, followAt: ledger.now });
-        const { runId, job, attempt } = errand;
-        reports.push({ runId, job, attempt, outcome: outcomeOf(runtime, errand, callback, ledger.now) });
+        const task = tasks.get(callback.logId);
+        if (!task || task.hasReported) continue;
+        Object.assign(task, { hasReported: true, followAt: unit.now });
+        const { runId, job, attempt } = task;
+        reports.push({ runId, job, attempt, outcome: outcomeOf(runtime, task, callback, unit.now) });
       }
-      await errandsTable.update(
-        ledger.transaction,
-        [...errands.values()].map(({ id, hasReported, followAt }) => ({ id, hasReported, followAt })),
+      await remoteTasksTable.update(
+        unit.transaction,
+        [...tasks.values()].map(({ id, hasReported, followAt }) => ({ id, hasReported, followAt })),
       );
-      await applyReports(ledger, reports);
+      await applyReports(unit, reports);
       return [];
     });
   // The run of a callback that is passed over ends as lost, with an unknown outcome.

@@ -1,13 +1,13 @@
 import { deliveryHandler, notifyQueue } from '../../schemas/delivery.js';
-import { readBreakers } from '../../shared/channels/channels.js';
-import { Loop } from '../../shared/loops/loop.js';
-import type { Runtime, Service } from '../../shared/runtime/runtime.js';
-import { startWorker } from '../../shared/worker/start-worker.js';
-import { raiseAlerts } from './alerts/raise.js';
-import { watchQueues } from './alerts/watch-queues.js';
-import { deliverHandler } from './deliver.js';
-import { notifyHandler } from './notify.js';
-import { Outlets } from './outlets.js';
+import { Loop } from '../../shared/base/loops/loop.js';
+import { startWorker } from '../../shared/core/worker/start-worker.js';
+import { raiseAlerts } from '../../shared/features/alerts/raise.js';
+import { watchQueues } from '../../shared/features/alerts/watch-queues.js';
+import { readBreakers } from '../../shared/features/channels/channels.js';
+import { deliverHandler } from '../../shared/features/deliveries/handler.js';
+import { ChannelSenders } from '../../shared/features/deliveries/senders.js';
+import { notifyHandler } from '../../shared/features/notify/handler.js';
+import type { Runtime, Service } from '../../shared/platform/runtime/runtime.js';
 
 const alertInterval = 500;
 
@@ -26,18 +26,18 @@ function watchBreakers({ metrics, store, coordination }: Runtime): void {
 /** A worker for the `notify` handler and for deliveries, and the loops that turn incidents into alerts. */
 export async function startNotifier(runtime: Runtime, { name }: { name?: string | undefined } = {}): Promise<Service> {
   watchBreakers(runtime);
-  const outlets = new Outlets(runtime);
-  const handlers = { notify: notifyHandler(runtime), [deliveryHandler]: deliverHandler(runtime, outlets) };
+  const senders = new ChannelSenders(runtime);
+  const handlers = { notify: notifyHandler(runtime), [deliveryHandler]: deliverHandler(runtime, senders) };
   const offer = { handlers, queues: { [notifyQueue]: 200 }, name };
   const parts: Service[] = [
-    await startWorker(runtime, offer, { pacer: (room) => outlets.pace(room) }),
+    await startWorker(runtime, offer, { pacer: (room) => senders.pace(room) }),
     new Loop('Raising alerts', runtime.log, () => raiseAlerts(runtime).then(() => alertInterval)).start(),
     new Loop('Watching queues', runtime.log, () => watchQueues(runtime)).start(),
   ];
   return {
     stop: async () => {
       await Promise.all(parts.map((part) => part.stop()));
-      outlets.close();
+      senders.close();
     },
   };
 }

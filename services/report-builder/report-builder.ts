@@ -1,8 +1,8 @@
 import { reportsQueue } from '../../schemas/report.js';
-import type { Runtime, Service } from '../../shared/runtime/runtime.js';
-import { startWorker } from '../../shared/worker/start-worker.js';
-import { digestHandler } from './digest/handler.js';
-import { snapshotHandler } from './snapshot/handler.js';
+import { startWorker } from '../../shared/core/worker/start-worker.js';
+import { digestHandler } from '../../shared/features/digest/handler.js';
+import { snapshotHandler } from '../../shared/features/kubernetes/snapshot/handler.js';
+import type { Runtime, Service } from '../../shared/platform/runtime/runtime.js';
 
 /** Makes content and stores it. The notifier delivers it. */
 export function startReportBuilder(runtime: Runtime, { name }: { name?: string | undefined } = {}): Promise<Service> {

@@ -1,20 +1,20 @@
 import { poolParamsSchema } from '../../schemas/handlers.js';
-import { OutboundClient } from '../../shared/outbound/client.js';
-import { createDial } from '../../shared/outbound/dial.js';
-import type { Runtime } from '../../shared/runtime/runtime.js';
-import type { Confirmer } from '../../shared/worker/confirmer.js';
-import type { Handler } from '../../shared/worker/handler.js';
-import type { Follower } from './errands/follower.js';
-import { httpHandler } from './http.js';
-import { httpConfirmer } from './http-confirmer.js';
-import { k8sJobFollower, k8sJobHandler } from './k8s-job.js';
-import { dispatcher } from './pools/dispatch.js';
-import { poolFollower, poolHandler } from './pools/pool.js';
-import { publishHandler } from './publish.js';
-import { shellHandler } from './shell.js';
-import { callingWith } from './xxl-job/executor.js';
-import { xxlJobFollower } from './xxl-job/follower.js';
-import { xxlJobHandler } from './xxl-job/handler.js';
+import type { Handler } from '../../shared/core/handlers/handler.js';
+import type { Confirmer } from '../../shared/core/worker/confirmer.js';
+import { httpConfirmer } from '../../shared/features/http/confirm.js';
+import { httpHandler } from '../../shared/features/http/handler.js';
+import { k8sJobFollower, k8sJobHandler } from '../../shared/features/kubernetes/job/handler.js';
+import { dispatcher } from '../../shared/features/pools/dispatch.js';
+import { poolFollower, poolHandler } from '../../shared/features/pools/handler.js';
+import { publishHandler } from '../../shared/features/publish/handler.js';
+import type { Follower } from '../../shared/features/remote-tasks/follower.js';
+import { shellHandler } from '../../shared/features/shell/handler.js';
+import { callingWith } from '../../shared/features/xxl-job/executor.js';
+import { xxlJobFollower } from '../../shared/features/xxl-job/follower.js';
+import { xxlJobHandler } from '../../shared/features/xxl-job/handler.js';
+import { OutboundClient } from '../../shared/platform/outbound/client.js';
+import { createDial } from '../../shared/platform/outbound/dial.js';
+import type { Runtime } from '../../shared/platform/runtime/runtime.js';
 
 /** Each by the name of its handler. */
 interface BuiltIn {

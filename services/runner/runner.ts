@@ -1,6 +1,6 @@
-import type { Runtime, Service } from '../../shared/runtime/runtime.js';
-import { startWorker, type WorkerOffer } from '../../shared/worker/start-worker.js';
-import { startFollowing } from './errands/following.js';
+import { startWorker, type WorkerOffer } from '../../shared/core/worker/start-worker.js';
+import { startFollowing } from '../../shared/features/remote-tasks/follow-loop.js';
+import type { Runtime, Service } from '../../shared/platform/runtime/runtime.js';
 import { builtInHandlers } from './handlers.js';
 
 export interface RunnerOptions extends WorkerOffer {

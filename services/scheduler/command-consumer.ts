@@ -1,9 +1,9 @@
-import type { Subscription } from '../../shared/bus/bus.js';
-import { applyCommands } from '../../shared/commands/apply-commands.js';
-import { ordersFromTopic } from '../../shared/commands/order.js';
-import { Loop } from '../../shared/loops/loop.js';
-import type { Runtime, Service } from '../../shared/runtime/runtime.js';
-import { boundTopics } from '../../shared/tokens/tokens.js';
+import { Loop } from '../../shared/base/loops/loop.js';
+import { boundTopics } from '../../shared/core/access/tokens.js';
+import { applyCommands } from '../../shared/core/commands/apply-commands.js';
+import { requestsFromTopic } from '../../shared/core/commands/request.js';
+import type { Subscription } from '../../shared/platform/bus/bus.js';
+import type { Runtime, Service } from '../../shared/platform/runtime/runtime.js';
 import { recordGap } from './gaps.js';
 
 const refreshInterval = 2000;
@@ -19,7 +19,7 @@ function read(runtime: Runtime, topic: string): Subscription {
     group: commandGroup(runtime, topic),
     from: 'earliest',
     onBatch: async (messages) => {
-      await applyCommands(runtime, await ordersFromTopic(runtime, topic, messages));
+      await applyCommands(runtime, await requestsFromTopic(runtime, topic, messages));
     },
     onGap: (gap) => recordGap(runtime, topic, gap, [null]),
   });

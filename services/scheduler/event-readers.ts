@@ -1,22 +1,22 @@
-import type { Gap, Positions, SubscribeOptions, Subscription } from '../../shared/bus/bus.js';
-import type { IngestOptions } from '../../shared/events/ingest.js';
-import { ingestEvents } from '../../shared/events/ingest.js';
-import { type TopicStart, topicStartsOf } from '../../shared/jobs/event-start.js';
-import { type JobRow, jobsTable, settingsOf } from '../../shared/jobs/job-row.js';
-import { linkedJobKeys } from '../../shared/jobs/read-jobs.js';
-import { inLedger } from '../../shared/runs/settle.js';
-import type { Runtime } from '../../shared/runtime/runtime.js';
-import { digestOf } from '../../shared/store/digest.js';
+import { hashOf } from '../../shared/base/hash.js';
+import type { IngestOptions } from '../../shared/core/events/ingest.js';
+import { ingestEvents } from '../../shared/core/events/ingest.js';
+import { type TopicStart, topicStartsOf } from '../../shared/core/jobs/event-start.js';
+import { type JobRow, jobsTable, settingsOf } from '../../shared/core/jobs/job-row.js';
+import { linkedJobKeys } from '../../shared/core/jobs/read-jobs.js';
+import { inUnitOfWork } from '../../shared/core/runs/settle.js';
+import type { Gap, Positions, SubscribeOptions, Subscription } from '../../shared/platform/bus/bus.js';
+import type { Runtime } from '../../shared/platform/runtime/runtime.js';
 import { recordGap } from './gaps.js';
 
 /** The one group that reads a topic for all its jobs. */
 export function eventGroup({ settings }: Runtime, topic: string): string {
   const group = `${settings.topicPrefix}.events.${topic}`;
-  return group.length <= 200 ? group : `${settings.topicPrefix}.events.${digestOf(topic)}`;
+  return group.length <= 200 ? group : `${settings.topicPrefix}.events.${hashOf(topic)}`;
 }
 
 function catchUpGroup({ settings }: Runtime, job: JobRow, { topic, joinedAt }: TopicStart): string {
-  return `${settings.topicPrefix}.catch-up.${digestOf(job.job, topic, joinedAt)}`;
+  return `${settings.topicPrefix}.catch-up.${hashOf(job.job, topic, joinedAt)}`;
 }
 
 /** A partition that either leaves out starts at its beginning. */
@@ -108,7 +108,7 @@ export class EventReaders {
     const goal = this.goals.get(group) ?? (await bus.positions(topic));
     this.goals.set(group, goal);
     if (!(await bus.hasRead(group, topic, goal))) return;
-    await inLedger(this.runtime, async ({ jobs }) => {
+    await inUnitOfWork(this.runtime, async ({ jobs }) => {
       await jobs.lock([job.job], 'update');
       const current = jobs.of(job);
       const starts = topicStartsOf(current);

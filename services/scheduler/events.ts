@@ -1,9 +1,9 @@
-import { type JobRow, jobsTable } from '../../shared/jobs/job-row.js';
-import { linkedJobKeys } from '../../shared/jobs/read-jobs.js';
-import { Loop } from '../../shared/loops/loop.js';
-import type { Runtime, Service } from '../../shared/runtime/runtime.js';
+import { Loop } from '../../shared/base/loops/loop.js';
+import { type JobRow, jobsTable } from '../../shared/core/jobs/job-row.js';
+import { linkedJobKeys } from '../../shared/core/jobs/read-jobs.js';
+import type { Runtime, Service } from '../../shared/platform/runtime/runtime.js';
+import { CancelGate } from './cancel-gate.js';
 import { EventReaders } from './event-readers.js';
-import { Gatekeeper } from './gatekeeper.js';
 
 const refreshInterval = 1000;
 const gateIntervals = { busy: 50, idle: 200 };
@@ -12,7 +12,7 @@ const gateIntervals = { busy: 50, idle: 200 };
 export function consumeEvents(runtime: Runtime): Service {
   const { store, log, news } = runtime;
   const readers = new EventReaders(runtime);
-  const gatekeeper = new Gatekeeper(runtime);
+  const cancelGate = new CancelGate(runtime);
   let jobs: JobRow[] = [];
   const refreshing = new Loop('Following topics', log, async () => {
     jobs = await jobsTable.selectByKeys(store, await linkedJobKeys(store, 'topic'));
@@ -20,7 +20,7 @@ export function consumeEvents(runtime: Runtime): Service {
     return refreshInterval;
   }).start();
   const gating = new Loop('Releasing runs with cancelOn', log, async () =>
-    (await gatekeeper.runOnce(jobs)) ? gateIntervals.busy : gateIntervals.idle,
+    (await cancelGate.runOnce(jobs)) ? gateIntervals.busy : gateIntervals.idle,
   ).start();
   const refresh = (): void => refreshing.wake();
   news.on('subscriptions', refresh);

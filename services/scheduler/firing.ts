@@ -1,6 +1,6 @@
-import { Loop } from '../../shared/loops/loop.js';
-import { fireOnce } from '../../shared/runs/fire.js';
-import type { Runtime, Service } from '../../shared/runtime/runtime.js';
+import { Loop } from '../../shared/base/loops/loop.js';
+import { fireOnce } from '../../shared/core/runs/fire.js';
+import type { Runtime, Service } from '../../shared/platform/runtime/runtime.js';
 
 /** How late a scheduler learns, at worst, of what another process made due. */
 const pollInterval = 250;

@@ -1,11 +1,11 @@
-import { countUnreplayed } from '../../shared/dead-letters/dead-letters.js';
-import { findLinks } from '../../shared/jobs/links.js';
-import { countSuspended } from '../../shared/jobs/read-jobs.js';
-import { liveWorkers } from '../../shared/roster/roster.js';
-import { countUnconfirmed, readBacklogs } from '../../shared/runs/backlog.js';
-import { overdueBy } from '../../shared/runs/fire.js';
-import type { Runtime } from '../../shared/runtime/runtime.js';
-import { boundTopics } from '../../shared/tokens/tokens.js';
+import { boundTopics } from '../../shared/core/access/tokens.js';
+import { countUnreplayed } from '../../shared/core/events/dead-letters.js';
+import { liveWorkers } from '../../shared/core/handlers/worker-registry.js';
+import { findLinks } from '../../shared/core/jobs/links.js';
+import { countSuspended } from '../../shared/core/jobs/read-jobs.js';
+import { countUnconfirmed, readBacklogs } from '../../shared/core/runs/backlog.js';
+import { overdueBy } from '../../shared/core/runs/fire.js';
+import type { Runtime } from '../../shared/platform/runtime/runtime.js';
 import { commandGroup } from './command-consumer.js';
 import { eventGroup } from './event-readers.js';
 

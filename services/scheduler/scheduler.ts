@@ -1,11 +1,11 @@
-import { Loop } from '../../shared/loops/loop.js';
-import type { Runtime, Service } from '../../shared/runtime/runtime.js';
-import { startChecks } from './checks/checks.js';
+import { Loop } from '../../shared/base/loops/loop.js';
+import { startChecks } from '../../shared/features/alerts/checks/checks.js';
+import type { Runtime, Service } from '../../shared/platform/runtime/runtime.js';
 import { consumeCommands } from './command-consumer.js';
 import { consumeEvents } from './events.js';
 import { startFiring } from './firing.js';
 import { watchSystem } from './gauges.js';
-import { startUpkeep } from './upkeep.js';
+import { startMaintenance } from './maintenance.js';
 
 /** Firing needs only the database, so a bus that is away delays nothing else. */
 export function startScheduler(runtime: Runtime): Service {
@@ -17,7 +17,7 @@ export function startScheduler(runtime: Runtime): Service {
     consumeCommands(runtime),
     consumeEvents(runtime),
     startFiring(runtime),
-    ...startUpkeep(runtime),
+    ...startMaintenance(runtime),
     ...startChecks(runtime),
   ];
   return {

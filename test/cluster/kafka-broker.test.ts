@@ -5,10 +5,10 @@ import { Socket } from 'node:net';
 import kafkajs, { type Admin } from 'kafkajs';
 import { pino } from 'pino';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import type { IncomingMessage, SubscribeOptions } from '../../shared/bus/bus.js';
-import { MissingTopicError } from '../../shared/bus/bus.js';
-import { codecs } from '../../shared/bus/kafka/codecs.js';
-import { KafkaBus } from '../../shared/bus/kafka/kafka-bus.js';
+import type { IncomingMessage, SubscribeOptions } from '../../shared/platform/bus/bus.js';
+import { MissingTopicError } from '../../shared/platform/bus/bus.js';
+import { codecs } from '../../shared/platform/bus/kafka/codecs.js';
+import { KafkaBus } from '../../shared/platform/bus/kafka/kafka-bus.js';
 import { stackSetting } from '../support/mode.js';
 
 const { CompressionTypes, Kafka, logLevel } = kafkajs;

@@ -3,7 +3,7 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { promisify } from 'node:util';
 import type { Message } from 'kafkajs';
 import { describe, type TestContext, test, vi } from 'vitest';
-import type { Gap } from '../../shared/bus/bus.js';
+import type { Gap } from '../../shared/platform/bus/bus.js';
 import { brokers, openTopic } from './kafka-topic.js';
 
 describe.concurrent('transactions', () => {

@@ -7,10 +7,10 @@ import { pino } from 'pino';
 import { describe, expect, type TestContext, test, vi } from 'vitest';
 import { certificatePath } from '../../scripts/stack/certificate.js';
 import { host, ports } from '../../scripts/stack/layout.js';
-import { KafkaBus } from '../../shared/bus/kafka/kafka-bus.js';
-import { Client } from '../../shared/client/client.js';
-import { readKafkaSettings } from '../../shared/settings/kafka-settings.js';
-import { readEnvironment } from '../../shared/settings/settings.js';
+import { Client } from '../../sdk/node/client.js';
+import { KafkaBus } from '../../shared/platform/bus/kafka/kafka-bus.js';
+import { readKafkaSettings } from '../../shared/platform/runtime/kafka-settings.js';
+import { readEnvironment } from '../../shared/platform/runtime/settings.js';
 import { startHttpProxy } from '../support/http-proxy.js';
 
 const brokers = [`${host}:${ports.kafkaSecure}`];

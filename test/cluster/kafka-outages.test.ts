@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { pino } from 'pino';
 import { describe, type TestContext, test } from 'vitest';
-import type { Bus, SubscribeOptions } from '../../shared/bus/bus.js';
-import { KafkaBus } from '../../shared/bus/kafka/kafka-bus.js';
-import { sessionTimeoutMs } from '../../shared/bus/kafka/membership.js';
+import type { Bus, SubscribeOptions } from '../../shared/platform/bus/bus.js';
+import { KafkaBus } from '../../shared/platform/bus/kafka/kafka-bus.js';
+import { sessionTimeoutMs } from '../../shared/platform/bus/kafka/membership.js';
 import { stackSetting } from '../support/mode.js';
 import { TcpProxy } from '../support/proxy.js';
 

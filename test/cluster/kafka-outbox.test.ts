@@ -1,7 +1,7 @@
 import { deflateSync, inflateSync } from 'node:zlib';
 import { expect, type TestContext, test } from 'vitest';
-import type { OutgoingMessage } from '../../shared/bus/bus.js';
-import { sql } from '../../shared/store/sql.js';
+import type { OutgoingMessage } from '../../shared/platform/bus/bus.js';
+import { sql } from '../../shared/platform/store/sql.js';
 import { Rig } from '../support/rig.js';
 import { openTopic } from './kafka-topic.js';
 

@@ -8,8 +8,8 @@ import { expect, onTestFinished, test } from 'vitest';
 import { kafkaJavaArguments } from '../../scripts/stack/kafka.js';
 import { host } from '../../scripts/stack/layout.js';
 import { runProgram } from '../../scripts/stack/program.js';
-import { KafkaBus } from '../../shared/bus/kafka/kafka-bus.js';
-import { Link } from '../../shared/bus/kafka/link.js';
+import { KafkaBus } from '../../shared/platform/bus/kafka/kafka-bus.js';
+import { Link } from '../../shared/platform/bus/kafka/link.js';
 import { temporaryFolder } from '../support/environment.js';
 import { freePorts } from '../support/ports.js';
 

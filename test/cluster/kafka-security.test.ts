@@ -4,8 +4,8 @@ import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
 import { certificatePath } from '../../scripts/stack/certificate.js';
 import { account, host, ports } from '../../scripts/stack/layout.js';
-import type { KafkaSettings } from '../../shared/bus/bus.js';
-import { KafkaBus } from '../../shared/bus/kafka/kafka-bus.js';
+import type { KafkaSettings } from '../../shared/platform/bus/bus.js';
+import { KafkaBus } from '../../shared/platform/bus/kafka/kafka-bus.js';
 
 const mechanisms = ['plain', 'scram-sha-256', 'scram-sha-512'] as const;
 

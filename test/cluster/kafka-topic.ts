@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import kafkajs, { type Producer, type ProducerConfig } from 'kafkajs';
 import { pino } from 'pino';
 import type { TestContext } from 'vitest';
-import type { IncomingMessage, SubscribeOptions } from '../../shared/bus/bus.js';
-import { KafkaBus } from '../../shared/bus/kafka/kafka-bus.js';
+import type { IncomingMessage, SubscribeOptions } from '../../shared/platform/bus/bus.js';
+import { KafkaBus } from '../../shared/platform/bus/kafka/kafka-bus.js';
 import { stackSetting } from '../support/mode.js';
 
 export const brokers = stackSetting('BELFRY_KAFKA_BROKERS').split(',');

@@ -4,15 +4,15 @@ import { promisify } from 'node:util';
 import kafkajs from 'kafkajs';
 import { describe, test, vi } from 'vitest';
 import { limits } from '../../schemas/limits.js';
-import type { IncomingMessage } from '../../shared/bus/bus.js';
-import { codecs } from '../../shared/bus/kafka/codecs.js';
+import type { IncomingMessage } from '../../shared/platform/bus/bus.js';
+import { codecs } from '../../shared/platform/bus/kafka/codecs.js';
 import { brokers, openTopic } from './kafka-topic.js';
 
 const MiB = 1024 * 1024;
 const eventBytes = 16_000;
 const events = (count: number) => Array.from({ length: count }, (_, index) => `${index}`.padEnd(eventBytes, 'ab'));
 const bytesOf = (batch: IncomingMessage[]) => batch.reduce((sum, { value }) => sum + (value?.length ?? 0), 0);
-const digestOf = (values: unknown[]) => createHash('sha256').update(values.join()).digest('hex');
+const hashOf = (values: unknown[]) => createHash('sha256').update(values.join()).digest('hex');
 
 /** Writes the lines as one batch. */
 async function kcat(topic: string, codec: string, lines: string[]): Promise<void> {
@@ -31,7 +31,7 @@ describe.concurrent('what is unpacked at once', () => {
     await kcat(topic, codec, lines);
     const reader = read();
     await context.expect.poll(hasReadAll).toBe(true);
-    context.expect(digestOf(reader.values())).toBe(digestOf(lines));
+    context.expect(hashOf(reader.values())).toBe(hashOf(lines));
     context.expect(Math.max(...reader.batches.map(bytesOf))).toBeLessThanOrEqual(MiB + eventBytes);
   });
 

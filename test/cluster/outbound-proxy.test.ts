@@ -10,7 +10,7 @@ import { startHttpProxy } from '../support/http-proxy.js';
 import { belfry, Product } from '../support/product.js';
 import { mailPassword, startMailServer } from '../support/smtp.js';
 import { startTarget } from '../support/target.js';
-import { listen } from '../unit/outbound/loopback.js';
+import { listen } from '../unit/platform/outbound/loopback.js';
 
 // In embedded mode, which starts faster. It is here because it needs openssl, which `npm test` may not.
 

@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { purgeHistory } from '../../services/scheduler/upkeep.js';
-import { fireDueJobs, fireDueRuns, fireOnce } from '../../shared/runs/fire.js';
-import { type Sql, sql } from '../../shared/store/sql.js';
-import type { Transaction } from '../../shared/store/store.js';
+import { purgeHistory } from '../../services/scheduler/maintenance.js';
+import { fireDueJobs, fireDueRuns, fireOnce } from '../../shared/core/runs/fire.js';
+import { type Sql, sql } from '../../shared/platform/store/sql.js';
+import type { Transaction } from '../../shared/platform/store/store.js';
 import { Rig } from '../support/rig.js';
 
 async function isAnyoneWaiting({ runtime }: Rig): Promise<boolean> {

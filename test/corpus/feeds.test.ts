@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { toIsoOrNull } from '../../schemas/time.js';
 import { projectRoot } from '../support/product.js';
-import { readBytes, reap, serveDocuments } from '../unit/feeds/sources.js';
+import { readBytes, reap, serveDocuments } from '../unit/features/digest/feeds/sources.js';
 
 // Real feeds, read where they lie: their articles are not ours to copy, and their addresses are never requested.
 const folder = resolve(projectRoot, '../shared/data/feeds');

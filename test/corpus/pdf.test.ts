@@ -2,11 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import type { PdfEdition } from '../../shared/reports/pdf/edition.js';
-import { renderPdf } from '../../shared/reports/pdf/pdf.js';
+import type { PdfEdition } from '../../shared/features/reports/pdf/edition.js';
+import { renderPdf } from '../../shared/features/reports/pdf/pdf.js';
 import { projectRoot } from '../support/product.js';
-import { readBytes } from '../unit/feeds/sources.js';
-import { digest, snapshot } from '../unit/pdf/editions.js';
+import { readBytes } from '../unit/features/digest/feeds/sources.js';
+import { digest, snapshot } from '../unit/features/pdf/editions.js';
 
 /** What a program of poppler-utils prints about the edition's PDF. */
 async function poppler(edition: PdfEdition, program: string, ...args: string[]): Promise<string> {

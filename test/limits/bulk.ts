@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { readBelfryFile } from '../../cli/belfry-file.js';
-import { readSubscriberFile } from '../../shared/subscribers/read-file.js';
+import { readSubscriberFile } from '../../shared/features/subscribers/read-file.js';
 import { temporaryFolder } from '../support/environment.js';
 import { belfry, type Product } from '../support/product.js';
 import { rowOf, workbookOf, zipOf } from '../support/workbook.js';

@@ -1,16 +1,16 @@
 import { expect, onTestFinished, vi } from 'vitest';
-import { sendPart } from '../../services/notifier/channels/drivers.js';
-import { MemoryTopic } from '../../shared/bus/memory-topic.js';
-import { retryAfter } from '../../shared/outbound/reply.js';
-import { Secrets } from '../../shared/secrets/secrets.js';
-import { renderTemplate } from '../../shared/templates/liquid.js';
-import { asTitle } from '../../shared/templates/markup.js';
-import { PermanentError } from '../../shared/worker/handler.js';
-import { Spawns } from '../../shared/worker/spawns.js';
-import { checkOffer } from '../../shared/worker/start-worker.js';
+import { Secrets } from '../../shared/base/secrets.js';
+import { renderTemplate } from '../../shared/base/templates/liquid.js';
+import { asTitle } from '../../shared/base/templates/markup.js';
+import { PermanentError } from '../../shared/core/handlers/handler.js';
+import { Spawns } from '../../shared/core/worker/spawns.js';
+import { checkOffer } from '../../shared/core/worker/start-worker.js';
+import { sendPart } from '../../shared/features/channels/types/all.js';
+import { MemoryTopic } from '../../shared/platform/bus/memory-topic.js';
+import { retryAfter } from '../../shared/platform/outbound/reply.js';
 import { startMailServer } from '../support/smtp.js';
 import { startTarget } from '../support/target.js';
-import { drivers, letter } from '../unit/notifier/letter.js';
+import { drivers, letter } from '../unit/features/channels/outgoing.js';
 import { type Cases, jsonOf, many, text } from './table.js';
 
 function bothSides([most, far]: [number, number], words: string, use: (size: number) => unknown): void {

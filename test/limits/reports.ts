@@ -5,21 +5,21 @@ import type { AddressInfo } from 'node:net';
 import { pipeline, Readable } from 'node:stream';
 import { expect, onTestFinished } from 'vitest';
 import { z } from 'zod';
-import { renderDigest } from '../../services/report-builder/digest/render.js';
-import { type Occasion, publishEdition } from '../../services/report-builder/edition.js';
-import { SourceReader } from '../../services/report-builder/feeds/source-reader.js';
-import { listAll } from '../../services/report-builder/snapshot/list.js';
-import { accessTo } from '../../shared/kubernetes/access.js';
-import { getterFor } from '../../shared/kubernetes/request.js';
-import { OutboundClient } from '../../shared/outbound/client.js';
-import { createDial } from '../../shared/outbound/dial.js';
-import { readSettings } from '../../shared/settings/settings.js';
-import { type Handler, PermanentError } from '../../shared/worker/handler.js';
-import { startWorker } from '../../shared/worker/start-worker.js';
+import { type Handler, PermanentError } from '../../shared/core/handlers/handler.js';
+import { startWorker } from '../../shared/core/worker/start-worker.js';
+import { SourceReader } from '../../shared/features/digest/feeds/source-reader.js';
+import { renderDigest } from '../../shared/features/digest/render.js';
+import { accessTo } from '../../shared/features/kubernetes/access.js';
+import { getterFor } from '../../shared/features/kubernetes/request.js';
+import { listAll } from '../../shared/features/kubernetes/snapshot/list.js';
+import { type Occasion, publishEdition } from '../../shared/features/reports/edition.js';
+import { OutboundClient } from '../../shared/platform/outbound/client.js';
+import { createDial } from '../../shared/platform/outbound/dial.js';
+import { readSettings } from '../../shared/platform/runtime/settings.js';
 import { selfSigned } from '../support/certificate.js';
 import { temporaryFolder } from '../support/environment.js';
 import { Rig } from '../support/rig.js';
-import { reap, serveDocuments } from '../unit/feeds/sources.js';
+import { reap, serveDocuments } from '../unit/features/digest/feeds/sources.js';
 import { type Cases, MiB, many, text, triedIn } from './table.js';
 
 const { signal } = new AbortController();
@@ -78,7 +78,10 @@ export const reportCases: Cases = {
     ]);
   },
   // Too slow to try twice.
-  'Parsing a feed': triedIn('test/unit/feeds/documents.test.ts', 'that exhausts the parser does not harm the next'),
+  'Parsing a feed': triedIn(
+    'test/unit/features/digest/feeds/documents.test.ts',
+    'that exhausts the parser does not harm the next',
+  ),
   'Different characters in a [PDF](pdf.md#limits)': triedIn(
     'test/corpus/pdf.test.ts',
     'shows boxes past 6,000 different characters',

@@ -1,9 +1,9 @@
 import { expect } from 'vitest';
 import { toIso } from '../../schemas/time.js';
-import { listDeadLetters } from '../../shared/dead-letters/dead-letters.js';
-import { readLogs } from '../../shared/runs/read-runs.js';
-import type { Handler } from '../../shared/worker/handler.js';
-import { startWorker } from '../../shared/worker/start-worker.js';
+import { listDeadLetters } from '../../shared/core/events/dead-letters.js';
+import type { Handler } from '../../shared/core/handlers/handler.js';
+import { readLogs } from '../../shared/core/runs/read-runs.js';
+import { startWorker } from '../../shared/core/worker/start-worker.js';
 import { Rig, succeeded } from '../support/rig.js';
 import { type Cases, jsonOf, MiB, many, text } from './table.js';
 

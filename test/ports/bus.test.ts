@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { pino } from 'pino';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { type Bus, type IncomingMessage, maxBatchSize, type SubscribeOptions } from '../../shared/bus/bus.js';
-import { KafkaBus } from '../../shared/bus/kafka/kafka-bus.js';
-import { MemoryBus } from '../../shared/bus/memory-bus.js';
+import { type Bus, type IncomingMessage, maxBatchSize, type SubscribeOptions } from '../../shared/platform/bus/bus.js';
+import { KafkaBus } from '../../shared/platform/bus/kafka/kafka-bus.js';
+import { MemoryBus } from '../../shared/platform/bus/memory-bus.js';
 import { clustered, stackSetting } from '../support/mode.js';
 
 let bus: Bus;

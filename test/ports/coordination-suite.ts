@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import type { Coordination } from '../../shared/coordination/coordination.js';
+import type { Coordination } from '../../shared/platform/coordination/coordination.js';
 
 const long = 60_000;
 const [first, second, third] = ['first', 'second', 'third'].map((owner) => [{ name: 'job/0', owner }]);

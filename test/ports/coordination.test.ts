@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
-import { createLogger } from '../../shared/logging/logger.js';
-import { openRuntime } from '../../shared/runtime/open-runtime.js';
-import { readSettings } from '../../shared/settings/settings.js';
+import { createLogger } from '../../shared/base/logging/logger.js';
+import { openRuntime } from '../../shared/platform/runtime/open-runtime.js';
+import { readSettings } from '../../shared/platform/runtime/settings.js';
 import { freshEnvironment } from '../support/environment.js';
 import { coordinationSuite } from './coordination-suite.js';
 

@@ -124,7 +124,8 @@ test('a forbidden command leaves its id free for a better token, and an id used 
 testEmbedded('an admin with prefixes makes no token that goes further than itself', async () => {
   const { server } = await startServer();
   const lead = await server.issue({ ...billing, role: 'admin', secrets: ['BILLING_*'], expiresIn: '1h' });
-  const make = async (wish: object) => (await lead('POST', '/tokens', { name: 'made', role: 'admin', ...wish })).status;
+  const make = async (wanted: object) =>
+    (await lead('POST', '/tokens', { name: 'made', role: 'admin', ...wanted })).status;
   const within = { prefixes: ['billing.eu.'], secrets: ['BILLING_EU_*'] };
   for (const excess of [
     { prefixes: undefined },

@@ -1,13 +1,13 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { renderPdf } from '../../shared/reports/pdf/pdf.js';
+import { renderPdf } from '../../shared/features/reports/pdf/pdf.js';
 import { robotSecret, startRobot } from '../support/dingtalk.js';
 import { freshEnvironment, temporaryFolder } from '../support/environment.js';
 import { belfry, Product, projectRoot } from '../support/product.js';
 import { mailPassword, startMailServer } from '../support/smtp.js';
 import { startTarget } from '../support/target.js';
-import { digest } from '../unit/pdf/editions.js';
+import { digest } from '../unit/features/pdf/editions.js';
 
 it('writes the digest of the first example offline, serves it, and exports the files that it was made from', async () => {
   const settings = await freshEnvironment();

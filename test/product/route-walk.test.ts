@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { replaceDayIfNewer } from '../../shared/snapshots/snapshots.js';
+import { replaceDayIfNewer } from '../../shared/features/kubernetes/snapshot/snapshots.js';
 import { freshEnvironment } from '../support/environment.js';
 import { Product } from '../support/product.js';
 import { openTestRuntime } from '../support/rig.js';

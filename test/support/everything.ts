@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { createConnection } from 'mysql2/promise';
-import { initialTables } from '../../shared/store/migrations/001-initial/tables.js';
+import { initialTables } from '../../shared/platform/store/migrations/001-initial/tables.js';
 import type { TestEnvironment } from './environment.js';
 import { clustered } from './mode.js';
 

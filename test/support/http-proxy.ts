@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
 import { connect, type Socket } from 'node:net';
-import { listen } from '../unit/outbound/loopback.js';
+import { listen } from '../unit/platform/outbound/loopback.js';
 
 export const proxyPassword = 'pr@xy/hush';
 const credentials = `Basic ${Buffer.from(`belfry:${proxyPassword}`).toString('base64')}`;

@@ -1,9 +1,9 @@
 import { expect } from 'vitest';
-import { raiseAlerts } from '../../services/notifier/alerts/raise.js';
-import { watchQueues } from '../../services/notifier/alerts/watch-queues.js';
 import { startNotifier } from '../../services/notifier/notifier.js';
-import { BreakerState } from '../../shared/channels/breaker-state.js';
-import { readChannels } from '../../shared/channels/channels.js';
+import { raiseAlerts } from '../../shared/features/alerts/raise.js';
+import { watchQueues } from '../../shared/features/alerts/watch-queues.js';
+import { BreakerState } from '../../shared/features/channels/breaker-state.js';
+import { readChannels } from '../../shared/features/channels/channels.js';
 import { robotSecret, startRobot } from './dingtalk.js';
 import type { TestEnvironment } from './environment.js';
 import { Rig } from './rig.js';

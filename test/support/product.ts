@@ -81,8 +81,8 @@ export class Product {
   }
 
   /** Makes a token, and answers a `request` that goes as it. */
-  async issue(wish: object) {
-    const { token } = await this.call('POST', '/tokens', wish);
+  async issue(wanted: object) {
+    const { token } = await this.call('POST', '/tokens', wanted);
     const request = (method: string, path: string, body?: unknown) =>
       this.request(method, path, body, { authorization: `Bearer ${token}` });
     return Object.assign(request, { token: token as string });

@@ -6,30 +6,30 @@ import { parseJson, stringifyJson } from '../../schemas/json.js';
 import type { Run, RunFilter } from '../../schemas/run.js';
 import { toIso, toMillis } from '../../schemas/time.js';
 import { startScheduler } from '../../services/scheduler/scheduler.js';
-import { rootAccess } from '../../shared/access/access.js';
-import type { OutgoingMessage } from '../../shared/bus/bus.js';
-import { applyCommands } from '../../shared/commands/apply-commands.js';
-import { applyFile } from '../../shared/commands/apply-file.js';
-import { orderFromRequest, ordersFromTopic } from '../../shared/commands/order.js';
-import type { Received } from '../../shared/dead-letters/dead-letters.js';
-import { ingestEvents } from '../../shared/events/ingest.js';
-import { JobPresenter } from '../../shared/jobs/job-presenter.js';
-import { readJob } from '../../shared/jobs/read-jobs.js';
-import { createLogger } from '../../shared/logging/logger.js';
-import { type Claim, claimQueued, findClaimable } from '../../shared/runs/claim.js';
-import type { Outcome } from '../../shared/runs/finish.js';
-import { fireDueJobs, fireDueRuns } from '../../shared/runs/fire.js';
-import { expireLeases } from '../../shared/runs/leases.js';
-import { listRuns } from '../../shared/runs/list-runs.js';
-import { readRun } from '../../shared/runs/read-runs.js';
-import { storeReports } from '../../shared/runs/report.js';
-import { sweepOnce } from '../../shared/runs/sweep.js';
-import { waitingStates } from '../../shared/runs/transitions.js';
-import { createRuntime, openPorts } from '../../shared/runtime/open-runtime.js';
-import type { Runtime, Service } from '../../shared/runtime/runtime.js';
-import { readSettings } from '../../shared/settings/settings.js';
-import type { KnexStore } from '../../shared/store/knex-store.js';
-import { migrate } from '../../shared/store/migrate.js';
+import { createLogger } from '../../shared/base/logging/logger.js';
+import { rootAccess } from '../../shared/core/access/access.js';
+import { applyCommands } from '../../shared/core/commands/apply-commands.js';
+import { requestFromHttp, requestsFromTopic } from '../../shared/core/commands/request.js';
+import type { Received } from '../../shared/core/events/dead-letters.js';
+import { ingestEvents } from '../../shared/core/events/ingest.js';
+import { JobPresenter } from '../../shared/core/jobs/job-presenter.js';
+import { readJob } from '../../shared/core/jobs/read-jobs.js';
+import { storeReports } from '../../shared/core/runs/attempt-report.js';
+import { type Claim, claimQueued, findClaimable } from '../../shared/core/runs/claim.js';
+import type { Outcome } from '../../shared/core/runs/finish.js';
+import { fireDueJobs, fireDueRuns } from '../../shared/core/runs/fire.js';
+import { expireLeases } from '../../shared/core/runs/leases.js';
+import { listRuns } from '../../shared/core/runs/list-runs.js';
+import { readRun } from '../../shared/core/runs/read-runs.js';
+import { sweepOnce } from '../../shared/core/runs/sweep.js';
+import { waitingStates } from '../../shared/core/runs/transitions.js';
+import { applyFile } from '../../shared/features/belfry-file/apply.js';
+import type { OutgoingMessage } from '../../shared/platform/bus/bus.js';
+import { createRuntime, openPorts } from '../../shared/platform/runtime/open-runtime.js';
+import type { Runtime, Service } from '../../shared/platform/runtime/runtime.js';
+import { readSettings } from '../../shared/platform/runtime/settings.js';
+import type { KnexStore } from '../../shared/platform/store/knex-store.js';
+import { migrate } from '../../shared/platform/store/migrate.js';
 import { freshEnvironment, type TestEnvironment } from './environment.js';
 
 /** The real ports of the mode under test, on an empty store. Closed when the test ends. */
@@ -95,7 +95,7 @@ export class Rig {
   }
 
   async sendAll(commands: unknown[]): Promise<Reply[]> {
-    const orders = commands.map((command) => orderFromRequest(this.runtime, command, { access: ana }));
+    const orders = commands.map((command) => requestFromHttp(this.runtime, command, { access: ana }));
     return applyCommands(this.runtime, await Promise.all(orders));
   }
 
@@ -128,7 +128,7 @@ export class Rig {
   }
 
   async consume(...messages: Received[]): Promise<Reply[]> {
-    return applyCommands(this.runtime, await ordersFromTopic(this.runtime, this.runtime.topics.commands, messages));
+    return applyCommands(this.runtime, await requestsFromTopic(this.runtime, this.runtime.topics.commands, messages));
   }
 
   async emit(topic: string, body: unknown, more: Partial<Received> = {}) {

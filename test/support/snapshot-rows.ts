@@ -1,4 +1,4 @@
-import type { Pod, Workload } from '../../shared/snapshots/rows.js';
+import type { Pod, Workload } from '../../shared/features/kubernetes/snapshot/rows.js';
 
 const common = { cluster: 'main', namespace: 'shop', product: 'shop', environment: 'prod' };
 

@@ -1,5 +1,5 @@
-import { raiseAlerts } from '../../services/notifier/alerts/raise.js';
-import type { Outcome } from '../../shared/runs/finish.js';
+import type { Outcome } from '../../shared/core/runs/finish.js';
+import { raiseAlerts } from '../../shared/features/alerts/raise.js';
 import { Rig } from './rig.js';
 
 /** No notifier runs: each alert is read from the delivery that would carry it. */

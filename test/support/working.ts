@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
-import { readLogs } from '../../shared/runs/read-runs.js';
-import type { Handler } from '../../shared/worker/handler.js';
-import { startWorker } from '../../shared/worker/start-worker.js';
+import type { Handler } from '../../shared/core/handlers/handler.js';
+import { readLogs } from '../../shared/core/runs/read-runs.js';
+import { startWorker } from '../../shared/core/worker/start-worker.js';
 import { Rig } from './rig.js';
 
 /** The job `a`, with a scheduler and a worker at work. */

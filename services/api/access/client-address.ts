@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import type { FastifyRequest } from 'fastify';
 import { refusal } from '../../../schemas/errors.js';
-import { AddressRanges } from '../../../shared/outbound/address-ranges.js';
+import { AddressRanges } from '../../../shared/platform/outbound/address-ranges.js';
 
 /** Some proxies add the port, which would make each connection a new client. */
 function plainAddress(hop: string): string {

@@ -1,9 +1,9 @@
 import { Refusal } from '../../../schemas/errors.js';
 import { jobKey } from '../../../schemas/fields.js';
 import type { Access } from '../../../schemas/token.js';
-import { requireJob, requireRole, requireUnbounded } from '../../../shared/access/access.js';
-import { recordDeeds } from '../../../shared/audit/record.js';
-import type { Runtime } from '../../../shared/runtime/runtime.js';
+import { requireJob, requireRole, requireUnbounded } from '../../../shared/core/access/access.js';
+import { recordAuditEvents } from '../../../shared/core/commands/audit-event.js';
+import type { Runtime } from '../../../shared/platform/runtime/runtime.js';
 import { type Call, type Route, roleOf } from '../route.js';
 
 /** A command was refused, and its own record says so. */
@@ -31,6 +31,6 @@ export async function recordRefusal(
   if (!(error instanceof Refusal) || error instanceof RecordedRefusal) return;
   if (error.code !== 'forbidden' && (route.method === 'GET' || roleOf(route) === 'viewer')) return;
   const job = jobKey.safeParse((path as { key?: string }).key).data;
-  const deed = { type: route.action ?? `${route.method} ${route.url}`, job, data: { ...path }, result: error };
-  await recordDeeds(store, { actor: access.name, via: 'http' }, [deed], await store.now());
+  const event = { type: route.action ?? `${route.method} ${route.url}`, job, data: { ...path }, result: error };
+  await recordAuditEvents(store, { actor: access.name, via: 'http' }, [event], await store.now());
 }

@@ -2,12 +2,12 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { fields, parse } from '../../../schemas/fields.js';
 import { type Access, accessSchema, type Session } from '../../../schemas/token.js';
-import { rootAccess } from '../../../shared/access/access.js';
-import { sessionLength } from '../../../shared/tokens/sessions.js';
-import { randomSecret } from '../../../shared/tokens/tokens.js';
+import { rootAccess } from '../../../shared/core/access/access.js';
+import { sessionLength } from '../../../shared/core/access/sessions.js';
+import { randomSecret } from '../../../shared/core/access/tokens.js';
 import { ProblemError } from '../problem.js';
 import { readBody } from '../request.js';
-import { cookieName, cookieOf, type Gate, isSameSecret, requireOwnOrigin } from './gate.js';
+import { type Authenticator, cookieName, cookieOf, isSameSecret, requireOwnOrigin } from './authenticator.js';
 
 const signInSchema = fields({ token: z.string().trim().min(1) });
 const linkLife = 3_600_000;
@@ -28,37 +28,37 @@ function sessionOf(access: Access | undefined): Session {
 }
 
 /** The console's way in and out. Answers a function that makes the path of a link which signs in once, as the root. */
-export function registerSession(server: FastifyInstance, gate: Gate): () => string {
+export function registerSession(server: FastifyInstance, authenticator: Authenticator): () => string {
   let link: { code: string; until: number } | undefined;
 
   // Being signed out is no error, and a browser would log one.
   server.get('/session', async (request) => {
     const cookie = cookieOf(request);
-    return sessionOf(cookie ? await gate.sessions.accessOf(cookie) : undefined);
+    return sessionOf(cookie ? await authenticator.sessions.accessOf(cookie) : undefined);
   });
   server.post('/session', { bodyLimit: 8192 }, async (request, reply) => {
     if (request.headers['sec-fetch-site']) requireOwnOrigin(request);
     const { token } = parse(signInSchema, readBody(request));
-    const access = await gate.signIn(request, token);
+    const access = await authenticator.signIn(request, token);
     if (!access) throw new ProblemError('unauthorized', 'This token is not known, or has expired or been revoked');
-    setCookie(request, reply, await gate.sessions.open(access));
+    setCookie(request, reply, await authenticator.sessions.open(access));
     return sessionOf(access);
   });
   server.delete('/session', async (request, reply) => {
     requireOwnOrigin(request);
     const cookie = cookieOf(request);
-    if (cookie) await gate.sessions.close(cookie);
+    if (cookie) await authenticator.sessions.close(cookie);
     setCookie(request, reply, '');
     return sessionOf(undefined);
   });
   server.get('/sign-in/:code', { exposeHeadRoute: false }, async (request, reply) => {
     const { code } = request.params as { code: string };
     if (!link || Date.now() >= link.until || !isSameSecret(code, link.code)) {
-      gate.failSignIn(request);
+      authenticator.failSignIn(request);
       return reply.redirect('../?link=spent', 303);
     }
     link = undefined;
-    setCookie(request, reply, await gate.sessions.open(rootAccess), '/');
+    setCookie(request, reply, await authenticator.sessions.open(rootAccess), '/');
     return reply.redirect('../', 303);
   });
 

@@ -16,22 +16,22 @@ import { parse } from '../../../schemas/fields.js';
 import { stringifyJson } from '../../../schemas/json.js';
 import { type RunDetail, runDetailSchema } from '../../../schemas/run.js';
 import type { Access } from '../../../schemas/token.js';
-import { requireSight, sees } from '../../../shared/access/access.js';
-import type { Deed } from '../../../shared/audit/record.js';
-import { BreakerState } from '../../../shared/channels/breaker-state.js';
-import { channelOf, readChannelJob, readChannelJobs } from '../../../shared/channels/channels.js';
-import { addressed, createDelivery } from '../../../shared/channels/send.js';
-import { applyFile } from '../../../shared/commands/apply-file.js';
-import { deleteChannel } from '../../../shared/commands/channel-changes.js';
-import { stateChange } from '../../../shared/commands/context.js';
-import { type JobRow, settingsOf } from '../../../shared/jobs/job-row.js';
-import { liveWorkers, missingWorker } from '../../../shared/roster/roster.js';
-import { readRun } from '../../../shared/runs/read-runs.js';
-import { inLedger } from '../../../shared/runs/settle.js';
-import { isFinal } from '../../../shared/runs/transitions.js';
-import type { Runtime } from '../../../shared/runtime/runtime.js';
-import { sql } from '../../../shared/store/sql.js';
-import { StoreError } from '../../../shared/store/store.js';
+import { requireSight, sees } from '../../../shared/core/access/access.js';
+import type { AuditEvent } from '../../../shared/core/commands/audit-event.js';
+import { stateChange } from '../../../shared/core/commands/context.js';
+import { liveWorkers, missingWorker } from '../../../shared/core/handlers/worker-registry.js';
+import { type JobRow, settingsOf } from '../../../shared/core/jobs/job-row.js';
+import { readRun } from '../../../shared/core/runs/read-runs.js';
+import { inUnitOfWork } from '../../../shared/core/runs/settle.js';
+import { isFinal } from '../../../shared/core/runs/transitions.js';
+import { applyFile } from '../../../shared/features/belfry-file/apply.js';
+import { BreakerState } from '../../../shared/features/channels/breaker-state.js';
+import { deleteChannel } from '../../../shared/features/channels/changes.js';
+import { channelOf, readChannelJob, readChannelJobs } from '../../../shared/features/channels/channels.js';
+import { addressed, createDelivery } from '../../../shared/features/channels/send.js';
+import type { Runtime } from '../../../shared/platform/runtime/runtime.js';
+import { sql } from '../../../shared/platform/store/sql.js';
+import { StoreError } from '../../../shared/platform/store/store.js';
 import { type Call, pageSchema, type Route, recordCall, route } from '../route.js';
 
 const path = z.object({ name: channelName });
@@ -89,11 +89,11 @@ async function test(call: ChannelCall): Promise<RunDetail> {
     (breaker?.state === 'open' && `The breaker is open until ${breaker.until} (${breaker.cause}); reset it to try now`);
   if (obstacle) throw refusal('conflict', '', obstacle);
   const [delivery] = addressed(channel, { to: to ? [to] : undefined });
-  const { id } = await inLedger(runtime, async (ledger) => {
-    await ledger.jobs.lockForRuns([job.job]);
-    const deed: Deed = { type: 'test-channel', job: job.job, data: { ...path, to }, result: 'created' };
-    await recordCall(call, ledger.transaction, deed, ledger.now);
-    return createDelivery(ledger, path.name, 'test', { ...delivery, message: testMessage(channel, access.name) });
+  const { id } = await inUnitOfWork(runtime, async (unit) => {
+    await unit.jobs.lockForRuns([job.job]);
+    const event: AuditEvent = { type: 'test-channel', job: job.job, data: { ...path, to }, result: 'created' };
+    await recordCall(call, unit.transaction, event, unit.now);
+    return createDelivery(unit, path.name, 'test', { ...delivery, message: testMessage(channel, access.name) });
   });
   for (const deadline = performance.now() + testPatience; ; await sleep(100)) {
     const run = await readRun(store, id);
@@ -107,8 +107,8 @@ async function reset(call: ChannelCall): Promise<ChannelStatus> {
   const [breaker, now] = [new BreakerState(coordination, channelOf(settingsOf(job))), await store.now()];
   const { state } = await breaker.status(now).catch(coordinationAway);
   await breaker.reset().catch(coordinationAway);
-  const deed: Deed = { type: 'reset-breaker', job: job.job, data: call.path, result: 'updated' };
-  await recordCall(call, store, { ...deed, ...stateChange(state, 'closed') }, now);
+  const event: AuditEvent = { type: 'reset-breaker', job: job.job, data: call.path, result: 'updated' };
+  await recordCall(call, store, { ...event, ...stateChange(state, 'closed') }, now);
   return statusOf(call.runtime, job);
 }
 
@@ -154,11 +154,17 @@ export const channelRoutes: Route[] = [
     role: 'admin',
     isShared: true,
     handle: (call) =>
-      inLedger(call.runtime, async (ledger) => {
+      inUnitOfWork(call.runtime, async (unit) => {
         const { name } = call.path;
-        const replaced = stringifyJson(await deleteChannel(ledger, name, call.access.name));
-        const deed: Deed = { type: 'channel', job: deliveryJobOf(name), data: { name }, replaced, result: 'deleted' };
-        await recordCall(call, ledger.transaction, deed, ledger.now);
+        const replaced = stringifyJson(await deleteChannel(unit, name, call.access.name));
+        const event: AuditEvent = {
+          type: 'channel',
+          job: deliveryJobOf(name),
+          data: { name },
+          replaced,
+          result: 'deleted',
+        };
+        await recordCall(call, unit.transaction, event, unit.now);
         return { name, change: 'deleted' };
       }),
   }),

@@ -14,15 +14,15 @@ import { checkDepth } from '../../../schemas/json.js';
 import { limits } from '../../../schemas/limits.js';
 import { jobCheckSchema } from '../../../schemas/overview.js';
 import { previewRequestSchema, previewSchema } from '../../../schemas/trigger.js';
-import { Calendars, ownCalendars } from '../../../shared/calendars/calendars.js';
-import { applyFile } from '../../../shared/commands/apply-file.js';
-import { deleteCalendar } from '../../../shared/commands/calendar-changes.js';
-import { previewSchedule } from '../../../shared/jobs/preview.js';
-import { inLedger } from '../../../shared/runs/settle.js';
-import { builtInCalendars } from '../../../shared/schedule/calendar.js';
+import { builtInCalendars } from '../../../shared/base/schedule/calendar.js';
+import { deleteCalendar } from '../../../shared/core/commands/calendar-changes.js';
+import { Calendars, ownCalendars } from '../../../shared/core/jobs/calendars.js';
+import { previewSchedule } from '../../../shared/core/jobs/preview.js';
+import { inUnitOfWork } from '../../../shared/core/runs/settle.js';
+import { applyFile } from '../../../shared/features/belfry-file/apply.js';
+import { exportFile } from '../../../shared/features/belfry-file/export.js';
 import { language, pageSchema, type Route, recordCall, route } from '../route.js';
 import { checkJob } from '../views/check-job.js';
-import { exportFile } from '../views/export.js';
 import { keyPrefix } from './jobs.js';
 
 const calendarPath = z.object({ name: calendarName });
@@ -111,14 +111,14 @@ export const definitionRoutes: Route[] = [
     response: namedChangeSchema,
     isShared: true,
     handle: (call) =>
-      inLedger(call.runtime, async (ledger) => {
+      inUnitOfWork(call.runtime, async (unit) => {
         const { name } = call.path;
-        const replaced = await deleteCalendar(ledger, name);
+        const replaced = await deleteCalendar(unit, name);
         await recordCall(
           call,
-          ledger.transaction,
+          unit.transaction,
           { type: 'calendar', data: { name }, replaced, result: 'deleted' },
-          ledger.now,
+          unit.now,
         );
         return { name, change: 'deleted' };
       }),

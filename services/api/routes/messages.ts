@@ -3,27 +3,27 @@ import { commandSchema, replySchema } from '../../../schemas/command.js';
 import { Refusal, refusal } from '../../../schemas/errors.js';
 import { fields, jobKey, topicName } from '../../../schemas/fields.js';
 import { limits } from '../../../schemas/limits.js';
-import { deadLetterSchema, eventTallySchema } from '../../../schemas/messages.js';
-import { applyCommands } from '../../../shared/commands/apply-commands.js';
-import { authorizeCommand } from '../../../shared/commands/authorize.js';
-import { ordersFromTopic } from '../../../shared/commands/order.js';
+import { deadLetterSchema, ingestCountsSchema } from '../../../schemas/messages.js';
+import { applyCommands } from '../../../shared/core/commands/apply-commands.js';
+import { authorizeCommand } from '../../../shared/core/commands/authorize.js';
+import { requestsFromTopic } from '../../../shared/core/commands/request.js';
 import {
   deleteDeadLetter,
   listDeadLetters,
   markReplayed,
   readDeadLetter,
   type Unusable,
-} from '../../../shared/dead-letters/dead-letters.js';
-import { ingestEvents } from '../../../shared/events/ingest.js';
-import { readEvent } from '../../../shared/events/read-event.js';
-import { linkedJobKeys } from '../../../shared/jobs/read-jobs.js';
+} from '../../../shared/core/events/dead-letters.js';
+import { ingestEvents } from '../../../shared/core/events/ingest.js';
+import { readEvent } from '../../../shared/core/events/read-event.js';
+import { linkedJobKeys } from '../../../shared/core/jobs/read-jobs.js';
 import { type Call, pageSchema, paging, type Route, recordCall, route, rowId } from '../route.js';
 
 /** Answers why the letter still cannot be used, if it cannot. */
 async function replay({ runtime, access }: Call, { message, job }: Unusable): Promise<string | undefined> {
   if (message.value === null) return 'It holds no message to replay; delete it once it is dealt with';
   if (runtime.topics.repliesTo(message.topic)) {
-    const orders = await ordersFromTopic(runtime, message.topic, [message]);
+    const orders = await requestsFromTopic(runtime, message.topic, [message]);
     // Neither the sender nor the person who replays gains the other's rights.
     for (const { content } of orders) if (!(content instanceof Refusal)) authorizeCommand(access, content);
     const [reply] = await applyCommands(
@@ -61,7 +61,7 @@ export const messageRoutes: Route[] = [
     path: z.object({ topic: topicName }),
     body: z.unknown(),
     status: 202,
-    response: eventTallySchema,
+    response: ingestCountsSchema,
     handle: async ({ runtime, path: { topic }, bytes, headers, ingest }) => {
       const timestamp = await runtime.store.now();
       const message = { topic, partition: null, offset: null, timestamp, value: bytes, headers };

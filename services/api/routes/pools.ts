@@ -3,10 +3,10 @@ import { namedChangeSchema } from '../../../schemas/belfry-file.js';
 import { type Refusal, refusal } from '../../../schemas/errors.js';
 import { fields, parse } from '../../../schemas/fields.js';
 import { heartbeatSchema, memberUrl, poolBodySchema, poolName, poolStatusSchema } from '../../../schemas/pool.js';
-import { requireGrant, requireSight, sees } from '../../../shared/access/access.js';
-import type { Deed } from '../../../shared/audit/record.js';
-import { applyFile } from '../../../shared/commands/apply-file.js';
-import { deletePool, poolNames, poolStatuses, register, withdraw } from '../../../shared/pools/pools.js';
+import { requireGrant, requireSight, sees } from '../../../shared/core/access/access.js';
+import type { AuditEvent } from '../../../shared/core/commands/audit-event.js';
+import { applyFile } from '../../../shared/features/belfry-file/apply.js';
+import { deletePool, poolNames, poolStatuses, register, withdraw } from '../../../shared/features/pools/pools.js';
 import { limit, pageSchema, type Route, recordCall, route } from '../route.js';
 
 const path = z.object({ name: poolName });
@@ -73,8 +73,13 @@ export const poolRoutes: Route[] = [
       call.runtime.store.transaction(async (transaction) => {
         const members = await deletePool(transaction, call.path.name);
         if (members.length === 0) throw noSuchPool(call.path.name);
-        const deed: Deed = { type: 'pool', data: call.path, replaced: JSON.stringify(members), result: 'deleted' };
-        await recordCall(call, transaction, deed, transaction.now);
+        const event: AuditEvent = {
+          type: 'pool',
+          data: call.path,
+          replaced: JSON.stringify(members),
+          result: 'deleted',
+        };
+        await recordCall(call, transaction, event, transaction.now);
         return { ...call.path, change: 'deleted' };
       }),
   }),
@@ -92,8 +97,8 @@ export const poolRoutes: Route[] = [
       const heartbeat = parse(heartbeatSchema, call.json());
       return call.runtime.store.transaction(async (transaction) => {
         const changed = await register(transaction, pool, 'registered', heartbeat);
-        const deed: Deed = { type: 'register-member', data: { pool, ...heartbeat }, result: 'created' };
-        if (changed) await recordCall(call, transaction, deed, transaction.now);
+        const event: AuditEvent = { type: 'register-member', data: { pool, ...heartbeat }, result: 'created' };
+        if (changed) await recordCall(call, transaction, event, transaction.now);
         return { pool, url: heartbeat.url, changed };
       });
     },

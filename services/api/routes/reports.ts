@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { fields, jobKey } from '../../../schemas/fields.js';
 import { reportSchema, reportSummarySchema } from '../../../schemas/report.js';
 import { date } from '../../../schemas/time.js';
-import { pdfOfReport } from '../../../shared/reports/pdf/pdf.js';
-import { listReports, readReport, readReportRow } from '../../../shared/reports/reports.js';
+import { pdfOfReport } from '../../../shared/features/reports/pdf/pdf.js';
+import { listReports, readReport, readReportRow } from '../../../shared/features/reports/reports.js';
 import { pageSchema, paging, type Route, route, rowId } from '../route.js';
 
 const path = z.object({ id: rowId });

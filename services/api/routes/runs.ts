@@ -4,10 +4,10 @@ import { actorLabel, fields, parse, runId, withoutNulls } from '../../../schemas
 import { isRecord } from '../../../schemas/json.js';
 import { limits } from '../../../schemas/limits.js';
 import { logLineSchema, type RunFilter, runDetailSchema, runFilterShape, runSchema } from '../../../schemas/run.js';
-import { requireJob, type Scope } from '../../../shared/access/access.js';
-import { withDeliveryCounts } from '../../../shared/channels/delivery-counts.js';
-import { findRunIds, listRuns } from '../../../shared/runs/list-runs.js';
-import { readLogs, readRun, requireRun } from '../../../shared/runs/read-runs.js';
+import { requireJob, type Scope } from '../../../shared/core/access/access.js';
+import { findRunIds, listRuns } from '../../../shared/core/runs/list-runs.js';
+import { readLogs, readRun, requireRun } from '../../../shared/core/runs/read-runs.js';
+import { withDeliveryCounts } from '../../../shared/features/channels/delivery-counts.js';
 import { commandRoute } from '../command-route.js';
 import { type Call, pageSchema, paging, type Route, route } from '../route.js';
 

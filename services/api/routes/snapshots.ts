@@ -1,12 +1,17 @@
 import { Readable } from 'node:stream';
 import { z } from 'zod';
 import { fields, jobKey } from '../../../schemas/fields.js';
-import { clusterName, snapshotSummarySchema } from '../../../schemas/snapshot.js';
 import { date } from '../../../schemas/time.js';
-import { downloadCsv } from '../../../shared/snapshots/download.js';
-import { type DailyTable, type Day, podsTable, workloadsTable } from '../../../shared/snapshots/rows.js';
-import { listSnapshots } from '../../../shared/snapshots/snapshots.js';
-import type { StorableRow } from '../../../shared/store/table.js';
+import { downloadCsv } from '../../../shared/features/kubernetes/snapshot/download.js';
+import { clusterName, snapshotSummarySchema } from '../../../shared/features/kubernetes/snapshot/params.js';
+import {
+  type DailyTable,
+  type Day,
+  podsTable,
+  workloadsTable,
+} from '../../../shared/features/kubernetes/snapshot/rows.js';
+import { listSnapshots } from '../../../shared/features/kubernetes/snapshot/snapshots.js';
+import type { StorableRow } from '../../../shared/platform/store/table.js';
 import { pageSchema, paging, type Route, route } from '../route.js';
 
 function csvRoute<Row extends StorableRow<Row> & Day>(noun: string, table: DailyTable<Row>): Route {

@@ -13,20 +13,20 @@ import {
   subscriberSchema,
   subscriberStates,
 } from '../../../schemas/subscriber.js';
-import { requireSight, sees } from '../../../shared/access/access.js';
-import type { Transaction } from '../../../shared/store/store.js';
-import { deleteList, listLists, readList, saveList } from '../../../shared/subscribers/lists.js';
-import { readSubscriberFile } from '../../../shared/subscribers/read-file.js';
-import { peopleSchema, readSubscriberJson } from '../../../shared/subscribers/read-json.js';
-import type { ReadPeople } from '../../../shared/subscribers/read-table.js';
+import { oneLine } from '../../../shared/base/templates/markup.js';
+import { requireSight, sees } from '../../../shared/core/access/access.js';
+import { deleteList, listLists, readList, saveList } from '../../../shared/features/subscribers/lists.js';
+import { readSubscriberFile } from '../../../shared/features/subscribers/read-file.js';
+import { peopleSchema, readSubscriberJson } from '../../../shared/features/subscribers/read-json.js';
+import type { ReadPeople } from '../../../shared/features/subscribers/read-table.js';
 import {
   findSubscriber,
   importSubscribers,
   listSubscribers,
   removeSubscriber,
   subscribe,
-} from '../../../shared/subscribers/subscribers.js';
-import { oneLine } from '../../../shared/templates/markup.js';
+} from '../../../shared/features/subscribers/subscribers.js';
+import type { Transaction } from '../../../shared/platform/store/store.js';
 import { type Call, limit, pageSchema, type Route, recordCall, route } from '../route.js';
 
 const listPath = z.object({ list: listName });

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { refusal } from '../../../schemas/errors.js';
 import { parse } from '../../../schemas/fields.js';
 import { type NewToken, newTokenSchema, type Token, tokenRequestSchema, tokenSchema } from '../../../schemas/token.js';
-import { beyond, planToken } from '../../../shared/tokens/issue.js';
-import { findToken, insertToken, listTokens, revokeToken } from '../../../shared/tokens/tokens.js';
+import { beyond, planToken } from '../../../shared/core/access/issue.js';
+import { findToken, insertToken, listTokens, revokeToken } from '../../../shared/core/access/tokens.js';
 import { type Call, pageSchema, type Route, recordCall, route } from '../route.js';
 
 const path = z.object({ id: z.string().max(64).describe('Its id, or its name.') });

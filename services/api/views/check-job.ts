@@ -6,16 +6,16 @@ import type { JobCheck } from '../../../schemas/overview.js';
 import type { Language } from '../../../schemas/report.js';
 import type { Access } from '../../../schemas/token.js';
 import { isClock, triggerSchema } from '../../../schemas/trigger.js';
-import { Calendars } from '../../../shared/calendars/calendars.js';
-import { destinationWarnings } from '../../../shared/channels/destinations.js';
-import { authorizeDefinition } from '../../../shared/commands/authorize.js';
-import { checkNoCycle, resolveDefinition } from '../../../shared/jobs/check.js';
-import { describeTrigger } from '../../../shared/jobs/describe-trigger.js';
-import { JobSet } from '../../../shared/jobs/job-set.js';
-import { previewSchedule } from '../../../shared/jobs/preview.js';
-import { resolveTrigger } from '../../../shared/jobs/resolve-trigger.js';
-import { liveWorkers, missingWorker } from '../../../shared/roster/roster.js';
-import type { Runtime } from '../../../shared/runtime/runtime.js';
+import { authorizeDefinition } from '../../../shared/core/commands/authorize.js';
+import { liveWorkers, missingWorker } from '../../../shared/core/handlers/worker-registry.js';
+import { Calendars } from '../../../shared/core/jobs/calendars.js';
+import { checkNoCycle, resolveDefinition } from '../../../shared/core/jobs/check.js';
+import { describeTrigger } from '../../../shared/core/jobs/describe-trigger.js';
+import { JobSet } from '../../../shared/core/jobs/job-set.js';
+import { previewSchedule } from '../../../shared/core/jobs/preview.js';
+import { resolveTrigger } from '../../../shared/core/jobs/resolve-trigger.js';
+import { destinationWarnings } from '../../../shared/features/channels/destinations.js';
+import type { Runtime } from '../../../shared/platform/runtime/runtime.js';
 
 type Findings = Partial<JobCheck>;
 

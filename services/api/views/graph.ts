@@ -1,10 +1,10 @@
 import type { Graph } from '../../../schemas/overview.js';
-import { reaches, type Scope } from '../../../shared/access/access.js';
-import { jobsTable, parentsOf } from '../../../shared/jobs/job-row.js';
-import { findLinks } from '../../../shared/jobs/links.js';
-import { readJob } from '../../../shared/jobs/read-jobs.js';
-import { recentRuns } from '../../../shared/runs/list-runs.js';
-import type { Store } from '../../../shared/store/store.js';
+import { reaches, type Scope } from '../../../shared/core/access/access.js';
+import { jobsTable, parentsOf } from '../../../shared/core/jobs/job-row.js';
+import { findLinks } from '../../../shared/core/jobs/links.js';
+import { readJob } from '../../../shared/core/jobs/read-jobs.js';
+import { recentRuns } from '../../../shared/core/runs/list-runs.js';
+import type { Store } from '../../../shared/platform/store/store.js';
 
 type Links = Graph['links'];
 

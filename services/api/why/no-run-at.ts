@@ -1,12 +1,12 @@
 import { formatDuration, toIso } from '../../../schemas/time.js';
-import { listAudit } from '../../../shared/audit/audit.js';
-import { Calendars } from '../../../shared/calendars/calendars.js';
-import { type JobRow, settingsOf } from '../../../shared/jobs/job-row.js';
-import { fixedScheduleOf, scheduleOf } from '../../../shared/jobs/plan.js';
-import type { Runtime } from '../../../shared/runtime/runtime.js';
-import type { Calendar } from '../../../shared/schedule/calendar.js';
-import { localDate } from '../../../shared/schedule/zone.js';
-import type { Store } from '../../../shared/store/store.js';
+import type { Calendar } from '../../../shared/base/schedule/calendar.js';
+import { localDate } from '../../../shared/base/schedule/zone.js';
+import { listAudit } from '../../../shared/core/commands/audit.js';
+import { Calendars } from '../../../shared/core/jobs/calendars.js';
+import { type JobRow, settingsOf } from '../../../shared/core/jobs/job-row.js';
+import { fixedScheduleOf, scheduleOf } from '../../../shared/core/jobs/plan.js';
+import type { Runtime } from '../../../shared/platform/runtime/runtime.js';
+import type { Store } from '../../../shared/platform/store/store.js';
 
 function whyNoSlot(job: JobRow, calendar: Calendar | undefined, at: number): string {
   const { trigger = {} } = settingsOf(job);

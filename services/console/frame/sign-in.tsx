@@ -20,7 +20,7 @@ export function SignIn({ hasEnded }: { hasEnded: boolean }): ReactNode {
   const [token, setToken] = useState('');
   const [parameters] = useSearchParams();
   const { mutate, error, isPending } = useMutation({ mutationFn: signIn, gcTime: 0 });
-  useDocumentTitle(`${t('Sign in')} · Belfry`);
+  useDocumentTitle(`${t('HealthEvent in')} · Belfry`);
   return (
     <main className="alone">
       <Group justify="space-between" mb="md">
@@ -35,7 +35,7 @@ export function SignIn({ hasEnded }: { hasEnded: boolean }): ReactNode {
         }}
       >
         <Stack p="xs">
-          <Title>{t('Sign in')}</Title>
+          <Title>{t('HealthEvent in')}</Title>
           {parameters.has('link') && <Note tone="warn">{t('That link has been used, or has expired.')}</Note>}
           {hasEnded && <Note tone="warn">{t('Your session has ended, or its token has.')}</Note>}
           <PasswordInput
@@ -51,7 +51,7 @@ export function SignIn({ hasEnded }: { hasEnded: boolean }): ReactNode {
             required
           />
           <Button type="submit" loading={isPending}>
-            {t('Sign in')}
+            {t('HealthEvent in')}
           </Button>
         </Stack>
       </form>

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { onTestFinished } from 'vitest';
-import { RedisCoordination } from '../../../shared/coordination/redis-coordination.js';
+import { RedisCoordination } from '../../../shared/platform/coordination/redis-coordination.js';
 import { redisPassword } from '../../support/redis-servers.js';
 
 export const login = `:${encodeURIComponent(redisPassword)}@`;

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { Outlets } from '../../../services/notifier/outlets.js';
-import { BreakerState } from '../../../shared/channels/breaker-state.js';
-import { readChannels } from '../../../shared/channels/channels.js';
+import { BreakerState } from '../../../shared/features/channels/breaker-state.js';
+import { readChannels } from '../../../shared/features/channels/channels.js';
+import { ChannelSenders } from '../../../shared/features/deliveries/senders.js';
 import { freshEnvironment, temporaryFolder } from '../../support/environment.js';
 import { belfry, Product } from '../../support/product.js';
 import { RedisServers, startRedis, until } from '../../support/redis-servers.js';
@@ -76,9 +76,9 @@ describe.each([
     const { runtime, now } = rig;
     await rig.apply({ channels: [{ name: 'out', type: 'file', rate: '2/m', breaker: { failures: 2 } }] });
     const [channel] = await readChannels(runtime.store);
-    const outlets = new Outlets(runtime);
-    rig.keep({ stop: async () => outlets.close() });
-    const { breaker, rate } = outlets.of(channel);
+    const senders = new ChannelSenders(runtime);
+    rig.keep({ stop: async () => senders.close() });
+    const { breaker, rate } = senders.of(channel);
     const send = (id: string) =>
       breaker.pass(
         id,

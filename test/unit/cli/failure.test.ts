@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { describeFailure } from '../../../cli/failure.js';
-import { DeliveryError } from '../../../shared/client/delivery-error.js';
+import { DeliveryError } from '../../../sdk/node/delivery-error.js';
 
 test.each([
   ['Cannot reach Belfry at http://x: connect ECONNREFUSED', true],

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import type { Selection } from '../../../cli/holidays/holidays.js';
 import { type MergeOptions, mergeHolidays } from '../../../cli/holidays/merge.js';
 import { readHolidays } from '../../../cli/holidays/read-holidays.js';
-import { type CalendarDays, calendarDaysOf } from '../../../shared/schedule/calendar.js';
+import { type CalendarDays, calendarDaysOf } from '../../../shared/base/schedule/calendar.js';
 import { allDay, holidayCn, icalendar } from '../../support/holidays.js';
 
 type Options = Selection & MergeOptions & { name?: string; own?: Partial<CalendarDays> };

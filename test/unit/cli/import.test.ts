@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { importCronJobs } from '../../../cli/import/cronjob.js';
 import { importCrontab } from '../../../cli/import/crontab.js';
-import { Harvest } from '../../../cli/import/harvest.js';
+import { Harvest } from '../../../cli/import/imported.js';
 import { readSchedule } from '../../../cli/import/kubernetes-schedule.js';
 import { belfryFileSchema } from '../../../schemas/belfry-file.js';
 import { parse } from '../../../schemas/fields.js';

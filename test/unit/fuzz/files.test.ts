@@ -7,12 +7,12 @@ import { belfryFileSchema } from '../../../schemas/belfry-file.js';
 import { parse } from '../../../schemas/fields.js';
 import { parseJson, stringifyJson } from '../../../schemas/json.js';
 import { readMailbox } from '../../../schemas/recipients.js';
-import { decode } from '../../../services/report-builder/feeds/decode.js';
-import { readDocument } from '../../../services/report-builder/feeds/document.js';
-import { ParserProcess } from '../../../services/report-builder/feeds/parser-process.js';
-import { inUnits, millicore, parseQuantity } from '../../../services/report-builder/snapshot/quantity.js';
-import { readCsv } from '../../../shared/subscribers/read-csv.js';
-import { readTable } from '../../../shared/subscribers/read-table.js';
+import { decode } from '../../../shared/features/digest/feeds/decode.js';
+import { readDocument } from '../../../shared/features/digest/feeds/document.js';
+import { ParserProcess } from '../../../shared/features/digest/feeds/parser-process.js';
+import { inUnits, millicore, parseQuantity } from '../../../shared/features/kubernetes/snapshot/quantity.js';
+import { readCsv } from '../../../shared/features/subscribers/read-csv.js';
+import { readTable } from '../../../shared/features/subscribers/read-table.js';
 import { temporaryFolder } from '../../support/environment.js';
 import { fuzz, joined, mutated, oneOf, reshaped, unlessRefused } from './fuzz.js';
 

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ExactDecimal } from '../../../schemas/exact-number.js';
 import { parseJson, readJson, stringifyJson } from '../../../schemas/json.js';
-import { readEvent } from '../../../shared/events/read-event.js';
+import { readEvent } from '../../../shared/core/events/read-event.js';
 import { Rig } from '../../support/rig.js';
 import { fuzz, joined, mutated, oneOf, reshaped, unlessRefused } from './fuzz.js';
 

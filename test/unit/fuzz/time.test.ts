@@ -3,10 +3,10 @@ import { expect, test } from 'vitest';
 import { channelSchema, rateWindows } from '../../../schemas/channel.js';
 import { parse } from '../../../schemas/fields.js';
 import { duration, formatDuration, time, toIso, toMillis } from '../../../schemas/time.js';
-import { readDate } from '../../../services/report-builder/feeds/dates.js';
-import { resolveDialect } from '../../../shared/schedule/cron/dialect.js';
-import { describeCron } from '../../../shared/schedule/describe.js';
-import { createSchedule, upcoming } from '../../../shared/schedule/schedule.js';
+import { resolveDialect } from '../../../shared/base/schedule/cron/dialect.js';
+import { describeCron } from '../../../shared/base/schedule/describe.js';
+import { createSchedule, upcoming } from '../../../shared/base/schedule/schedule.js';
+import { readDate } from '../../../shared/features/digest/feeds/dates.js';
 import { fuzz, joined, mutated, oneOf, unlessRefused } from './fuzz.js';
 
 const day = 86_400_000;

@@ -1,0 +1,94 @@
+import { deliveryJobPrefix, isDeliveryJob } from '../../../schemas/delivery.js';
+import { type Refusal, refusal } from '../../../schemas/errors.js';
+import { type Access, type GrantKind, type Role, roles } from '../../../schemas/token.js';
+import { joinSql, type Sql, sql, startsWith } from '../../platform/store/sql.js';
+
+/** BELFRY_TOKEN, the main command topic and `start --file`. */
+export const rootAccess: Access = {
+  id: null,
+  name: 'admin',
+  role: 'admin',
+  prefixes: null,
+  secrets: [],
+  channels: [],
+  topics: [],
+  lists: [],
+  pools: [],
+};
+
+/** The jobs that someone reaches. Left out, all. */
+export interface Scope {
+  prefixes?: readonly string[] | null | undefined;
+}
+
+/** Only the root may say who it acts for. */
+export function actorOf(access: Access, label?: string): string {
+  return (access.id === null && label) || access.name;
+}
+
+export function forbidden({ name }: Access, field: string, why: string): Refusal {
+  return refusal('forbidden', field, `${field ? 'the' : 'The'} token "${name}" ${why}`);
+}
+
+export function requireRole(access: Access, role: Role): void {
+  if (roles.indexOf(access.role) >= roles.indexOf(role)) return;
+  throw forbidden(access, '', `has the role ${access.role}, and this needs ${role}`);
+}
+
+/** For what all teams share. */
+export function requireUnbounded(access: Access, role: Role): void {
+  requireRole(access, role);
+  if (access.prefixes) throw forbidden(access, '', 'is bound to prefixes, and this affects every job');
+}
+
+/** A channel's job holds the deliveries of every team, so no prefix reaches it. */
+export function reaches({ prefixes }: Scope, job: string | null): boolean {
+  return !prefixes || (job !== null && !isDeliveryJob(job) && prefixes.some((prefix) => job.startsWith(prefix)));
+}
+
+export function requireJob(access: Access, job: string, field = 'job'): void {
+  if (reaches(access, job)) return;
+  throw forbidden(access, field, `reaches only the jobs whose keys start with ${access.prefixes?.join(' or ')}`);
+}
+
+export const isDeliverySql = startsWith(sql`job`, deliveryJobPrefix);
+
+/** `reaches`, as a condition on the column `job`. */
+export function inScope({ prefixes }: Scope): Sql | undefined {
+  if (!prefixes) return undefined;
+  const ranges = prefixes.map((prefix) => startsWith(sql`job`, prefix));
+  return sql`(${joinSql(ranges, ' OR ')}) AND NOT (${isDeliverySql})`;
+}
+
+/** Whether a row of `belfry_runs` was spawned by a run within the scope. As a value, so that no planner starts from it. */
+export function hasParentIn(scope: Sql): Sql {
+  return sql`(SELECT 1 FROM belfry_runs AS parent WHERE parent.id = belfry_runs.parent_id AND ${scope}) = 1`;
+}
+
+/** `inScope` for the rows of `belfry_runs`, with the deliveries that those runs spawned. */
+export function inScopeWithDeliveries(reach: Scope): Sql | undefined {
+  const scope = inScope(reach);
+  return scope && sql`(${scope} OR ${isDeliverySql} AND ${hasParentIn(scope)})`;
+}
+
+/** Whether the token's jobs may use this name. Given a pattern, whether they may use all that it matches. */
+export function isGranted(access: Access, kind: GrantKind, name: string): boolean {
+  if (access.role === 'admin' && !access.prefixes) return true;
+  return access[kind].some((pattern) =>
+    pattern.endsWith('*') ? name.startsWith(pattern.slice(0, -1)) : name === pattern,
+  );
+}
+
+export function requireGrant(access: Access, kind: GrantKind, name: string, field: string): void {
+  if (isGranted(access, kind, name)) return;
+  throw forbidden(access, field, `was not granted "${name}"; ask an admin for a token with it among its ${kind}`);
+}
+
+/** A token with prefixes sees only the channels, lists and pools that it was granted. */
+export function sees(access: Access, kind: GrantKind, name: string): boolean {
+  return !access.prefixes || isGranted(access, kind, name);
+}
+
+export function requireSight(access: Access, kind: GrantKind, name: string, field: string): void {
+  if (access.prefixes) requireGrant(access, kind, name, field);
+}

@@ -1,0 +1,166 @@
+import type { Change } from '../../../schemas/belfry-file.js';
+import { refusal } from '../../../schemas/errors.js';
+import { type JobSettings, withDefaults } from '../../../schemas/job.js';
+import { canonicalJson } from '../../../schemas/json.js';
+import { toMillis } from '../../../schemas/time.js';
+import type { Trigger } from '../../../schemas/trigger.js';
+import { hashOf } from '../../base/hash.js';
+import { sql } from '../../platform/store/sql.js';
+import { rejoinTopics } from '../jobs/event-start.js';
+import { isSerialised, type JobRow, keywordsOf, settingsOf } from '../jobs/job-row.js';
+import { anchorOf, planFrom } from '../jobs/plan.js';
+import { noSuchCalendar } from '../jobs/resolve-trigger.js';
+import { holderName } from '../runs/overlap.js';
+import { reviewPostponements } from '../runs/postponed.js';
+import type { GroupName } from '../runs/run-row.js';
+import { settle } from '../runs/settle.js';
+import { closeDueSlots } from '../runs/slots.js';
+import { sweep } from '../runs/sweep.js';
+import type { UnitOfWork } from '../runs/unit-of-work.js';
+import type { Difference } from './audit-event.js';
+import { byWhom, type Sender } from './context.js';
+import type { Definition } from './definition.js';
+import type { AddMode } from './request.js';
+
+export interface Defined {
+  job: JobRow;
+  change: Change;
+  difference?: Difference;
+}
+
+function differ(one: unknown, other: unknown): boolean {
+  return canonicalJson(one) !== canonicalJson(other);
+}
+
+function store(job: JobRow, { resolved }: Definition, now: number): void {
+  job.definition = canonicalJson(resolved);
+  job.keywords = keywordsOf(resolved);
+  job.version++;
+  job.serialised = isSerialised(settingsOf(job));
+  job.updatedAt = now;
+}
+
+/** What the slots of an interval are counted from. */
+function rhythmOf({ every, fixedDelay, startAt, initialDelay }: Trigger = {}): object {
+  return { every, fixedDelay, startAt, initialDelay };
+}
+
+async function arm(
+  unit: UnitOfWork,
+  job: JobRow,
+  { ends }: Definition,
+  before: Trigger | undefined,
+  sentAt: number,
+): Promise<void> {
+  const { trigger, misfireAfter } = settingsOf(job);
+  if (differ(rhythmOf(before), rhythmOf(trigger))) job.anchorAt = anchorOf(trigger, unit.now);
+  if (!trigger?.fixedDelay) job.openSlot = null;
+  // A one-off time that passed while the command was on its way still counts.
+  const from = trigger?.at ? Math.min(sentAt, unit.now) - toMillis(misfireAfter) : unit.now;
+  planFrom(job, from, await unit.jobs.calendarOf(job));
+  rejoinTopics(job, { before, after: trigger }, ends, unit.now);
+  unit.jobs.relink(job.job, trigger);
+  if (before?.event || trigger?.event) unit.transaction.afterCommit(() => unit.runtime.news.emit('subscriptions'));
+}
+
+async function create(unit: UnitOfWork, definition: Definition, { actor, sentAt }: Sender): Promise<JobRow> {
+  const { key, stopped } = definition.given;
+  const deleted = unit.jobs.get(key);
+  const unswept = { sweptAt: null, requeueAfter: null, cancelUpTo: null, cancelReason: null };
+  const job: JobRow = Object.assign(deleted ?? { version: 0, holder: null, ...unswept }, {
+    job: key,
+    definition: '',
+    keywords: '',
+    addedHash: null,
+    zoneAssumed: false,
+    serialised: false,
+    state: stopped ? 'stopped' : 'active',
+    stateNote: stopped ? `The job was created stopped ${byWhom(actor, unit.now)}` : null,
+    anchorAt: null,
+    nextSlot: null,
+    nextFireAt: null,
+    lastFiredAt: null,
+    openSlot: null,
+    // That slot's run was cancelled with the job, and cannot be made again.
+    postponedSlot: deleted?.postponedSlot ?? null,
+    postponedTo: null,
+    hasWaiters: false,
+    failures: 0,
+    failingSince: null,
+    eventStart: null,
+    createdAt: unit.now,
+    updatedAt: unit.now,
+  } as const);
+  if (!deleted) unit.jobs.add(job);
+  store(job, definition, unit.now);
+  // An attempt of the deleted job may still be at work.
+  if (deleted && settingsOf(job).overlap !== 'allow') job.holder = (await firstHolder(unit, job)) ?? job.holder;
+  await arm(unit, job, definition, undefined, sentAt);
+  return job;
+}
+
+/** When runs stop being free to overlap, one that is under way takes the turn. */
+async function firstHolder({ transaction, runs }: UnitOfWork, job: JobRow): Promise<string | null> {
+  await runs.save();
+  const [running] = await transaction.rows<GroupName>(
+    sql`SELECT job, source, run_key AS runKey FROM belfry_runs
+        WHERE job = ${job.job} AND state = 'running' AND source <> 'spawn' ORDER BY id DESC LIMIT 1`,
+  );
+  return running ? holderName(running) : null;
+}
+
+function routeOf({ queue, handler, priority, overlap }: JobSettings): unknown[] {
+  return [queue, handler, priority, overlap];
+}
+
+async function update(unit: UnitOfWork, job: JobRow, definition: Definition, sentAt: number): Promise<void> {
+  const before = settingsOf(job);
+  const after = withDefaults(definition.resolved);
+  const isRearmed = differ(before.trigger, after.trigger);
+  if (isRearmed) await closeDueSlots(unit, job, { cutsJitterShort: true });
+  await settle(unit);
+  store(job, definition, unit.now);
+  if (isRearmed) {
+    await arm(unit, job, definition, before.trigger, sentAt);
+    await reviewPostponements(unit, job);
+  }
+  if (after.overlap === 'allow') job.holder = null;
+  else if (before.overlap === 'allow') job.holder = await firstHolder(unit, job);
+  const isRerouted = differ(routeOf(before), routeOf(after));
+  if (isRerouted) job.requeueAfter = 0;
+  if (isRerouted || (isRearmed && before.trigger?.event?.cancelOn)) await sweep(unit, job);
+}
+
+function addedHashOf({ given }: Definition): string {
+  return hashOf(withDefaults(given));
+}
+
+/** Creates or updates a job whose key is locked. It never starts or stops one that exists. */
+export async function defineJob(
+  unit: UnitOfWork,
+  definition: Definition,
+  mode: AddMode,
+  sender: Sender,
+): Promise<Defined> {
+  const { key, trigger } = definition.resolved;
+  const existing = unit.jobs.existing(key);
+  const addedHash = mode === 'register' ? addedHashOf(definition) : undefined;
+  if (existing && mode === 'create') throw refusal('conflict', 'key', `"${key}" is taken; edit that job, or use PUT`);
+  if (existing && existing.addedHash === addedHash) return { job: existing, change: 'unchanged' };
+  if (trigger?.calendar && !(await unit.jobs.calendars.find(trigger.calendar))) throw noSuchCalendar(trigger.calendar);
+
+  let defined: Defined;
+  if (!existing) {
+    const job = await create(unit, definition, sender);
+    defined = { job, change: 'created', difference: { became: job.definition } };
+  } else if (differ(settingsOf(existing), withDefaults(definition.resolved))) {
+    const replaced = existing.definition;
+    await update(unit, existing, definition, sender.sentAt);
+    defined = { job: existing, change: 'updated', difference: { replaced, became: existing.definition } };
+  } else {
+    defined = { job: existing, change: 'unchanged' };
+  }
+  defined.job.zoneAssumed = definition.zoneAssumed;
+  if (addedHash) defined.job.addedHash = addedHash;
+  return defined;
+}

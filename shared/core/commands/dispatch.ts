@@ -1,0 +1,69 @@
+import { type Command, type CommandOf, type CommandType, namesRun } from '../../../schemas/command.js';
+import { isDeliveryJob } from '../../../schemas/delivery.js';
+import { refusal } from '../../../schemas/errors.js';
+import { chunks, sql } from '../../platform/store/sql.js';
+import type { GroupName } from '../runs/run-row.js';
+import type { UnitOfWork } from '../runs/unit-of-work.js';
+import type { Applied, CommandContext, CommandHandler } from './context.js';
+import { add, cron, remove, start, stop } from './job-commands.js';
+import { cancel, result, retry, run } from './run-commands.js';
+import { backfill, postpone } from './slot-commands.js';
+import { cancelTimer, timer } from './timer-commands.js';
+
+const handlers: { [Type in CommandType]: CommandHandler<Type> } = {
+  add,
+  stop,
+  start,
+  delete: remove,
+  cron,
+  run,
+  postpone,
+  timer,
+  'cancel-timer': cancelTimer,
+  backfill,
+  result,
+  'cancel-run': cancel,
+  'retry-run': retry,
+};
+
+export function dispatch<Type extends CommandType>(
+  command: CommandOf<Type>,
+  context: CommandContext,
+): Promise<Applied<unknown>> {
+  const { type, job = '' } = command as Command;
+  if (isDeliveryJob(job) && !namesRun(command as Command) && type !== 'stop' && type !== 'start') {
+    throw refusal('invalid', 'job', 'stands for a channel, and can only be stopped and started');
+  }
+  return handlers[command.type](command, context);
+}
+
+/** Timers and heartbeats come by the million and are harmless to repeat. Their run is their record. */
+export function leavesRecord(command: Command): boolean {
+  if (command.type === 'result') return command.data.outcome !== 'running';
+  return command.type !== 'timer' && command.type !== 'cancel-timer';
+}
+
+/** Takes the locks that a batch of commands will need, in the one order and in a few statements. */
+export async function lockFor(unit: UnitOfWork, commands: Command[]): Promise<void> {
+  const [toChange, forRuns, runIds, groups] = [new Set<string>(), new Set<string>(), [] as number[], [] as GroupName[]];
+  for (const command of commands) {
+    if (namesRun(command)) {
+      runIds.push(Number(command.data.runId));
+    } else if (command.type === 'timer' || command.type === 'cancel-timer' || command.type === 'run') {
+      const { job, type, data } = command;
+      forRuns.add(job);
+      if (data.key) groups.push({ job, source: type === 'run' ? 'manual' : 'timer', runKey: data.key });
+    } else {
+      toChange.add(command.job);
+    }
+  }
+  const mayEnd: string[] = [];
+  for (const ids of chunks(runIds)) {
+    const rows = await unit.transaction.rows<{ job: string }>(sql`SELECT job FROM belfry_runs WHERE id IN (${ids})`);
+    mayEnd.push(...rows.map(({ job }) => job));
+  }
+  await unit.jobs.lockForRuns(forRuns, { alsoToChange: [...toChange] });
+  await unit.jobs.lockForEndings(mayEnd);
+  await unit.runs.lockIds(runIds);
+  await unit.runs.lockGroups(groups);
+}

@@ -1,0 +1,105 @@
+import type { JobResult } from '../../../schemas/command.js';
+import { Refusal, refusal, within } from '../../../schemas/errors.js';
+import type { Trigger } from '../../../schemas/trigger.js';
+import { forgetIncidents } from '../../features/alerts/incident.js';
+import { checkNoCycle } from '../jobs/check.js';
+import { definitionOf, halt, type JobRow, settingsOf } from '../jobs/job-row.js';
+import { planFrom } from '../jobs/plan.js';
+import { resolveTrigger } from '../jobs/resolve-trigger.js';
+import { settle } from '../runs/settle.js';
+import { closeDueSlots } from '../runs/slots.js';
+import { cancelWaiting, sweep } from '../runs/sweep.js';
+import type { UnitOfWork } from '../runs/unit-of-work.js';
+import type { Difference } from './audit-event.js';
+import { type Applied, byWhom, type CommandContext, type CommandHandler, stateChange } from './context.js';
+import { defineJob } from './define-job.js';
+
+async function jobResult(
+  { unit, presenter }: CommandContext,
+  job: JobRow,
+  /** Left out, nothing changed. */
+  difference?: Difference,
+): Promise<Applied<JobResult>> {
+  await settle(unit);
+  // Its warnings look for its parents in the table.
+  if (settingsOf(job).trigger?.after) await unit.jobs.save();
+  const result = { ...(await presenter.present(job)), changed: difference !== undefined };
+  return { result: () => result, ...difference };
+}
+
+export const add: CommandHandler<'add'> = async ({ job: key }, context) => {
+  const { unit, request } = context;
+  if (!request.definition) throw new Error('The definition was not prepared');
+  try {
+    await checkNoCycle(unit.jobs, key, request.definition.resolved.trigger?.after?.jobs ?? []);
+    const { job, difference } = await defineJob(unit, request.definition, request.addMode, context);
+    return await jobResult(context, job, difference);
+  } catch (error) {
+    throw error instanceof Refusal ? error.under('data') : error;
+  }
+};
+
+export const stop: CommandHandler<'stop'> = async ({ job: key, data }, context) => {
+  const { unit, actor } = context;
+  const job = unit.jobs.require(key);
+  if (job.state === 'stopped') return jobResult(context, job);
+  const difference = stateChange(job.state, 'stopped');
+  await closeDueSlots(unit, job);
+  halt(job, 'stopped', `The job was stopped ${byWhom(actor, unit.now, data.reason)}`, unit.now);
+  job.requeueAfter = 0;
+  await sweep(unit, job);
+  return jobResult(context, job, difference);
+};
+
+export const start: CommandHandler<'start'> = async ({ job: key }, context) => {
+  const { unit } = context;
+  const job = unit.jobs.require(key);
+  if (job.state === 'active') return jobResult(context, job);
+  const difference = stateChange(job.state, 'active');
+  await closeDueSlots(unit, job);
+  Object.assign(job, { state: 'active', stateNote: null, failures: 0, updatedAt: unit.now });
+  planFrom(job, unit.now, await unit.jobs.calendarOf(job));
+  await sweep(unit, job);
+  return jobResult(context, job, difference);
+};
+
+/** Answers how many waiting runs it cancelled. */
+export async function deleteJob(unit: UnitOfWork, job: JobRow, note: string): Promise<number> {
+  await closeDueSlots(unit, job);
+  halt(job, 'deleted', `The job was deleted ${note}`, unit.now);
+  unit.jobs.relink(job.job, undefined);
+  const cancelled = await cancelWaiting(unit, job, `deleted: ${job.stateNote}`);
+  await forgetIncidents(unit.transaction, job.job);
+  return cancelled;
+}
+
+export const remove: CommandHandler<'delete'> = async ({ job: key, data }, { unit, actor }) => {
+  const job = unit.jobs.require(key);
+  const cancelled = await deleteJob(unit, job, byWhom(actor, unit.now, data.reason));
+  return { result: () => ({ key, changed: true, cancelled }), replaced: job.definition };
+};
+
+export const cron: CommandHandler<'cron'> = async ({ job: key, data }, context) => {
+  const { unit } = context;
+  const job = unit.jobs.require(key);
+  const definition = definitionOf(job);
+  const { event, after, timezone, calendar, weekInterval, startAt, endAt, jitter } = definition.trigger ?? {};
+  if (event || after) {
+    throw refusal('conflict', 'job', `runs on an ${event ? 'event' : 'after'} trigger; use add to put it on a cron`);
+  }
+  const defaultZone = unit.runtime.settings.timezone;
+  const given: Trigger = {
+    calendar,
+    weekInterval,
+    startAt,
+    endAt,
+    jitter,
+    ...data,
+    timezone: data.timezone ?? timezone,
+  };
+  const resolved = { ...definition, trigger: within('data', () => resolveTrigger(given, defaultZone ?? 'UTC')) };
+  const zoneAssumed = !data.timezone && (timezone ? job.zoneAssumed : !defaultZone);
+  const changed = { given: resolved, resolved, zoneAssumed, ends: new Map() };
+  const { difference } = await defineJob(unit, changed, 'replace', context);
+  return jobResult(context, job, difference);
+};

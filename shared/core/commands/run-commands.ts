@@ -1,0 +1,106 @@
+import { randomUUID } from 'node:crypto';
+import type { CommandData, RunResult } from '../../../schemas/command.js';
+import { refusal } from '../../../schemas/errors.js';
+import { stringifyJson } from '../../../schemas/json.js';
+import type { RunState } from '../../../schemas/run.js';
+import { admit } from '../runs/admit.js';
+import { cancelRun, isLeftOver } from '../runs/cancel.js';
+import { awaitsOutcome, finish, type Outcome, recordHeartbeat } from '../runs/finish.js';
+import { noSuchRun, reachesRun } from '../runs/read-runs.js';
+import type { RunRow } from '../runs/run-row.js';
+import { uncountFailure } from '../runs/settle.js';
+import { isMissedStretch } from '../runs/slots.js';
+import { isFinal } from '../runs/transitions.js';
+import { type Applied, byWhom, type CommandContext, type CommandHandler, runResult, stateChange } from './context.js';
+
+async function namedRun(
+  { unit, request }: CommandContext,
+  { job, data }: { job?: string; data: { runId: string } },
+): Promise<RunRow> {
+  const [run] = await unit.runs.lockIds([Number(data.runId)]);
+  if (!run || !(await reachesRun(unit.transaction, request.access, run))) throw noSuchRun(data.runId).under('data');
+  if (job && job !== run.job) throw refusal('invalid', 'job', `must be "${run.job}", the job of run ${run.id}`);
+  await unit.jobs.lockForRuns([run.job]);
+  return run;
+}
+
+function moved(run: RunRow, before: RunState): Applied<RunResult> {
+  return { ...runResult(run, true), ...stateChange(before, run.state) };
+}
+
+export const run: CommandHandler<'run'> = async ({ job: key, data }, { unit, request: { traceparent } }) => {
+  const job = unit.jobs.require(key);
+  const [existing] = data.key ? await unit.runs.group({ job: key, source: 'manual', runKey: data.key }) : [];
+  if (existing) return runResult(existing, false, 'This key already has a run; retry that run, or give another key.');
+  const input = data.input === undefined ? null : stringifyJson(data.input);
+  const group = unit.create(job, 'manual', data.key ?? randomUUID(), {
+    scheduledFor: unit.now,
+    input,
+    traceparent,
+  });
+  await admit(unit, group);
+  return runResult(group[0], true);
+};
+
+function outcomeOf({ outcome, output, error, permanent }: CommandData<'result'>, actor: string): Outcome {
+  if (outcome === 'succeeded')
+    return { kind: 'succeeded', output: output === undefined ? null : stringifyJson(output) };
+  return { kind: 'failed', error: error || `Reported as failed by ${actor}`, permanent };
+}
+
+export const result: CommandHandler<'result'> = async (command, context) => {
+  const { unit, actor } = context;
+  const target = await namedRun(context, command);
+  const before = target.state;
+  const { attempt = target.attempt, outcome } = command.data;
+  if (command.data.attempt === undefined && !target.inDoubt) {
+    throw refusal('invalid', 'data.attempt', `is required, because the run is ${target.state} and not unconfirmed`);
+  }
+  if (attempt !== target.attempt) {
+    const why = `is ${attempt}, but the run is at attempt ${target.attempt}; only that attempt's result counts`;
+    throw refusal('conflict', 'data.attempt', why);
+  }
+  if (!awaitsOutcome(target, attempt) || (outcome === 'running' && target.state !== 'running')) {
+    return runResult(target, false, `The attempt has ended, and the run is ${target.state}.`);
+  }
+  if (outcome === 'running') recordHeartbeat(unit, target);
+  else await finish(unit, target, outcomeOf(command.data, actor));
+  return moved(target, before);
+};
+
+export const cancel: CommandHandler<'cancel-run'> = async (command, context) => {
+  const { unit, actor } = context;
+  const target = await namedRun(context, command);
+  const before = target.state;
+  if (target.state === 'cancelled') return runResult(target, false, 'The run is already cancelled.');
+  if (isFinal(target)) throw refusal('conflict', 'data.runId', `the run has already ended as ${target.state}`);
+  cancelRun(unit, target, `cancelled: The run was cancelled ${byWhom(actor, unit.now, command.data.reason)}`);
+  return moved(target, before);
+};
+
+export const retry: CommandHandler<'retry-run'> = async (command, context) => {
+  const { unit } = context;
+  const target = await namedRun(context, command);
+  const before = target.state;
+  if (isLeftOver(unit.jobs.require(target.job), target)) {
+    throw refusal(
+      'conflict',
+      'data.runId',
+      'is from before its job was deleted, which is not finished yet; try again shortly',
+    );
+  }
+  if (!['failed', 'skipped', 'unconfirmed', 'retrying'].includes(target.state)) {
+    const why = `the run is ${target.state}; only one that is failed, skipped, unconfirmed or retrying can be retried`;
+    throw refusal('conflict', 'data.runId', why);
+  }
+  if (isMissedStretch(target)) throw refusal('conflict', 'data.runId', 'stands for many slots; backfill their range');
+  if (target.source === 'slot' && target.scheduledFor > unit.now) {
+    throw refusal('conflict', 'data.runId', `is a slot that has not come yet; to run the job now, use "run"`);
+  }
+  await uncountFailure(unit, target);
+  if (target.state === 'unconfirmed') unit.move(target, 'retrying');
+  // A run that had ended starts with a fresh budget; one that was only hurried keeps what it has left.
+  unit.move(target, 'queued', { dueAt: unit.now, droppable: false, ...(isFinal(target) && { retries: 0 }) });
+  await admit(unit, [target]);
+  return moved(target, before);
+};

@@ -1,0 +1,187 @@
+import { refusal } from '../../../schemas/errors.js';
+import { limits, truncate } from '../../../schemas/limits.js';
+import type { DeadLetter, Page, Topics } from '../../../schemas/messages.js';
+import { toIso, toIsoOrNull } from '../../../schemas/time.js';
+import { commandsSubject } from '../../../schemas/trouble.js';
+import { hashOf } from '../../base/hash.js';
+import type { IncomingMessage, OutgoingMessage } from '../../platform/bus/bus.js';
+import type { PageRequest } from '../../platform/store/page.js';
+import { countRows } from '../../platform/store/search.js';
+import { allOf, chunks, sql } from '../../platform/store/sql.js';
+import type { Database, Transaction } from '../../platform/store/store.js';
+import { Table } from '../../platform/store/table.js';
+import { inScope, reaches, type Scope } from '../access/access.js';
+
+/** A message from the bus, or an event that came over HTTP and so has no position. */
+export type Received = Omit<IncomingMessage, 'partition' | 'offset'> & {
+  partition: number | null;
+  offset: string | null;
+};
+
+export interface Unusable {
+  message: Received;
+  job: string | null;
+  reason: string;
+  /** The job whose owner is alerted, or null for nobody. Default: `job`, or else `commandsSubject`. */
+  alertTo?: string | null | undefined;
+}
+
+interface DeadLetterRow {
+  id: number;
+  /** A digest of the message and the job, so that a redelivery makes no second letter. */
+  identity: string;
+  topic: string;
+  topicPartition: number | null;
+  topicOffset: string | null;
+  sentAt: number;
+  job: string | null;
+  alertTo: string | null;
+  reason: string;
+  headers: string;
+  bytes: Buffer | null;
+  truncated: boolean;
+  storedAt: number;
+  replayedAt: number | null;
+}
+
+const lettersTable = new Table<DeadLetterRow>({
+  name: 'belfry_dead_letters',
+  primaryKey: 'id',
+  serial: true,
+  fields: [
+    'id',
+    'identity',
+    'topic',
+    'topicPartition',
+    'topicOffset',
+    'sentAt',
+    'job',
+    'alertTo',
+    'reason',
+    'headers',
+    'bytes',
+    'truncated',
+    'storedAt',
+    'replayedAt',
+  ],
+  booleans: ['truncated'],
+});
+
+// With these, a letter in base64 fits a broker's default limit of 1 MB.
+const maxBytesKept = 512 * 1024;
+const maxHeadersKept = 30;
+
+function toRow({ message, job, reason, alertTo = job ?? commandsSubject }: Unusable, now: number): DeadLetterRow {
+  const { topic, partition, offset, timestamp, value } = message;
+  const headers = Object.entries(message.headers).slice(0, maxHeadersKept);
+  return {
+    id: 0,
+    identity: hashOf(topic, partition, offset ?? value?.toString('base64'), timestamp, job),
+    topic,
+    topicPartition: partition,
+    topicOffset: offset,
+    sentAt: timestamp,
+    job,
+    alertTo,
+    reason: truncate(reason, limits.errorLength),
+    headers: JSON.stringify(Object.fromEntries(headers.map((pair) => pair.map((text) => truncate(text, 500))))),
+    bytes: value?.subarray(0, maxBytesKept) ?? null,
+    truncated: (value?.length ?? 0) > maxBytesKept,
+    storedAt: now,
+    replayedAt: null,
+  };
+}
+
+function present(row: DeadLetterRow): DeadLetter {
+  const { topic, job, reason, truncated } = row;
+  return {
+    id: String(row.id),
+    topic,
+    partition: row.topicPartition,
+    offset: row.topicOffset,
+    timestamp: toIso(row.sentAt),
+    job,
+    reason,
+    headers: JSON.parse(row.headers) as Record<string, string>,
+    valueBase64: row.bytes?.toString('base64') ?? null,
+    truncated,
+    at: toIso(row.storedAt),
+    replayedAt: toIsoOrNull(row.replayedAt),
+  };
+}
+
+/** Stores those that are new, and answers the messages that tell of them. */
+export async function storeDeadLetters(
+  transaction: Transaction,
+  topics: Topics,
+  letters: Unusable[],
+): Promise<OutgoingMessage[]> {
+  const rows = new Map(letters.map((letter) => toRow(letter, transaction.now)).map((row) => [row.identity, row]));
+  for (const chunk of chunks([...rows.keys()])) {
+    const known = await transaction.rows<{ identity: string }>(
+      sql`SELECT identity FROM belfry_dead_letters WHERE identity IN (${chunk})`,
+    );
+    for (const { identity } of known) rows.delete(identity);
+  }
+  const fresh = [...rows.values()];
+  await lettersTable.insert(transaction, fresh);
+  return fresh.map((row) => ({ topic: topics.deadLetters, key: row.topic, value: JSON.stringify(present(row)) }));
+}
+
+type LetterFilter = Scope & { job?: string | undefined };
+
+/** Newest first. */
+export async function listDeadLetters(
+  database: Database,
+  { job, prefixes }: LetterFilter,
+  { limit, cursor }: PageRequest<number>,
+): Promise<Page<DeadLetter>> {
+  const conditions = allOf(
+    inScope({ prefixes }),
+    job && sql`job = ${job}`,
+    cursor !== undefined && sql`id < ${cursor}`,
+  );
+  const rest = sql`WHERE ${conditions} ORDER BY id DESC`;
+  const page = await lettersTable.selectPage(database, rest, limit, ['bytes', 'headers', 'reason']);
+  return { ...page, items: page.items.map(present) };
+}
+
+export function countUnreplayed(database: Database, { job, prefixes }: LetterFilter = {}): Promise<number> {
+  const conditions = allOf(sql`replayed_at IS NULL`, inScope({ prefixes }), job && sql`job = ${job}`);
+  return countRows(database, sql`belfry_dead_letters WHERE ${conditions}`);
+}
+
+export async function readDeadLetter(database: Database, scope: Scope, id: number): Promise<Unusable> {
+  const [row] = await lettersTable.selectByKeys(database, [id]);
+  if (!row || !reaches(scope, row.job)) throw refusal('not-found', 'id', `there is no dead letter ${id}`);
+  const { topic, partition, offset, headers, job, reason } = present(row);
+  return { message: { topic, partition, offset, timestamp: row.sentAt, value: row.bytes, headers }, job, reason };
+}
+
+export async function markReplayed(database: Database, id: number): Promise<void> {
+  await database.write(sql`UPDATE belfry_dead_letters SET replayed_at = ${database.dialect.now} WHERE id = ${id}`);
+}
+
+export function deleteDeadLetter(database: Database, id: number): Promise<unknown> {
+  return lettersTable.delete(database, [id]);
+}
+
+/** Answers whether there may be more. */
+export async function purgeDeadLetters(database: Database, cutoff: number): Promise<boolean> {
+  return (await lettersTable.deleteFound(database, sql`WHERE stored_at < ${cutoff} ORDER BY stored_at LIMIT 100`)) > 0;
+}
+
+export interface LetterBacklog extends Pick<DeadLetterRow, 'topic' | 'reason' | 'storedAt'> {
+  job: string;
+  count: number;
+}
+
+/** For each job whose owner should hear of letters that are not replayed: how many, and the latest. Newest first. */
+export function readLetterBacklogs(database: Database): Promise<LetterBacklog[]> {
+  return database.rows(
+    sql`SELECT alert_to AS job, topic, reason, stored_at AS storedAt, count
+        FROM (SELECT MAX(id) AS latest, COUNT(*) AS count FROM belfry_dead_letters ${database.dialect.useIndex('dead_letters_open')}
+              WHERE replayed_at IS NULL AND alert_to IS NOT NULL GROUP BY alert_to) AS backlog
+        ${database.dialect.orderedJoin} belfry_dead_letters AS letter ON letter.id = latest ORDER BY latest DESC`,
+  );
+}

@@ -1,0 +1,116 @@
+import type { LogLevel, Run, RunSource } from '../../../schemas/run.js';
+
+export interface SpawnRequest {
+  job: string;
+  /** One key makes one run of that job, whoever spawns it. Left out, the key of the spawning run, then `KEY#2`, `KEY#3`. */
+  key?: string | number | bigint;
+  input?: unknown;
+}
+
+/** One attempt at a run, as its handler sees it. */
+export interface RunContext<Params = Record<string, unknown>, Input = unknown> {
+  readonly id: string;
+  readonly job: string;
+  readonly source: RunSource;
+  readonly key: string;
+  /** The same on every attempt, and different for each shard. Give it to whatever must not happen twice. */
+  readonly idempotencyKey: string;
+  /** The planned time, the same on every attempt. */
+  readonly scheduledFor: Date;
+  /** Counts from 1. */
+  readonly attempt: number;
+  /** Counts from 0. */
+  readonly shard: number;
+  readonly shards: number;
+  /** The job's parameters, with their secrets filled. */
+  readonly params: Params;
+  /** Whole numbers past 2^53 arrive as bigints. */
+  readonly input: Input;
+  /** The W3C trace context of the command or event that led to this run, if it had one. */
+  readonly traceparent: string | undefined;
+  /** Aborts on a timeout, a cancel, a lost lease, and when the grace time of a shutdown ends. */
+  readonly signal: AbortSignal;
+  /** Adds a line to the run's log. */
+  log(message: unknown, level?: LogLevel): void;
+  /** Shows any small JSON value on the run while it works. */
+  progress(value: unknown): void;
+  /** Makes a run of another job, if and when this run succeeds. */
+  spawn(request: SpawnRequest): void;
+  /** The latest other run of this job and shard that succeeded, however long ago. */
+  previous(): Promise<Run | null>;
+}
+
+/** What it returns is the run's output. What it throws fails the attempt. */
+// biome-ignore lint/suspicious/noExplicitAny: lets a record hold handlers that each declare their own params and input
+export type Handler<Params = any, Input = any> = (run: RunContext<Params, Input>) => unknown;
+
+// A handlers module may load its own copy of this package, where `instanceof` would fail. Registered symbols are shared.
+const verdict = Symbol.for('belfry.verdict');
+
+export type Verdict =
+  | { kind: 'permanent' }
+  | { kind: 'unknown' }
+  | { kind: 'retry-after'; delay: number }
+  | { kind: 'deferral'; reason: string; givesWay: boolean }
+  | { kind: 'output-dropped'; reason: string }
+  | { kind: 'hand-over'; heartbeatTimeout: number | undefined };
+
+function pronounce(carrier: object, value: Verdict): void {
+  Object.defineProperty(carrier, verdict, { value });
+}
+
+/** What a thrown or returned value asks of the run, beyond plain failure or success. */
+export function verdictOf(value: unknown): Verdict | undefined {
+  return (value as { [verdict]?: Verdict } | null | undefined)?.[verdict];
+}
+
+/** Fails the run for good, whatever retries it has left. */
+export class PermanentError extends Error {
+  override readonly name = 'PermanentError';
+
+  constructor(message?: string, options?: ErrorOptions) {
+    super(message, options);
+    pronounce(this, { kind: 'permanent' });
+  }
+}
+
+/** The work may or may not have been done. The job's `onUnknown` decides what follows. */
+export class UnknownOutcomeError extends Error {
+  override readonly name = 'UnknownOutcomeError';
+
+  constructor(message?: string, options?: ErrorOptions) {
+    super(message, options);
+    pronounce(this, { kind: 'unknown' });
+  }
+}
+
+/** An ordinary failure whose retry, if it has one left, waits at least `delay` milliseconds. */
+export class RetryAfterError extends Error {
+  override readonly name = 'RetryAfterError';
+
+  constructor(message: string, delay: number) {
+    super(message);
+    pronounce(this, { kind: 'retry-after', delay });
+  }
+}
+
+/** Returned by a handler that passed the work on. The run stays `running` until a `result` command or its timeout. */
+export class HandOver {
+  constructor(heartbeatTimeout?: number) {
+    pronounce(this, { kind: 'hand-over', heartbeatTimeout });
+  }
+}
+
+/** Returned by a delivery that its channel cannot take now. The run is queued again, and spends no retry. */
+export class Deferral {
+  constructor(reason: string, { givesWay = false }: { givesWay?: boolean } = {}) {
+    pronounce(this, { kind: 'deferral', reason, givesWay });
+  }
+}
+
+/** Returned by a handler that did its work, and whose output cannot be kept. `reason` goes on from "output". */
+export class DroppedOutput {
+  constructor(reason: string) {
+    pronounce(this, { kind: 'output-dropped', reason });
+  }
+}

@@ -1,0 +1,21 @@
+import { stringifyJson } from '../../../schemas/json.js';
+import type { RunMessage } from '../../../schemas/messages.js';
+import type { RunContext } from './handler.js';
+
+/** The run as JSON, for the system that does its work. */
+export function runMessage(run: RunContext): string {
+  return stringifyJson({
+    runId: run.id,
+    job: run.job,
+    key: run.key,
+    attempt: run.attempt,
+    scheduledFor: run.scheduledFor.toISOString(),
+    shard: run.shard,
+    shards: run.shards,
+    input: run.input ?? null,
+  } satisfies RunMessage);
+}
+
+export function traceHeader({ traceparent }: RunContext): Record<string, string> {
+  return traceparent ? { traceparent } : {};
+}

@@ -1,0 +1,69 @@
+import { refusal, within } from '../../../schemas/errors.js';
+import type { JobDefinition } from '../../../schemas/job.js';
+import { canonicalJson, checkSize } from '../../../schemas/json.js';
+import { limits } from '../../../schemas/limits.js';
+import type { Topics } from '../../../schemas/messages.js';
+import { checkExpressions } from '../../base/expressions/expression.js';
+import { checkParams } from './check-params.js';
+import { settingsOf } from './job-row.js';
+import type { JobSet } from './job-set.js';
+import { resolveTrigger } from './resolve-trigger.js';
+
+const reservedPrefix = 'belfry.';
+
+/** The checks that need no database. Answers the definition as it is stored. */
+export function resolveDefinition(
+  { stopped: _atCreationOnly, ...definition }: JobDefinition,
+  { timezone, topics }: { timezone: string; topics: Topics },
+): JobDefinition {
+  const { key, trigger, handler } = definition;
+  for (const [field, name] of Object.entries({ key, handler })) {
+    if (!name.startsWith(reservedPrefix)) continue;
+    throw refusal('invalid', field, `must not start with "${reservedPrefix}", which is kept for built-in jobs`);
+  }
+  checkSize(Buffer.byteLength(canonicalJson(definition)), limits.messageBytes);
+  checkParams(definition);
+  if (handler === 'publish' && topics.isOwn(String(definition.params?.topic))) {
+    throw refusal('invalid', 'params.topic', "is one of Belfry's own; name one of yours");
+  }
+  const { event } = trigger ?? {};
+  if (event) {
+    within('trigger.event', () => checkExpressions(event));
+    within('trigger.event.cancelOn', () => checkExpressions(event.cancelOn ?? {}));
+    // A letter that the job cannot use would make another letter, without end.
+    if (event.cancelOn?.topic === topics.deadLetters) {
+      throw refusal('invalid', 'trigger.event.cancelOn.topic', "is Belfry's own dead-letter topic; name one of yours");
+    }
+    if (topics.isOwn(event.topic)) {
+      throw refusal('invalid', 'trigger.event.topic', "is one of Belfry's own; to follow a job, use an after trigger");
+    }
+  }
+  return trigger ? { ...definition, trigger: within('trigger', () => resolveTrigger(trigger, timezone)) } : definition;
+}
+
+/** Refuses parents through which a job would wait for itself. */
+export async function checkNoCycle(jobs: JobSet, key: string, parents: string[]): Promise<void> {
+  const childOf = new Map(parents.map((parent) => [parent, key]));
+  let generation = [...childOf.keys()];
+  while (generation.length > 0 && !childOf.has(key)) {
+    await jobs.lock(generation, 'share');
+    const older: string[] = [];
+    for (const name of generation) {
+      const job = jobs.existing(name);
+      for (const parent of (job && settingsOf(job).trigger?.after?.jobs) ?? []) {
+        if (childOf.has(parent)) continue;
+        childOf.set(parent, name);
+        older.push(parent);
+      }
+    }
+    generation = older;
+  }
+  if (!childOf.has(key)) return;
+  const path = [key];
+  for (let name = childOf.get(key); name && name !== key; name = childOf.get(name)) path.push(name);
+  throw refusal(
+    'invalid',
+    'trigger.after.jobs',
+    `makes a cycle: ${[...path, key].join(' → ')}; remove one of its links`,
+  );
+}

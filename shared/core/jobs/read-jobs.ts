@@ -1,0 +1,69 @@
+import type { Job } from '../../../schemas/job.js';
+import type { Page } from '../../../schemas/messages.js';
+import { countRows } from '../../platform/store/search.js';
+import { allOf, sql, startsWith } from '../../platform/store/sql.js';
+import type { Database } from '../../platform/store/store.js';
+import { inScope, isDeliverySql, type Scope } from '../access/access.js';
+import { type JobRow, jobsTable } from './job-row.js';
+import { noSuchJob } from './job-set.js';
+import { findLinks, type Link } from './links.js';
+
+export interface JobFilter extends Scope {
+  search?: string | undefined;
+  prefix?: string | undefined;
+  state?: Job['state'] | undefined;
+}
+
+const pageSize = 1000;
+
+/** Also finds a deleted job. */
+export async function findJob(database: Database, key: string): Promise<JobRow | undefined> {
+  return (await jobsTable.selectByKeys(database, [key]))[0];
+}
+
+export async function readJob(database: Database, key: string): Promise<JobRow> {
+  const job = await findJob(database, key);
+  if (!job || job.state === 'deleted') throw noSuchJob(key);
+  return job;
+}
+
+/** Users' jobs in the order of their keys, from the one after `cursor`. */
+export function readJobs(
+  database: Database,
+  { prefix, state, search = '', prefixes }: JobFilter,
+  limit: number,
+  cursor?: string,
+): Promise<Page<JobRow>> {
+  const conditions = allOf(
+    state ? sql`state = ${state}` : sql`state <> 'deleted'`,
+    inScope({ prefixes }) ?? sql`NOT (${isDeliverySql})`,
+    ...(search.toLowerCase().match(/\S+/g) ?? []).map((word) => sql`INSTR(keywords, ${word}) > 0`),
+    prefix && startsWith(sql`job`, prefix),
+    cursor && sql`job > ${cursor}`,
+  );
+  return jobsTable.selectPage(database, sql`WHERE ${conditions} ORDER BY job`, limit, ['definition']);
+}
+
+export async function* eachJob(database: Database, filter: JobFilter): AsyncGenerator<JobRow> {
+  let cursor: string | undefined;
+  do {
+    const { items, nextCursor } = await readJobs(database, filter, pageSize, cursor);
+    yield* items;
+    cursor = nextCursor ?? undefined;
+  } while (cursor !== undefined);
+}
+
+export function countSuspended(database: Database, scope: Scope = {}): Promise<number> {
+  return countRows(database, sql`belfry_jobs WHERE ${allOf(sql`state = 'suspended'`, inScope(scope))}`);
+}
+
+export async function linkedJobKeys(database: Database, kind: Link['kind'], target?: string): Promise<string[]> {
+  const links = await findLinks(database, kind, target === undefined ? undefined : [target]);
+  return [...new Set(links.map(({ job }) => job))];
+}
+
+/** The active jobs whose triggers name something of this kind. */
+export async function activeLinkedJobs(database: Database, kind: Link['kind']): Promise<JobRow[]> {
+  const jobs = await jobsTable.selectByKeys(database, await linkedJobKeys(database, kind));
+  return jobs.filter(({ state }) => state === 'active');
+}

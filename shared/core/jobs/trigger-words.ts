@@ -1,0 +1,49 @@
+import type { Language } from '../../../schemas/report.js';
+import type { EventTrigger } from '../../../schemas/trigger.js';
+
+interface TriggerWords
+  extends Record<'every' | 'fixedDelay' | 'at' | 'calendar' | 'from' | 'until' | 'jitter', (value: string) => string> {
+  none: string;
+  comma: string;
+  weeks(count: number): string;
+  event(trigger: EventTrigger): string;
+  after(jobs: string[], on: 'succeeded' | 'finished'): string;
+}
+
+export const triggerWords: Record<Language, TriggerWords> = {
+  en: {
+    none: 'By command or timer only',
+    comma: ', ',
+    every: (period) => `Every ${period}`,
+    fixedDelay: (delay) => `${delay} after each run ends`,
+    at: (time) => `Once, at ${time}`,
+    event: ({ topic, filter, delay, cancelOn }) => {
+      const start = delay ? `${delay} after each` : 'On each';
+      const unless = cancelOn ? `, unless one on ${cancelOn.topic} cancels it` : '';
+      return `${start} message on ${topic}${filter ? ` where ${filter}` : ''}${unless}`;
+    },
+    after: (jobs, on) => `When ${jobs.join(' and ')} ${jobs.length > 1 ? 'have' : 'has'} ${on}`,
+    weeks: (count) => `every ${count} weeks`,
+    calendar: (name) => `on the working days of ${name}`,
+    from: (time) => `from ${time}`,
+    until: (time) => `until ${time}`,
+    jitter: (most) => `up to ${most} late`,
+  },
+  zh: {
+    none: '仅由命令或定时器触发',
+    comma: '，',
+    every: (period) => `每 ${period} 一次`,
+    fixedDelay: (delay) => `每次运行结束 ${delay} 后`,
+    at: (time) => `仅一次，在 ${time}`,
+    event: ({ topic, filter, delay, cancelOn }) => {
+      const unless = cancelOn ? `，除非被 ${cancelOn.topic} 上的消息取消` : '';
+      return `${topic} 每收到一条${filter ? `满足 ${filter} 的` : ''}消息${delay ? ` ${delay} 后` : '时'}${unless}`;
+    },
+    after: (jobs, on) => `${jobs.join('、')} ${jobs.length > 1 ? '全部' : ''}${on === 'succeeded' ? '成功' : '结束'}后`,
+    weeks: (count) => `每 ${count} 周`,
+    calendar: (name) => `仅限 ${name} 的工作日`,
+    from: (time) => `自 ${time} 起`,
+    until: (time) => `至 ${time} 止`,
+    jitter: (most) => `最多随机推迟 ${most}`,
+  },
+};

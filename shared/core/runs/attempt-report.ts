@@ -1,0 +1,63 @@
+import type { Runtime } from '../../platform/runtime/runtime.js';
+import { isolatingFaults } from '../../platform/store/isolate.js';
+import { awaitsOutcome, finish, type Outcome, spawnsOf } from './finish.js';
+import { failAlone } from './isolate.js';
+import { type LogRow, logsTable } from './run-row.js';
+import { inBatchUnit } from './settle.js';
+import type { UnitOfWork } from './unit-of-work.js';
+
+export type LoggedLine = Pick<LogRow, 'loggedAt' | 'level' | 'line'>;
+
+/** What a worker has to say of one attempt. */
+export interface AttemptReport {
+  runId: number;
+  job: string;
+  attempt: number;
+  traceparent?: string | null | undefined;
+  lines?: LoggedLine[];
+  progress?: string | undefined;
+  outcome?: Outcome | undefined;
+  /** Why the run is still unconfirmed. */
+  reason?: string;
+}
+
+/** Answers, for each report, whether its attempt still had the say. Log lines are kept either way. */
+export async function applyReports(unit: UnitOfWork, reports: AttemptReport[]): Promise<boolean[]> {
+  const endings = reports.filter(({ outcome }) => outcome);
+  const spawns = endings.flatMap(({ outcome }) => spawnsOf(outcome));
+  await unit.jobs.lockForEndings([...new Set([...endings, ...spawns].map(({ job }) => job))]);
+  await unit.runs.lockIds(reports.map(({ runId }) => runId));
+  await unit.runs.lockGroups(spawns);
+  const accepted: boolean[] = [];
+  const logRows: LogRow[] = [];
+  for (const { runId, attempt, lines = [], progress, outcome, reason } of reports) {
+    const run = unit.runs.get(runId);
+    const hasTheSay = run !== undefined && awaitsOutcome(run, attempt);
+    accepted.push(hasTheSay);
+    if (run) for (const line of lines) logRows.push({ id: 0, runId, attempt, ...line });
+    if (hasTheSay && progress !== undefined) run.progress = progress;
+    if (hasTheSay && reason && run.state === 'unconfirmed') run.reason = reason;
+    if (hasTheSay && outcome) await finish(unit, run, outcome);
+  }
+  await logsTable.insert(unit.transaction, logRows);
+  return accepted;
+}
+
+/** For a report that cannot be stored. Lines alone are dropped, and an outcome fails its run. */
+export async function rejectReport(
+  runtime: Runtime,
+  { runId, job, attempt, outcome }: AttemptReport,
+  fault: unknown,
+): Promise<void> {
+  if (outcome) await failAlone(runtime, { id: runId, job, attempt }, fault);
+  else runtime.log.error({ err: fault, job, runId }, 'A log or progress could not be stored');
+}
+
+/** The same in a transaction, where a bad report fails alone. Rejects only when the database fails. */
+export function storeReports(runtime: Runtime, reports: AttemptReport[]): Promise<boolean[]> {
+  return isolatingFaults(
+    reports,
+    (batch) => inBatchUnit(runtime, batch, (unit) => applyReports(unit, batch)),
+    (report, fault) => rejectReport(runtime, report, fault).then(() => [false]),
+  );
+}

@@ -1,0 +1,112 @@
+import { limits, truncate } from '../../../schemas/limits.js';
+import { toMillis } from '../../../schemas/time.js';
+import type { Transaction } from '../../platform/store/store.js';
+import { settingsOf } from '../jobs/job-row.js';
+import { admit } from './admit.js';
+import { lanes } from './lanes.js';
+import { afterFailure, type Failure } from './retry-policy.js';
+import type { RunRow } from './run-row.js';
+import type { Spawn } from './spawn.js';
+import { createSpawns, whySpawnsFail } from './spawn.js';
+import type { UnitOfWork } from './unit-of-work.js';
+
+/** Writes what must commit with a run's success, or answers why the attempt has failed after all. May be repeated. */
+export type AlsoStore = (transaction: Transaction) => Promise<string | undefined>;
+
+/** How an attempt ended. Outputs and inputs are JSON. */
+export type Outcome =
+  | {
+      kind: 'succeeded';
+      output: string | null;
+      outputFault?: string | undefined;
+      spawns?: Spawn[];
+      alsoStore?: AlsoStore | undefined;
+    }
+  | { kind: 'handed-over'; heartbeatTimeout: number | undefined }
+  /** Nothing was done that would count as a failure. `queuedAt` keeps the run's place in its lane. */
+  | { kind: 'deferred'; reason: string; givesWay: boolean; queuedAt: number }
+  | Failure;
+
+const firstConfirmDelay = 1000;
+
+/** The guard on every outcome: it must be of the latest attempt, and that attempt's fate must still be open. */
+export function awaitsOutcome(run: RunRow, attempt: number): boolean {
+  return run.attempt === attempt && (run.state === 'running' || run.inDoubt);
+}
+
+export function spawnsOf(outcome: Outcome | undefined): Spawn[] {
+  return (outcome?.kind === 'succeeded' && outcome.spawns) || [];
+}
+
+export function recordHeartbeat(unit: UnitOfWork, run: RunRow): void {
+  if (run.resultDeadline === null) return;
+  run.dueAt = Math.min(run.resultDeadline, unit.now + (run.heartbeatTimeout ?? Number.POSITIVE_INFINITY));
+}
+
+function handOver(unit: UnitOfWork, run: RunRow, heartbeatTimeout: number | undefined): void {
+  // The lease ran out first, and the run has been dealt with as unknown.
+  if (run.state !== 'running') return;
+  run.resultDeadline = (run.startedAt ?? unit.now) + toMillis(settingsOf(unit.jobs.of(run)).timeout);
+  run.heartbeatTimeout = heartbeatTimeout ?? null;
+  run.reason = 'handed-over: It waits for a result from the system that does the work.';
+  recordHeartbeat(unit, run);
+}
+
+async function succeed(unit: UnitOfWork, run: RunRow, outcome: Outcome & { kind: 'succeeded' }): Promise<void> {
+  const { output, outputFault, spawns = [], alsoStore } = outcome;
+  const error = whySpawnsFail(unit, spawns);
+  if (error) return fail(unit, run, { kind: 'failed', error, permanent: true });
+  const objection = await alsoStore?.(unit.transaction);
+  if (objection) return fail(unit, run, { kind: 'failed', error: objection });
+  unit.move(run, 'succeeded', { output, outputFault, error: null, inDoubt: false });
+  await createSpawns(unit, run, spawns);
+}
+
+function fail(unit: UnitOfWork, run: RunRow, failure: Failure): void {
+  const isLate = run.state !== 'running' && run.state !== 'unconfirmed';
+  if (run.inDoubt && failure.kind === 'unknown') return;
+  run.error = truncate(failure.error, limits.errorLength);
+  run.inDoubt = failure.kind === 'unknown';
+  unit.recordAttempt(run, failure.kind, run.error, failure.stack ? truncate(failure.stack, limits.stackLength) : null);
+  if (isLate) {
+    // The policy was applied when this attempt was given up on. Only a verdict of "never" changes that.
+    if (failure.permanent && run.state !== 'failed') unit.move(run, 'failed');
+    return;
+  }
+  const job = unit.jobs.of(run);
+  const settings = unit.policyOf(run);
+  const next = afterFailure(settings, run.retries, failure, Math.random());
+  if (next.state === 'retrying' && job.state !== 'deleted') {
+    unit.move(run, 'retrying', { dueAt: unit.now + next.delay, retries: run.retries + 1 });
+  } else if (next.state !== 'unconfirmed') {
+    unit.move(run, 'failed');
+  } else if (settings.params.confirmUrl) {
+    const reason = 'unconfirmed: Its outcome is unknown, and its confirmUrl is being asked.';
+    const lane = lanes.confirm(settings.handler);
+    unit.move(run, 'unconfirmed', { reason, lane, dueAt: unit.now + firstConfirmDelay });
+  } else {
+    const reason = 'unconfirmed: Its outcome is unknown. It waits for a late result, or for a person to resolve it.';
+    unit.move(run, 'unconfirmed', { reason, dueAt: null });
+  }
+}
+
+/** Puts the run back in its lane, with its retries unspent. */
+async function defer(unit: UnitOfWork, run: RunRow, outcome: Outcome & { kind: 'deferred' }): Promise<void> {
+  // The lease ran out first. All that is left to say is that the work was not done.
+  if (run.state !== 'running') return fail(unit, run, { kind: 'failed', error: outcome.reason });
+  unit.recordAttempt(run, 'deferred', outcome.reason);
+  unit.move(run, 'queued', { dueAt: outcome.queuedAt });
+  await admit(unit, [run]);
+  if (run.lane !== lanes.ready(unit.policyOf(run))) return;
+  run.reason = `deferred: ${outcome.reason}`;
+  // Runs that keep giving way take turns.
+  if (outcome.givesWay) Object.assign(run, { laneRank: run.attempt, error: outcome.reason });
+}
+
+/** Stores the outcome of an attempt that `awaitsOutcome`. The jobs of the run and of its spawns must be locked. */
+export async function finish(unit: UnitOfWork, run: RunRow, outcome: Outcome): Promise<void> {
+  if (outcome.kind === 'succeeded') await succeed(unit, run, outcome);
+  else if (outcome.kind === 'handed-over') handOver(unit, run, outcome.heartbeatTimeout);
+  else if (outcome.kind === 'deferred') await defer(unit, run, outcome);
+  else fail(unit, run, outcome);
+}

@@ -1,0 +1,33 @@
+import { sql } from '../../platform/store/sql.js';
+import { type JobRow, settingsOf } from '../jobs/job-row.js';
+import { admit, skipOverlapping } from './admit.js';
+import { cancelIfLeftOver } from './cancel.js';
+import { inLane, lanes } from './lanes.js';
+import { hasLostItsTurn } from './overlap.js';
+import type { RunRow } from './run-row.js';
+import type { UnitOfWork } from './unit-of-work.js';
+
+const waitersPerRead = 20;
+
+/** Hands a job from the key that has ended to the key that has waited longest. A halted job waits for `start`. */
+export async function passTurn(unit: UnitOfWork, job: JobRow, ended: RunRow[]): Promise<void> {
+  job.holder = null;
+  const lane = lanes.turn(job.job);
+  const [previous] = ended;
+  while (previous && job.hasWaiters && job.state === 'active') {
+    const waiters = await unit.runs.lockWhere(
+      sql`${inLane(unit.transaction.dialect, 'queued', lane)} ORDER BY due_at, id LIMIT ${waitersPerRead}`,
+    );
+    for (const run of waiters) {
+      if (run.lane !== lane || cancelIfLeftOver(unit, run)) continue;
+      const isLost = hasLostItsTurn(settingsOf(job), run, ended, unit.now);
+      if (isLost && (await skipOverlapping(unit, run, previous))) continue;
+      const shards = await unit.runs.groupOf(run);
+      return admit(
+        unit,
+        shards.filter((shard) => shard.lane === lane),
+      );
+    }
+    job.hasWaiters = waiters.length === waitersPerRead;
+  }
+}

@@ -1,0 +1,40 @@
+import type { RunResult } from '../../../schemas/command.js';
+import { parseJson } from '../../../schemas/json.js';
+import type { Run } from '../../../schemas/run.js';
+import { toIso, toIsoOrNull } from '../../../schemas/time.js';
+import type { RunRow } from './run-row.js';
+
+export function summariseRun(run: RunRow): Omit<RunResult, 'changed' | 'note'> {
+  const { job, source, shard, shards, state, reason, attempt, worker, error } = run;
+  return {
+    id: String(run.id),
+    job,
+    source,
+    key: run.runKey,
+    shard,
+    shards,
+    state,
+    reason,
+    attempt,
+    scheduledFor: toIso(run.scheduledFor),
+    dueAt: state === 'scheduled' || state === 'retrying' ? toIsoOrNull(run.dueAt) : null,
+    firedAt: toIsoOrNull(run.firedAt),
+    startedAt: toIsoOrNull(run.startedAt),
+    finishedAt: toIsoOrNull(run.finishedAt),
+    worker,
+    parentId: run.parentId === null ? null : String(run.parentId),
+    error,
+  };
+}
+
+export function presentRun(run: RunRow): Run {
+  const { progress, input, output } = run;
+  return {
+    ...summariseRun(run),
+    receivedAt: toIsoOrNull(run.receivedAt ?? null),
+    traceparent: run.traceparent ?? null,
+    progress: parseJson(progress ?? 'null'),
+    input: parseJson(input ?? 'null'),
+    output: parseJson(output ?? 'null'),
+  };
+}

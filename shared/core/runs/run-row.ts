@@ -1,0 +1,139 @@
+import type { Attempt, LogLevel, RunSource, RunState } from '../../../schemas/run.js';
+import { Table } from '../../platform/store/table.js';
+
+/** The runs of one key, one for each shard, are a group. */
+export interface GroupName {
+  job: string;
+  source: RunSource;
+  runKey: string;
+}
+
+export interface RunRow extends GroupName {
+  /** 0 until a new run is saved. */
+  id: number;
+  shard: number;
+  shards: number;
+  state: RunState;
+  reason: string | null;
+  /** What the run waits for; see `lanes`. */
+  lane: string;
+  /** In a ready lane the negated priority, or more for a run that gave way; else 0. */
+  laneRank: number;
+  /** Waiting: when it is, or was, due. Running: when its lease ends. Final: when it ended. */
+  dueAt: number | null;
+  /** A slot that fired on time: the only kind of run that `overlap: skip` drops. */
+  droppable: boolean;
+  /** Never goes down, so it fences off the results of earlier attempts. */
+  attempt: number;
+  /** The part of the retry budget that is spent. */
+  retries: number;
+  /** The latest attempt's outcome is unknown, so its late result is still welcome. */
+  inDoubt: boolean;
+  scheduledFor: number;
+  /** When the command that last set this timer was sent. */
+  setAt: number | null;
+  firedAt: number | null;
+  startedAt: number | null;
+  finishedAt: number | null;
+  /** Set while the run is handed over to another system. */
+  resultDeadline: number | null;
+  heartbeatTimeout: number | null;
+  worker: string | null;
+  parentId: number | null;
+  error: string | null;
+  /** These three are JSON, and undefined until they are read. */
+  input?: string | null;
+  output?: string | null;
+  progress?: string | null;
+  /** These are read with them, since no rule needs them. */
+  traceparent?: string | null;
+  /** Why what is stored is not what was given, as when a secret was masked in it. No handler works on such data. */
+  inputFault?: string | null;
+  outputFault?: string | null;
+  /** The member for which a shard of a broadcast was made. */
+  pinnedTo?: string | null;
+  receivedAt?: number | null;
+  /** How long after it was due the latest attempt started. */
+  lateBy?: number | null;
+}
+
+export const runsTable = new Table<RunRow>({
+  name: 'belfry_runs',
+  primaryKey: 'id',
+  serial: true,
+  fields: [
+    'id',
+    'job',
+    'source',
+    'runKey',
+    'shard',
+    'shards',
+    'state',
+    'reason',
+    'lane',
+    'laneRank',
+    'dueAt',
+    'droppable',
+    'attempt',
+    'retries',
+    'inDoubt',
+    'scheduledFor',
+    'setAt',
+    'firedAt',
+    'startedAt',
+    'finishedAt',
+    'resultDeadline',
+    'heartbeatTimeout',
+    'worker',
+    'parentId',
+    'error',
+  ],
+  payloads: [
+    'input',
+    'output',
+    'progress',
+    'traceparent',
+    'inputFault',
+    'outputFault',
+    'pinnedTo',
+    'receivedAt',
+    'lateBy',
+  ],
+  booleans: ['droppable', 'inDoubt'],
+});
+
+/** An attempt that did not succeed. One that did, or still runs, is told by its run's row. */
+export interface AttemptRow {
+  id: number;
+  runId: number;
+  attempt: number;
+  worker: string | null;
+  startedAt: number | null;
+  finishedAt: number;
+  outcome: Exclude<Attempt['outcome'], 'running' | 'succeeded'>;
+  error: string | null;
+  stack: string | null;
+}
+
+export const attemptsTable = new Table<AttemptRow>({
+  name: 'belfry_attempts',
+  primaryKey: 'id',
+  serial: true,
+  fields: ['id', 'runId', 'attempt', 'worker', 'startedAt', 'finishedAt', 'outcome', 'error', 'stack'],
+});
+
+export interface LogRow {
+  id: number;
+  runId: number;
+  attempt: number;
+  loggedAt: number;
+  level: LogLevel;
+  line: string;
+}
+
+export const logsTable = new Table<LogRow>({
+  name: 'belfry_run_logs',
+  primaryKey: 'id',
+  serial: true,
+  fields: ['id', 'runId', 'attempt', 'loggedAt', 'level', 'line'],
+});

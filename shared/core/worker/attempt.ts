@@ -1,0 +1,127 @@
+import { deliveryHandler } from '../../../schemas/delivery.js';
+import { parseJson } from '../../../schemas/json.js';
+import type { LogLevel } from '../../../schemas/run.js';
+import { toMillis } from '../../../schemas/time.js';
+import { Secrets } from '../../base/secrets.js';
+import type { Runtime } from '../../platform/runtime/runtime.js';
+import type { Handler, RunContext, SpawnRequest } from '../handlers/handler.js';
+import { PermanentError } from '../handlers/handler.js';
+import type { AttemptReport } from '../runs/attempt-report.js';
+import type { Claim } from '../runs/claim.js';
+import type { AlsoStore, Outcome } from '../runs/finish.js';
+import { AttemptLog } from './attempt-log.js';
+import { identityOf } from './identity.js';
+import { outcomeOfReturn, outcomeOfThrow } from './outcome.js';
+import { previousRun } from './previous.js';
+import { Spawns } from './spawns.js';
+import { usesInput } from './uses-input.js';
+
+// A longer delay overflows Node's timers, which then fire at once.
+const longestTimer = 2 ** 31 - 1;
+
+const attempts = new WeakMap<object, Attempt>();
+
+/** What the built-in handlers may know of their attempt, beyond what users' handlers are promised. */
+export function attemptOf(context: RunContext): Pick<Attempt, 'claim' | 'secrets' | 'alsoStore' | 'hasTimedOut'> {
+  const attempt = attempts.get(context);
+  if (!attempt) throw new Error('This handler was called outside a worker');
+  return attempt;
+}
+
+/** One call of a handler. Its outcome is the first of: what the handler returns or throws, and an abort. */
+export class Attempt {
+  readonly runId: number;
+  readonly attempt: number;
+  readonly secrets: Secrets;
+  readonly decided: Promise<Outcome>;
+  /** Whether the outcome is known. The handler may still be at work, if it ignores its signal. */
+  isDecided = false;
+  hasTimedOut = false;
+  alsoStore: AlsoStore | undefined;
+  private decide: (outcome: Outcome) => void = () => {};
+  private timer: NodeJS.Timeout | undefined;
+  private readonly controller = new AbortController();
+  private readonly log: AttemptLog;
+
+  constructor(
+    private readonly runtime: Runtime,
+    readonly claim: Claim,
+    onEntry: (attempt: Attempt) => void,
+  ) {
+    this.runId = claim.run.id;
+    this.attempt = claim.run.attempt;
+    this.secrets = new Secrets(runtime.settings.secrets);
+    this.log = new AttemptLog(this.secrets, () => onEntry(this));
+    this.decided = new Promise((resolve) => {
+      this.decide = (outcome) => {
+        this.isDecided = true;
+        clearTimeout(this.timer);
+        resolve(outcome);
+      };
+    });
+  }
+
+  /** Resolves when the handler has really returned, and never rejects. */
+  async run(handler: Handler): Promise<void> {
+    if (this.isDecided) return;
+    const spawns = new Spawns(this.claim.run, this.secrets);
+    this.abortAfter(toMillis(this.claim.settings.timeout));
+    try {
+      this.requireWholeInput();
+      const context = this.context(spawns);
+      attempts.set(context, this);
+      const value: unknown = await handler(context);
+      const outcome = outcomeOfReturn(value, [...spawns.list], this.secrets, this.claim.queuedAt);
+      if (outcome.kind === 'succeeded') outcome.alsoStore = this.alsoStore;
+      this.decide(outcome);
+    } catch (thrown) {
+      this.decide(outcomeOfThrow(thrown, this.secrets));
+    }
+  }
+
+  abort(cause: string): void {
+    if (this.isDecided) return;
+    this.decide({ kind: 'unknown', error: cause });
+    this.controller.abort(new Error(cause));
+  }
+
+  /** What has been logged since the last report. */
+  report(outcome?: Outcome): AttemptReport {
+    const { lines, progress } = this.log.take();
+    const { job, traceparent } = this.claim.run;
+    return { runId: this.runId, job, traceparent, attempt: this.attempt, lines, progress, outcome };
+  }
+
+  private requireWholeInput(): void {
+    const { run, settings } = this.claim;
+    if (!run.inputFault || !usesInput(settings, run.source)) return;
+    const fix = 'Pass on a reference in place of that data, and start again from the run that gave it';
+    throw new PermanentError(`The handler was not started, because its input is not whole: ${run.inputFault}. ${fix}`);
+  }
+
+  private abortAfter(delay: number): void {
+    const onTime = (): void => {
+      this.hasTimedOut = delay <= longestTimer;
+      if (this.hasTimedOut) this.abort(`The attempt timed out after ${this.claim.settings.timeout}`);
+      else this.abortAfter(delay - longestTimer);
+    };
+    this.timer = setTimeout(onTime, Math.min(delay, longestTimer));
+  }
+
+  private context(spawns: Spawns): RunContext {
+    const { run, settings } = this.claim;
+    // Not a spread, which Node 20 is slow at when members follow it.
+    return Object.assign(identityOf(run), {
+      source: run.source,
+      traceparent: run.traceparent ?? undefined,
+      // A delivery fills its own, since a missing secret is its channel's fault.
+      params: settings.handler === deliveryHandler ? settings.params : this.secrets.fill(settings.params),
+      input: parseJson(run.input ?? 'null'),
+      signal: this.controller.signal,
+      log: (message: unknown, level?: LogLevel) => this.log.log(message, level),
+      progress: (value: unknown) => this.log.showProgress(value),
+      spawn: (request: SpawnRequest) => spawns.add(request),
+      previous: () => previousRun(this.runtime.store, run),
+    });
+  }
+}

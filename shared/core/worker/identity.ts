@@ -1,0 +1,19 @@
+import { hashOf } from '../../base/hash.js';
+import type { RunRow } from '../runs/run-row.js';
+import type { UnconfirmedRun } from './confirmer.js';
+
+export function identityOf(run: RunRow): Omit<UnconfirmedRun, 'params' | 'signal'> {
+  const { job, source, runKey: key, attempt, shard, shards } = run;
+  // Made of the run's name and not its id, so it is the same after a restore from backup.
+  const idempotencyKey = hashOf(job, source, key, shard);
+  return {
+    id: String(run.id),
+    job,
+    key,
+    idempotencyKey,
+    scheduledFor: new Date(run.scheduledFor),
+    attempt,
+    shard,
+    shards,
+  };
+}

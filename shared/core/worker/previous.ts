@@ -1,0 +1,40 @@
+import { isRecord } from '../../../schemas/json.js';
+import type { Run } from '../../../schemas/run.js';
+import { mask } from '../../base/secrets.js';
+import type { Database } from '../../platform/store/store.js';
+import { PermanentError } from '../handlers/handler.js';
+import { previousSuccess } from '../runs/last-success.js';
+import type { RunRow } from '../runs/run-row.js';
+
+function isMasked(value: unknown): boolean {
+  return (isRecord(value) ? Object.keys(value) : [value]).some(
+    (text) => typeof text === 'string' && text.includes(mask),
+  );
+}
+
+/** Makes a read of each altered member throw. */
+function guard(
+  holder: object,
+  isAltered: (value: unknown) => boolean,
+  get: () => never,
+  names = Object.keys(holder),
+): void {
+  for (const name of names) {
+    const value: unknown = (holder as Record<string, unknown>)[name];
+    if (isAltered(value)) Object.defineProperty(holder, name, { get });
+    else if (typeof value === 'object' && value !== null) guard(value, isMasked, get);
+  }
+}
+
+/** What `run.previous()` gives. Only a handler that reads an altered part of its output would be misled, so only that fails. */
+export async function previousRun(database: Database, current: RunRow): Promise<Run | null> {
+  const { run, outputFault } = (await previousSuccess(database, current)) ?? { run: null };
+  if (!run || !outputFault) return run;
+  const refuse = (): never => {
+    const fix = 'Keep that out of the output, and catch this error once to go on from a value of your own';
+    throw new PermanentError(`The previous success is not whole: in run ${run.id}, ${outputFault}. ${fix}`);
+  };
+  // An output that was dropped or cut is null or text.
+  guard(run, (output) => typeof output !== 'object' || output === null || isMasked(output), refuse, ['output']);
+  return run;
+}

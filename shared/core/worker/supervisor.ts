@@ -1,0 +1,74 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Runtime } from '../../platform/runtime/runtime.js';
+import type { Handler } from '../handlers/handler.js';
+import type { Claim } from '../runs/claim.js';
+import type { Outcome } from '../runs/finish.js';
+import { Attempt } from './attempt.js';
+import { LeaseKeeper } from './lease-keeper.js';
+import { LockKeeper } from './lock-keeper.js';
+import { Reporter } from './reporter.js';
+
+/** At shutdown, how long aborted handlers get to return, and the database to take the last outcomes. `shell` needs 3 s. */
+const lastCall = 4000;
+const abortPatience = 30_000;
+
+async function allWithin(work: Iterable<Promise<unknown>>, patience: number): Promise<void> {
+  const enough = new AbortController();
+  await Promise.race([Promise.all(work), sleep(Math.min(patience, 2 ** 31 - 1), undefined, enough).catch(() => {})]);
+  enough.abort();
+}
+
+/** Sees each claim through: its handler, lease, lock and outcome. */
+export class Supervisor {
+  readonly locks: LockKeeper;
+  readonly reporter: Reporter;
+  private readonly leases: LeaseKeeper;
+  /** Until the handler has returned and the outcome is stored. */
+  private readonly inHand = new Map<Attempt, Promise<void>>();
+
+  constructor(private readonly runtime: Runtime) {
+    this.locks = new LockKeeper(runtime);
+    this.reporter = new Reporter(runtime);
+    this.leases = new LeaseKeeper(runtime);
+  }
+
+  /** Resolves when the handler has returned. Until then it takes up room in its queue, even if it was aborted. */
+  start(claim: Claim, handler: Handler, claimedAt: number): Promise<Outcome> {
+    const attempt = new Attempt(this.runtime, claim, (logging) => this.reporter.noteEntry(logging));
+    this.leases.keep(attempt, claimedAt);
+    if (claim.lock) this.locks.keep(claim.lock);
+    const returned = attempt.run(handler);
+    this.inHand.set(
+      attempt,
+      this.seeThrough(attempt, returned).finally(() => this.inHand.delete(attempt)),
+    );
+    return returned.then(() => attempt.decided);
+  }
+
+  async stop(): Promise<void> {
+    await allWithin(
+      [...this.inHand.keys()].map(({ decided }) => decided),
+      this.runtime.settings.shutdownGrace,
+    );
+    for (const attempt of this.inHand.keys()) attempt.abort('The worker shut down before the handler finished');
+    await allWithin(this.inHand.values(), lastCall);
+    await Promise.all([this.reporter.stop(), this.leases.stop(), this.locks.stop()]);
+  }
+
+  private async seeThrough(attempt: Attempt, returned: Promise<void>): Promise<void> {
+    const { lock, run } = attempt.claim;
+    const released = returned.then(() => lock && this.locks.release(lock));
+    const outcome = await attempt.decided;
+    // Stored first, the outcome would let the job's next run find the lock still held.
+    if (outcome.kind !== 'unknown') await released;
+    await this.reporter.submit(attempt.report(outcome), lock !== undefined);
+    this.leases.drop(attempt);
+    if (outcome.kind !== 'unknown') return;
+    const about = { job: run.job, runId: run.id, attempt: run.attempt };
+    const complain = (): void =>
+      this.runtime.log.warn(about, 'A handler ignores its signal, and holds a slot until it returns');
+    const overdue = setTimeout(complain, abortPatience).unref();
+    await released;
+    clearTimeout(overdue);
+  }
+}

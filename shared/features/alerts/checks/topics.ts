@@ -1,0 +1,128 @@
+import { messageOf } from '../../../../schemas/errors.js';
+import { defaultStartWithin } from '../../../../schemas/job.js';
+import type { RunState } from '../../../../schemas/run.js';
+import { toMillis } from '../../../../schemas/time.js';
+import { commandsSubject } from '../../../../schemas/trouble.js';
+import { commandGroup } from '../../../../services/scheduler/command-consumer.js';
+import { eventGroup } from '../../../../services/scheduler/event-readers.js';
+import { boundTopics } from '../../../core/access/tokens.js';
+import { topicStartsOf } from '../../../core/jobs/event-start.js';
+import type { JobRow } from '../../../core/jobs/job-row.js';
+import { isPastStartWithin, settingsOf } from '../../../core/jobs/job-row.js';
+import { topicsOf } from '../../../core/jobs/links.js';
+import { activeLinkedJobs } from '../../../core/jobs/read-jobs.js';
+import { jobsAtGate } from '../../../core/runs/gate.js';
+import { findRunIds } from '../../../core/runs/list-runs.js';
+import type { Bus, Positions } from '../../../platform/bus/bus.js';
+import type { Store } from '../../../platform/store/store.js';
+import type { Check, Condition } from '../conditions.js';
+
+/** How a topic stands: all that it held at the last look has been read, or has not since a time. */
+type Reading = { unreadSince?: number; isMissing?: boolean; fault?: string };
+
+/** Follows how far topics are read. Marks are in memory only, since each scheduler can make its own. */
+class TopicWatch {
+  private marks = new Map<string, { time: number; positions?: Positions }>();
+
+  /** `groups` gives the group that reads each topic. */
+  async look(bus: Bus, groups: Map<string, string>, now: number): Promise<Map<string, Reading>> {
+    this.marks = new Map([...this.marks].filter(([topic]) => groups.has(topic)));
+    const readings = [...groups].map(
+      async ([topic, group]): Promise<[string, Reading]> => [topic, await this.read(bus, group, topic, now)],
+    );
+    return new Map(await Promise.all(readings));
+  }
+
+  private async read(bus: Bus, group: string, topic: string, now: number): Promise<Reading> {
+    const mark = this.marks.get(topic) ?? { time: now };
+    this.marks.set(topic, mark);
+    try {
+      if (mark.positions && !(await bus.hasRead(group, topic, mark.positions))) return { unreadSince: mark.time };
+      const positions = await bus.positions(topic);
+      this.marks.set(topic, { time: now, positions });
+      // Nothing is known at the first look, and that must not pass for a recovery.
+      return mark.positions ? { isMissing: Object.keys(positions).length === 0 } : { unreadSince: now };
+    } catch (error) {
+      return {
+        unreadSince: mark.time,
+        fault: /authoriz/i.test(messageOf(error)) ? 'Belfry may not read it' : 'Kafka does not answer',
+      };
+    }
+  }
+}
+
+function whyUnread({ fault }: Reading = {}): string {
+  if (fault) return `${fault}; "belfry doctor" says more.`;
+  return 'The schedulers may be far behind, or a producer may have left a transaction open, which hides all that follows it.';
+}
+
+interface Look {
+  store: Store;
+  readings: Map<string, Reading>;
+  /** The jobs that have runs held for their `cancelOn` topic. */
+  holding: Set<string>;
+  /** Whether a wait since this time is too long. */
+  isLong(job: JobRow, since: number | undefined): boolean;
+}
+
+async function troubleOf({ store, readings, holding, isLong }: Look, job: JobRow): Promise<string | undefined> {
+  const { topic = '', cancelOn } = settingsOf(job).trigger?.event ?? {};
+  const isUnread = (name: string): boolean => {
+    const catchingUpSince = topicStartsOf(job).find((start) => start.topic === name && start.behind)?.joinedAt;
+    return isLong(job, catchingUpSince ?? readings.get(name)?.unreadSince);
+  };
+  if (cancelOn && holding.has(job.job) && isUnread(cancelOn.topic)) {
+    return `Its due runs are held, because its cancelOn topic ${cancelOn.topic} is not being read. ${whyUnread(readings.get(cancelOn.topic))}`;
+  }
+  if (isUnread(topic))
+    return `Its topic ${topic} is not being read, so its events make no runs. ${whyUnread(readings.get(topic))}`;
+  // Events that come over HTTP need no topic, and the runs that they made or cancelled show it.
+  const hasRun = async (state?: RunState): Promise<boolean> =>
+    (await findRunIds(store, { job: job.job, state }, { limit: 1 })).length > 0;
+  const fix = 'Create it, or correct its name in the job';
+  if (readings.get(topic)?.isMissing) {
+    return isLong(job, job.updatedAt) && !(await hasRun()) ? `The topic ${topic} does not exist. ${fix}.` : undefined;
+  }
+  // Told at once, since the first run may be due at any moment.
+  if (cancelOn && readings.get(cancelOn.topic)?.isMissing && !(await hasRun('cancelled')) && (await hasRun())) {
+    return `Its cancelOn topic ${cancelOn.topic} does not exist, so nothing cancels its runs, and they go ahead. ${fix}.`;
+  }
+  return undefined;
+}
+
+/** Jobs, and commands, that wait for a topic which is not being read. */
+export function topicsCheck(): Check {
+  const watch = new TopicWatch();
+  return async (runtime, now, troubled) => {
+    const { store, bus, topics } = runtime;
+    const jobs = await activeLinkedJobs(store, 'topic');
+    const commandTopics = [topics.commands, ...(await boundTopics(store))];
+    const groups = new Map(commandTopics.map((topic) => [topic, commandGroup(runtime, topic)]));
+    for (const topic of jobs.flatMap((job) => topicsOf(settingsOf(job).trigger)))
+      groups.set(topic, eventGroup(runtime, topic));
+    const readings = await watch.look(bus, groups, now);
+
+    const gated = jobs.filter((job) => settingsOf(job).trigger?.event?.cancelOn).map(({ job }) => job);
+    const look: Look = {
+      store,
+      readings,
+      holding: new Set(await jobsAtGate(store, gated)),
+      isLong: (job, since) => since !== undefined && (troubled.has(job.job) || isPastStartWithin(job, since, now)),
+    };
+    const conditions: Condition[] = [];
+    for (const job of jobs) {
+      const cause = await troubleOf(look, job);
+      if (cause) conditions.push({ job: job.job, cause });
+    }
+    const patience = troubled.has(commandsSubject) ? 0 : toMillis(defaultStartWithin);
+    const unread = commandTopics.find(
+      (topic) => now - (readings.get(topic)?.unreadSince ?? Number.POSITIVE_INFINITY) >= patience,
+    );
+    if (unread)
+      conditions.push({
+        job: commandsSubject,
+        cause: `The commands on ${unread} are not being read. ${whyUnread(readings.get(unread))}`,
+      });
+    return conditions;
+  };
+}

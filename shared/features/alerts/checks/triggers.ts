@@ -1,0 +1,33 @@
+import { calendarEnding } from '../../../core/jobs/calendar-ending.js';
+import { Calendars } from '../../../core/jobs/calendars.js';
+import { isPastStartWithin, settingsOf } from '../../../core/jobs/job-row.js';
+import { JoinChecker } from '../../../core/jobs/join-checker.js';
+import { activeLinkedJobs } from '../../../core/jobs/read-jobs.js';
+import type { Check, Condition } from '../conditions.js';
+/** Jobs whose calendar ends within 30 days. */
+export const checkCalendars: Check = async ({ store }, now) => {
+  const calendars = new Calendars(store);
+  const conditions: Condition[] = [];
+  for (const job of await activeLinkedJobs(store, 'calendar')) {
+    const cause = calendarEnding(job, await calendars.find(settingsOf(job).trigger?.calendar), now);
+    if (cause) conditions.push({ job: job.job, cause });
+  }
+  return conditions;
+};
+
+/** Children whose parents can never start them. */
+export const checkJoins: Check = async ({ store }, now, troubled) => {
+  const joins = new JoinChecker(store, new Calendars(store));
+  const conditions: Condition[] = [];
+  const children = await activeLinkedJobs(store, 'after');
+  await joins.readParents(children);
+  for (const job of children) {
+    // Services register their jobs in any order.
+    const missing = (await joins.missingParents(job)).find(
+      ({ since }) => troubled.has(job.job) || isPastStartWithin(job, since, now),
+    );
+    const cause = missing?.warning ?? (await joins.neverMeet(job, now));
+    if (cause) conditions.push({ job: job.job, cause });
+  }
+  return conditions;
+};

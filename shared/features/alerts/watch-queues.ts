@@ -1,0 +1,120 @@
+import { deliveryJobOf, isDeliveryJob } from '../../../schemas/delivery.js';
+import { formatDuration } from '../../../schemas/time.js';
+import { liveWorkers, missingWorker } from '../../core/handlers/worker-registry.js';
+import { isPastStartWithin, type JobRow, jobsTable, settingsOf } from '../../core/jobs/job-row.js';
+import { runsTable } from '../../core/runs/run-row.js';
+import { inUnitOfWork } from '../../core/runs/settle.js';
+import type { Runtime } from '../../platform/runtime/runtime.js';
+import { sql } from '../../platform/store/sql.js';
+import type { Store } from '../../platform/store/store.js';
+import { BreakerState } from '../channels/breaker-state.js';
+import { channelOf } from '../channels/channels.js';
+import type { HealthEvent } from './health-events.js';
+
+const interval = 2000;
+const mostRunsRead = 200_000;
+
+interface Backlog {
+  job: string;
+  firstId: number;
+  since: number;
+  count: number;
+}
+
+/** A run that waits for a lock is due again every moment, so it counts from its last start. */
+function readBacklogs(store: Store): Promise<Backlog[]> {
+  return store.rows(
+    sql`SELECT job, MIN(id) AS firstId, MIN(since) AS since, COUNT(*) AS count
+        FROM (SELECT job, id, CASE WHEN reason LIKE 'locked:%' THEN COALESCE(started_at, fired_at) ELSE due_at END AS since
+              FROM belfry_runs ${store.dialect.useIndex('runs_by_lane')}
+              WHERE state = 'queued' AND lane NOT LIKE 'stopped:%'
+              LIMIT ${mostRunsRead}) AS queued
+        GROUP BY job`,
+  );
+}
+
+/** A channel's backlog, split by the jobs that sent it, since each has an owner to tell. */
+function readBacklogsBySender(store: Store, job: string, withAlerts: boolean): Promise<Backlog[]> {
+  const isCounted = withAlerts ? sql`1 = 1` : sql`parent_id IS NOT NULL`;
+  return store.rows(
+    sql`SELECT MIN(waiting.job) AS job, MIN(firstId) AS firstId, MIN(since) AS since, SUM(count) AS count
+        FROM (SELECT MIN(job) AS job, parent_id, MIN(id) AS firstId, MIN(due_at) AS since, COUNT(*) AS count
+              FROM belfry_runs ${store.dialect.useIndex('runs_by_job')}
+              WHERE job = ${job} AND state = 'queued' AND ${isCounted} GROUP BY parent_id) AS waiting
+        LEFT JOIN belfry_runs AS sender ON sender.id = waiting.parent_id
+        GROUP BY sender.job`,
+  );
+}
+
+/** A backlog that its owner should hear of, and what holds it if that is not its workers. */
+type LateBacklog = Backlog & { why?: string };
+
+async function lateOf(
+  { store, coordination, settings: { alertChannel } }: Runtime,
+  job: JobRow,
+  backlog: Backlog,
+  now: number,
+): Promise<LateBacklog[]> {
+  // A job that was just started or changed gets its full time.
+  const isLate = ({ since }: Backlog): boolean => isPastStartWithin(job, Math.max(since, job.updatedAt), now);
+  if (!isDeliveryJob(job.job)) return [backlog].filter(isLate);
+  const opening = await new BreakerState(coordination, channelOf(settingsOf(job))).opening().catch(() => undefined);
+  // Deliveries that only wait for the rate are doing as they were told.
+  if (!opening || !(opening.isUrgent || isLate(backlog))) return [];
+  // Alerts that are held up are worth telling of only where another channel can do it.
+  const withAlerts = alertChannel !== undefined && deliveryJobOf(alertChannel) !== job.job;
+  const held = (await readBacklogsBySender(store, job.job, withAlerts)).filter(
+    (each) => opening.isUrgent || isLate(each),
+  );
+  return held.map((each) => ({ ...each, why: `The channel is failing: ${opening.cause}` }));
+}
+
+async function lateEvents(runtime: Runtime, backlogs: Backlog[]): Promise<HealthEvent[]> {
+  const { store } = runtime;
+  const now = await store.now();
+  const rows = await jobsTable.selectByKeys(
+    store,
+    backlogs.map(({ job }) => job),
+  );
+  const jobs = new Map(rows.map((job) => [job.job, job]));
+  const late: LateBacklog[] = [];
+  for (const backlog of backlogs) {
+    const job = jobs.get(backlog.job);
+    if (job?.state === 'active') late.push(...(await lateOf(runtime, job, backlog, now)));
+  }
+  if (late.length === 0) return [];
+  const workers = await liveWorkers(store);
+  const firstRuns = new Map(
+    (
+      await runsTable.selectByKeys(
+        store,
+        late.map(({ firstId }) => firstId),
+      )
+    ).map((run) => [run.id, run]),
+  );
+  return late.map(({ job: key, firstId, since, count, why }) => {
+    const [job, run] = [jobs.get(key) as JobRow, firstRuns.get(firstId)];
+    const reason = why ?? missingWorker(workers, settingsOf(job)) ?? run?.reason?.replace(/^[\w-]+: /, '');
+    const waited = formatDuration(Math.round((now - since) / 1000) * 1000);
+    const cause = `${count} waiting, the oldest for ${waited}. ${reason ?? 'The workers are busy.'}`;
+    return { job: key, kind: 'late', run, cause };
+  });
+}
+
+/** Notes the jobs whose runs have been queued past their `startWithin`. Answers when to look again. */
+export async function watchQueues(runtime: Runtime): Promise<number> {
+  const began = performance.now();
+  const backlogs = await readBacklogs(runtime.store);
+  const events = backlogs.length > 0 ? await lateEvents(runtime, backlogs) : [];
+  // A long backlog is costly to read, and its database is busy already.
+  const rest = Math.max(interval, 20 * (performance.now() - began));
+  if (events.length === 0) return rest;
+  await inUnitOfWork(runtime, async (unit) => {
+    await unit.jobs.lock(
+      events.map(({ job }) => job),
+      'share',
+    );
+    for (const event of events) unit.signs.push(event);
+  });
+  return rest;
+}

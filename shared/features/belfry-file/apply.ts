@@ -1,0 +1,132 @@
+import type { ApplyRequest, ApplyResult } from '../../../schemas/belfry-file.js';
+import { deliveryJobOf } from '../../../schemas/delivery.js';
+import { Refusal, within } from '../../../schemas/errors.js';
+import type { Access } from '../../../schemas/token.js';
+import { actorOf, requireSight, requireUnbounded } from '../../core/access/access.js';
+import type { CommandRow } from '../../core/commands/audit.js';
+import { type AuditEvent, recordAuditEvents } from '../../core/commands/audit-event.js';
+import { authorizeDefinition } from '../../core/commands/authorize.js';
+import { putCalendar } from '../../core/commands/calendar-changes.js';
+import { byWhom } from '../../core/commands/context.js';
+import { type Defined, defineJob } from '../../core/commands/define-job.js';
+import { type Definition, prepareDefinition } from '../../core/commands/definition.js';
+import { deleteJob } from '../../core/commands/job-commands.js';
+import type { AddMode } from '../../core/commands/request.js';
+import { checkNoCycle } from '../../core/jobs/check.js';
+import { JobPresenter } from '../../core/jobs/job-presenter.js';
+import { eachJob } from '../../core/jobs/read-jobs.js';
+import { inUnitOfWork } from '../../core/runs/settle.js';
+import type { UnitOfWork } from '../../core/runs/unit-of-work.js';
+import type { Runtime } from '../../platform/runtime/runtime.js';
+import { putChannels } from '../channels/changes.js';
+import { putPool } from '../pools/pools.js';
+
+export interface Applier extends Pick<CommandRow, 'via'> {
+  access: Access;
+  mode: AddMode;
+}
+
+/** Thrown to roll a dry run back. */
+class DryRun {
+  constructor(readonly result: ApplyResult) {}
+}
+
+async function forJob<Result>(index: number, work: Promise<Result>): Promise<Result> {
+  try {
+    return await work;
+  } catch (error) {
+    throw error instanceof Refusal ? error.under(`jobs.${index}`) : error;
+  }
+}
+
+async function keysToPrune(
+  { transaction }: UnitOfWork,
+  { prune, jobs = [] }: ApplyRequest,
+  { prefixes }: Access,
+): Promise<string[]> {
+  if (!prune) return [];
+  const kept = new Set(jobs.map(({ key }) => key));
+  const keys: string[] = [];
+  for await (const { job } of eachJob(transaction, { prefix: prune, prefixes })) if (!kept.has(job)) keys.push(job);
+  return keys;
+}
+
+async function applyIn(
+  unit: UnitOfWork,
+  request: ApplyRequest,
+  definitions: Definition[],
+  { access, via, mode }: Applier,
+): Promise<ApplyResult> {
+  const { now, transaction } = unit;
+  const actor = actorOf(access, request.actor);
+  const result: ApplyResult = { dryRun: request.dryRun ?? false, jobs: [], channels: [], calendars: [], pools: [] };
+  const events: AuditEvent[] = [];
+  const pruned = await keysToPrune(unit, request, access);
+  const { channels = [] } = request;
+  const keys = [...definitions.map(({ given }) => given.key), ...channels.map(({ name }) => deliveryJobOf(name))];
+  await unit.jobs.lock([...pruned, ...keys], 'update');
+  // What all teams share may stand in anyone's file, as an export has it, so long as it changes nothing.
+  for (const { channel: data, change, ...difference } of await putChannels(unit, channels, actor)) {
+    result.channels.push({ name: data.name, change });
+    if (change === 'unchanged') continue;
+    within('channels', () => requireUnbounded(access, 'admin'));
+    events.push({ type: 'channel', job: deliveryJobOf(data.name), data, result: change, ...difference });
+  }
+  for (const data of request.calendars ?? []) {
+    const { change, ...difference } = await putCalendar(unit, data);
+    result.calendars.push({ name: data.name, change });
+    if (change === 'unchanged') continue;
+    within('calendars', () => requireUnbounded(access, 'operator'));
+    events.push({ type: 'calendar', data, result: change, ...difference });
+  }
+  for (const data of request.pools ?? []) {
+    const { change, ...difference } = await putPool(transaction, data);
+    result.pools.push({ name: data.name, change });
+    if (change === 'unchanged') continue;
+    within('pools', () => requireUnbounded(access, 'admin'));
+    events.push({ type: 'pool', data, result: change, ...difference });
+  }
+  const outcomes: (Defined & { data: unknown })[] = [];
+  for (const [index, definition] of definitions.entries()) {
+    outcomes.push({
+      ...(await forJob(index, defineJob(unit, definition, mode, { actor, sentAt: now }))),
+      data: definition.given,
+    });
+  }
+  for (const job of pruned.flatMap((key) => unit.jobs.existing(key) ?? [])) {
+    await deleteJob(unit, job, byWhom(actor, now, 'pruned by apply'));
+    outcomes.push({ job, change: 'deleted', difference: { replaced: job.definition }, data: {} });
+  }
+  // Only now, since a file may turn a dependency round.
+  for (const [index, { resolved }] of definitions.entries()) {
+    await forJob(index, checkNoCycle(unit.jobs, resolved.key, resolved.trigger?.after?.jobs ?? []));
+  }
+  await unit.save();
+  const presenter = new JobPresenter(transaction, now, unit.jobs.calendars);
+  for (const { job, change, difference, data } of outcomes) {
+    const type = change === 'deleted' ? 'delete' : 'add';
+    result.jobs.push({ key: job.job, change, warnings: type === 'add' ? await presenter.warnings(job) : [] });
+    if (change !== 'unchanged') events.push({ type, job: job.job, data, result: change, ...difference });
+  }
+  await recordAuditEvents(transaction, { actor, via }, events, now);
+  if (result.dryRun) throw new DryRun(result);
+  return result;
+}
+
+/** Applies a belfry file whole, or refuses it and applies nothing. */
+export async function applyFile(runtime: Runtime, request: ApplyRequest, applier: Applier): Promise<ApplyResult> {
+  const { access } = applier;
+  for (const { name } of request.channels ?? []) requireSight(access, 'channels', name, 'channels');
+  for (const { name } of request.pools ?? []) requireSight(access, 'pools', name, 'pools');
+  const definitions: Definition[] = [];
+  for (const [index, job] of (request.jobs ?? []).entries()) {
+    within(`jobs.${index}`, () => authorizeDefinition(access, job));
+    definitions.push(await forJob(index, prepareDefinition(runtime, job)));
+  }
+  try {
+    return await inUnitOfWork(runtime, (unit) => applyIn(unit, request, definitions, applier));
+  } catch (error) {
+    if (error instanceof DryRun) return error.result;
+    throw error;
+  }
+}

@@ -1,0 +1,26 @@
+import { inUnitOfWork } from '../../core/runs/settle.js';
+import type { Runtime } from '../../platform/runtime/runtime.js';
+import { sql } from '../../platform/store/sql.js';
+
+const runsPerPass = 1000;
+
+/** Fails the deliveries that have waited in a channel's lane since before `cutoff`. */
+export async function expireDeliveries(runtime: Runtime, job: string, cutoff: number, expiry: string): Promise<void> {
+  const { store } = runtime;
+  const overdue = sql`${store.dialect.useIndex('runs_by_lane')}
+                      WHERE state = 'queued' AND lane = ${job} AND due_at < ${cutoff} LIMIT ${runsPerPass}`;
+  let found: { id: number }[];
+  do {
+    found = await store.rows(sql`SELECT id FROM belfry_runs ${overdue}`);
+    if (found.length === 0) return;
+    await inUnitOfWork(runtime, async (unit) => {
+      await unit.jobs.lockForEndings([job]);
+      for (const run of await unit.runs.lockIds(found.map(({ id }) => id))) {
+        if (run.lane !== job) continue;
+        const before = run.reason ?? run.error;
+        const error = `It expired, having waited ${expiry} for its channel`;
+        unit.move(run, 'failed', { error: before ? `${error} (${before})` : error });
+      }
+    });
+  } while (found.length === runsPerPass);
+}

@@ -1,0 +1,59 @@
+import { xxlJobParamsSchema } from '../../../schemas/handlers.js';
+import { asText } from '../../../schemas/json.js';
+import { longestDuration, toMillis } from '../../../schemas/time.js';
+import { type Handler, HandOver, type RunContext } from '../../core/handlers/handler.js';
+import { readParams } from '../../core/handlers/params.js';
+import { attemptOf } from '../../core/worker/attempt.js';
+import { OutboundError } from '../../platform/outbound/outbound-error.js';
+import { type Dispatch, ifSent } from '../pools/dispatch.js';
+import type { RemoteTask } from '../remote-tasks/remote-task.js';
+import type { CallExecutor } from './executor.js';
+import { logIdOf } from './protocol.js';
+
+function order(run: RunContext, task: RemoteTask, handler: string, argument: string): object {
+  const timeout = toMillis(attemptOf(run).claim.settings.timeout);
+  return {
+    jobId: task.slot,
+    executorHandler: handler,
+    // As in XXL-JOB, a child keeps its own argument.
+    executorParams: run.input === null || run.source === 'after' ? argument : asText(run.input),
+    // The job id is this task's alone, so it can only wait for a thread that is just ending.
+    executorBlockStrategy: 'SERIAL_EXECUTION',
+    // With a timeout, an executor runs the handler on a second thread.
+    executorTimeout: timeout === toMillis(longestDuration) ? 0 : Math.ceil(timeout / 1000),
+    logId: logIdOf(task),
+    logDateTime: task.createdAt,
+    glueType: 'BEAN',
+    glueSource: '',
+    glueUpdatetime: 0,
+    broadcastIndex: run.shard,
+    broadcastTotal: run.shards,
+  };
+}
+
+/** Hands a run to an executor. Its callback ends the run, and the follower sees to the rest. */
+export function xxlJobHandler(call: CallExecutor, dispatch: Dispatch): Handler {
+  return async (run) => {
+    const { handler, argument = '', routing = 'round-robin' } = readParams(xxlJobParamsSchema, run.params);
+    const hashKey = run.shard > 0 ? `${run.job}/${run.shard}` : run.job;
+    const refusal = await dispatch(run, { routing, hashKey }, async (task) => {
+      run.signal.throwIfAborted();
+      const answer = await call(task.place, 'run', order(run, task, handler, argument)).catch(ifSent);
+      if (answer instanceof OutboundError) {
+        run.log(
+          `${task.place} did not answer (${answer.message}). It may have begun, so its callback is awaited.`,
+          'warn',
+        );
+        return { answer: undefined, cause: answer.message, isUnderWay: true };
+      }
+      // A refusal is mostly about the job, and is not held against the member.
+      return {
+        answer: answer.isYes ? undefined : `${task.place} refused it: ${answer.message}`,
+        cause: null,
+        isUnderWay: answer.isYes,
+      };
+    });
+    if (refusal) throw new Error(refusal);
+    return new HandOver();
+  };
+}

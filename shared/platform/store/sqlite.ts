@@ -1,0 +1,114 @@
+import { randomBytes } from 'node:crypto';
+import { mkdirSync } from 'node:fs';
+import { rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import Sqlite from 'better-sqlite3';
+import knex from 'knex';
+import { messageOf } from '../../../schemas/errors.js';
+import { columnDefinitions, KnexStore, quietKnex } from './knex-store.js';
+import { Sql, sql } from './sql.js';
+import { classifySqliteError } from './sqlite-errors.js';
+import { readRows, writeRows } from './sqlite-statements.js';
+import { type Dialect, FolderInUseError, StoreError } from './store.js';
+
+// AUTOINCREMENT, so that the id of a purged run is never given to another.
+const types = { serial: 'integer PRIMARY KEY AUTOINCREMENT' };
+
+const dialect: Dialect = {
+  now: sql`CAST(ROUND(unixepoch('subsec') * 1000) AS integer)`,
+  // There is one connection, so a transaction already has every row to itself.
+  lock: () => sql``,
+  useIndex: (name) => new Sql(`INDEXED BY ${name}`),
+  usePrimaryKey: sql``,
+  inIdOrder: sql`NOT INDEXED`,
+  orderedJoin: sql`CROSS JOIN`,
+  valuesRow: (values) => sql`(${values})`,
+  hasConsecutiveIds: () => true,
+  createTable: ({ name, columns, primaryKey, uniqueIndexes = {}, indexes = {} }) => {
+    const parts = [...columnDefinitions(columns, types), ...(primaryKey ? [`PRIMARY KEY (${primaryKey})`] : [])];
+    const create = (kind: string, definitions: Record<string, string>): string[] =>
+      Object.entries(definitions).map(([index, on]) => `CREATE ${kind} IF NOT EXISTS ${index} ON ${name} (${on})`);
+    return [
+      `CREATE TABLE IF NOT EXISTS ${name} (${parts.join(', ')})`,
+      ...create('UNIQUE INDEX', uniqueIndexes),
+      ...create('INDEX', indexes),
+    ];
+  },
+  addColumn: (table, name, type) => `ALTER TABLE ${table} ADD COLUMN ${columnDefinitions({ [name]: type }, types)}`,
+  tableExists: (name) => sql`SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = ${name}`,
+  columnExists: (table, name) => sql`SELECT 1 FROM pragma_table_info(${table}) WHERE name = ${name}`,
+  indexExists: (table, name) => sql`SELECT 1 FROM pragma_index_list(${table}) WHERE name = ${name}`,
+};
+
+/** The operating system drops this lock when its holder dies, so `kill -9` leaves nothing to clean up. */
+function lockFolder(folder: string): Sqlite.Database {
+  const lock = new Sqlite(join(folder, 'lock'), { timeout: 0 });
+  try {
+    return lock.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
+  } catch (error) {
+    lock.close();
+    if ((error as { code?: string }).code !== 'SQLITE_BUSY') throw error;
+    const fix = 'Stop it, or give this one another folder with --data';
+    throw new FolderInUseError(`Another Belfry process is using the data folder ${folder}. ${fix}`, 'setup');
+  }
+}
+
+/** A small write to the database would not do: it may fit in space that the database already has. */
+async function tryWriting(folder: string): Promise<void> {
+  const path = join(folder, 'write-test');
+  try {
+    await writeFile(path, randomBytes(2 ** 20), { flush: true });
+  } finally {
+    await rm(path, { force: true });
+  }
+}
+
+/** Takes the data folder for this process alone. */
+export function openSqlite(folder: string): KnexStore {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const lock = lockFolder(folder);
+  const makeRoom = `Check that the disk of ${folder} has room`;
+  let isDiskInDoubt = false;
+  const pool = knex({
+    ...quietKnex,
+    client: 'better-sqlite3',
+    useNullAsDefault: true,
+    connection: { filename: join(folder, 'belfry.db') },
+    pool: {
+      min: 1,
+      max: 1,
+      afterCreate: (connection: Sqlite.Database, done: (error: unknown, connection: Sqlite.Database) => void) => {
+        connection.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL');
+        done(null, connection);
+      },
+    },
+  });
+  return new KnexStore(pool, {
+    name: 'SQLite',
+    dialect,
+    begin: sql`BEGIN IMMEDIATE`,
+    rows: async (connection, statement) => readRows(connection as Sqlite.Database, statement),
+    write: async (connection, statement) => writeRows(connection as Sqlite.Database, statement),
+    classify: classifySqliteError,
+    fixes: {
+      SQLITE_FULL: makeRoom,
+      // How a full disk shows when the database is opened, and a quota at any time.
+      SQLITE_IOERR_SHMSIZE: makeRoom,
+      SQLITE_IOERR_WRITE: makeRoom,
+    },
+    // ROLLBACK fails only when SQLite has already rolled back by itself, as on a full disk.
+    discard: () => {},
+    noteOutage: () => {
+      isDiskInDoubt = true;
+    },
+    checkWritable: async () => {
+      if (!isDiskInDoubt) return;
+      await tryWriting(folder).catch((error: unknown) => {
+        throw new StoreError(`SQLite: writing fails (${messageOf(error)}). ${makeRoom}`);
+      });
+      isDiskInDoubt = false;
+    },
+    whileMigrating: (_database, work) => work(),
+    closed: () => lock.close(),
+  });
+}

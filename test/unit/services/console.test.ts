@@ -1,0 +1,47 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { parseJson, toJson } from '../../../services/console/api/json.js';
+import { withValue } from '../../../services/console/forms/draft.js';
+import { fromYaml, toYaml } from '../../../services/console/forms/yaml.js';
+import { layOut } from '../../../services/console/jobs/graph-layout.js';
+import { chineseOfConsole } from '../../../services/console/words/chinese-console.js';
+import { chineseOfJobs } from '../../../services/console/words/chinese-jobs.js';
+
+test('every phrase is used, translated once, and keeps its holes', () => {
+  const source = readdirSync('services/console', { recursive: true, encoding: 'utf8' })
+    .filter((path) => /\.tsx?$/.test(path) && !path.includes('chinese-'))
+    .map((path) => readFileSync(`services/console/${path}`, 'utf8'))
+    .join();
+  const holes = (text: string) => text.match(/\{\w+\}/g)?.sort();
+  expect(Object.keys(chineseOfConsole).filter((phrase) => phrase in chineseOfJobs)).toEqual([]);
+  for (const [phrase, chinese] of Object.entries({ ...chineseOfConsole, ...chineseOfJobs })) {
+    expect([source.includes(`'${phrase}'`), holes(chinese)], phrase).toEqual([true, holes(phrase)]);
+  }
+});
+
+test('a form changes one field, and keeps those that it does not show', () => {
+  const draft = { key: 'a', retry: { delays: ['1s'] }, owner: { name: 'Ops', mention: '138' } };
+  expect(withValue(draft, 'owner.name', 'Billing').owner).toEqual({ name: 'Billing', mention: '138' });
+  expect(withValue(draft, 'retry.delays', undefined)).toStrictEqual({ key: 'a', owner: draft.owner });
+});
+
+test('a number keeps its digits and zeros on its way through the editor', () => {
+  const json = '{"amount":12345678901234567.89,"id":9007199254740993,"account":"01234","007":[1.5,3],"tiny":1e-400}';
+  expect(toJson(fromYaml(toYaml(parseJson(json))))).toBe(json);
+  expect(fromYaml('a: &a { account: 01234, 01: 0 }\nb: { <<: *a }')).toMatchObject({
+    b: { account: '01234', '01': 0 },
+  });
+  expect(() => fromYaml('a: .inf')).toThrow('put it in quotes');
+  expect(() => fromYaml('a: [')).toThrow('Flow sequence');
+});
+
+test('a job lies right of its parents, and no link passes through a job', () => {
+  const links = ['ab', 'bc', 'ac', 'ad'].map(([parent = '', child = '']) => ({ parent, child }));
+  const places = layOut({ jobs: [...'cdba'].map((key) => ({ key })), links });
+  expect(Object.fromEntries(places)).toEqual({
+    a: { column: 0, row: 0 },
+    b: { column: 1, row: 0 },
+    d: { column: 1, row: 1 },
+    c: { column: 2, row: 1 },
+  });
+});
