@@ -11,8 +11,13 @@ const inOneMode = ['digest', 'files', 'retry', 'sign-in-limit', 'unwritable', 'w
 // A zone with daylight saving and a half-hour offset exposes any code that leans on the process's own.
 const TZ = 'America/St_Johns';
 
-// They only end a test that hangs, so they leave room for a slow machine.
-const timeouts = { testTimeout: 180_000, hookTimeout: 180_000, expect: { poll: { timeout: 30_000, interval: 25 } } };
+// The timeouts only end a test that hangs, so they leave room for a slow machine.
+const common = {
+  setupFiles: ['test/support/install.ts'],
+  testTimeout: 180_000,
+  hookTimeout: 180_000,
+  expect: { poll: { timeout: 30_000, interval: 25 } },
+};
 
 export default defineConfig({
   test: {
@@ -23,7 +28,7 @@ export default defineConfig({
           name: 'embedded',
           include: ['test/unit/**/*.test.ts', ...inBothModes],
           env: { TZ, TEST_MODE: 'embedded' },
-          ...timeouts,
+          ...common,
         },
       },
       {
@@ -32,16 +37,16 @@ export default defineConfig({
           include: ['test/cluster/**/*.test.ts', ...inBothModes],
           exclude: inOneMode,
           env: { TZ, TEST_MODE: 'cluster' },
-          ...timeouts,
+          ...common,
         },
       },
-      { test: { name: 'kubernetes', include: ['test/kubernetes/**/*.test.ts'], env: { TZ }, ...timeouts } },
+      { test: { name: 'kubernetes', include: ['test/kubernetes/**/*.test.ts'], env: { TZ }, ...common } },
       {
         test: {
           name: 'browser',
           include: ['test/browser/**/*.test.ts'],
           env: { TZ },
-          ...timeouts,
+          ...common,
           testTimeout: 300_000,
         },
       },
@@ -50,7 +55,7 @@ export default defineConfig({
           name: 'executors',
           include: ['test/executors/**/*.test.ts'],
           env: { TZ },
-          ...timeouts,
+          ...common,
           testTimeout: 400_000,
         },
       },
@@ -59,12 +64,12 @@ export default defineConfig({
           name: 'package',
           include: ['test/package/**/*.test.ts'],
           env: { TZ, TEST_MODE: 'cluster' },
-          ...timeouts,
+          ...common,
           testTimeout: 900_000,
         },
       },
       // Real feeds, crontabs and manifests, which lie outside the project.
-      { test: { name: 'corpus', include: ['test/corpus/**/*.test.ts'], env: { TZ }, ...timeouts } },
+      { test: { name: 'corpus', include: ['test/corpus/**/*.test.ts'], env: { TZ }, ...common } },
     ],
   },
 });

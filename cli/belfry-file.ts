@@ -1,10 +1,11 @@
 import { readFileSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { type BelfryFile, belfryFileSchema } from '../schemas/belfry-file.js';
 import { type Issue, messageOf, Refusal } from '../schemas/errors.js';
 import { parse } from '../schemas/fields.js';
 import { checkDepth, checkSize, decodeText } from '../schemas/json.js';
 import { limits } from '../schemas/limits.js';
+import type { BelfryFile } from '../shared/features/belfry-file/schema.js';
+import { belfryFileSchema } from '../shared/features/belfry-file/schema.js';
 import type { Environment } from '../shared/platform/runtime/settings.js';
 import { type Fault, YamlSource } from './yaml/source.js';
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
+import { installFeatures } from '../shared/features/built-in.js';
 import { registerApply } from './commands/apply.js';
 import { registerCalendar } from './commands/calendar.js';
 import { registerChannel } from './commands/channel.js';
@@ -19,6 +20,8 @@ import { describeFailure } from './failure.js';
 import { printNotice } from './output/print.js';
 import { escapeControls } from './output/text.js';
 import { registerStart } from './start/register.js';
+
+installFeatures();
 
 let running: Command | undefined;
 

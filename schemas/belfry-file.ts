@@ -1,41 +1,4 @@
 import { z } from 'zod';
-import { calendarSchema } from './calendar.js';
-import { channelSchema } from './channel.js';
-import { actorLabel, fields } from './fields.js';
-import { jobDefinitionSchema } from './job.js';
-import { limits } from './limits.js';
-import { poolSchema } from './pool.js';
-
-function uniqueBy<Field extends string>(
-  field: Field,
-): (items: Record<Field, string>[], context: z.RefinementCtx) => void {
-  return (items, context) => {
-    const seen = new Set<string>();
-    items.forEach(({ [field]: name }, index) => {
-      if (seen.has(name))
-        context.addIssue({ code: 'custom', path: [index, field], message: `"${name}" is defined twice` });
-      seen.add(name);
-    });
-  };
-}
-
-const fileShape = {
-  jobs: z.array(jobDefinitionSchema).max(limits.jobsPerFile).superRefine(uniqueBy('key')).optional(),
-  channels: z.array(channelSchema).max(limits.channels).superRefine(uniqueBy('name')).optional(),
-  calendars: z.array(calendarSchema).max(limits.calendars).superRefine(uniqueBy('name')).optional(),
-  pools: z.array(poolSchema).max(limits.pools).superRefine(uniqueBy('name')).optional(),
-};
-
-export const belfryFileSchema = fields({ $schema: z.string().optional(), ...fileShape });
-export type BelfryFile = z.infer<typeof belfryFileSchema>;
-
-export const applyRequestSchema = fields({
-  ...fileShape,
-  actor: actorLabel,
-  dryRun: z.boolean().optional().describe('Report what would change, and change nothing.'),
-  prune: z.string().min(1).max(128).optional().describe('Delete the jobs with this key prefix that the file lacks.'),
-});
-export type ApplyRequest = z.infer<typeof applyRequestSchema>;
 
 const change = z.enum(['created', 'updated', 'unchanged', 'deleted']);
 export type Change = z.infer<typeof change>;

@@ -1,17 +1,14 @@
 import { z } from 'zod';
 import { addresseeShape } from './channel.js';
-import { notifyQueue } from './delivery.js';
 import { choice, fields, handlerName, jobKey, queueName, textOrNumber } from './fields.js';
-import { isRecord } from './json.js';
 import { limits } from './limits.js';
-import { isReportKind, reportKinds, reportsQueue } from './report.js';
 import { retrySchema } from './retry.js';
 import { duration, time } from './time.js';
-import { isClock, triggerSchema } from './trigger.js';
+import { triggerSchema } from './trigger.js';
 
 export const defaultStartWithin = '15m';
 
-const fixedDefaults = {
+export const fixedDefaults = {
   params: {},
   queue: 'default',
   priority: 0,
@@ -24,11 +21,6 @@ const fixedDefaults = {
   suspendAfter: 0,
   startWithin: defaultStartWithin,
 } as const;
-
-const defaultQueues = new Map([
-  ['notify', notifyQueue],
-  ...reportKinds.map((kind): [string, string] => [kind, reportsQueue]),
-]);
 
 function setting<Value>(
   name: keyof typeof fixedDefaults,
@@ -90,38 +82,8 @@ export const jobBodySchema = fields({ ...definitionShape, key: jobKey.optional()
 type Defaulted = keyof typeof fixedDefaults | 'overlap';
 export type JobSettings = Omit<JobDefinition, Defaulted | 'stopped'> & Required<Pick<JobDefinition, Defaulted>>;
 
-export function withDefaults({ stopped: _atCreationOnly, ...definition }: JobDefinition): JobSettings {
-  // Each edition is built on the one before.
-  const overlap = isClock(definition.trigger) ? 'skip' : isReportKind(definition.handler) ? 'queue' : 'allow';
-  // Object.assign would copy an explicit undefined over a default.
-  const given = Object.entries(definition).filter(([, value]) => value !== undefined);
-  const { key, handler } = definition;
-  const queue = defaultQueues.get(handler) ?? fixedDefaults.queue;
-  return { key, handler, ...fixedDefaults, queue, overlap, ...Object.fromEntries(given) };
-}
-
 export function inReadingOrder({ key, name, trigger, handler, ...rest }: JobDefinition): JobDefinition {
   return { key, name, trigger, handler, ...rest };
-}
-
-/** Where a built-in handler sends what it makes. */
-export function destinationsOf({ handler, params }: JobDefinition): Record<string, unknown>[] {
-  return (handler === 'notify' ? [params] : isReportKind(handler) ? [params?.deliver].flat() : []).filter(isRecord);
-}
-
-export function alertChannelsOf({ owner }: JobDefinition): string[] {
-  return [...new Set([owner?.channel, owner?.escalate?.channel].filter((name) => name !== undefined))];
-}
-
-export function channelsNamedBy(definition: JobDefinition): string[] {
-  const names = destinationsOf(definition).map(({ channel }) => channel);
-  return [...new Set([...alertChannelsOf(definition), ...names.filter((name) => typeof name === 'string')])];
-}
-
-/** The pool that does a job's work, if one does. */
-export function poolOf({ handler, params }: JobDefinition): string | undefined {
-  const name = handler === 'pool' ? params?.pool : handler === 'xxl-job' ? params?.app : undefined;
-  return name === undefined ? undefined : String(name);
 }
 
 /** A broadcast is born as one run, and widened when it comes due. */

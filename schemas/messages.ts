@@ -38,7 +38,17 @@ export function topicsUnder(prefix: string): Topics {
 const lifecycleStates = ['succeeded', 'failed', 'skipped', 'cancelled', 'unconfirmed'] as const;
 
 const runNewsSchema = runSchema
-  .pick({ job: true, source: true, key: true, shard: true, shards: true, state: true, reason: true, attempt: true })
+  .pick({
+    job: true,
+    source: true,
+    key: true,
+    shard: true,
+    shards: true,
+    state: true,
+    reason: true,
+    reasonCode: true,
+    attempt: true,
+  })
   .extend({ runId: z.string(), scheduledFor: time, error: z.string().nullable() });
 
 const cloudEventSchema = z.object({

@@ -10,6 +10,26 @@ export const finalStates = ['succeeded', 'failed', 'skipped', 'cancelled'] as co
 export const runStates = [...unfinishedStates, ...finalStates] as const;
 export type RunState = (typeof runStates)[number];
 
+const reasonCodes = [
+  'stopped',
+  'suspended',
+  'deleted',
+  'cancelled',
+  'cancel-on',
+  'overlap',
+  'replaced',
+  'locked',
+  'parent',
+  'too-large',
+  'misfire',
+  'postponed',
+  'backfill',
+  'deferred',
+  'handed-over',
+  'unconfirmed',
+] as const;
+export type ReasonCode = (typeof reasonCodes)[number];
+
 export const runSchema = z.object({
   id: z.string(),
   job: z.string(),
@@ -18,7 +38,8 @@ export const runSchema = z.object({
   shard: z.int().describe('Counts from 0.'),
   shards: z.int(),
   state: z.enum(runStates),
-  reason: z.string().nullable().describe('Why it waits or did not run: a fixed word, a colon and a sentence.'),
+  reason: z.string().nullable().describe('Why it waits or did not run: its code, a colon and a sentence.'),
+  reasonCode: z.enum(reasonCodes).nullable().describe('For programs. The sentence may change, and this does not.'),
   attempt: z.int().describe('The number of attempts started.'),
   scheduledFor: time,
   dueAt: time.nullable().describe('When a scheduled or retrying run is next released.'),

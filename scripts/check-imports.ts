@@ -5,7 +5,17 @@ import { posix, sep } from 'node:path';
 type Edge = [from: string, to: string];
 
 /** Each may import itself and those after it. */
-const layers = ['cli', 'index.ts', 'services', 'shared', 'schemas'];
+const layers = [
+  'cli',
+  'services',
+  'index.ts',
+  'sdk/node',
+  'shared/features',
+  'shared/core',
+  'shared/platform',
+  'shared/base',
+  'schemas',
+];
 const importedName = /(?:\bfrom |\bimport |\bimport\(\s*|\brequire\(|\.url\)\()'([^'\s]+)'/g;
 const commentLine = /^\s*(?:\/\/|\/?\*).*/gm;
 
@@ -26,18 +36,20 @@ function importsOf(file: string): Edge[] {
   });
 }
 
-const rankOf = (path: string): number => layers.indexOf(path.split('/')[0] ?? '');
-const folderOf = (path: string): string => path.split('/', 2).join('/');
-const within = (layer: string, edge: Edge): boolean => edge.every((path) => path.startsWith(`${layer}/`));
-const crossesFolders = ([from, to]: Edge): boolean => folderOf(from) !== folderOf(to);
+const layerOf = (path: string): string => layers.find((layer) => `${path}/`.startsWith(`${layer}/`)) ?? '';
+const folderOf = (path: string): string => path.split('/', layerOf(path).split('/').length + 1).join('/');
+const crossesFolders = ([from, to]: Edge): boolean => layerOf(from) === layerOf(to) && folderOf(from) !== folderOf(to);
 
 function brokenRule(edge: Edge): string | undefined {
   const [from, to] = edge;
-  if (to.startsWith('package:kafkajs') && !from.startsWith('shared/platform/bus/'))
+  if (!layerOf(from)) return `its folder is not one of ${layers.join(', ')}`;
+  if (to.startsWith('package:kafkajs') && folderOf(from) !== 'shared/platform/bus')
     return 'kafkajs stays inside shared/platform/bus';
   if (to.startsWith('package:') || to === 'package.json') return undefined;
-  if (rankOf(to) < rankOf(from)) return 'imports point cli -> services -> shared -> schemas';
-  if (within('services', edge) && crossesFolders(edge)) return 'no service imports another';
+  if (layers.indexOf(layerOf(to)) < layers.indexOf(layerOf(from))) return `imports point ${layers.join(' -> ')}`;
+  if (layerOf(from) === 'services' && crossesFolders(edge)) return 'no service imports another';
+  if (/^(cli|services)\//.test(from) && to === 'shared/platform/store/sql.ts')
+    return 'SQL lives in shared, with its noun';
   return undefined;
 }
 
@@ -61,8 +73,9 @@ function cycles(edges: Edge[], groupOf: (path: string) => string): string[] {
   return found;
 }
 
-const edges = layers.filter(existsSync).flatMap(sourcesIn).flatMap(importsOf);
-const betweenShared = edges.filter((edge) => within('shared', edge) && crossesFolders(edge));
+const roots = ['cli', 'services', 'index.ts', 'sdk/node', 'shared', 'schemas'];
+const edges = roots.filter(existsSync).flatMap(sourcesIn).flatMap(importsOf);
+const betweenShared = edges.filter((edge) => edge[0].startsWith('shared/') && crossesFolders(edge));
 const faults = [
   ...edges.filter(brokenRule).map((edge) => `${edge.join(' imports ')}, but ${brokenRule(edge)}`),
   ...cycles(edges, (path) => path).map((cycle) => `A cycle of files:${cycle}`),

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { z } from 'zod';
-import { belfryFileSchema } from '../schemas/belfry-file.js';
 import { openApiDocument } from '../services/api/openapi.js';
+import { belfryFileSchema } from '../shared/features/belfry-file/schema.js';
 import { asyncApiDocument } from './specs/asyncapi.js';
 import { settingsPage } from './specs/settings-page.js';
 

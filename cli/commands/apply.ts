@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
-import type { ApplyResult, BelfryFile } from '../../schemas/belfry-file.js';
+import type { ApplyResult } from '../../schemas/belfry-file.js';
 import { Refusal } from '../../schemas/errors.js';
 import type { Job } from '../../schemas/job.js';
 import { stringifyJson } from '../../schemas/json.js';
 import { describeBytes, limits } from '../../schemas/limits.js';
+import type { BelfryFile } from '../../shared/features/belfry-file/schema.js';
 import { type CommonOptions, verb } from '../arguments.js';
 import { readBelfryFile } from '../belfry-file.js';
 import { print, printLine, printWarnings } from '../output/print.js';

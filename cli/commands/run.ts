@@ -77,7 +77,7 @@ async function resolve(id: string, outcome: string, options: CommonOptions & { o
   const server = connect(options);
   const run = await server.get<Run>(pathOf(id));
   // With no attempt named, the server settles only a run whose outcome is in doubt, and so none that a worker holds.
-  const attempt = run.state === 'running' && run.reason?.startsWith('handed-over:') ? run.attempt : undefined;
+  const attempt = run.state === 'running' && run.reasonCode === 'handed-over' ? run.attempt : undefined;
   const data = { ...own(options), runId: id, attempt, outcome, output };
   const result = await server.command('result', undefined, data).catch((error: unknown) => {
     if (attempt || !(error instanceof Refusal) || error.issues[0]?.field !== 'data.attempt') throw error;

@@ -1,4 +1,3 @@
-import type { BelfryFile } from '../../schemas/belfry-file.js';
 import { Refusal, refusal } from '../../schemas/errors.js';
 import { parse } from '../../schemas/fields.js';
 import { type JobDefinition, jobDefinitionSchema } from '../../schemas/job.js';
@@ -9,6 +8,7 @@ import type { Pool } from '../../schemas/pool.js';
 import { secretReference } from '../../schemas/secret-reference.js';
 import { longestDuration } from '../../schemas/time.js';
 import { resolveDefinition } from '../../shared/core/jobs/check.js';
+import type { BelfryFile } from '../../shared/features/belfry-file/schema.js';
 
 export interface Remark {
   /** A line of a file, or the id of a row. Left out, it is about the whole source. */

@@ -1,5 +1,6 @@
 import { createLogger } from '../../shared/base/logging/logger.js';
 import { checkOffer, startWorker, type WorkerOffer } from '../../shared/core/worker/start-worker.js';
+import { installFeatures } from '../../shared/features/built-in.js';
 import { openRuntime } from '../../shared/platform/runtime/open-runtime.js';
 import { prepareStore } from '../../shared/platform/runtime/prepare-store.js';
 import type { Service } from '../../shared/platform/runtime/runtime.js';
@@ -49,6 +50,7 @@ export class Worker {
   }
 
   private async open(): Promise<Service> {
+    installFeatures();
     const runtime = await openRuntime(this.settings, createLogger(this.settings.logLevel));
     this.registry = runtime.metrics.registry;
     try {

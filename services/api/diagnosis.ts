@@ -9,10 +9,10 @@ import { eachJob } from '../../shared/core/jobs/read-jobs.js';
 import { newestTimeRules, timeRulesVersion } from '../../shared/core/jobs/time-rules.js';
 import { countUnconfirmed } from '../../shared/core/runs/backlog.js';
 import { overdueBy } from '../../shared/core/runs/fire.js';
+import { alertFindings } from '../../shared/features/alerts/findings.js';
 import { checkDependencies } from '../../shared/platform/runtime/dependencies.js';
 import type { Runtime } from '../../shared/platform/runtime/runtime.js';
 import type { Store } from '../../shared/platform/store/store.js';
-import { alertFindings } from './alert-findings.js';
 
 const mostJobFindings = 100;
 const latenessAllowed = 10_000;

@@ -67,7 +67,7 @@ export function recordCall({ access }: Call, database: Database, event: AuditEve
   return recordAuditEvents(database, { actor: access.name, via: 'http' }, [event], now);
 }
 
-export const language = choice(['en', 'zh']).optional().describe('Of the trigger in words.');
+export const language = choice(['en', 'zh']).optional().describe("Of a trigger in words, and of a run's reason.");
 
 export const limit = z.coerce.number().int().min(1).max(limits.pageSize).default(100);
 

@@ -2,20 +2,12 @@ import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { Refusal } from '../../schemas/errors.js';
 import { choice, parse } from '../../schemas/fields.js';
-import { parseJson } from '../../schemas/json.js';
 import { limits } from '../../schemas/limits.js';
 import { memberUrl, poolName } from '../../schemas/pool.js';
-import { Secrets } from '../../shared/base/secrets.js';
-import { type AttemptReport, applyReports } from '../../shared/core/runs/attempt-report.js';
-import type { Outcome } from '../../shared/core/runs/finish.js';
-import { inUnitOfWork } from '../../shared/core/runs/settle.js';
-import { outcomeOfReturn } from '../../shared/core/worker/outcome.js';
 import { register, withdraw } from '../../shared/features/pools/pools.js';
-import { type RemoteTask, remoteTasksTable } from '../../shared/features/remote-tasks/remote-task.js';
-import { lockByLogIds, tokenHeader } from '../../shared/features/xxl-job/protocol.js';
+import { takeCallbacks } from '../../shared/features/xxl-job/callbacks.js';
+import { tokenHeader } from '../../shared/features/xxl-job/protocol.js';
 import type { Runtime } from '../../shared/platform/runtime/runtime.js';
-import { isolatingFaults } from '../../shared/platform/store/isolate.js';
-import { chunks } from '../../shared/platform/store/sql.js';
 import { isSameSecret } from './access/authenticator.js';
 import { clientAddress } from './access/client-address.js';
 import { Throttle } from './access/throttle.js';
@@ -24,8 +16,7 @@ import { readBody } from './request.js';
 
 /** Executors are given either as the admin's address. */
 const bases = ['/api', '/xxl-job-admin/api'];
-const [success, failure, timedOut] = [200, 500, 502];
-const longestMessage = 15_000;
+const [success, failure] = [200, 500];
 
 // Other members are let through, since each version adds some.
 const registrySchema = z.object({
@@ -33,69 +24,6 @@ const registrySchema = z.object({
   registryKey: poolName,
   registryValue: memberUrl,
 });
-const callbackSchema = z.object({ logId: z.int(), handleCode: z.int(), handleMsg: z.string().nullish() });
-type Callback = z.infer<typeof callbackSchema>;
-
-function outcomeOf({ settings }: Runtime, task: RemoteTask, { handleCode, handleMsg }: Callback, now: number): Outcome {
-  const secrets = new Secrets(settings.secrets);
-  secrets.mask(settings.xxlJobToken ?? '');
-  const given = handleMsg?.trim().toWellFormed() ?? '';
-  let message = 'Its message is not kept, since the API lacks a secret of the job, and so could not mask it';
-  let loss: string | undefined = 'output was not kept, since the API lacks a secret of the job';
-  try {
-    secrets.fill(parseJson(task.params) as Record<string, unknown>);
-    message = secrets.redact(given).slice(0, longestMessage).toWellFormed();
-    loss = given.length > longestMessage ? `output was cut after ${longestMessage} characters` : undefined;
-  } catch {
-    // The run's log has it, masked by a runner.
-  }
-  if (handleCode === success) {
-    if (given && loss) return { kind: 'succeeded', output: JSON.stringify(message), outputFault: loss };
-    return outcomeOfReturn(given || null, [], secrets);
-  }
-  // Java wraps what a handler throws.
-  const gist = message.match(/(?<=^Caused by: ).*/gm)?.at(-1) ?? message.split(/\r?\n/)[0];
-  // The failure may be no more than the answer to Belfry's kill.
-  const when = now > task.deadline ? ' after the timeout' : '';
-  const cause = handleCode === timedOut ? 'The executor timed it out' : `The executor reported a failure${when}`;
-  return {
-    kind: 'failed',
-    error: gist ? `${cause}: ${gist}` : cause,
-    stack: gist === message ? undefined : message,
-  };
-}
-
-/** An executor repeats a batch until it is answered with success, so what is unknown or unreadable is passed over. */
-async function takeCallbacks(runtime: Runtime, body: unknown): Promise<void> {
-  const callbacks = parse(z.array(z.unknown()), body).flatMap((item) => callbackSchema.safeParse(item).data ?? []);
-  const store = (batch: Callback[]): Promise<never[]> =>
-    inUnitOfWork(runtime, async (unit) => {
-      const tasks = await lockByLogIds(
-        unit.transaction,
-        batch.map(({ logId }) => logId),
-      );
-      const reports: AttemptReport[] = [];
-      for (const callback of batch) {
-        const task = tasks.get(callback.logId);
-        if (!task || task.hasReported) continue;
-        Object.assign(task, { hasReported: true, followAt: unit.now });
-        const { runId, job, attempt } = task;
-        reports.push({ runId, job, attempt, outcome: outcomeOf(runtime, task, callback, unit.now) });
-      }
-      await remoteTasksTable.update(
-        unit.transaction,
-        [...tasks.values()].map(({ id, hasReported, followAt }) => ({ id, hasReported, followAt })),
-      );
-      await applyReports(unit, reports);
-      return [];
-    });
-  // The run of a callback that is passed over ends as lost, with an unknown outcome.
-  const passOver = async ({ logId }: Callback, fault: unknown): Promise<never[]> => {
-    runtime.log.error({ err: fault, logId }, 'A callback could not be stored');
-    return [];
-  };
-  for (const batch of chunks(callbacks)) await isolatingFaults(batch, store, passOver);
-}
 
 const actions: Record<string, (runtime: Runtime, body: unknown) => Promise<unknown>> = {
   registry: ({ store }, body) => {

@@ -1,12 +1,10 @@
-import { deliveryHandler, notifyQueue } from '../../schemas/delivery.js';
+import { notifyQueue } from '../../schemas/delivery.js';
 import { Loop } from '../../shared/base/loops/loop.js';
+import { loadBuiltInHandlers } from '../../shared/core/handlers/registry.js';
 import { startWorker } from '../../shared/core/worker/start-worker.js';
 import { raiseAlerts } from '../../shared/features/alerts/raise.js';
 import { watchQueues } from '../../shared/features/alerts/watch-queues.js';
 import { readBreakers } from '../../shared/features/channels/channels.js';
-import { deliverHandler } from '../../shared/features/deliveries/handler.js';
-import { ChannelSenders } from '../../shared/features/deliveries/senders.js';
-import { notifyHandler } from '../../shared/features/notify/handler.js';
 import type { Runtime, Service } from '../../shared/platform/runtime/runtime.js';
 
 const alertInterval = 500;
@@ -26,18 +24,11 @@ function watchBreakers({ metrics, store, coordination }: Runtime): void {
 /** A worker for the `notify` handler and for deliveries, and the loops that turn incidents into alerts. */
 export async function startNotifier(runtime: Runtime, { name }: { name?: string | undefined } = {}): Promise<Service> {
   watchBreakers(runtime);
-  const senders = new ChannelSenders(runtime);
-  const handlers = { notify: notifyHandler(runtime), [deliveryHandler]: deliverHandler(runtime, senders) };
-  const offer = { handlers, queues: { [notifyQueue]: 200 }, name };
+  const offer = { handlers: {}, queues: { [notifyQueue]: 200 }, name };
   const parts: Service[] = [
-    await startWorker(runtime, offer, { pacer: (room) => senders.pace(room) }),
+    await startWorker(runtime, offer, await loadBuiltInHandlers(runtime, 'notifier')),
     new Loop('Raising alerts', runtime.log, () => raiseAlerts(runtime).then(() => alertInterval)).start(),
     new Loop('Watching queues', runtime.log, () => watchQueues(runtime)).start(),
   ];
-  return {
-    stop: async () => {
-      await Promise.all(parts.map((part) => part.stop()));
-      senders.close();
-    },
-  };
+  return { stop: async () => void (await Promise.all(parts.map((part) => part.stop()))) };
 }

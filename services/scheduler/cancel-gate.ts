@@ -1,9 +1,9 @@
+import { eventGroup } from '../../shared/core/events/consumer-groups.js';
 import { topicStartsOf } from '../../shared/core/jobs/event-start.js';
 import { type JobRow, settingsOf } from '../../shared/core/jobs/job-row.js';
 import { jobsAtGate, openGate } from '../../shared/core/runs/gate.js';
 import type { Positions } from '../../shared/platform/bus/bus.js';
 import type { Runtime } from '../../shared/platform/runtime/runtime.js';
-import { eventGroup } from './event-readers.js';
 
 /** The end of a topic as it was at a time. */
 interface Mark {

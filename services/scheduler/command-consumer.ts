@@ -2,15 +2,12 @@ import { Loop } from '../../shared/base/loops/loop.js';
 import { boundTopics } from '../../shared/core/access/tokens.js';
 import { applyCommands } from '../../shared/core/commands/apply-commands.js';
 import { requestsFromTopic } from '../../shared/core/commands/request.js';
+import { commandGroup } from '../../shared/core/events/consumer-groups.js';
 import type { Subscription } from '../../shared/platform/bus/bus.js';
 import type { Runtime, Service } from '../../shared/platform/runtime/runtime.js';
 import { recordGap } from './gaps.js';
 
 const refreshInterval = 2000;
-
-export function commandGroup({ settings, topics }: Runtime, topic: string): string {
-  return `${settings.topicPrefix}.scheduler${topic.slice(topics.commands.length)}`;
-}
 
 /** The offset is committed after the transaction, so a crash repeats commands and never loses one. */
 function read(runtime: Runtime, topic: string): Subscription {

@@ -1,4 +1,5 @@
 import { hashOf } from '../../shared/base/hash.js';
+import { eventGroup } from '../../shared/core/events/consumer-groups.js';
 import type { IngestOptions } from '../../shared/core/events/ingest.js';
 import { ingestEvents } from '../../shared/core/events/ingest.js';
 import { type TopicStart, topicStartsOf } from '../../shared/core/jobs/event-start.js';
@@ -8,12 +9,6 @@ import { inUnitOfWork } from '../../shared/core/runs/settle.js';
 import type { Gap, Positions, SubscribeOptions, Subscription } from '../../shared/platform/bus/bus.js';
 import type { Runtime } from '../../shared/platform/runtime/runtime.js';
 import { recordGap } from './gaps.js';
-
-/** The one group that reads a topic for all its jobs. */
-export function eventGroup({ settings }: Runtime, topic: string): string {
-  const group = `${settings.topicPrefix}.events.${topic}`;
-  return group.length <= 200 ? group : `${settings.topicPrefix}.events.${hashOf(topic)}`;
-}
 
 function catchUpGroup({ settings }: Runtime, job: JobRow, { topic, joinedAt }: TopicStart): string {
   return `${settings.topicPrefix}.catch-up.${hashOf(job.job, topic, joinedAt)}`;

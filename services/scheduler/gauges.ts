@@ -1,4 +1,5 @@
 import { boundTopics } from '../../shared/core/access/tokens.js';
+import { commandGroup, eventGroup } from '../../shared/core/events/consumer-groups.js';
 import { countUnreplayed } from '../../shared/core/events/dead-letters.js';
 import { liveWorkers } from '../../shared/core/handlers/worker-registry.js';
 import { findLinks } from '../../shared/core/jobs/links.js';
@@ -6,8 +7,6 @@ import { countSuspended } from '../../shared/core/jobs/read-jobs.js';
 import { countUnconfirmed, readBacklogs } from '../../shared/core/runs/backlog.js';
 import { overdueBy } from '../../shared/core/runs/fire.js';
 import type { Runtime } from '../../shared/platform/runtime/runtime.js';
-import { commandGroup } from './command-consumer.js';
-import { eventGroup } from './event-readers.js';
 
 /** Each job may name a queue of its own. */
 const mostUnservedQueues = 20;

@@ -10,6 +10,7 @@ import { enforceTimeRules } from '../../shared/core/jobs/time-rules.js';
 import { expireLeases } from '../../shared/core/runs/leases.js';
 import { purgeRuns } from '../../shared/core/runs/purge.js';
 import { sweepOnce } from '../../shared/core/runs/sweep.js';
+import { purgeIncidents } from '../../shared/features/alerts/incident.js';
 import { purgeSnapshots } from '../../shared/features/kubernetes/snapshot/snapshots.js';
 import { forgetSilentMembers } from '../../shared/features/pools/members.js';
 import { purgeRemoteTasks } from '../../shared/features/remote-tasks/remote-task.js';
@@ -43,6 +44,7 @@ export async function purgeHistory({ store, settings }: Runtime): Promise<boolea
     await purgeReports(store, now - settings.reportRetention),
     await purgeSnapshots(store, now - settings.reportRetention),
   ];
+  await purgeIncidents(store);
   return more.includes(true);
 }
 

@@ -145,8 +145,8 @@ function disruptionsOfRolling({ faults, runs }: Observed, repeats: ReturnType<ty
     ...repeats.filter(({ at, cause }) => during(at) && !cause?.startsWith('it')).map(({ what }) => what),
     ...runs
       .filter(
-        ({ state, reason, scheduledFor }) =>
-          during(Date.parse(scheduledFor)) && (state === 'unconfirmed' || reason?.startsWith('misfire')),
+        ({ state, reasonCode, scheduledFor }) =>
+          during(Date.parse(scheduledFor)) && (state === 'unconfirmed' || reasonCode === 'misfire'),
       )
       .map(({ id, state }) => `run ${id} is ${state}`),
   ];

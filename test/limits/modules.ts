@@ -1,16 +1,15 @@
-import { expect, onTestFinished, vi } from 'vitest';
+import { expect, vi } from 'vitest';
 import { Secrets } from '../../shared/base/secrets.js';
 import { renderTemplate } from '../../shared/base/templates/liquid.js';
 import { asTitle } from '../../shared/base/templates/markup.js';
 import { PermanentError } from '../../shared/core/handlers/handler.js';
 import { Spawns } from '../../shared/core/worker/spawns.js';
 import { checkOffer } from '../../shared/core/worker/start-worker.js';
-import { sendPart } from '../../shared/features/channels/types/all.js';
 import { MemoryTopic } from '../../shared/platform/bus/memory-topic.js';
 import { retryAfter } from '../../shared/platform/outbound/reply.js';
 import { startMailServer } from '../support/smtp.js';
 import { startTarget } from '../support/target.js';
-import { drivers, letter } from '../unit/features/channels/outgoing.js';
+import { sender } from '../unit/features/channels/outgoing.js';
 import { type Cases, jsonOf, many, text } from './table.js';
 
 function bothSides([most, far]: [number, number], words: string, use: (size: number) => unknown): void {
@@ -31,11 +30,7 @@ function spawnsTaken(input: unknown): number {
 }
 
 function send(channel: object) {
-  const all = drivers();
-  onTestFinished(() => all.mail.close?.());
-  const given = letter(channel, 'Text', 'Hello', { to: 'ana@example.com' });
-  const driver = all[given.channel.type];
-  return sendPart(driver, driver.render(given)[0], given, new AbortController().signal);
+  return sender()(channel, { to: 'ana@example.com' });
 }
 
 /** Bounds that one module keeps. */
@@ -65,15 +60,8 @@ export const moduleCases: Cases = {
     expect([most, 1e7].map((size) => asTitle(text(size)))).toEqual([text(most), `${text(most - 1)}…`]),
   // The clock is the test's, since these waits are long.
   'One send': async ([overHttp, overSmtp]) => {
-    const deadline = new AbortController();
-    const timeout = vi.spyOn(AbortSignal, 'timeout').mockReturnValue(deadline.signal);
-    onTestFinished(() => timeout.mockRestore());
-    const { url } = await startTarget(() => deadline.abort());
-    expect(await send({ type: 'webhook', url })).toMatchObject({ kind: 'unknown' });
-    expect(timeout.mock.calls).toEqual([[overHttp * 1000]]);
-    timeout.mockRestore();
-
     let hold = (_answer: () => void) => {};
+    const { url } = await startTarget((_call, response) => hold(() => response.end()));
     const inbox = await startMailServer({
       authOptional: true,
       socketTimeout: 1e6,
@@ -81,12 +69,18 @@ export const moduleCases: Cases = {
     });
     vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldAdvanceTime: true });
     try {
-      const answeredAfter = (seconds: number) => {
+      const answeredAfter = (seconds: number, channel: object) => {
         hold = (answer) => void vi.advanceTimersByTimeAsync(seconds * 1000).then(() => answer());
-        return send({ type: 'mail', url: inbox.url.replace('belfry@', ''), from: 'belfry@example.com' });
+        return send(channel);
       };
-      expect(await answeredAfter(overSmtp - 10)).toBeUndefined();
-      expect(await answeredAfter(overSmtp)).toMatchObject({ kind: 'unknown' });
+      const mail = { type: 'mail', url: inbox.url.replace('belfry@', ''), from: 'belfry@example.com' };
+      for (const [most, channel] of [
+        [overHttp, { type: 'webhook', url }],
+        [overSmtp, mail],
+      ] as const) {
+        expect(await answeredAfter(most - 10, channel)).toBeUndefined();
+        expect(await answeredAfter(most, channel)).toMatchObject({ kind: 'unknown' });
+      }
     } finally {
       vi.useRealTimers();
     }

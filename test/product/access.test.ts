@@ -175,7 +175,7 @@ testEmbedded(
 
 test("a team is shown its own failed deliveries, and not another's", patiently, async () => {
   const { server } = await startServer();
-  const target = await startTarget((_call, response) => response.writeHead(404).end());
+  const target = await startTarget((_call, response) => response.writeHead(422).end());
   await server.call('PUT', '/channels/out', { type: 'webhook', url: target.url, retry: { delays: [] } });
   const team = await server.issue({ ...billing, channels: ['out'] });
   const parents: string[] = [];

@@ -45,6 +45,7 @@ const listsOfTheirOwn = [
 ].map((path) => `GET /${path}`);
 const otherAnswers: Record<string, unknown> = {
   'GET /calendars': expect.any(Object),
+  'GET /channel-types': expect.any(Object),
   'GET /workers': expect.any(Object),
   'GET /overview/activity': { points: Array(48).fill({ succeeded: 0, failed: 0 }) },
   'POST /definitions/check': { issues: [] },

@@ -1,5 +1,4 @@
 import { onTestFinished } from 'vitest';
-import { applyRequestSchema } from '../../schemas/belfry-file.js';
 import type { Reply } from '../../schemas/command.js';
 import { parse } from '../../schemas/fields.js';
 import { parseJson, stringifyJson } from '../../schemas/json.js';
@@ -24,6 +23,7 @@ import { readRun } from '../../shared/core/runs/read-runs.js';
 import { sweepOnce } from '../../shared/core/runs/sweep.js';
 import { waitingStates } from '../../shared/core/runs/transitions.js';
 import { applyFile } from '../../shared/features/belfry-file/apply.js';
+import { applyRequestSchema } from '../../shared/features/belfry-file/schema.js';
 import type { OutgoingMessage } from '../../shared/platform/bus/bus.js';
 import { createRuntime, openPorts } from '../../shared/platform/runtime/open-runtime.js';
 import type { Runtime, Service } from '../../shared/platform/runtime/runtime.js';

@@ -1,22 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { namedChangeSchema } from '../../../schemas/belfry-file.js';
-import {
-  type Channel,
-  type ChannelStatus,
-  channelBodySchema,
-  channelDefaults,
-  channelName,
-  channelStatusSchema,
-  channelTestSchema,
-} from '../../../schemas/channel.js';
-import { channelOfJob, deliveryJobOf, type Message } from '../../../schemas/delivery.js';
-import { messageOf, refusal } from '../../../schemas/errors.js';
+import type { Channel, ChannelStatus } from '../../../schemas/channel.js';
+import { channelName, channelTestSchema, channelTypeSchema } from '../../../schemas/channel.js';
+import { deliveryJobOf, type Message } from '../../../schemas/delivery.js';
+import { refusal } from '../../../schemas/errors.js';
 import { parse } from '../../../schemas/fields.js';
 import { stringifyJson } from '../../../schemas/json.js';
 import { type RunDetail, runDetailSchema } from '../../../schemas/run.js';
-import type { Access } from '../../../schemas/token.js';
-import { requireSight, sees } from '../../../shared/core/access/access.js';
+import { requireSight } from '../../../shared/core/access/access.js';
 import type { AuditEvent } from '../../../shared/core/commands/audit-event.js';
 import { stateChange } from '../../../shared/core/commands/context.js';
 import { liveWorkers, missingWorker } from '../../../shared/core/handlers/worker-registry.js';
@@ -27,41 +19,17 @@ import { isFinal } from '../../../shared/core/runs/transitions.js';
 import { applyFile } from '../../../shared/features/belfry-file/apply.js';
 import { BreakerState } from '../../../shared/features/channels/breaker-state.js';
 import { deleteChannel } from '../../../shared/features/channels/changes.js';
-import { channelOf, readChannelJob, readChannelJobs } from '../../../shared/features/channels/channels.js';
+import { channelOf, readChannelJob } from '../../../shared/features/channels/channels.js';
+import { channelBodySchema, channelStatusSchema } from '../../../shared/features/channels/schema.js';
 import { addressed, createDelivery } from '../../../shared/features/channels/send.js';
-import type { Runtime } from '../../../shared/platform/runtime/runtime.js';
-import { sql } from '../../../shared/platform/store/sql.js';
-import { StoreError } from '../../../shared/platform/store/store.js';
+import { channelStatuses, channelStatusOf, coordinationAway } from '../../../shared/features/channels/status.js';
+import { channelTypes } from '../../../shared/features/channels/types/all.js';
 import { type Call, pageSchema, type Route, recordCall, route } from '../route.js';
 
 const path = z.object({ name: channelName });
 type ChannelCall = Call<z.infer<typeof path>>;
 
 const testPatience = 25_000;
-
-function coordinationAway(error: unknown): never {
-  throw new StoreError(messageOf(error));
-}
-
-async function statusOf({ store, coordination }: Runtime, job: JobRow): Promise<ChannelStatus> {
-  const channel = channelOf(settingsOf(job));
-  const { failures, openFor } = channelDefaults;
-  const breaker = await new BreakerState(coordination, channel).status(await store.now()).catch(coordinationAway);
-  const [queued] = await store.rows<{ count: number }>(
-    sql`SELECT COUNT(*) AS count FROM belfry_runs WHERE job = ${job.job} AND state = 'queued'`,
-  );
-  const failing = breaker.cause !== null;
-  const status = { job: job.job, stopped: job.state !== 'active', failing, waiting: queued?.count ?? 0 };
-  return { ...channel, breaker: { ...breaker, failures, openFor, ...channel.breaker }, ...status };
-}
-
-export async function channelStatuses(runtime: Runtime, access: Access): Promise<ChannelStatus[]> {
-  const statuses: ChannelStatus[] = [];
-  for (const job of await readChannelJobs(runtime.store)) {
-    if (sees(access, 'channels', channelOfJob(job.job))) statuses.push(await statusOf(runtime, job));
-  }
-  return statuses;
-}
 
 function jobInSight({ runtime, access, path: { name } }: ChannelCall): Promise<JobRow> {
   requireSight(access, 'channels', name, 'name');
@@ -109,10 +77,20 @@ async function reset(call: ChannelCall): Promise<ChannelStatus> {
   await breaker.reset().catch(coordinationAway);
   const event: AuditEvent = { type: 'reset-breaker', job: job.job, data: call.path, result: 'updated' };
   await recordCall(call, store, { ...event, ...stateChange(state, 'closed') }, now);
-  return statusOf(call.runtime, job);
+  return channelStatusOf(call.runtime, job);
 }
 
 export const channelRoutes: Route[] = [
+  route({
+    method: 'GET',
+    url: '/channel-types',
+    summary: 'List the types of channel, each with its own fields.',
+    response: pageSchema(channelTypeSchema),
+    handle: async () => ({
+      items: channelTypes.map(({ name, fields = {} }) => ({ type: name, fields: Object.keys(fields) })),
+      nextCursor: null,
+    }),
+  }),
   route({
     method: 'GET',
     url: '/channels',
@@ -126,7 +104,7 @@ export const channelRoutes: Route[] = [
     summary: 'Read a channel with its breaker.',
     path,
     response: channelStatusSchema,
-    handle: async (call) => statusOf(call.runtime, await jobInSight(call)),
+    handle: async (call) => channelStatusOf(call.runtime, await jobInSight(call)),
   }),
   route({
     method: 'PUT',

@@ -1,11 +1,6 @@
 import { Readable } from 'node:stream';
 import { z } from 'zod';
-import {
-  applyRequestSchema,
-  applyResultSchema,
-  belfryFileSchema,
-  namedChangeSchema,
-} from '../../../schemas/belfry-file.js';
+import { applyResultSchema, namedChangeSchema } from '../../../schemas/belfry-file.js';
 import { calendarBodySchema, calendarSchema } from '../../../schemas/calendar.js';
 import { refusal } from '../../../schemas/errors.js';
 import { calendarName, fields, parse } from '../../../schemas/fields.js';
@@ -21,6 +16,7 @@ import { previewSchedule } from '../../../shared/core/jobs/preview.js';
 import { inUnitOfWork } from '../../../shared/core/runs/settle.js';
 import { applyFile } from '../../../shared/features/belfry-file/apply.js';
 import { exportFile } from '../../../shared/features/belfry-file/export.js';
+import { applyRequestSchema, belfryFileSchema } from '../../../shared/features/belfry-file/schema.js';
 import { language, pageSchema, type Route, recordCall, route } from '../route.js';
 import { checkJob } from '../views/check-job.js';
 import { keyPrefix } from './jobs.js';

@@ -4,11 +4,11 @@ import { auditEntrySchema, findingSchema, workerSchema } from '../../../schemas/
 import { activityRanges, activitySchema, attentionSchema, upcomingSchema } from '../../../schemas/overview.js';
 import { listAudit } from '../../../shared/core/commands/audit.js';
 import { liveWorkers } from '../../../shared/core/handlers/worker-registry.js';
+import { readUpcoming } from '../../../shared/core/runs/upcoming.js';
 import { readActivity } from '../../../shared/features/stats/activity.js';
 import { diagnose } from '../diagnosis.js';
 import { pageSchema, paging, type Route, route } from '../route.js';
 import { readAttention } from '../views/attention.js';
-import { readUpcoming } from '../views/upcoming.js';
 
 export const operationRoutes: Route[] = [
   route({

@@ -1,20 +1,20 @@
 import { type Issue, Refusal, within } from '../../../schemas/errors.js';
 import { parse } from '../../../schemas/fields.js';
-import { jobDefinitionSchema, withDefaults } from '../../../schemas/job.js';
+import { jobDefinitionSchema } from '../../../schemas/job.js';
 import { isRecord } from '../../../schemas/json.js';
 import type { JobCheck } from '../../../schemas/overview.js';
 import type { Language } from '../../../schemas/report.js';
 import type { Access } from '../../../schemas/token.js';
 import { isClock, triggerSchema } from '../../../schemas/trigger.js';
 import { authorizeDefinition } from '../../../shared/core/commands/authorize.js';
-import { liveWorkers, missingWorker } from '../../../shared/core/handlers/worker-registry.js';
 import { Calendars } from '../../../shared/core/jobs/calendars.js';
 import { checkNoCycle, resolveDefinition } from '../../../shared/core/jobs/check.js';
 import { describeTrigger } from '../../../shared/core/jobs/describe-trigger.js';
+import { JobPresenter } from '../../../shared/core/jobs/job-presenter.js';
+import { withDefaults } from '../../../shared/core/jobs/job-row.js';
 import { JobSet } from '../../../shared/core/jobs/job-set.js';
 import { previewSchedule } from '../../../shared/core/jobs/preview.js';
 import { resolveTrigger } from '../../../shared/core/jobs/resolve-trigger.js';
-import { destinationWarnings } from '../../../shared/features/channels/destinations.js';
 import type { Runtime } from '../../../shared/platform/runtime/runtime.js';
 
 type Findings = Partial<JobCheck>;
@@ -42,8 +42,7 @@ async function checkWhole({ store, settings, topics }: Runtime, access: Access, 
   authorizeDefinition(access, definition);
   const parents = definition.trigger?.after?.jobs;
   if (parents) await store.transaction((transaction) => checkNoCycle(new JobSet(transaction), definition.key, parents));
-  const warning = missingWorker(await liveWorkers(store), withDefaults(definition));
-  return { warnings: [...(warning ? [warning] : []), ...(await destinationWarnings(store, definition))] };
+  return { warnings: await new JobPresenter(store, await store.now()).settingsWarnings(withDefaults(definition)) };
 }
 
 function asFindings(error: unknown): Findings {

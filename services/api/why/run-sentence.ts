@@ -1,4 +1,5 @@
 import { deliveryCountsIn, isDeliveryJob } from '../../../schemas/delivery.js';
+import { isRecord } from '../../../schemas/json.js';
 import type { Run } from '../../../schemas/run.js';
 
 /** A reason is a word for programs, a colon, and then a sentence for people. */
@@ -12,7 +13,10 @@ function deliveriesSentence({ output }: Run): string {
   const { made, ...fates } = deliveryCountsIn(output) ?? {};
   if (!made) return '';
   const counts = Object.entries(fates).flatMap(([name, count]) => (count || name === 'sent' ? `${count} ${name}` : []));
-  return ` Its deliveries: ${made} made, ${counts.join(', ')}.`;
+  // Later runs send what is missing of the same edition.
+  const whose = isRecord(output) && output.report ? "Its edition's" : 'Its';
+  const advice = 'waiting' in fates && fates.waiting ? ' "belfry channel list" shows what they wait for.' : '';
+  return ` ${whose} deliveries: ${made} made, ${counts.join(', ')}.${advice}`;
 }
 
 function fate(run: Run): string {

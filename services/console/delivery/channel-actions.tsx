@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { ChannelStatus, ChannelType } from '../../../schemas/channel.js';
+import type { ChannelStatus, ChannelTypeInfo } from '../../../schemas/channel.js';
 import type { RunDetail } from '../../../schemas/run.js';
 import { api } from '../api/request.js';
 import { may } from '../api/session.js';
@@ -9,9 +9,9 @@ import type { Draft } from '../forms/draft.js';
 import type { FieldSpec } from '../forms/fields.js';
 import { Note } from '../parts/page.js';
 import { nameOf, toneOf } from '../parts/states.js';
-import { optionsOf, type Phrase, t } from '../words/words.js';
+import { type Phrase, t } from '../words/words.js';
 
-export const channelTypeNames: Record<ChannelType, Phrase> = {
+const typeNames: Record<string, Phrase> = {
   dingtalk: 'DingTalk',
   mail: 'Mail',
   feishu: 'Feishu',
@@ -21,36 +21,45 @@ export const channelTypeNames: Record<ChannelType, Phrase> = {
   file: 'File',
 };
 
+export function nameOfType(type: string): string {
+  return typeNames[type] ? t(typeNames[type]) : type;
+}
+
 const oauthExample = `tokenUrl: https://login.example.com/token\nclientId: belfry\nclientSecret: \${secret:NAME}`;
 const dkimExample = `selector: belfry\nprivateKey: \${secret:NAME}`;
 
-function channelFields({ type }: Draft, isNew: boolean): FieldSpec[] {
+/** A field that is not described here is plain text under its own name. */
+function specOf(path: string): FieldSpec {
   const byReference = t('Never the credential itself. A notifier reads it from BELFRY_SECRET_NAME.');
-  const specs: [FieldSpec, ChannelType[]?][] = [
-    [{ path: 'name', label: t('Name'), isNeeded: true, isFixed: !isNew }],
-    [{ path: 'type', label: t('Type'), options: optionsOf(channelTypeNames), isFixed: !isNew }],
-    [
-      {
-        path: 'url',
-        label: t(type === 'file' ? 'Folder' : 'Address'),
-        kind: 'code',
-        example: type === 'file' ? 'outbox' : `\${secret:NAME}`,
-      },
-    ],
-    [
-      { path: 'secret', label: t('Secret'), hint: byReference, kind: 'code', example: `\${secret:NAME}` },
-      ['dingtalk', 'feishu', 'webhook', 'mail'],
-    ],
-    [{ path: 'keyword', label: t('Security keyword') }, ['dingtalk', 'feishu']],
-    [{ path: 'from', label: t('Sender'), example: 'Belfry <belfry@example.com>', isNeeded: true }, ['mail']],
-    [{ path: 'to', label: t('Recipients of alerts'), kind: 'list' }, ['mail']],
-    [{ path: 'connections', label: t('Connections'), kind: 'number', example: '3' }, ['mail']],
-    [{ path: 'ehlo', label: t('Name in EHLO'), kind: 'code', example: 'belfry.example.com' }, ['mail']],
-    [{ path: 'oauth2', label: 'OAuth 2', kind: 'yaml', example: oauthExample }, ['mail']],
-    [{ path: 'dkim', label: 'DKIM', kind: 'yaml', example: dkimExample }, ['mail']],
-    [{ path: 'rate', label: t('Rate limit'), example: '20/m' }],
+  const specs: Record<string, Omit<FieldSpec, 'path'>> = {
+    secret: { label: t('Secret'), hint: byReference, kind: 'code', example: `\${secret:NAME}` },
+    keyword: { label: t('Security keyword') },
+    format: { label: t('Format'), example: 'markdown', suggestions: ['markdown', 'text'] },
+    from: { label: t('Sender'), example: 'Belfry <belfry@example.com>', isNeeded: true },
+    to: { label: t('Recipients of alerts'), kind: 'list' },
+    connections: { label: t('Connections'), kind: 'number', example: '3' },
+    ehlo: { label: t('Name in EHLO'), kind: 'code', example: 'belfry.example.com' },
+    oauth2: { label: 'OAuth 2', kind: 'yaml', example: oauthExample },
+    dkim: { label: 'DKIM', kind: 'yaml', example: dkimExample },
+  };
+  return { path, ...(specs[path] ?? { label: path, kind: 'code' }) };
+}
+
+function channelFields(types: ChannelTypeInfo[], { type }: Draft, isNew: boolean): FieldSpec[] {
+  const options = types.map((each) => ({ value: each.type, label: nameOfType(each.type) }));
+  const isFile = type === 'file';
+  return [
+    { path: 'name', label: t('Name'), isNeeded: true, isFixed: !isNew },
+    { path: 'type', label: t('Type'), options, isFixed: !isNew },
+    {
+      path: 'url',
+      label: t(isFile ? 'Folder' : 'Address'),
+      kind: 'code',
+      example: isFile ? 'outbox' : `\${secret:NAME}`,
+    },
+    ...(types.find((each) => each.type === type)?.fields.map(specOf) ?? []),
+    { path: 'rate', label: t('Rate limit'), example: '20/m' },
   ];
-  return specs.filter(([, types]) => !types || types.includes(type as ChannelType)).map(([spec]) => spec);
 }
 
 async function save(channel: Draft): Promise<string> {
@@ -59,29 +68,29 @@ async function save(channel: Draft): Promise<string> {
   return t('{name} is saved.', { name });
 }
 
-export function newChannel(taken: string[]): Action {
+export function newChannel(types: ChannelTypeInfo[], taken: string[]): Action {
   return {
     label: t('New channel'),
     question: t('New channel'),
     tone: 'main',
     initial: { type: 'dingtalk' },
-    fields: (draft) => channelFields(draft, true),
+    fields: (draft) => channelFields(types, draft, true),
     perform: async (draft) => {
       if (!draft.name || taken.includes(String(draft.name).trim()))
         throw new Error(t('Give it a name that no other channel has.'));
       // What was typed for another type is left behind.
-      return save(Object.fromEntries(channelFields(draft, true).map(({ path }) => [path, draft[path]])));
+      return save(Object.fromEntries(channelFields(types, draft, true).map(({ path }) => [path, draft[path]])));
     },
   };
 }
 
-function edit(status: ChannelStatus): Action {
+function edit(types: ChannelTypeInfo[], status: ChannelStatus): Action {
   const { job: _job, stopped: _stopped, failing: _failing, waiting: _waiting, breaker, ...channel } = status;
   return {
     label: t('Edit'),
     question: t('Edit {name}', { name: channel.name }),
     initial: { ...channel, breaker: { failures: breaker.failures, openFor: breaker.openFor } },
-    fields: (draft) => channelFields(draft, false),
+    fields: (draft) => channelFields(types, draft, false),
     perform: save,
   };
 }
@@ -124,14 +133,19 @@ function remove(name: string): Action {
   };
 }
 
-export function ChannelActions({ channel }: { channel: ChannelStatus }): ReactNode {
+export function ChannelActions({ channel, types }: { channel: ChannelStatus; types: ChannelTypeInfo[] }): ReactNode {
   const [isOpen, isOwner] = [channel.breaker.state !== 'closed', may('admin', 'every job')];
   return (
     may('operator') && (
       <Actions
         row={channel.name}
         shown={isOpen ? 2 : 1}
-        of={[isOpen && reset(channel.name), test(channel), isOwner && edit(channel), isOwner && remove(channel.name)]}
+        of={[
+          isOpen && reset(channel.name),
+          test(channel),
+          isOwner && edit(types, channel),
+          isOwner && remove(channel.name),
+        ]}
       />
     )
   );

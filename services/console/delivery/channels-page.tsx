@@ -1,7 +1,7 @@
 import { Send } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { ChannelStatus } from '../../../schemas/channel.js';
+import type { ChannelStatus, ChannelTypeInfo } from '../../../schemas/channel.js';
 import type { Page as ListPage } from '../../../schemas/messages.js';
 import { useApi } from '../api/queries.js';
 import { may } from '../api/session.js';
@@ -13,9 +13,9 @@ import { type Column, Table } from '../parts/table.js';
 import { shorten } from '../parts/values.js';
 import { formatTime } from '../words/times.js';
 import { formatNumber, t } from '../words/words.js';
-import { ChannelActions, channelTypeNames, newChannel } from './channel-actions.js';
+import { ChannelActions, nameOfType, newChannel } from './channel-actions.js';
 
-function columns(): Column<ChannelStatus>[] {
+function columns(types: ChannelTypeInfo[]): Column<ChannelStatus>[] {
   return [
     {
       name: t('Channel'),
@@ -27,37 +27,38 @@ function columns(): Column<ChannelStatus>[] {
         </>
       ),
     },
-    { name: t('Type'), isWhole: true, cell: ({ type }) => t(channelTypeNames[type]) },
+    { name: t('Type'), isWhole: true, cell: ({ type }) => nameOfType(type) },
     {
       name: t('Breaker'),
       cell: ({ failing, breaker: { state, cause, until, failingSince } }) => (
         <>
           {failing && <State of="failing" />} {(state !== 'closed' || !failing) && <State of={state} />}
           <div className="quiet small">{failingSince && t('Since {time}', { time: formatTime(failingSince) })}</div>
-          <div className="quiet small">{shorten(cause)}</div>
+          <div className="quiet small">{shorten(cause, 400)}</div>
           <div className="quiet small">{until && t('Next try at {time}', { time: formatTime(until) })}</div>
         </>
       ),
     },
     { name: t('Waiting'), isWhole: true, cell: ({ waiting }) => formatNumber(waiting) },
-    { cell: (channel) => <ChannelActions channel={channel} /> },
+    { cell: (channel) => <ChannelActions channel={channel} types={types} /> },
   ];
 }
 
 export function ChannelsPage(): ReactNode {
   const query = useApi<ListPage<ChannelStatus>>('/channels');
+  const types = useApi<ListPage<ChannelTypeInfo>>('/channel-types', {}, false).data?.items;
   const names = query.data?.items.map(({ name }) => name);
   return (
     <Page
       title={t('Channels')}
       summary={t('Where messages and alerts go. A breaker opens when its channel keeps failing.')}
-      actions={names && <Actions of={[may('admin', 'every job') && newChannel(names)]} />}
+      actions={names && types && <Actions of={[may('admin', 'every job') && newChannel(types, names)]} />}
     >
       <Card>
         <Loaded query={query}>
           {({ items }) =>
             items.length > 0 ? (
-              <Table rows={items} columns={columns()} keyOf={({ name }) => name} />
+              <Table rows={items} columns={columns(types ?? [])} keyOf={({ name }) => name} />
             ) : (
               <Empty
                 icon={Send}

@@ -7,6 +7,7 @@ import { Empty, NoMatch } from '../parts/loaded.js';
 import { nameOf, toneOf } from '../parts/states.js';
 import { PagedTable } from '../parts/table.js';
 import { RunStateFilter, runColumns } from '../runs/run-table.js';
+import { preferences } from '../words/preferences.js';
 import { between, formatSpan } from '../words/times.js';
 import { t } from '../words/words.js';
 
@@ -49,7 +50,7 @@ export function History({ job }: { job: string }): ReactNode {
       </FilterBar>
       <PagedTable
         path="/runs"
-        query={{ job, key, state, limit: 50 }}
+        query={{ job, key, state, limit: 50, language: preferences().language }}
         columns={runColumns({ withJob: false })}
         keyOf={({ id }) => id}
         above={(runs) => <Durations runs={runs} />}

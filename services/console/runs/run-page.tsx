@@ -11,6 +11,7 @@ import { Card, Facts, Note, Page } from '../parts/page.js';
 import { State, sourceNames, toneOf } from '../parts/states.js';
 import { Table } from '../parts/table.js';
 import { Code, Folded, JobLink, Json, Time } from '../parts/values.js';
+import { preferences } from '../words/preferences.js';
 import { withShownTimes } from '../words/times.js';
 import { formatNumber, type Phrase, t } from '../words/words.js';
 import { LiveLog } from './live-log.js';
@@ -114,7 +115,7 @@ function Deliveries({ output }: { output: unknown }): ReactNode {
 }
 
 function Spawned({ parent }: { parent: string }): ReactNode {
-  const query = useApi<ListPage<Run>>('/runs', { parent, limit: 20 }, 3000);
+  const query = useApi<ListPage<Run>>('/runs', { parent, limit: 20, language: preferences().language }, 3000);
   if (!query.error && !query.data?.items.length) return null;
   const all = query.data?.nextCursor && <Link href={`/runs?parent=${parent}`}>{t('See all')}</Link>;
   return (
@@ -140,10 +141,11 @@ function Payloads({ of }: { of: [Phrase, unknown][] }): ReactNode {
 }
 
 function Details({ run }: { run: RunDetail }): ReactNode {
-  const remarks = [reasonOf(run), run.state !== 'succeeded' && run.error].filter(Boolean);
+  const remarks = [...new Set([reasonOf(run), run.state !== 'succeeded' && run.error])].filter(Boolean);
   return (
     <>
       {remarks.length > 0 && <Note tone={toneOf(run.state)}>{remarks.join('\n')}</Note>}
+      <Deliveries output={run.output} />
       <Summary run={run} />
       <Payloads of={[['Progress', run.progress]]} />
       <Card title={t('Timeline')}>
@@ -151,7 +153,6 @@ function Details({ run }: { run: RunDetail }): ReactNode {
       </Card>
       {run.attempt > 0 && <LiveLog run={run} />}
       {run.attempts.length > 0 && <Attempts attempts={run.attempts} />}
-      <Deliveries output={run.output} />
       <Spawned parent={run.id} />
       <Payloads
         of={[
@@ -164,7 +165,7 @@ function Details({ run }: { run: RunDetail }): ReactNode {
 }
 
 export function RunPage({ id }: { id: string }): ReactNode {
-  const query = useApi<RunDetail>(`/runs/${encodeURIComponent(id)}`, {}, (run) =>
+  const query = useApi<RunDetail>(`/runs/${encodeURIComponent(id)}`, { language: preferences().language }, (run) =>
     run && isFinal(run) ? 10_000 : 1000,
   );
   const { data } = query;

@@ -18,8 +18,9 @@ export function shardOf({ shard, shards }: Run): string | false {
 }
 
 /** Without the word at its start, which is for programs. */
-export function reasonOf({ reason }: Run): string | null {
-  return reason && withShownTimes([reason.replace(/^[a-z-]+: (?=[A-Z])/, '')]);
+export function reasonOf({ reason, reasonCode }: Run): string | null {
+  const sentence = reason?.slice(`${reasonCode}: `.length);
+  return sentence ? withShownTimes([sentence.charAt(0).toUpperCase() + sentence.slice(1)]) : null;
 }
 
 function Outcome({ run }: { run: Run }): ReactNode {

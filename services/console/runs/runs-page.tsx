@@ -8,6 +8,7 @@ import { FilterBar, TextFilter, TimeFilter, useFilters } from '../parts/filters.
 import { Empty, NoMatch } from '../parts/loaded.js';
 import { Card, Note, Page } from '../parts/page.js';
 import { PagedTable } from '../parts/table.js';
+import { preferences } from '../words/preferences.js';
 import { withShownTimes } from '../words/times.js';
 import { t } from '../words/words.js';
 import { RunStateFilter, runColumns } from './run-table.js';
@@ -52,7 +53,7 @@ export function RunsPage(): ReactNode {
         </FilterBar>
         <PagedTable
           path="/runs"
-          query={{ ...query, limit: 50 }}
+          query={{ ...query, limit: 50, language: preferences().language }}
           columns={runColumns({ withJob: true })}
           keyOf={({ id }) => id}
           empty={Object.values(query).some(Boolean) ? <NoMatch /> : none}

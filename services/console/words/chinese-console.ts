@@ -158,6 +158,7 @@ export const chineseOfConsole = {
     '不要填写凭据本身。通知服务会从 BELFRY_SECRET_NAME 读取。',
   'Security keyword': '安全关键词',
   Sender: '发件人',
+  Format: '格式',
   Connections: '连接数',
   'Name in EHLO': 'EHLO 名称',
   'Download as PDF': '下载 PDF',

@@ -1,7 +1,7 @@
-import { deliveryJobPrefix, isDeliveryJob } from '../../../schemas/delivery.js';
 import { type Refusal, refusal } from '../../../schemas/errors.js';
 import { type Access, type GrantKind, type Role, roles } from '../../../schemas/token.js';
 import { joinSql, type Sql, sql, startsWith } from '../../platform/store/sql.js';
+import { isSystemJob, isSystemJobSql } from './system-jobs.js';
 
 /** BELFRY_TOKEN, the main command topic and `start --file`. */
 export const rootAccess: Access = {
@@ -41,9 +41,9 @@ export function requireUnbounded(access: Access, role: Role): void {
   if (access.prefixes) throw forbidden(access, '', 'is bound to prefixes, and this affects every job');
 }
 
-/** A channel's job holds the deliveries of every team, so no prefix reaches it. */
+/** No prefix reaches a system job. */
 export function reaches({ prefixes }: Scope, job: string | null): boolean {
-  return !prefixes || (job !== null && !isDeliveryJob(job) && prefixes.some((prefix) => job.startsWith(prefix)));
+  return !prefixes || (job !== null && !isSystemJob(job) && prefixes.some((prefix) => job.startsWith(prefix)));
 }
 
 export function requireJob(access: Access, job: string, field = 'job'): void {
@@ -51,13 +51,11 @@ export function requireJob(access: Access, job: string, field = 'job'): void {
   throw forbidden(access, field, `reaches only the jobs whose keys start with ${access.prefixes?.join(' or ')}`);
 }
 
-export const isDeliverySql = startsWith(sql`job`, deliveryJobPrefix);
-
 /** `reaches`, as a condition on the column `job`. */
 export function inScope({ prefixes }: Scope): Sql | undefined {
   if (!prefixes) return undefined;
   const ranges = prefixes.map((prefix) => startsWith(sql`job`, prefix));
-  return sql`(${joinSql(ranges, ' OR ')}) AND NOT (${isDeliverySql})`;
+  return sql`(${joinSql(ranges, ' OR ')}) AND NOT (${isSystemJobSql})`;
 }
 
 /** Whether a row of `belfry_runs` was spawned by a run within the scope. As a value, so that no planner starts from it. */
@@ -65,10 +63,10 @@ export function hasParentIn(scope: Sql): Sql {
   return sql`(SELECT 1 FROM belfry_runs AS parent WHERE parent.id = belfry_runs.parent_id AND ${scope}) = 1`;
 }
 
-/** `inScope` for the rows of `belfry_runs`, with the deliveries that those runs spawned. */
-export function inScopeWithDeliveries(reach: Scope): Sql | undefined {
+/** `inScope` for the rows of `belfry_runs`, with the runs of system jobs that those spawned. */
+export function inScopeWithSystemRuns(reach: Scope): Sql | undefined {
   const scope = inScope(reach);
-  return scope && sql`(${scope} OR ${isDeliverySql} AND ${hasParentIn(scope)})`;
+  return scope && sql`(${scope} OR ${isSystemJobSql} AND ${hasParentIn(scope)})`;
 }
 
 /** Whether the token's jobs may use this name. Given a pattern, whether they may use all that it matches. */

@@ -7,12 +7,14 @@ import { findNewestIds } from '../../platform/store/search.js';
 import { allOf, chunks, sql } from '../../platform/store/sql.js';
 import type { Database } from '../../platform/store/store.js';
 import { Table } from '../../platform/store/table.js';
-import { inScope, isDeliverySql, type Scope } from '../access/access.js';
+import type { Scope } from '../access/access.js';
+import { inScope } from '../access/access.js';
+import { isSystemJobSql } from '../access/system-jobs.js';
 
 /** The record of a command. It makes a repeat harmless, and is the audit entry. */
 export interface CommandRow {
   id: number;
-  /** A digest of the actor and the command's id. */
+  /** A hash of the actor and the command's id. */
   identity: string;
   bodyHash: string;
   actor: string;
@@ -83,7 +85,7 @@ function presentEntry(row: CommandRow): AuditEntry {
 
 export interface AuditFilter extends Scope {
   job?: string | undefined;
-  /** Beside its scope, this actor is shown what it did to no job, or to a channel. */
+  /** Beside its scope, this actor is shown what it did to no job, or to a system job. */
   reader?: string;
   types?: string[];
   until?: number;
@@ -102,7 +104,8 @@ export async function listAudit(
     cursor !== undefined && sql`id < ${cursor}`,
   );
   const jobs = inScope({ prefixes });
-  const scope = jobs && reader ? sql`((${jobs}) OR (actor = ${reader} AND (job IS NULL OR (${isDeliverySql}))))` : jobs;
+  const scope =
+    jobs && reader ? sql`((${jobs}) OR (actor = ${reader} AND (job IS NULL OR (${isSystemJobSql}))))` : jobs;
   const ids =
     scope &&
     (await findNewestIds(database, commandsTable.name, allOf(conditions, scope), { limit: limit + 1, cursor }));

@@ -1,6 +1,7 @@
 import type { CommandOf, CommandResult, CommandType, RunResult } from '../../../schemas/command.js';
 import { toIso } from '../../../schemas/time.js';
 import type { JobPresenter } from '../jobs/job-presenter.js';
+import type { By } from '../reasons.js';
 import { summariseRun } from '../runs/present-run.js';
 import type { RunRow } from '../runs/run-row.js';
 import type { UnitOfWork } from '../runs/unit-of-work.js';
@@ -43,4 +44,9 @@ export function stateChange(before: string, after: string): Difference {
 /** As in "by ana at 2027-01-31T00:00:00.000Z: migrating." */
 export function byWhom(actor: string, now: number, reason?: string): string {
   return `by ${actor} at ${toIso(now)}${reason ? `: ${reason.toWellFormed()}` : ''}.`;
+}
+
+/** The same for a run's reason. */
+export function signedBy(actor: string, now: number, note?: string): By {
+  return { actor, at: toIso(now), note: note?.toWellFormed() };
 }

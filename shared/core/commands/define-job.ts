@@ -1,13 +1,13 @@
 import type { Change } from '../../../schemas/belfry-file.js';
 import { refusal } from '../../../schemas/errors.js';
-import { type JobSettings, withDefaults } from '../../../schemas/job.js';
+import type { JobSettings } from '../../../schemas/job.js';
 import { canonicalJson } from '../../../schemas/json.js';
 import { toMillis } from '../../../schemas/time.js';
 import type { Trigger } from '../../../schemas/trigger.js';
 import { hashOf } from '../../base/hash.js';
 import { sql } from '../../platform/store/sql.js';
 import { rejoinTopics } from '../jobs/event-start.js';
-import { isSerialised, type JobRow, keywordsOf, settingsOf } from '../jobs/job-row.js';
+import { isSerialised, type JobRow, keywordsOf, settingsOf, withDefaults } from '../jobs/job-row.js';
 import { anchorOf, planFrom } from '../jobs/plan.js';
 import { noSuchCalendar } from '../jobs/resolve-trigger.js';
 import { holderName } from '../runs/overlap.js';

@@ -1,7 +1,7 @@
 import { type Command, type CommandOf, type CommandType, namesRun } from '../../../schemas/command.js';
-import { isDeliveryJob } from '../../../schemas/delivery.js';
 import { refusal } from '../../../schemas/errors.js';
 import { chunks, sql } from '../../platform/store/sql.js';
+import { isSystemJob } from '../access/system-jobs.js';
 import type { GroupName } from '../runs/run-row.js';
 import type { UnitOfWork } from '../runs/unit-of-work.js';
 import type { Applied, CommandContext, CommandHandler } from './context.js';
@@ -31,8 +31,8 @@ export function dispatch<Type extends CommandType>(
   context: CommandContext,
 ): Promise<Applied<unknown>> {
   const { type, job = '' } = command as Command;
-  if (isDeliveryJob(job) && !namesRun(command as Command) && type !== 'stop' && type !== 'start') {
-    throw refusal('invalid', 'job', 'stands for a channel, and can only be stopped and started');
+  if (isSystemJob(job) && !namesRun(command as Command) && type !== 'stop' && type !== 'start') {
+    throw refusal('invalid', 'job', 'is built in, and can only be stopped and started');
   }
   return handlers[command.type](command, context);
 }

@@ -1,7 +1,6 @@
 import type { JobResult } from '../../../schemas/command.js';
 import { Refusal, refusal, within } from '../../../schemas/errors.js';
 import type { Trigger } from '../../../schemas/trigger.js';
-import { forgetIncidents } from '../../features/alerts/incident.js';
 import { checkNoCycle } from '../jobs/check.js';
 import { definitionOf, halt, type JobRow, settingsOf } from '../jobs/job-row.js';
 import { planFrom } from '../jobs/plan.js';
@@ -68,9 +67,8 @@ export async function deleteJob(unit: UnitOfWork, job: JobRow, note: string): Pr
   await closeDueSlots(unit, job);
   halt(job, 'deleted', `The job was deleted ${note}`, unit.now);
   unit.jobs.relink(job.job, undefined);
-  const cancelled = await cancelWaiting(unit, job, `deleted: ${job.stateNote}`);
-  await forgetIncidents(unit.transaction, job.job);
-  return cancelled;
+  unit.deleted.push(job.job);
+  return cancelWaiting(unit, job);
 }
 
 export const remove: CommandHandler<'delete'> = async ({ job: key, data }, { unit, actor }) => {

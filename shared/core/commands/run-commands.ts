@@ -3,6 +3,7 @@ import type { CommandData, RunResult } from '../../../schemas/command.js';
 import { refusal } from '../../../schemas/errors.js';
 import { stringifyJson } from '../../../schemas/json.js';
 import type { RunState } from '../../../schemas/run.js';
+import { because } from '../reasons.js';
 import { admit } from '../runs/admit.js';
 import { cancelRun, isLeftOver } from '../runs/cancel.js';
 import { awaitsOutcome, finish, type Outcome, recordHeartbeat } from '../runs/finish.js';
@@ -11,7 +12,7 @@ import type { RunRow } from '../runs/run-row.js';
 import { uncountFailure } from '../runs/settle.js';
 import { isMissedStretch } from '../runs/slots.js';
 import { isFinal } from '../runs/transitions.js';
-import { type Applied, byWhom, type CommandContext, type CommandHandler, runResult, stateChange } from './context.js';
+import { type Applied, type CommandContext, type CommandHandler, runResult, signedBy, stateChange } from './context.js';
 
 async function namedRun(
   { unit, request }: CommandContext,
@@ -74,7 +75,7 @@ export const cancel: CommandHandler<'cancel-run'> = async (command, context) => 
   const before = target.state;
   if (target.state === 'cancelled') return runResult(target, false, 'The run is already cancelled.');
   if (isFinal(target)) throw refusal('conflict', 'data.runId', `the run has already ended as ${target.state}`);
-  cancelRun(unit, target, `cancelled: The run was cancelled ${byWhom(actor, unit.now, command.data.reason)}`);
+  cancelRun(unit, target, because('cancelled', signedBy(actor, unit.now, command.data.reason)));
   return moved(target, before);
 };
 

@@ -4,12 +4,12 @@ import { limits } from '../../../schemas/limits.js';
 import { formatDuration, toIso, toMillis } from '../../../schemas/time.js';
 import { type JobRow, settingsOf } from '../jobs/job-row.js';
 import { fixedScheduleOf, passSlot } from '../jobs/plan.js';
-import { postponedReason } from '../jobs/postponement.js';
+import { because } from '../reasons.js';
 import { postponeSlot } from '../runs/postponed.js';
 import type { RunRow } from '../runs/run-row.js';
 import { slotName } from '../runs/slots.js';
 import type { UnitOfWork } from '../runs/unit-of-work.js';
-import { byWhom, type CommandHandler, runResult } from './context.js';
+import { type CommandHandler, runResult, signedBy } from './context.js';
 
 /** The slot that was postponed before, while it is still the next to run. */
 async function stillPostponed(unit: UnitOfWork, job: JobRow): Promise<RunRow[]> {
@@ -38,8 +38,8 @@ export const postpone: CommandHandler<'postpone'> = async ({ job: key, data }, {
     }
     passSlot(job, slot, fixedScheduleOf(job, await unit.jobs.calendarOf(job)));
   }
-  const reason = `${postponedReason}: It was moved to ${toIso(to)} ${byWhom(actor, unit.now)}`;
-  group = postponeSlot(unit, job, slot, group, { dueAt: to, reason });
+  const reason = because('postponed', { ...signedBy(actor, unit.now), to: toIso(to) });
+  group = postponeSlot(unit, job, slot, group, { dueAt: to, ...reason });
   const [replaced, became] = [from, to].map((time) => JSON.stringify({ dueAt: toIso(time) }));
   return { ...runResult(group[0] as RunRow, true), replaced, became };
 };
@@ -62,11 +62,11 @@ export const backfill: CommandHandler<'backfill'> = async ({ job: key, data }, {
   }
 
   await unit.runs.lockGroups(slots.map((slot) => slotName(job, slot)));
-  const reason = `backfill: It was asked for ${byWhom(actor, unit.now)}`;
+  const reason = because('backfill', signedBy(actor, unit.now));
   let scheduled = 0;
   for (const slot of slots) {
     const name = slotName(job, slot);
-    const paced = { dueAt: unit.now + Math.round((scheduled * 1000) / catchUpRate), droppable: false, reason };
+    const paced = { dueAt: unit.now + Math.round((scheduled * 1000) / catchUpRate), droppable: false, ...reason };
     const group = await unit.runs.group(name);
     const skipped = group.filter(({ state }) => state === 'skipped');
     if (group.length === 0)

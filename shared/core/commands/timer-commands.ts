@@ -1,8 +1,9 @@
 import { stringifyJson } from '../../../schemas/json.js';
 import { toMillis } from '../../../schemas/time.js';
+import { because } from '../reasons.js';
 import { cancelIfLeftOver, cancelKey } from '../runs/cancel.js';
 import { lanes } from '../runs/lanes.js';
-import { byWhom, type CommandHandler, runResult } from './context.js';
+import { type CommandHandler, runResult, signedBy } from './context.js';
 
 export const timer: CommandHandler<'timer'> = async ({ job: key, data }, { unit, sentAt, request }) => {
   const job = unit.jobs.require(key);
@@ -28,13 +29,13 @@ export const timer: CommandHandler<'timer'> = async ({ job: key, data }, { unit,
     return runResult(first, false, 'A command that was sent later has already set this timer.');
   }
   const changed = first.scheduledFor !== at || data.input !== undefined;
-  for (const run of group) unit.park(Object.assign(run, setting), lanes.clock, null);
+  for (const run of group) unit.park(Object.assign(run, setting), lanes.clock);
   return runResult(first, changed, changed ? undefined : 'The timer is already set for that time.');
 };
 
 export const cancelTimer: CommandHandler<'cancel-timer'> = async ({ job: key, data }, { unit, actor }) => {
   const job = unit.jobs.require(key);
-  const reason = `cancelled: The timer was cancelled ${byWhom(actor, unit.now)}`;
+  const reason = because('cancelled.timer', signedBy(actor, unit.now));
   const { run, changed } = await cancelKey(unit, job, { source: 'timer', runKey: data.key }, reason);
   const why = run.state === 'cancelled' ? 'The timer is already cancelled.' : 'The timer has started; it is too late.';
   return runResult(run, changed, changed ? undefined : why);

@@ -28,7 +28,7 @@ export interface Unusable {
 
 interface DeadLetterRow {
   id: number;
-  /** A digest of the message and the job, so that a redelivery makes no second letter. */
+  /** A hash of the message and the job, so that a redelivery makes no second letter. */
   identity: string;
   topic: string;
   topicPartition: number | null;

@@ -2,10 +2,9 @@ import type { Bindings } from '../../base/expressions/expression.js';
 import { fieldsOf, missingField } from '../../base/expressions/expression.js';
 import { hasField, nameOfField } from '../../base/expressions/fields.js';
 import { hashOf } from '../../base/hash.js';
-import type { Check } from '../../features/alerts/conditions.js';
 import type { Sql } from '../../platform/store/sql.js';
 import { chunks, sql } from '../../platform/store/sql.js';
-import type { Transaction } from '../../platform/store/store.js';
+import type { Database, Transaction } from '../../platform/store/store.js';
 import { Table } from '../../platform/store/table.js';
 import type { JobRow } from '../jobs/job-row.js';
 import { jobsTable, settingsOf } from '../jobs/job-row.js';
@@ -122,7 +121,7 @@ export async function noteFiltered(transaction: Transaction, judged: Map<JobRow,
 }
 
 /** The active jobs with a filter that reads a field which no event has had. */
-export const checkFilters: Check = async ({ store }) => {
+export async function findSuspectFilters(store: Database): Promise<{ job: string; cause: string }[]> {
   const rows = await statsTable.select(store, sql`WHERE suspect IS NOT NULL`);
   const jobs = await jobsTable.selectByKeys(
     store,
@@ -137,4 +136,4 @@ export const checkFilters: Check = async ({ store }) => {
       const cause = `Its ${part} reads ${field}, which none of ${enoughEvents} or more events on ${topic} has had, so they did not match. ${fix}.`;
       return field ? { job, cause } : [];
     });
-};
+}

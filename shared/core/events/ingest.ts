@@ -8,6 +8,7 @@ import { topicStartsOf } from '../jobs/event-start.js';
 import type { JobRow } from '../jobs/job-row.js';
 import { settingsOf } from '../jobs/job-row.js';
 import { findLinks } from '../jobs/links.js';
+import { because } from '../reasons.js';
 import { admit } from '../runs/admit.js';
 import { cancelKey } from '../runs/cancel.js';
 import type { GroupName, RunRow } from '../runs/run-row.js';
@@ -102,7 +103,7 @@ async function carryOut(unit: UnitOfWork, steps: Step[]): Promise<void> {
     const job = unit.jobs.of(step);
     if (step.kind === 'cancel') {
       const { topic, timestamp } = step.message;
-      const reason = `cancel-on: Its key was cancelled by a message on ${topic}, sent at ${toIso(timestamp)}.`;
+      const reason = because('cancel-on', { topic, at: toIso(timestamp) });
       if ((await cancelKey(unit, job, step, reason)).changed) step.counts.cancelled++;
     } else if ((await unit.runs.group(step)).length === 0) {
       const { dueAt, input, traceparent } = step;

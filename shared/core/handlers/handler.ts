@@ -101,7 +101,7 @@ export class HandOver {
   }
 }
 
-/** Returned by a delivery that its channel cannot take now. The run is queued again, and spends no retry. */
+/** Returned by a built-in handler that cannot do the work now. The run is queued again, and spends no retry. */
 export class Deferral {
   constructor(reason: string, { givesWay = false }: { givesWay?: boolean } = {}) {
     pronounce(this, { kind: 'deferral', reason, givesWay });

@@ -5,3 +5,9 @@ export function scopeOf({ id, job, source, key, scheduledFor, attempt, shard, sh
   const facts = { id, job, source, key, scheduledFor, attempt, shard, shards, input };
   return { ...facts, run: facts };
 }
+
+/** Whether a template reads `input`, or the whole of `run`. */
+export function showsInput(template: unknown): boolean {
+  const tags = String(template ?? '').match(/\{\{.*?(?:\}\}|$)|\{%.*?(?:%\}|$)/gs) ?? [];
+  return tags.some((tag) => /\binput\b|\brun\b(?!\.)/.test(tag));
+}

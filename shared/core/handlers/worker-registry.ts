@@ -1,9 +1,9 @@
-import { deliveryHandler } from '../../../schemas/delivery.js';
 import type { WorkerInfo } from '../../../schemas/messages.js';
 import { toIso } from '../../../schemas/time.js';
 import { sql } from '../../platform/store/sql.js';
 import type { Database, Store } from '../../platform/store/store.js';
 import { Table } from '../../platform/store/table.js';
+import { descriptorOf } from './registry.js';
 
 interface WorkerRow {
   id: string;
@@ -25,7 +25,7 @@ const silenceAllowed = 3 * announceInterval;
 
 export type Announcement = Pick<WorkerInfo, 'name' | 'queues' | 'handlers'> & { id: string };
 
-/** The roster informs people. No run depends on it. */
+/** The registry informs people. No run depends on it. */
 export async function announceWorker(store: Store, { id, name, queues, handlers }: Announcement): Promise<void> {
   const { count } = await store.write(sql`UPDATE belfry_workers SET seen_at = ${store.dialect.now} WHERE id = ${id}`);
   if (count > 0) return;
@@ -56,19 +56,13 @@ export async function liveWorkers(database: Database): Promise<WorkerInfo[]> {
   }));
 }
 
-const waysToGetHandler = new Map([
-  ['shell', 'start a runner with --allow-shell'],
-  ['notify', 'start the notifier service'],
-  [deliveryHandler, 'start the notifier service'],
-  ['digest', 'start the report-builder service'],
-  ['k8s-snapshot', 'start the report-builder service'],
-]);
-
 /** Why none of these workers can run such a job, if none can. */
 export function missingWorker(workers: WorkerInfo[], job: { handler: string; queue: string }): string | undefined {
   const able = workers.filter(({ handlers }) => handlers.includes(job.handler));
   if (able.some(({ queues }) => Object.hasOwn(queues, job.queue))) return undefined;
   const lack = `No live worker has the handler "${job.handler}"`;
   if (able.length > 0) return `${lack} on the queue "${job.queue}"; add that queue to a worker's --queues.`;
-  return `${lack}; ${waysToGetHandler.get(job.handler) ?? 'runs wait until one does'}.`;
+  const { service = 'runner', needsFlag } = descriptorOf(job) ?? {};
+  if (needsFlag) return `${lack}; start a ${service} with ${needsFlag}.`;
+  return `${lack}; ${service === 'runner' ? 'runs wait until one does' : `start the ${service} service`}.`;
 }

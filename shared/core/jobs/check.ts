@@ -1,15 +1,25 @@
 import { refusal, within } from '../../../schemas/errors.js';
+import { parse } from '../../../schemas/fields.js';
 import type { JobDefinition } from '../../../schemas/job.js';
 import { canonicalJson, checkSize } from '../../../schemas/json.js';
 import { limits } from '../../../schemas/limits.js';
 import type { Topics } from '../../../schemas/messages.js';
 import { checkExpressions } from '../../base/expressions/expression.js';
-import { checkParams } from './check-params.js';
+import { systemPrefix } from '../access/system-jobs.js';
+import { builtInHandlers, descriptorOf } from '../handlers/registry.js';
 import { settingsOf } from './job-row.js';
 import type { JobSet } from './job-set.js';
 import { resolveTrigger } from './resolve-trigger.js';
 
-const reservedPrefix = 'belfry.';
+/** Refuses at once what a built-in handler would only refuse when it runs. */
+function checkHandler(definition: JobDefinition, topics: Topics): void {
+  const descriptor = descriptorOf(definition);
+  const params = descriptor && within('params', () => parse(descriptor.params, definition.params ?? {}));
+  descriptor?.check?.(params, definition, topics);
+  if (definition.shards !== 'broadcast' || descriptor?.broadcastTargets) return;
+  const able = builtInHandlers().flatMap(({ name, broadcastTargets }) => (broadcastTargets ? name : []));
+  throw refusal('invalid', 'shards', `can be broadcast only with the handler ${able.join(' or ')}`);
+}
 
 /** The checks that need no database. Answers the definition as it is stored. */
 export function resolveDefinition(
@@ -18,14 +28,11 @@ export function resolveDefinition(
 ): JobDefinition {
   const { key, trigger, handler } = definition;
   for (const [field, name] of Object.entries({ key, handler })) {
-    if (!name.startsWith(reservedPrefix)) continue;
-    throw refusal('invalid', field, `must not start with "${reservedPrefix}", which is kept for built-in jobs`);
+    if (!name.startsWith(systemPrefix)) continue;
+    throw refusal('invalid', field, `must not start with "${systemPrefix}", which is kept for built-in jobs`);
   }
   checkSize(Buffer.byteLength(canonicalJson(definition)), limits.messageBytes);
-  checkParams(definition);
-  if (handler === 'publish' && topics.isOwn(String(definition.params?.topic))) {
-    throw refusal('invalid', 'params.topic', "is one of Belfry's own; name one of yours");
-  }
+  checkHandler(definition, topics);
   const { event } = trigger ?? {};
   if (event) {
     within('trigger.event', () => checkExpressions(event));

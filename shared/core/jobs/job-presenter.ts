@@ -1,12 +1,10 @@
-import { deliveryJobOf } from '../../../schemas/delivery.js';
-import { alertChannelsOf, type Job, type JobSettings, poolOf } from '../../../schemas/job.js';
-import type { WorkerInfo } from '../../../schemas/messages.js';
+import type { Job, JobSettings } from '../../../schemas/job.js';
 import type { Language } from '../../../schemas/report.js';
 import { toIso, toIsoOrNull } from '../../../schemas/time.js';
 import { isClock } from '../../../schemas/trigger.js';
-import { destinationWarnings } from '../../features/channels/destinations.js';
-import { candidatesAmong, type MemberRow, readMembers, whyNoMember } from '../../features/pools/members.js';
 import type { Database } from '../../platform/store/store.js';
+import type { JobWarnings } from '../handlers/descriptor.js';
+import { descriptorOf } from '../handlers/registry.js';
 import { liveWorkers, missingWorker } from '../handlers/worker-registry.js';
 import { calendarEnding } from './calendar-ending.js';
 import { Calendars } from './calendars.js';
@@ -14,13 +12,17 @@ import { calendarWarning, describeTrigger, triggerWarnings } from './describe-tr
 import { type JobRow, settingsOf } from './job-row.js';
 import { JoinChecker } from './join-checker.js';
 import { readPostponement } from './postponement.js';
-import { findJob } from './read-jobs.js';
+
+let ofEveryJob: JobWarnings[] = [];
+
+/** For the warnings of features that concern any job, whatever its handler. */
+export function registerJobWarnings(warnings: JobWarnings[]): void {
+  ofEveryJob = warnings;
+}
 
 /** Shows jobs to users, with the warnings that hold for each now. */
 export class JobPresenter {
-  private workers: WorkerInfo[] | undefined;
-  private readonly isChannelMissing = new Map<string, boolean>();
-  private readonly pools = new Map<string, MemberRow[]>();
+  private readonly cache = new Map<string, Promise<unknown>>();
 
   constructor(
     private readonly database: Database,
@@ -48,37 +50,36 @@ export class JobPresenter {
   async warnings(job: JobRow): Promise<string[]> {
     const settings = settingsOf(job);
     const { trigger = {} } = settings;
-    this.workers ??= await liveWorkers(this.database);
     // Not kept, since a batch of commands may change a parent between two looks.
     const joins = new JoinChecker(this.database, this.calendars);
     const calendar = await this.calendars.find(trigger.calendar);
     const warnings = [
       job.state === 'suspended' && job.stateNote,
-      missingWorker(this.workers, settings),
-      await this.emptyPool(settings),
+      ...(await this.settingsWarnings(settings)),
       (await this.neverFires(job)) && triggerWarnings.neverFires,
       await joins.neverMeet(job, this.now),
       calendarEnding(job, calendar, this.now) ?? calendarWarning(trigger, calendar, [job.nextSlot ?? this.now]),
       (await readPostponement(this.database, job, this.now)).warning,
       trigger.event && !trigger.event.key && triggerWarnings.noEventKey,
       ...(await joins.missingParents(job)).map(({ warning }) => warning),
-      ...(await destinationWarnings(this.database, settings)),
-      ...(await this.missingChannels(alertChannelsOf(settings))).map(
-        (name) => `It names the channel "${name}", which does not exist.`,
-      ),
       job.zoneAssumed && triggerWarnings.zoneAssumed,
     ];
     return warnings.filter((warning) => typeof warning === 'string');
   }
 
-  private async emptyPool(settings: JobSettings): Promise<string | undefined> {
-    const pool = poolOf(settings);
-    if (!pool) return undefined;
-    const members = this.pools.get(pool) ?? (await readMembers(this.database, [pool])).get(pool) ?? [];
-    this.pools.set(pool, members);
-    return candidatesAmong(members, settings.handler, this.now).length > 0
-      ? undefined
-      : `${whyNoMember(pool, members, settings.handler)}.`;
+  /** Those that a job has before it is saved. */
+  async settingsWarnings(settings: JobSettings): Promise<string[]> {
+    const { database, now } = this;
+    const cached = <Value>(key: string, read: () => Promise<Value>): Promise<Value> => {
+      if (!this.cache.has(key)) this.cache.set(key, read());
+      return this.cache.get(key) as Promise<Value>;
+    };
+    const missing = missingWorker(await cached('workers', () => liveWorkers(database)), settings);
+    const warnings = missing ? [missing] : [];
+    for (const find of [descriptorOf(settings)?.warnings ?? [], ...ofEveryJob].flat()) {
+      warnings.push(...(await find(settings, { database, now, cached })));
+    }
+    return warnings;
   }
 
   private async nextFireAt(job: JobRow): Promise<number | null> {
@@ -91,13 +92,5 @@ export class JobPresenter {
     const idle = job.state === 'active' && job.nextFireAt === null && job.openSlot === null;
     const gaveNothing = isClock(settingsOf(job).trigger) && (job.lastFiredAt ?? 0) < job.updatedAt;
     return idle && gaveNothing && (await this.nextFireAt(job)) === null;
-  }
-
-  private async missingChannels(names: string[]): Promise<string[]> {
-    for (const name of names.filter((each) => !this.isChannelMissing.has(each))) {
-      const job = await findJob(this.database, deliveryJobOf(name));
-      this.isChannelMissing.set(name, !job || job.state === 'deleted');
-    }
-    return names.filter((name) => this.isChannelMissing.get(name));
   }
 }

@@ -1,7 +1,12 @@
-import { type JobDefinition, type JobSettings, type jobStates, withDefaults } from '../../../schemas/job.js';
+import type { JobDefinition, JobSettings, jobStates } from '../../../schemas/job.js';
+import { fixedDefaults } from '../../../schemas/job.js';
 import { parseJson } from '../../../schemas/json.js';
 import { toMillis } from '../../../schemas/time.js';
+import { isClock } from '../../../schemas/trigger.js';
 import { Table } from '../../platform/store/table.js';
+import { descriptorOf } from '../handlers/registry.js';
+import type { Reason } from '../reasons.js';
+import { because, noReason } from '../reasons.js';
 
 export interface JobRow {
   job: string;
@@ -91,6 +96,15 @@ export function definitionOf(job: JobRow): JobDefinition {
   return parseJson(job.definition) as JobDefinition;
 }
 
+export function withDefaults({ stopped: _atCreationOnly, ...definition }: JobDefinition): JobSettings {
+  const { queue = fixedDefaults.queue, overlap: ofHandler = 'allow' } = descriptorOf(definition)?.defaults ?? {};
+  const overlap = isClock(definition.trigger) ? 'skip' : ofHandler;
+  // Object.assign would copy an explicit undefined over a default.
+  const given = Object.entries(definition).filter(([, value]) => value !== undefined);
+  const { key, handler } = definition;
+  return { key, handler, ...fixedDefaults, queue, overlap, ...Object.fromEntries(given) };
+}
+
 const parsed = new WeakMap<JobRow, { definition: string; settings: JobSettings }>();
 
 export function settingsOf(job: JobRow): JobSettings {
@@ -123,4 +137,9 @@ export function isPastStartWithin(job: JobRow, since: number, now: number): bool
 /** Takes a job off the clock. Its runs are turned away as they come up. */
 export function halt(job: JobRow, state: Exclude<JobRow['state'], 'active'>, note: string, now: number): void {
   Object.assign(job, { state, stateNote: note, nextSlot: null, nextFireAt: null, updatedAt: now });
+}
+
+/** Why the runs of a job that is not active do not start. */
+export function haltReason({ state, stateNote }: JobRow): Reason {
+  return state === 'active' ? noReason : because(state, { text: String(stateNote) });
 }

@@ -2,7 +2,7 @@ import { Sql, sql } from '../../platform/store/sql.js';
 import type { Store } from '../../platform/store/store.js';
 
 const jobsPerPurge = 200;
-const tablesByJob = ['belfry_last_successes', 'belfry_filter_stats', 'belfry_incidents', 'belfry_jobs'];
+const tablesByJob = ['belfry_last_successes', 'belfry_filter_stats', 'belfry_jobs'];
 
 /** Removes a batch of the jobs that were deleted before `cutoff`, and have no run left. Answers whether there may be more. */
 export function purgeJobs(store: Store, cutoff: number): Promise<boolean> {

@@ -3,7 +3,9 @@ import type { Page } from '../../../schemas/messages.js';
 import { countRows } from '../../platform/store/search.js';
 import { allOf, sql, startsWith } from '../../platform/store/sql.js';
 import type { Database } from '../../platform/store/store.js';
-import { inScope, isDeliverySql, type Scope } from '../access/access.js';
+import type { Scope } from '../access/access.js';
+import { inScope } from '../access/access.js';
+import { isSystemJobSql } from '../access/system-jobs.js';
 import { type JobRow, jobsTable } from './job-row.js';
 import { noSuchJob } from './job-set.js';
 import { findLinks, type Link } from './links.js';
@@ -36,7 +38,7 @@ export function readJobs(
 ): Promise<Page<JobRow>> {
   const conditions = allOf(
     state ? sql`state = ${state}` : sql`state <> 'deleted'`,
-    inScope({ prefixes }) ?? sql`NOT (${isDeliverySql})`,
+    inScope({ prefixes }) ?? sql`NOT (${isSystemJobSql})`,
     ...(search.toLowerCase().match(/\S+/g) ?? []).map((word) => sql`INSTR(keywords, ${word}) > 0`),
     prefix && startsWith(sql`job`, prefix),
     cursor && sql`job > ${cursor}`,

@@ -1,5 +1,5 @@
-import { type JobRow, settingsOf } from '../jobs/job-row.js';
-import { postponedReason } from '../jobs/postponement.js';
+import { haltReason, type JobRow, settingsOf } from '../jobs/job-row.js';
+import { because, hasReason } from '../reasons.js';
 import { widenBroadcasts } from './broadcast.js';
 import { cancelIfLeftOver, cancelRun } from './cancel.js';
 import { lanes } from './lanes.js';
@@ -9,10 +9,10 @@ import { isFinal, isUnstarted, isWaiting } from './transitions.js';
 import type { UnitOfWork } from './unit-of-work.js';
 
 function turnAway(unit: UnitOfWork, job: JobRow, run: RunRow): void {
-  const reason = `${job.state}: ${job.stateNote}`;
-  const isPassingSlot = (run.droppable && run.attempt === 0) || run.reason?.startsWith(postponedReason);
+  const reason = haltReason(job);
+  const isPassingSlot = (run.droppable && run.attempt === 0) || hasReason(run, 'postponed');
   if (job.state === 'deleted') cancelRun(unit, run, reason);
-  else if (isPassingSlot) unit.move(run, 'skipped', { reason });
+  else if (isPassingSlot) unit.move(run, 'skipped', reason);
   else unit.park(run, lanes.stopped(job.job), reason);
 }
 
@@ -20,8 +20,8 @@ function turnAway(unit: UnitOfWork, job: JobRow, run: RunRow): void {
 export async function skipOverlapping(unit: UnitOfWork, run: RunRow, holder: RunRow): Promise<boolean> {
   const group = await unit.runs.groupOf(run);
   if (group.some(({ attempt }) => attempt > 0)) return false;
-  const reason = `overlap: ${nameOfRun(holder)} had not finished.`;
-  for (const shard of group.filter(isUnstarted)) unit.move(shard, 'skipped', { reason });
+  const reason = because('overlap', nameOfRun(holder));
+  for (const shard of group.filter(isUnstarted)) unit.move(shard, 'skipped', reason);
   return true;
 }
 
@@ -37,9 +37,9 @@ async function contend(unit: UnitOfWork, run: RunRow): Promise<void> {
     if (verdict === 'skip' && (await skipOverlapping(unit, run, holder))) return;
     if (verdict !== 'replace') {
       job.hasWaiters = true;
-      return unit.park(run, lanes.turn(job.job), `overlap: It waits its turn, behind ${nameOfRun(holder)}.`);
+      return unit.park(run, lanes.turn(job.job), because('overlap.waiting', nameOfRun(holder)));
     }
-    for (const shard of holders) cancelRun(unit, shard, `replaced: ${nameOfRun(run)} took its place.`);
+    for (const shard of holders) cancelRun(unit, shard, because('replaced', nameOfRun(run)));
   }
   job.holder = holderName(run);
   unit.offer(run);
@@ -61,7 +61,7 @@ export async function admit(unit: UnitOfWork, runs: RunRow[], { pastGate = false
     if (job.state !== 'active') {
       turnAway(unit, job, run);
     } else if (cancelOn && run.source === 'event' && run.state === 'scheduled' && !pastGate) {
-      unit.park(run, lanes.gate(job.job), `cancel-on: It waits until ${cancelOn.topic} is read past its due time.`);
+      unit.park(run, lanes.gate(job.job), because('cancel-on.waiting', { topic: cancelOn.topic }));
     } else {
       if (run.state !== 'queued') unit.move(run, 'queued');
       run.firedAt ??= unit.now;

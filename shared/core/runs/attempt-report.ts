@@ -1,5 +1,6 @@
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import { isolatingFaults } from '../../platform/store/isolate.js';
+import type { Reason } from '../reasons.js';
 import { awaitsOutcome, finish, type Outcome, spawnsOf } from './finish.js';
 import { failAlone } from './isolate.js';
 import { type LogRow, logsTable } from './run-row.js';
@@ -18,7 +19,7 @@ export interface AttemptReport {
   progress?: string | undefined;
   outcome?: Outcome | undefined;
   /** Why the run is still unconfirmed. */
-  reason?: string;
+  reason?: Reason | undefined;
 }
 
 /** Answers, for each report, whether its attempt still had the say. Log lines are kept either way. */
@@ -36,7 +37,7 @@ export async function applyReports(unit: UnitOfWork, reports: AttemptReport[]): 
     accepted.push(hasTheSay);
     if (run) for (const line of lines) logRows.push({ id: 0, runId, attempt, ...line });
     if (hasTheSay && progress !== undefined) run.progress = progress;
-    if (hasTheSay && reason && run.state === 'unconfirmed') run.reason = reason;
+    if (hasTheSay && reason && run.state === 'unconfirmed') Object.assign(run, reason);
     if (hasTheSay && outcome) await finish(unit, run, outcome);
   }
   await logsTable.insert(unit.transaction, logRows);

@@ -1,5 +1,4 @@
-import { poolOf } from '../../../schemas/job.js';
-import { candidatesAmong, readMembers, serves } from '../../features/pools/members.js';
+import { descriptorOf } from '../handlers/registry.js';
 import { settingsOf } from '../jobs/job-row.js';
 import { type RunRow, runsTable } from './run-row.js';
 import type { UnitOfWork } from './unit-of-work.js';
@@ -10,8 +9,8 @@ function isNarrow(unit: UnitOfWork, run: RunRow): boolean {
 }
 
 /**
- * Gives each broadcast among these due runs a shard for every live member, and answers the runs with the new shards.
- * Not at its birth, since a timer may be set days before the pool that it meets.
+ * Gives each broadcast among these due runs a shard for each of its handler's targets, and answers the runs with the new shards.
+ * Not at its birth, since a timer may be set days before the targets that it meets.
  */
 export async function widenBroadcasts(unit: UnitOfWork, runs: RunRow[]): Promise<RunRow[]> {
   const narrow = runs.filter((run) => isNarrow(unit, run));
@@ -26,25 +25,21 @@ export async function widenBroadcasts(unit: UnitOfWork, runs: RunRow[]): Promise
   const payloads = new Map(
     stored.map(({ id, input, inputFault, traceparent }) => [id, { input, inputFault, traceparent }]),
   );
-  const pools = await readMembers(
-    transaction,
-    narrow.flatMap((run) => poolOf(settingsOf(unit.jobs.of(run))) ?? []),
-  );
+  const targets = new Map<string, string[] | undefined>();
   const added: RunRow[] = [];
   for (const run of narrow) {
     const settings = settingsOf(unit.jobs.of(run));
-    const members = (pools.get(poolOf(settings) ?? '') ?? []).filter((member) => serves(member, settings.handler));
-    const candidates = candidatesAmong(members, settings.handler, now);
-    // All are silent after an outage of Belfry's own. Each shard then waits for its member's next heartbeat.
-    const [first, ...others] = candidates.length > 0 ? candidates : members;
+    if (!targets.has(run.job))
+      targets.set(run.job, await descriptorOf(settings)?.broadcastTargets?.(settings, transaction, now));
+    const [first = null, ...others] = targets.get(run.job) ?? [];
     unit.makeRoom(others.length);
-    Object.assign(run, { shards: others.length + 1, pinnedTo: first?.url ?? null });
-    const shards = others.map(({ url }, index) => ({
+    Object.assign(run, { shards: others.length + 1, pinnedTo: first });
+    const shards = others.map((target, index) => ({
       ...run,
       ...payloads.get(run.id),
       id: 0,
       shard: index + 1,
-      pinnedTo: url,
+      pinnedTo: target,
     }));
     unit.runs.addGroup(run, [run, ...shards]);
     added.push(...shards);

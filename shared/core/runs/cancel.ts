@@ -1,13 +1,15 @@
 import type { RunSource } from '../../../schemas/run.js';
 import type { JobRow } from '../jobs/job-row.js';
+import type { Reason } from '../reasons.js';
+import { because, formatReason } from '../reasons.js';
 import type { RunRow } from './run-row.js';
 import { isUnstarted, isWaiting } from './transitions.js';
 import type { UnitOfWork } from './unit-of-work.js';
 
 /** A running attempt is aborted by its worker, which sees the change within about a second. */
-export function cancelRun(unit: UnitOfWork, run: RunRow, reason: string): void {
-  if (run.state === 'running') unit.recordAttempt(run, 'cancelled', reason);
-  unit.move(run, 'cancelled', { reason, inDoubt: false });
+export function cancelRun(unit: UnitOfWork, run: RunRow, reason: Reason): void {
+  if (run.state === 'running') unit.recordAttempt(run, 'cancelled', formatReason(reason));
+  unit.move(run, 'cancelled', { ...reason, inDoubt: false });
 }
 
 /** Cancels a key unless a shard of it was claimed. A key that has no run yet is barred from getting one. */
@@ -15,7 +17,7 @@ export async function cancelKey(
   unit: UnitOfWork,
   job: JobRow,
   { source, runKey }: { source: RunSource; runKey: string },
-  reason: string,
+  reason: Reason,
 ): Promise<{ run: RunRow; changed: boolean }> {
   const group = await unit.runs.group({ job: job.job, source, runKey });
   const [first] = group;
@@ -35,6 +37,6 @@ export function isLeftOver(job: JobRow, run: RunRow): boolean {
 export function cancelIfLeftOver(unit: UnitOfWork, run: RunRow): boolean {
   const job = unit.jobs.of(run);
   if (!isLeftOver(job, run) || !isWaiting(run)) return false;
-  cancelRun(unit, run, String(job.cancelReason));
+  cancelRun(unit, run, because('deleted', { text: String(job.cancelReason) }));
   return true;
 }

@@ -1,10 +1,11 @@
-import { isDeliveryJob } from '../../../schemas/delivery.js';
 import type { JobSettings } from '../../../schemas/job.js';
 import type { Lock } from '../../platform/coordination/coordination.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import { sql, unionAll } from '../../platform/store/sql.js';
 import type { Store } from '../../platform/store/store.js';
+import { descriptorOf } from '../handlers/registry.js';
 import { type JobRow, settingsOf } from '../jobs/job-row.js';
+import { because } from '../reasons.js';
 import { isLeftOver } from './cancel.js';
 import { failAlone, inHeadUnit } from './isolate.js';
 import { headOfReadyLane, lanes } from './lanes.js';
@@ -75,7 +76,7 @@ async function lockCandidates(unit: UnitOfWork, runs: RunRow[], claimant: Claima
       ? { name: `${run.job}/${run.shard}`, owner: `${claimant.id}/${run.id}/${run.attempt + 1}` }
       : undefined;
     if (mayStart(job, run)) candidates.push({ run, settings, lock, queuedAt: Number(run.dueAt) });
-    else unit.park(run, lanes.clock, null);
+    else unit.park(run, lanes.clock);
   }
   return candidates;
 }
@@ -90,7 +91,7 @@ async function startAttempts(unit: UnitOfWork, runs: RunRow[], claimant: Claiman
   for (const candidate of candidates) {
     const { run, lock } = candidate;
     if (lock && refused.has(lock)) {
-      unit.park(run, lanes.clock, 'locked: An earlier handler of this job has not returned yet.');
+      unit.park(run, lanes.clock, because('locked', {}));
       run.dueAt = now + deferral;
       continue;
     }
@@ -98,8 +99,7 @@ async function startAttempts(unit: UnitOfWork, runs: RunRow[], claimant: Claiman
     unit.move(run, 'running', { dueAt, worker: claimant.name, startedAt: now, attempt, inDoubt: false });
     run.receivedAt = Math.max(now - (claimant.knownFor?.(run.id) ?? 0), run.firedAt ?? now);
     run.lateBy = Math.max(now - candidate.queuedAt, 0);
-    // A delivery goes on from the parts that arrived.
-    if (!isDeliveryJob(run.job)) run.progress = null;
+    if (!descriptorOf(candidate.settings)?.isResumable) run.progress = null;
     claims.push(candidate);
   }
   return claims;

@@ -1,7 +1,9 @@
 import { limits, truncate } from '../../../schemas/limits.js';
 import { toMillis } from '../../../schemas/time.js';
 import type { Transaction } from '../../platform/store/store.js';
+import { descriptorOf } from '../handlers/registry.js';
 import { settingsOf } from '../jobs/job-row.js';
+import { because } from '../reasons.js';
 import { admit } from './admit.js';
 import { lanes } from './lanes.js';
 import { afterFailure, type Failure } from './retry-policy.js';
@@ -27,8 +29,6 @@ export type Outcome =
   | { kind: 'deferred'; reason: string; givesWay: boolean; queuedAt: number }
   | Failure;
 
-const firstConfirmDelay = 1000;
-
 /** The guard on every outcome: it must be of the latest attempt, and that attempt's fate must still be open. */
 export function awaitsOutcome(run: RunRow, attempt: number): boolean {
   return run.attempt === attempt && (run.state === 'running' || run.inDoubt);
@@ -48,7 +48,7 @@ function handOver(unit: UnitOfWork, run: RunRow, heartbeatTimeout: number | unde
   if (run.state !== 'running') return;
   run.resultDeadline = (run.startedAt ?? unit.now) + toMillis(settingsOf(unit.jobs.of(run)).timeout);
   run.heartbeatTimeout = heartbeatTimeout ?? null;
-  run.reason = 'handed-over: It waits for a result from the system that does the work.';
+  Object.assign(run, because('handed-over', {}));
   recordHeartbeat(unit, run);
 }
 
@@ -80,13 +80,9 @@ function fail(unit: UnitOfWork, run: RunRow, failure: Failure): void {
     unit.move(run, 'retrying', { dueAt: unit.now + next.delay, retries: run.retries + 1 });
   } else if (next.state !== 'unconfirmed') {
     unit.move(run, 'failed');
-  } else if (settings.params.confirmUrl) {
-    const reason = 'unconfirmed: Its outcome is unknown, and its confirmUrl is being asked.';
-    const lane = lanes.confirm(settings.handler);
-    unit.move(run, 'unconfirmed', { reason, lane, dueAt: unit.now + firstConfirmDelay });
   } else {
-    const reason = 'unconfirmed: Its outcome is unknown. It waits for a late result, or for a person to resolve it.';
-    unit.move(run, 'unconfirmed', { reason, dueAt: null });
+    const reason = because(descriptorOf(settings)?.canConfirm?.(settings) ? 'unconfirmed.asking' : 'unconfirmed', {});
+    unit.move(run, 'unconfirmed', { ...reason, dueAt: null });
   }
 }
 
@@ -98,7 +94,7 @@ async function defer(unit: UnitOfWork, run: RunRow, outcome: Outcome & { kind: '
   unit.move(run, 'queued', { dueAt: outcome.queuedAt });
   await admit(unit, [run]);
   if (run.lane !== lanes.ready(unit.policyOf(run))) return;
-  run.reason = `deferred: ${outcome.reason}`;
+  Object.assign(run, because('deferred', { text: outcome.reason }));
   // Runs that keep giving way take turns.
   if (outcome.givesWay) Object.assign(run, { laneRank: run.attempt, error: outcome.reason });
 }

@@ -1,23 +1,23 @@
 import { parseJson, stringifyJson } from '../../../schemas/json.js';
 import { describeBytes, limits } from '../../../schemas/limits.js';
 import { type JobRow, settingsOf } from '../jobs/job-row.js';
+import type { Reason } from '../reasons.js';
+import { because, hasReason } from '../reasons.js';
 import { admit } from './admit.js';
 import { type Join, judgeJoin, type ParentRun, readParentRuns } from './parents.js';
 import { type RunRow, runsTable } from './run-row.js';
 import type { UnitOfWork } from './unit-of-work.js';
 
-const parentReason = 'parent';
-
 function isTooLarge({ ended }: Join): boolean {
   return ended.reduce((total, { outputLength }) => total + outputLength, 0) > limits.parentOutputBytes;
 }
 
-const tooLarge = `parents' outputs are over ${describeBytes(limits.parentOutputBytes)} together`;
+const limit = describeBytes(limits.parentOutputBytes);
 
-function reasonToSkip(join: Join): string | undefined {
+function reasonToSkip(join: Join): Reason | undefined {
   const [unmet] = join.unmet;
-  if (unmet) return `${parentReason}: Run ${unmet.id} of ${unmet.job} ended as ${unmet.state}.`;
-  return isTooLarge(join) ? `too-large: Its ${tooLarge}. Have them return a reference to their data.` : undefined;
+  if (unmet) return because('parent', { id: unmet.id, job: unmet.job, state: unmet.state });
+  return isTooLarge(join) ? because('too-large', { limit }) : undefined;
 }
 
 function inputOf(join: Join, withOutput: Map<number, RunRow>): Pick<RunRow, 'input' | 'inputFault'> {
@@ -28,7 +28,7 @@ function inputOf(join: Join, withOutput: Map<number, RunRow>): Pick<RunRow, 'inp
   const fault = altered ? `in run ${altered.id} of ${altered.job}, ${altered.outputFault}` : null;
   return {
     input: stringifyJson({ parents: join.ended.map(entry) }),
-    inputFault: isTooLarge(join) ? `its ${tooLarge}` : fault,
+    inputFault: isTooLarge(join) ? `its parents' outputs are over ${limit} together` : fault,
   };
 }
 
@@ -52,13 +52,13 @@ async function followKeys(unit: UnitOfWork, child: JobRow, runKeys: string[]): P
       const scheduledFor = step.join.ended.reduce((latest, run) => Math.max(latest, run.scheduledFor), 0);
       const traceparent = step.join.ended.find((run) => run.traceparent)?.traceparent;
       for (const run of unit.create(child, 'after', step.runKey, { ...given, scheduledFor, traceparent })) {
-        if (reason) unit.move(run, 'skipped', { reason });
+        if (reason) unit.move(run, 'skipped', reason);
         else due.push(run);
       }
     } else if (step.join.unmet.length === 0) {
-      for (const run of existing.filter((each) => each.reason?.startsWith(parentReason))) {
+      for (const run of existing.filter((each) => hasReason(each, 'parent'))) {
         unit.move(run, 'scheduled', given);
-        if (reason) unit.move(run, 'skipped', { reason });
+        if (reason) unit.move(run, 'skipped', reason);
         else due.push(run);
       }
     }

@@ -1,7 +1,7 @@
-import { isDeliveryJob } from '../../../schemas/delivery.js';
 import type { RunState } from '../../../schemas/run.js';
 import { type Sql, sql } from '../../platform/store/sql.js';
 import type { Dialect } from '../../platform/store/store.js';
+import { isSystemJob } from '../access/system-jobs.js';
 
 /**
  * A run's lane names what it waits for. One index, on state, lane, rank and due time, keeps each lane apart and in
@@ -11,17 +11,15 @@ import type { Dialect } from '../../platform/store/store.js';
 export const lanes = {
   /** Its `dueAt`. */
   clock: '',
-  /** A worker with room. Each channel's deliveries have a lane of their own, where they wait for its breaker and rate. */
+  /** A worker with room. A system job has a lane of its own. */
   ready: ({ key = '', queue, handler }: { key?: string; queue: string; handler: string }): string =>
-    isDeliveryJob(key) ? key : `${queue}/${handler}`,
+    isSystemJob(key) ? key : `${queue}/${handler}`,
   /** The job's `start`. */
   stopped: (job: string): string => `stopped:${job}`,
   /** The end of the run that holds the job. */
   turn: (job: string): string => `turn:${job}`,
   /** The `cancelOn` topic being read past its due time. */
   gate: (job: string): string => `gate:${job}`,
-  /** An answer from the handler's target. */
-  confirm: (handler: string): string => `confirm:${handler}`,
 };
 
 /** Follows the table's name, and may be followed by more conditions. For every lane but the ready ones. */

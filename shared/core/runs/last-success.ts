@@ -1,9 +1,9 @@
-import { isDeliveryJob } from '../../../schemas/delivery.js';
 import { parseJson, stringifyJson } from '../../../schemas/json.js';
 import type { Run } from '../../../schemas/run.js';
 import { chunks, sql } from '../../platform/store/sql.js';
 import type { Database, Transaction } from '../../platform/store/store.js';
 import { Table } from '../../platform/store/table.js';
+import { isSystemJob } from '../access/system-jobs.js';
 import { presentRun } from './present-run.js';
 import type { RunRow } from './run-row.js';
 import { runsTable } from './run-row.js';
@@ -38,7 +38,7 @@ function placeOf({ job, shard }: Omit<Success, 'id'>): string {
 
 /** Call it with the successes that are about to be purged. */
 export async function keepLastSuccesses(transaction: Transaction, purged: Success[]): Promise<void> {
-  const inOrder = purged.filter(({ job }) => !isDeliveryJob(job)).sort((left, right) => left.id - right.id);
+  const inOrder = purged.filter(({ job }) => !isSystemJob(job)).sort((left, right) => left.id - right.id);
   const latest = [...new Map(inOrder.map((run) => [placeOf(run), run])).values()];
   if (latest.length === 0) return;
   const [jobs, shards] = [latest.map(({ job }) => job), latest.map(({ shard }) => shard)];

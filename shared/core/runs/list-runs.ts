@@ -1,10 +1,13 @@
 import type { Page } from '../../../schemas/messages.js';
+import type { Language } from '../../../schemas/report.js';
 import { type RecentRun, type Run, type RunFilter, runStates } from '../../../schemas/run.js';
 import type { PageRequest } from '../../platform/store/page.js';
 import { findNewestIds, selectIds } from '../../platform/store/search.js';
 import { allOf, chunks, type Sql, sql, unionAll } from '../../platform/store/sql.js';
 import type { Database } from '../../platform/store/store.js';
-import { hasParentIn, inScope, isDeliverySql, reaches, type Scope } from '../access/access.js';
+import type { Scope } from '../access/access.js';
+import { hasParentIn, inScope, reaches } from '../access/access.js';
+import { isSystemJobSql } from '../access/system-jobs.js';
 import { presentRun } from './present-run.js';
 import { runsTable } from './run-row.js';
 
@@ -45,7 +48,7 @@ async function findInScope(
 ): Promise<number[]> {
   const { state, key, parent, from, to } = filter;
   const scope = inScope(filter);
-  const conditions = allOf(scope && (parent ? sql`(${scope} OR ${isDeliverySql})` : scope), matching(filter));
+  const conditions = allOf(scope && (parent ? sql`(${scope} OR ${isSystemJobSql})` : scope), matching(filter));
   const newest = (index: string, where: Sql): Sql => newestIn(database, index, where, page);
   if (key || parent) return selectIds(database, newest(key ? 'runs_once' : 'runs_by_parent', conditions));
   if (from || to) return findNewestIds(database, runsTable.name, conditions, page);
@@ -58,17 +61,17 @@ async function findInScope(
   return parts.length === 0 ? [] : selectIds(database, sql`${unionAll(parts)} ORDER BY id DESC LIMIT ${page.limit}`);
 }
 
-/** A team's deliveries that need a person. The others are too many to sift, and are found under their parent. */
-async function findTroubledDeliveries(
+/** A team's runs of system jobs that need a person. The others are too many to sift, and are found under their parent. */
+async function findTroubledSystemRuns(
   database: Database,
   filter: RunFilter & Scope,
   page: PageRequest<number>,
 ): Promise<number[]> {
   const scope = inScope(filter);
   if (!scope || filter.parent || (filter.state !== 'failed' && filter.state !== 'unconfirmed')) return [];
-  const channels = await database.rows<{ job: string }>(sql`SELECT job FROM belfry_jobs WHERE ${isDeliverySql}`);
-  if (channels.length === 0) return [];
-  const conditions = allOf(sql`job IN (${channels.map(({ job }) => job)})`, matching(filter), hasParentIn(scope));
+  const jobs = await database.rows<{ job: string }>(sql`SELECT job FROM belfry_jobs WHERE ${isSystemJobSql}`);
+  if (jobs.length === 0) return [];
+  const conditions = allOf(sql`job IN (${jobs.map(({ job }) => job)})`, matching(filter), hasParentIn(scope));
   return selectIds(database, newestIn(database, 'runs_by_job', conditions, page));
 }
 
@@ -80,7 +83,7 @@ export async function findRunIds(
 ): Promise<number[]> {
   const ids = [
     ...(await findInScope(database, filter, page)),
-    ...(await findTroubledDeliveries(database, filter, page)),
+    ...(await findTroubledSystemRuns(database, filter, page)),
   ];
   return ids.sort((left, right) => right - left).slice(0, page.limit);
 }
@@ -88,13 +91,13 @@ export async function findRunIds(
 export async function listRuns(
   database: Database,
   filter: RunFilter & Scope,
-  page: PageRequest<number>,
+  page: PageRequest<number> & { language?: Language | undefined },
 ): Promise<Page<Run>> {
   const ids = await findRunIds(database, filter, { ...page, limit: page.limit + 1 });
   if (ids.length === 0) return { items: [], nextCursor: null };
   const rest = sql`${database.dialect.usePrimaryKey} WHERE id IN (${ids}) ORDER BY id DESC`;
   const found = await runsTable.selectPage(database, rest, page.limit, ['input', 'output', 'progress']);
-  return { ...found, items: found.items.map(presentRun) };
+  return { ...found, items: found.items.map((run) => presentRun(run, page.language)) };
 }
 
 /** Waiting and cancelled timers would crowd out all that says how a job is doing. */

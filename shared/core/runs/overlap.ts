@@ -57,6 +57,6 @@ export function hasLostItsTurn(settings: JobSettings, run: RunRow, holders: RunR
   );
 }
 
-export function nameOfRun({ id, source, runKey }: RunRow): string {
-  return `run ${id} (${source} ${runKey})`;
+export function nameOfRun({ id, source, runKey }: RunRow): { id: number; source: RunSource; key: string } {
+  return { id, source, key: runKey };
 }

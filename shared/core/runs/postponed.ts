@@ -6,7 +6,8 @@ import { sql } from '../../platform/store/sql.js';
 import type { JobRow } from '../jobs/job-row.js';
 import { settingsOf } from '../jobs/job-row.js';
 import { fixedScheduleOf, passSlot } from '../jobs/plan.js';
-import { changedReason, postponedReason } from '../jobs/postponement.js';
+import type { Reason } from '../reasons.js';
+import { because, hasReason } from '../reasons.js';
 import type { RunRow } from './run-row.js';
 import { slotName } from './slots.js';
 import type { UnitOfWork } from './unit-of-work.js';
@@ -17,7 +18,7 @@ export function postponeSlot(
   job: JobRow,
   slot: number,
   group: RunRow[],
-  change: { dueAt: number; reason: string },
+  change: Reason & { dueAt: number },
 ): RunRow[] {
   const runs = group.length > 0 ? group : unit.create(job, 'slot', toIso(slot), { scheduledFor: slot });
   for (const run of runs) Object.assign(run, change);
@@ -64,15 +65,10 @@ async function takeOver(
   const group = await unit.runs.group(slotName(job, slot));
   if (group.some(({ state }) => state !== 'scheduled')) return undefined;
   if (slot >= dueAt) return slot;
-  const reason = `${changedReason}, and its slot ${toIso(slot)} takes over the postponement to ${toIso(dueAt)}.`;
-  postponeSlot(unit, job, slot, group, { dueAt, reason });
+  const reason = because('postponed.changed.takes-over', { slot: toIso(slot), to: toIso(dueAt) });
+  postponeSlot(unit, job, slot, group, { dueAt, ...reason });
   if (job.nextSlot === slot) passSlot(job, slot, schedule);
   return slot;
-}
-
-function describeFate(isWanted: boolean, instead: number | undefined): string {
-  if (!isWanted) return 'is dropped, since the job no longer runs then';
-  return instead ? `gives way to the slot ${toIso(instead)}` : 'still goes ahead';
 }
 
 /** After a change of trigger, sees that postponed work runs once, and no sooner than it was put off to. */
@@ -85,10 +81,10 @@ export async function reviewPostponements(unit: UnitOfWork, job: JobRow): Promis
     const slot = Number(group[0]?.scheduledFor);
     const isKept = hasSlot(job, schedule, slot);
     // What an earlier change decided is decided afresh.
-    for (const run of group.filter(({ reason }) => reason?.startsWith(changedReason))) {
+    for (const run of group.filter((each) => hasReason(each, 'postponed.changed'))) {
       const dueAt = slot === postponedSlot ? Number(postponedTo) : slot;
       if (run.state === 'skipped' && (isKept || slot === postponedSlot)) unit.move(run, 'scheduled', { dueAt });
-      if (isKept) run.reason = `${postponedReason}: The trigger has this slot again.`;
+      if (isKept) Object.assign(run, because('postponed.restored', {}));
     }
     if (!isKept) orphans.push(group.filter(({ state }) => state === 'scheduled'));
   }
@@ -98,11 +94,13 @@ export async function reviewPostponements(unit: UnitOfWork, job: JobRow): Promis
     const [dueAt, isWanted] = [Number(run.dueAt), isWithinBounds(job, run.scheduledFor)];
     const instead: number | undefined = isWanted && !isTaken ? await takeOver(unit, job, schedule, dueAt) : undefined;
     isTaken ||= instead !== undefined;
-    const fate = describeFate(isWanted, instead);
-    const reason = `${changedReason}, and the run that was postponed to ${toIso(dueAt)} ${fate}.`;
+    const to = toIso(dueAt);
+    const reason = instead
+      ? because('postponed.changed.gives-way', { to, slot: toIso(instead) })
+      : because(isWanted ? 'postponed.changed' : 'postponed.changed.dropped', { to });
     for (const each of [run, ...shards]) {
-      if (isWanted && !instead) each.reason = reason;
-      else unit.move(each, 'skipped', { reason });
+      if (isWanted && !instead) Object.assign(each, reason);
+      else unit.move(each, 'skipped', reason);
     }
   }
   // The job's next time is read from them.

@@ -1,11 +1,13 @@
 import type { RunResult } from '../../../schemas/command.js';
 import { parseJson } from '../../../schemas/json.js';
+import type { Language } from '../../../schemas/report.js';
 import type { Run } from '../../../schemas/run.js';
 import { toIso, toIsoOrNull } from '../../../schemas/time.js';
+import { formatReason, reasonCodeOf } from '../reasons.js';
 import type { RunRow } from './run-row.js';
 
-export function summariseRun(run: RunRow): Omit<RunResult, 'changed' | 'note'> {
-  const { job, source, shard, shards, state, reason, attempt, worker, error } = run;
+export function summariseRun(run: RunRow, language?: Language): Omit<RunResult, 'changed' | 'note'> {
+  const { job, source, shard, shards, state, attempt, worker, error } = run;
   return {
     id: String(run.id),
     job,
@@ -14,7 +16,8 @@ export function summariseRun(run: RunRow): Omit<RunResult, 'changed' | 'note'> {
     shard,
     shards,
     state,
-    reason,
+    reason: formatReason(run, language),
+    reasonCode: reasonCodeOf(run),
     attempt,
     scheduledFor: toIso(run.scheduledFor),
     dueAt: state === 'scheduled' || state === 'retrying' ? toIsoOrNull(run.dueAt) : null,
@@ -27,10 +30,10 @@ export function summariseRun(run: RunRow): Omit<RunResult, 'changed' | 'note'> {
   };
 }
 
-export function presentRun(run: RunRow): Run {
+export function presentRun(run: RunRow, language?: Language): Run {
   const { progress, input, output } = run;
   return {
-    ...summariseRun(run),
+    ...summariseRun(run, language),
     receivedAt: toIsoOrNull(run.receivedAt ?? null),
     traceparent: run.traceparent ?? null,
     progress: parseJson(progress ?? 'null'),

@@ -1,12 +1,13 @@
-import { isDeliveryJob } from '../../../schemas/delivery.js';
 import { type Refusal, refusal } from '../../../schemas/errors.js';
 import type { Page } from '../../../schemas/messages.js';
+import type { Language } from '../../../schemas/report.js';
 import type { Attempt, LogLine, Run, RunDetail } from '../../../schemas/run.js';
 import { toIso, toIsoOrNull } from '../../../schemas/time.js';
 import { type PageRequest, pageOf } from '../../platform/store/page.js';
 import { sql } from '../../platform/store/sql.js';
 import type { Database } from '../../platform/store/store.js';
 import { reaches, type Scope } from '../access/access.js';
+import { isSystemJob } from '../access/system-jobs.js';
 import { presentRun } from './present-run.js';
 import { attemptsTable, logsTable, type RunRow, runsTable } from './run-row.js';
 
@@ -14,14 +15,14 @@ export function noSuchRun(id: number | string): Refusal {
   return refusal('not-found', 'runId', `there is no run ${id}; it may be older than the history that is kept`);
 }
 
-/** A delivery goes with the run that spawned it. */
+/** A run of a system job goes with the run that spawned it. */
 export async function reachesRun(
   database: Database,
   scope: Scope,
   run: Pick<RunRow, 'job' | 'parentId'>,
 ): Promise<boolean> {
   if (reaches(scope, run.job)) return true;
-  if (!isDeliveryJob(run.job) || run.parentId === null) return false;
+  if (!isSystemJob(run.job) || run.parentId === null) return false;
   const [parent] = await runsTable.selectByKeys(database, [run.parentId]);
   return parent !== undefined && reaches(scope, parent.job);
 }
@@ -38,7 +39,7 @@ async function readRunRow(database: Database, id: number): Promise<RunRow> {
   return run;
 }
 
-export async function readRun(database: Database, id: number): Promise<RunDetail> {
+export async function readRun(database: Database, id: number, language?: Language): Promise<RunDetail> {
   const run = await readRunRow(database, id);
   const recorded = await attemptsTable.select(database, sql`WHERE run_id = ${id} ORDER BY id`);
   const { state: outcome } = run;
@@ -50,7 +51,7 @@ export async function readRun(database: Database, id: number): Promise<RunDetail
     const times = { startedAt: toIsoOrNull(startedAt), finishedAt: toIsoOrNull(finishedAt) };
     attempts.set(attempt, { attempt, worker, ...times, outcome, error, stack });
   }
-  return { ...presentRun(run), attempts: [...attempts.values()] };
+  return { ...presentRun(run, language), attempts: [...attempts.values()] };
 }
 
 /** When the run's latest attempt that did not succeed ended. */

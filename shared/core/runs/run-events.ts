@@ -1,12 +1,13 @@
 import type { RunEvent, Topics } from '../../../schemas/messages.js';
 import { toIso } from '../../../schemas/time.js';
 import type { OutgoingMessage } from '../../platform/bus/bus.js';
+import { formatReason, reasonCodeOf } from '../reasons.js';
 import type { RunRow } from './run-row.js';
 
 const headers = { 'content-type': 'application/cloudevents+json' };
 
 function cloudEvent(run: RunRow, what: string, now: number): string {
-  const { job, source, runKey: key, shard, shards, state, reason, attempt, error } = run;
+  const { job, source, runKey: key, shard, shards, state, attempt, error } = run;
   const runId = String(run.id);
   const event: RunEvent = {
     specversion: '1.0',
@@ -23,7 +24,8 @@ function cloudEvent(run: RunRow, what: string, now: number): string {
       shard,
       shards,
       state,
-      reason,
+      reason: formatReason(run),
+      reasonCode: reasonCodeOf(run),
       attempt,
       scheduledFor: toIso(run.scheduledFor),
       error,

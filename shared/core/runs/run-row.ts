@@ -1,5 +1,6 @@
 import type { Attempt, LogLevel, RunSource, RunState } from '../../../schemas/run.js';
 import { Table } from '../../platform/store/table.js';
+import type { Reason } from '../reasons.js';
 
 /** The runs of one key, one for each shard, are a group. */
 export interface GroupName {
@@ -8,13 +9,12 @@ export interface GroupName {
   runKey: string;
 }
 
-export interface RunRow extends GroupName {
+export interface RunRow extends GroupName, Reason {
   /** 0 until a new run is saved. */
   id: number;
   shard: number;
   shards: number;
   state: RunState;
-  reason: string | null;
   /** What the run waits for; see `lanes`. */
   lane: string;
   /** In a ready lane the negated priority, or more for a run that gave way; else 0. */
@@ -69,7 +69,8 @@ export const runsTable = new Table<RunRow>({
     'shard',
     'shards',
     'state',
-    'reason',
+    'reasonCode',
+    'reasonParams',
     'lane',
     'laneRank',
     'dueAt',

@@ -13,7 +13,7 @@ import { UnitOfWork } from './unit-of-work.js';
 const runsPerBatch = 10_000;
 
 export function suspend(unit: UnitOfWork, job: JobRow, cause: string): void {
-  unit.signs.push({ job: job.job, kind: 'suspended', cause });
+  unit.suspended.push({ job: job.job, cause });
   halt(job, 'suspended', `The job was suspended at ${toIso(unit.now)}, and waits for start: ${cause}.`, unit.now);
   unit.transaction.afterCommit(() => unit.runtime.log.error({ job: job.job, cause }, 'Suspended a job'));
 }

@@ -4,6 +4,8 @@ import { toIso, toMillis } from '../../../schemas/time.js';
 import { lastSlotUpTo, type Schedule } from '../../base/schedule/schedule.js';
 import { type JobRow, settingsOf } from '../jobs/job-row.js';
 import { fireTimeOf, fixedScheduleOf, jitterOf, passSlot, planSlot } from '../jobs/plan.js';
+import type { MissedSlots, Reason } from '../reasons.js';
+import { because } from '../reasons.js';
 import { admit } from './admit.js';
 import type { GroupName, RunRow } from './run-row.js';
 import { suspend } from './settle.js';
@@ -19,7 +21,7 @@ const catchUpLateness = 1000;
 interface Firing extends GroupName {
   slot: number;
   droppable: boolean;
-  missed?: { reason: string; isStretch: boolean };
+  missed?: { reason: Reason; isStretch: boolean };
 }
 
 export function slotName(job: JobRow, slot: number): GroupName {
@@ -36,7 +38,7 @@ function miss(
   job: JobRow,
   schedule: Schedule | undefined,
   { first, limit, spareLast }: { first: number; limit: number; spareLast: boolean },
-  why: string,
+  why: (slots: MissedSlots) => Reason,
 ): Firing[] {
   const latest = schedule ? lastSlotUpTo(schedule, first, limit) : first;
   if (spareLast && latest === first) return [];
@@ -45,17 +47,16 @@ function miss(
   for (let slot = first; slot < last && count <= mostSlotsCounted; count++) slot = schedule?.next(slot) ?? last;
   passSlot(job, last, schedule);
   const isStretch = count > 1;
-  const amount = count > mostSlotsCounted ? `Over ${mostSlotsCounted}` : count;
-  const which = isStretch ? `${amount} slots, from ${toIso(first)} to ${toIso(last)}, were` : '1 slot was';
   const runKey = isStretch ? `${toIso(first)}/${toIso(last)}` : toIso(first);
-  const missed = { reason: `misfire: ${which} missed: ${why}.`, isStretch };
+  const counted = { count: Math.min(count, mostSlotsCounted), isOver: count > mostSlotsCounted };
+  const missed = { reason: why({ ...counted, from: toIso(first), to: toIso(last) }), isStretch };
   return [{ ...slotName(job, first), runKey, slot: first, droppable: false, missed }];
 }
 
 /** Passes the slots that were due when a job was suspended, and takes it off the clock. */
 function cutOff(job: JobRow, schedule: Schedule | undefined): Firing[] {
   const stretch = { first: job.nextSlot ?? Number.POSITIVE_INFINITY, limit: job.updatedAt, spareLast: false };
-  const why = 'the job was suspended before they fired';
+  const why = (slots: MissedSlots): Reason => because('misfire.suspended', slots);
   const firings = stretch.first <= stretch.limit ? miss(job, schedule, stretch, why) : [];
   planSlot(job, null);
   return firings;
@@ -73,7 +74,8 @@ function advance(job: JobRow, schedule: Schedule | undefined, now: number, catch
     const isLate = fireTime < lateBefore;
     if (isLate && misfire !== 'all') {
       const stretch = { first: slot, limit: lateBefore - jitterOf(job) - 1, spareLast: misfire === 'once' };
-      const why = `no scheduler got there within ${misfireAfter}, and the job has misfire: ${misfire}`;
+      const why = (slots: MissedSlots): Reason =>
+        because('misfire', { ...slots, after: misfireAfter, policy: misfire });
       firings.push(...miss(job, schedule, stretch, why));
       if (job.nextSlot !== slot) continue;
     }
@@ -105,7 +107,7 @@ async function record(unit: UnitOfWork, firings: Firing[]): Promise<void> {
     }
     const given = { scheduledFor: slot, dueAt: fireTimeOf(job, slot), droppable };
     for (const run of unit.create(job, 'slot', runKey, missed?.isStretch ? { ...given, shards: 1 } : given)) {
-      if (missed) unit.move(run, 'skipped', { reason: missed.reason });
+      if (missed) unit.move(run, 'skipped', missed.reason);
       else due.push(run);
     }
   }
@@ -151,5 +153,8 @@ export async function closeDueSlots(unit: UnitOfWork, job: JobRow, { cutsJitterS
   if (cutsJitterShort) await record(unit, passJittered(job, schedule, unit.now));
   if (job.nextSlot === null || job.nextSlot > unit.now) return;
   const stretch = { first: job.nextSlot, limit: unit.now, spareLast: false };
-  await record(unit, miss(job, schedule, stretch, 'the job was changed or stopped before they fired'));
+  await record(
+    unit,
+    miss(job, schedule, stretch, (slots) => because('misfire.changed', slots)),
+  );
 }

@@ -1,8 +1,8 @@
-import { isDeliveryJob } from '../../../schemas/delivery.js';
 import { shardsAtBirth } from '../../../schemas/job.js';
 import { canonicalJson, parseJson } from '../../../schemas/json.js';
 import { limits } from '../../../schemas/limits.js';
 import { hashOf } from '../../base/hash.js';
+import { descriptorOf } from '../handlers/registry.js';
 import { settingsOf } from '../jobs/job-row.js';
 import { admit } from './admit.js';
 import type { GroupName, RunRow } from './run-row.js';
@@ -16,7 +16,7 @@ export interface Spawn extends GroupName {
   traceparent?: string | undefined;
 }
 
-/** A key with a suffix. Where that would be too long, a digest stands for the key. */
+/** A key with a suffix. Where that would be too long, a hash stands for the key. */
 export function extendKey(key: string, suffix: string): string {
   return (key.length + suffix.length > limits.keyLength ? hashOf(key) : key) + suffix;
 }
@@ -71,8 +71,7 @@ export async function createSpawns(unit: UnitOfWork, parent: RunRow, spawns: Spa
   const children: RunRow[] = [];
   for (const spawn of await withFreeKeys(unit, parent, spawns)) {
     const [existing] = await unit.runs.group(spawn);
-    // To ask again for a delivery that failed is to ask for what is missing.
-    if (existing?.state === 'failed' && isDeliveryJob(spawn.job)) {
+    if (existing?.state === 'failed' && descriptorOf(settingsOf(unit.jobs.of(spawn)))?.isResumable) {
       unit.move(existing, 'queued', { dueAt: unit.now, retries: 0, parentId: parent.id });
       children.push(existing);
     }

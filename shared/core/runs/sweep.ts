@@ -3,7 +3,7 @@ import type { Runtime } from '../../platform/runtime/runtime.js';
 import type { Sql } from '../../platform/store/sql.js';
 import { sql } from '../../platform/store/sql.js';
 import type { JobRow } from '../jobs/job-row.js';
-import { settingsOf } from '../jobs/job-row.js';
+import { haltReason, settingsOf } from '../jobs/job-row.js';
 import { cancelIfLeftOver } from './cancel.js';
 import { inLane, lanes } from './lanes.js';
 import type { RunRow } from './run-row.js';
@@ -23,10 +23,10 @@ function lanesToEmpty(job: JobRow): [lane: string, state: RunState][] {
 }
 
 function requeue(unit: UnitOfWork, job: JobRow, run: RunRow): void {
-  const reason = job.state === 'active' ? null : `${job.state}: ${job.stateNote}`;
   // The shards of a slot are skipped or kept as each comes up; a whole slot can be told at once.
-  if (reason && run.droppable && run.attempt === 0 && run.shards === 1) unit.move(run, 'skipped', { reason });
-  else unit.park(run, lanes.clock, reason);
+  const isSkipped = job.state !== 'active' && run.droppable && run.attempt === 0 && run.shards === 1;
+  if (isSkipped) unit.move(run, 'skipped', haltReason(job));
+  else unit.park(run, lanes.clock, haltReason(job));
 }
 
 /**
@@ -50,8 +50,7 @@ export async function sweep(unit: UnitOfWork, job: JobRow): Promise<number> {
   }
   if (room > 0) Object.assign(job, { cancelUpTo: null, cancelReason: null });
   for (const [lane, state] of lanesToEmpty(job)) {
-    for (const run of await take(sql`${inLane(dialect, state, lane)} ORDER BY due_at`))
-      unit.park(run, lanes.clock, null);
+    for (const run of await take(sql`${inLane(dialect, state, lane)} ORDER BY due_at`)) unit.park(run, lanes.clock);
   }
   for (const run of job.requeueAfter === null ? [] : await take(inState('queued', sql`id > ${job.requeueAfter}`))) {
     job.requeueAfter = run.id;
@@ -63,8 +62,8 @@ export async function sweep(unit: UnitOfWork, job: JobRow): Promise<number> {
 }
 
 /** Cancels all the waiting runs of a job that is being deleted. Answers how many there are. */
-export async function cancelWaiting(unit: UnitOfWork, job: JobRow, reason: string): Promise<number> {
-  Object.assign(job, { cancelUpTo: Number.MAX_SAFE_INTEGER, cancelReason: reason, requeueAfter: null });
+export async function cancelWaiting(unit: UnitOfWork, job: JobRow): Promise<number> {
+  Object.assign(job, { cancelUpTo: Number.MAX_SAFE_INTEGER, cancelReason: job.stateNote, requeueAfter: null });
   const cancelled = await sweep(unit, job);
   if (job.sweptAt === null) return cancelled;
   await unit.runs.save();

@@ -4,10 +4,10 @@ import { finalStates, type RunState } from '../../../schemas/run.js';
 const transitions: Record<RunState, readonly RunState[]> = {
   // Any unfinished run fails if Belfry cannot process it.
   scheduled: ['queued', 'skipped', 'cancelled', 'failed'],
-  // A waiting retry ends without another attempt when the late result of the last one arrives. A delivery expires.
+  // A waiting retry ends without another attempt when the late result of the last one arrives. A queued run may expire.
   queued: ['running', 'skipped', 'cancelled', 'succeeded', 'failed'],
   retrying: ['queued', 'cancelled', 'succeeded', 'failed'],
-  // Queued again when its channel could not take a delivery after all.
+  // Queued again when its handler defers it.
   running: ['succeeded', 'failed', 'retrying', 'unconfirmed', 'cancelled', 'queued'],
   unconfirmed: ['succeeded', 'retrying', 'failed', 'cancelled'],
   // By a person's retry, or by the late result of an attempt that was given up on.

@@ -1,13 +1,16 @@
-import { purposeOf } from '../../../schemas/delivery.js';
 import { type JobSettings, shardsAtBirth } from '../../../schemas/job.js';
 import type { RunSource, RunState } from '../../../schemas/run.js';
-import { type HealthEvent, healthEventOf, recordHealthEvents } from '../../features/alerts/health-events.js';
 import type { OutgoingMessage } from '../../platform/bus/bus.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import type { Transaction } from '../../platform/store/store.js';
+import { descriptorOf } from '../handlers/registry.js';
 import { type JobRow, settingsOf } from '../jobs/job-row.js';
 import { JobSet } from '../jobs/job-set.js';
+import type { Reason } from '../reasons.js';
+import { noReason, reasonCodeOf } from '../reasons.js';
 import { lanes } from './lanes.js';
+import type { Changes } from './listeners.js';
+import { callListeners } from './listeners.js';
 import { lifecycleMessage, triggerMessage } from './run-events.js';
 import { type AttemptRow, attemptsTable, type RunRow } from './run-row.js';
 import { RunSet } from './run-set.js';
@@ -17,16 +20,15 @@ export type NewRun = Pick<RunRow, 'scheduledFor'> &
   Partial<
     Pick<
       RunRow,
-      'dueAt' | 'droppable' | 'input' | 'inputFault' | 'parentId' | 'reason' | 'setAt' | 'shards' | 'traceparent'
+      'dueAt' | 'droppable' | 'input' | 'inputFault' | 'parentId' | keyof Reason | 'setAt' | 'shards' | 'traceparent'
     >
   >;
 
-const policyByPurpose = {
-  // Better twice than never.
-  alert: { priority: 1, onUnknown: 'retry' },
-  // A person is waiting for the answer.
-  test: { priority: 1, onUnknown: 'fail', retry: { delays: [] } },
-} satisfies Record<string, Partial<JobSettings>>;
+/** One of a fixed set of words, for a metric's label. */
+function causeOf(run: RunRow): string {
+  if (run.state === 'failed' || run.state === 'unconfirmed') return run.inDoubt ? 'unknown' : 'error';
+  return reasonCodeOf(run) ?? 'none';
+}
 
 /**
  * One transaction's work on jobs and runs. Rules change locked rows as plain objects, and `flush` writes them with
@@ -38,8 +40,9 @@ export class UnitOfWork {
   readonly runs: RunSet;
   /** Runs that have ended, and whose consequences are still to be drawn. */
   readonly ended: RunRow[] = [];
-  /** What the owners of jobs should hear of, beyond the ends of runs. */
-  readonly signs: HealthEvent[] = [];
+  /** For the listeners. */
+  readonly suspended: Changes['suspended'] = [];
+  readonly deleted: Changes['deleted'] = [];
   /** How many more runs it may make. */
   room = Number.POSITIVE_INFINITY;
   private readonly offered = new Set<RunRow>();
@@ -59,8 +62,8 @@ export class UnitOfWork {
   /** The job's settings, as they hold for this run. */
   policyOf(run: RunRow): JobSettings {
     const settings = settingsOf(this.jobs.of(run));
-    const purpose = purposeOf(run);
-    return purpose ? { ...settings, ...policyByPurpose[purpose] } : settings;
+    const own = descriptorOf(settings)?.policyOf?.(run);
+    return own ? { ...settings, ...own } : settings;
   }
 
   /** Makes the scheduled runs of a key that is new, one for each shard. */
@@ -73,7 +76,8 @@ export class UnitOfWork {
       shard: 0,
       shards: shardsAtBirth(settingsOf(job)),
       state: 'scheduled',
-      reason: null,
+      reasonCode: null,
+      reasonParams: null,
       lane: lanes.clock,
       laneRank: 0,
       dueAt: given.scheduledFor,
@@ -105,8 +109,8 @@ export class UnitOfWork {
   }
 
   /** Makes a run that is cancelled from birth, so that whatever brings this key later finds it taken. */
-  bar(job: JobRow, source: RunSource, runKey: string, reason: string): RunRow {
-    const [run] = this.create(job, source, runKey, { scheduledFor: this.now, shards: 1, reason });
+  bar(job: JobRow, source: RunSource, runKey: string, reason: Reason): RunRow {
+    const [run] = this.create(job, source, runKey, { scheduledFor: this.now, shards: 1, ...reason });
     return Object.assign(run, { state: 'cancelled', finishedAt: this.now });
   }
 
@@ -115,7 +119,7 @@ export class UnitOfWork {
     assertTransition(run.state, state);
     const final = isFinal({ state });
     run.state = state;
-    run.reason = null;
+    Object.assign(run, noReason);
     run.lane = lanes.clock;
     run.laneRank = 0;
     run.resultDeadline = null;
@@ -127,16 +131,16 @@ export class UnitOfWork {
   }
 
   /** Puts a waiting run in a lane, and says why it is there. */
-  park(run: RunRow, lane: string, reason: string | null): void {
+  park(run: RunRow, lane: string, reason: Reason = noReason): void {
     run.lane = lane;
     run.laneRank = 0;
-    run.reason = reason;
+    Object.assign(run, reason);
   }
 
   /** Puts a queued run before the workers. */
   offer(run: RunRow): void {
     const settings = this.policyOf(run);
-    this.park(run, lanes.ready(settings), null);
+    this.park(run, lanes.ready(settings));
     run.laneRank = 0 - settings.priority;
     this.offered.add(run);
   }
@@ -159,22 +163,20 @@ export class UnitOfWork {
 
   async flush(): Promise<void> {
     await this.save();
-    const { topics, outbox, metrics } = this.runtime;
+    const { runtime, transaction, jobs } = this;
+    const { topics, outbox, metrics } = runtime;
     for (const run of this.offered) {
       const settings = settingsOf(this.jobs.of(run));
       if (run.lane === lanes.ready(settings)) this.publish(triggerMessage(topics, settings.queue, run, this.now));
     }
     this.offered.clear();
-    const signs: HealthEvent[] = [];
-    const milestones = this.milestones.splice(0);
-    this.transaction.afterCommit(() => metrics.countRuns(milestones.map(({ asItWas }) => asItWas)));
-    for (const { run, asItWas } of milestones) {
-      asItWas.id = run.id;
-      this.publish(lifecycleMessage(topics, asItWas, this.now));
-      const sign = healthEventOf(asItWas);
-      if (sign) signs.push(sign);
-    }
-    await recordHealthEvents(this.runtime, this.transaction, this.jobs, signs.concat(this.signs.splice(0)));
-    await outbox.write(this.transaction, this.messages.splice(0));
+    const runs = this.milestones.splice(0).map(({ run, asItWas }) => Object.assign(asItWas, { id: run.id }));
+    transaction.afterCommit(() => {
+      for (const run of runs) metrics.countRun(run.state, causeOf(run));
+    });
+    for (const run of runs) this.publish(lifecycleMessage(topics, run, this.now));
+    const changes = { runs, suspended: this.suspended.splice(0), deleted: this.deleted.splice(0) };
+    await callListeners(changes, { runtime, transaction, jobs });
+    await outbox.write(transaction, this.messages.splice(0));
   }
 }

@@ -1,4 +1,3 @@
-import { deliveryHandler } from '../../../schemas/delivery.js';
 import { parseJson } from '../../../schemas/json.js';
 import type { LogLevel } from '../../../schemas/run.js';
 import { toMillis } from '../../../schemas/time.js';
@@ -6,6 +5,7 @@ import { Secrets } from '../../base/secrets.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import type { Handler, RunContext, SpawnRequest } from '../handlers/handler.js';
 import { PermanentError } from '../handlers/handler.js';
+import { descriptorOf } from '../handlers/registry.js';
 import type { AttemptReport } from '../runs/attempt-report.js';
 import type { Claim } from '../runs/claim.js';
 import type { AlsoStore, Outcome } from '../runs/finish.js';
@@ -14,7 +14,6 @@ import { identityOf } from './identity.js';
 import { outcomeOfReturn, outcomeOfThrow } from './outcome.js';
 import { previousRun } from './previous.js';
 import { Spawns } from './spawns.js';
-import { usesInput } from './uses-input.js';
 
 // A longer delay overflows Node's timers, which then fire at once.
 const longestTimer = 2 ** 31 - 1;
@@ -94,7 +93,7 @@ export class Attempt {
 
   private requireWholeInput(): void {
     const { run, settings } = this.claim;
-    if (!run.inputFault || !usesInput(settings, run.source)) return;
+    if (!run.inputFault || descriptorOf(settings)?.usesInput?.(settings, run.source) === false) return;
     const fix = 'Pass on a reference in place of that data, and start again from the run that gave it';
     throw new PermanentError(`The handler was not started, because its input is not whole: ${run.inputFault}. ${fix}`);
   }
@@ -114,8 +113,7 @@ export class Attempt {
     return Object.assign(identityOf(run), {
       source: run.source,
       traceparent: run.traceparent ?? undefined,
-      // A delivery fills its own, since a missing secret is its channel's fault.
-      params: settings.handler === deliveryHandler ? settings.params : this.secrets.fill(settings.params),
+      params: descriptorOf(settings)?.fillsOwnSecrets ? settings.params : this.secrets.fill(settings.params),
       input: parseJson(run.input ?? 'null'),
       signal: this.controller.signal,
       log: (message: unknown, level?: LogLevel) => this.log.log(message, level),

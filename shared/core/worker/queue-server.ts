@@ -4,6 +4,7 @@ import type { Subscription } from '../../platform/bus/bus.js';
 import type { Lock } from '../../platform/coordination/coordination.js';
 import type { QueueMeter } from '../../platform/runtime/metrics.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
+import type { Pacer } from '../handlers/descriptor.js';
 import type { Handler } from '../handlers/handler.js';
 import { type Claim, claimQueued, findClaimable } from '../runs/claim.js';
 import { lanes } from '../runs/lanes.js';
@@ -19,15 +20,12 @@ const maxBacklog = 2000;
 /** For how long a lane that alone filled this much room is claimed from without a look at the others. */
 const [rushTime, rushRoom] = [250, 50];
 
-/** For each further lane that has runs waiting, how many may be taken now; at most `room` in all. */
-export type Pacer = (room: number) => Promise<Map<string, number>>;
-
 export interface QueueOptions {
   worker: { id: string; name: string };
   queue: string;
   concurrency: number;
   handlers: ReadonlyMap<string, Handler>;
-  pacer?: Pacer | undefined;
+  pacers: Pacer[];
 }
 
 function sumOf(counts: Map<string, number>): number {
@@ -77,7 +75,10 @@ export class QueueServer {
     if (room === 0) return pollInterval;
     if (this.supervisor.reporter.backlog > maxBacklog) return 20;
     const own = await this.findOwn(room);
-    const paced = (await this.options.pacer?.(room - sumOf(own))) ?? new Map<string, number>();
+    const paced = new Map<string, number>();
+    for (const pace of this.options.pacers) {
+      for (const [lane, count] of await pace(room - sumOf(own) - sumOf(paced))) paced.set(lane, count);
+    }
     const counts = new Map([...own, ...paced].filter(([, count]) => count > 0));
     const found = sumOf(counts);
     this.wantsRoom = found === room || paced.size > 0;

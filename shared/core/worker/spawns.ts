@@ -13,7 +13,7 @@ import { extendKey } from '../runs/spawn.js';
 export class Spawns {
   readonly list: Spawn[] = [];
   private bytes = 0;
-  /** A digest of each spawn's input, by its job and key. */
+  /** A hash of each spawn's input, by its job and key. */
   private readonly inputs = new Map<string, string>();
   /** For each job, how many keys were made for it. */
   private readonly keysMade = new Map<string, number>();
@@ -37,8 +37,8 @@ export class Spawns {
     const runKey = isKeyMade ? this.makeKey(job) : within('key', () => parse(callerKey, request.key));
     if (this.secrets.redact(runKey) !== runKey) throw refusal('invalid', 'key', 'must not hold a secret');
     const given = within('input', () => boundedJson(request.input, limits.messageBytes));
-    const [digest, earlier] = [hashOf(parseJson(given)), this.inputs.get(`${job} ${runKey}`)];
-    if (earlier === digest) return;
+    const [hash, earlier] = [hashOf(parseJson(given)), this.inputs.get(`${job} ${runKey}`)];
+    if (earlier === hash) return;
     if (earlier) {
       const fix = 'One key makes one run, so give each its own, or leave the key out';
       throw refusal('conflict', 'key', `"${runKey}" was already spawned for ${job}, with another input. ${fix}`);
@@ -49,7 +49,7 @@ export class Spawns {
       const most = `${limits.spawnsPerRun} runs and ${describeBytes(limits.spawnBytesPerRun)} of input`;
       throw refusal('too-large', '', `one run may spawn at most ${most}`);
     }
-    this.inputs.set(`${job} ${runKey}`, digest);
+    this.inputs.set(`${job} ${runKey}`, hash);
     const traceparent = this.parent.traceparent ?? undefined;
     this.list.push({ job, source: 'spawn', runKey, isKeyMade, input, inputFault, traceparent });
   }

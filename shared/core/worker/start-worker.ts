@@ -5,11 +5,10 @@ import { fields, handlerName, parse, queueName } from '../../../schemas/fields.j
 import { limits } from '../../../schemas/limits.js';
 import { Loop } from '../../base/loops/loop.js';
 import type { Runtime, Service } from '../../platform/runtime/runtime.js';
+import type { LoadedHandler } from '../handlers/descriptor.js';
 import type { Handler } from '../handlers/handler.js';
 import { announceInterval, announceWorker, withdrawWorker } from '../handlers/worker-registry.js';
-import { confirmRuns } from './confirm-runs.js';
-import type { Confirmer } from './confirmer.js';
-import { type Pacer, QueueServer } from './queue-server.js';
+import { QueueServer } from './queue-server.js';
 import { Supervisor } from './supervisor.js';
 
 export interface WorkerOffer {
@@ -20,8 +19,6 @@ export interface WorkerOffer {
   /** Shown on its runs. Left out, the host's name and the process id. */
   name?: string | undefined;
 }
-
-const confirmInterval = 1000;
 
 function hasSize(least: number, most: number): (record: object) => boolean {
   return (record) => Object.keys(record).length >= least && Object.keys(record).length <= most;
@@ -53,10 +50,14 @@ export function checkOffer(offer: WorkerOffer): z.infer<typeof offerSchema> {
 export async function startWorker(
   runtime: Runtime,
   offer: WorkerOffer,
-  { confirmers = {}, pacer }: { confirmers?: Record<string, Confirmer>; pacer?: Pacer } = {},
+  builtIn: ReadonlyMap<string, LoadedHandler> = new Map(),
 ): Promise<Service> {
   const { store, log } = runtime;
-  const { name, queues, handlers } = checkOffer(offer);
+  const taken = Object.keys(offer.handlers).find((each) => builtIn.has(each));
+  if (taken) throw new Error(`The handler "${taken}" is built in; give yours another name`);
+  const runs = Object.fromEntries([...builtIn].map(([each, { run }]) => [each, run]));
+  const { name, queues, handlers } = checkOffer({ ...offer, handlers: { ...runs, ...offer.handlers } });
+  const pacers = [...builtIn.values()].flatMap(({ pace }) => pace ?? []);
   const worker = { id: randomUUID(), name };
   const announce = (): Promise<void> => announceWorker(store, { ...worker, queues, handlers: Object.keys(handlers) });
   // If the database has just gone, the loop below tries again.
@@ -67,15 +68,15 @@ export async function startWorker(
   const intake: Service[] = [
     ...Object.entries(queues).map(
       ([queue, concurrency]) =>
-        new QueueServer(runtime, supervisor, { worker, queue, concurrency, handlers: byName, pacer }),
+        new QueueServer(runtime, supervisor, { worker, queue, concurrency, handlers: byName, pacers }),
     ),
-    new Loop('Confirming runs', log, () => confirmRuns(runtime, confirmers).then(() => confirmInterval)).start(),
     new Loop('Announcing this worker', log, () => announce().then(() => announceInterval)).start(),
   ];
   return {
     stop: async () => {
       await Promise.all(intake.map((part) => part.stop()));
       await Promise.all([supervisor.stop(), withdrawWorker(store, worker.id).catch(() => {})]);
+      for (const { close } of builtIn.values()) close?.();
     },
   };
 }

@@ -1,8 +1,9 @@
 import { isDeliveryJob, purposeOf } from '../../../schemas/delivery.js';
-import type { RunState } from '../../../schemas/run.js';
 import type { TroubleKind } from '../../../schemas/trouble.js';
 import { type JobRow, jobsTable, settingsOf } from '../../core/jobs/job-row.js';
-import type { JobSet } from '../../core/jobs/job-set.js';
+import { reasonCodeOf, reasonSentence } from '../../core/reasons.js';
+import type { Listener, ListenerContext } from '../../core/runs/listeners.js';
+import type { RunRow } from '../../core/runs/run-row.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import { chunks, sql } from '../../platform/store/sql.js';
 import type { Transaction } from '../../platform/store/store.js';
@@ -26,15 +27,14 @@ export interface HealthEvent {
 }
 
 /** What a run that has just ended, or become unconfirmed, says of its job. */
-export function healthEventOf(
-  run: EventRun & { state: RunState; reason: string | null; error: string | null },
-): HealthEvent | undefined {
-  const { job, state, reason, error } = run;
+function healthEventOf(run: RunRow): HealthEvent | [] {
+  const { job, state, error } = run;
   if (state === 'succeeded' || state === 'failed' || state === 'unconfirmed') {
     return { job, kind: state, cause: error ?? '', run };
   }
-  const [, word, cause = ''] = /^(misfire|too-large): (.*)/.exec(reason ?? '') ?? [];
-  return word ? { job, kind: word === 'misfire' ? 'missed' : 'skipped', cause, run } : undefined;
+  const code = reasonCodeOf(run);
+  if (code !== 'misfire' && code !== 'too-large') return [];
+  return { job, kind: code === 'misfire' ? 'missed' : 'skipped', cause: String(reasonSentence(run)), run };
 }
 
 function noteSuccess(incident: Incident, { run }: HealthEvent, now: number): void {
@@ -113,10 +113,8 @@ function reportFailedAlerts({ log, metrics }: Runtime, transaction: Transaction,
 
 /** Folds events into incidents, whose rows are the last that a transaction locks. While all is well, it reads once. */
 export async function recordHealthEvents(
-  runtime: Runtime,
-  transaction: Transaction,
-  jobs: JobSet,
   all: HealthEvent[],
+  { runtime, transaction, jobs }: ListenerContext,
 ): Promise<void> {
   const { now } = transaction;
   reportFailedAlerts(runtime, transaction, all);
@@ -143,3 +141,9 @@ export async function recordHealthEvents(
   }
   await tracked.save();
 }
+
+export const trackIncidents: Listener = async ({ runs, suspended, deleted }, context) => {
+  for (const job of deleted) await incidentsTable.deleteFound(context.transaction, sql`WHERE job = ${job}`);
+  const suspensions = suspended.map((each): HealthEvent => ({ ...each, kind: 'suspended' }));
+  await recordHealthEvents([...runs.flatMap(healthEventOf), ...suspensions], context);
+};

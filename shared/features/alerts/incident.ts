@@ -1,6 +1,6 @@
 import { toMillis } from '../../../schemas/time.js';
 import type { TroubleKind } from '../../../schemas/trouble.js';
-import { isCondition } from '../../../schemas/trouble.js';
+import { commandsSubject, isCondition } from '../../../schemas/trouble.js';
 import { sql } from '../../platform/store/sql.js';
 import type { Database } from '../../platform/store/store.js';
 import { Table } from '../../platform/store/table.js';
@@ -158,6 +158,8 @@ export function troubledIncident(
   return fresh;
 }
 
-export async function forgetIncidents(database: Database, job: string): Promise<void> {
-  await incidentsTable.deleteFound(database, sql`WHERE job = ${job}`);
+/** Those of jobs that were purged, which a notifier has not already forgotten. */
+export async function purgeIncidents(database: Database): Promise<void> {
+  const isOrphan = sql`job <> ${commandsSubject} AND job NOT IN (SELECT job FROM belfry_jobs)`;
+  await incidentsTable.deleteFound(database, sql`WHERE ${isOrphan} LIMIT 500`);
 }

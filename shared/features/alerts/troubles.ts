@@ -1,6 +1,5 @@
 import { toIso } from '../../../schemas/time.js';
 import type { Trouble, TroubleKind } from '../../../schemas/trouble.js';
-import { commandsSubject } from '../../../schemas/trouble.js';
 import type { Scope } from '../../core/access/access.js';
 import { inScope } from '../../core/access/access.js';
 import type { Sql } from '../../platform/store/sql.js';
@@ -30,11 +29,9 @@ export const headlines: Record<TroubleKind, string> = {
 
 /** The latest incidents that are not over. A run's trouble is left out while its job is stopped. */
 export function readOpenIncidents(database: Database, scope: Scope, condition?: Sql): Promise<Incident[]> {
-  // Stray commands are of every team, whatever prefix their name happens to have.
-  const isForAll = scope.prefixes ? sql`job <> ${commandsSubject}` : undefined;
   return incidentsTable.select(
     database,
-    sql`WHERE closed_at IS NULL AND recovered_at IS NULL AND ${allOf(inScope(scope), isForAll, condition)}
+    sql`WHERE closed_at IS NULL AND recovered_at IS NULL AND ${allOf(inScope(scope), condition)}
         AND (${isConditionSql} OR job IN (SELECT job FROM belfry_jobs WHERE state IN ('active', 'suspended')))
         ORDER BY troubled_at DESC LIMIT ${mostIncidents}`,
   );

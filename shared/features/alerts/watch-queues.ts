@@ -1,7 +1,9 @@
+import { channelDefaults } from '../../../schemas/channel.js';
 import { deliveryJobOf, isDeliveryJob } from '../../../schemas/delivery.js';
 import { formatDuration } from '../../../schemas/time.js';
 import { liveWorkers, missingWorker } from '../../core/handlers/worker-registry.js';
 import { isPastStartWithin, type JobRow, jobsTable, settingsOf } from '../../core/jobs/job-row.js';
+import { reasonSentence } from '../../core/reasons.js';
 import { runsTable } from '../../core/runs/run-row.js';
 import { inUnitOfWork } from '../../core/runs/settle.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
@@ -10,6 +12,7 @@ import type { Store } from '../../platform/store/store.js';
 import { BreakerState } from '../channels/breaker-state.js';
 import { channelOf } from '../channels/channels.js';
 import type { HealthEvent } from './health-events.js';
+import { recordHealthEvents } from './health-events.js';
 
 const interval = 2000;
 const mostRunsRead = 200_000;
@@ -25,7 +28,7 @@ interface Backlog {
 function readBacklogs(store: Store): Promise<Backlog[]> {
   return store.rows(
     sql`SELECT job, MIN(id) AS firstId, MIN(since) AS since, COUNT(*) AS count
-        FROM (SELECT job, id, CASE WHEN reason LIKE 'locked:%' THEN COALESCE(started_at, fired_at) ELSE due_at END AS since
+        FROM (SELECT job, id, CASE WHEN reason_code = 'locked' THEN COALESCE(started_at, fired_at) ELSE due_at END AS since
               FROM belfry_runs ${store.dialect.useIndex('runs_by_lane')}
               WHERE state = 'queued' AND lane NOT LIKE 'stopped:%'
               LIMIT ${mostRunsRead}) AS queued
@@ -66,7 +69,9 @@ async function lateOf(
   const held = (await readBacklogsBySender(store, job.job, withAlerts)).filter(
     (each) => opening.isUrgent || isLate(each),
   );
-  return held.map((each) => ({ ...each, why: `The channel is failing: ${opening.cause}` }));
+  const { expireAfter = channelDefaults.expireAfter } = channelOf(settingsOf(job));
+  const why = `They go out by themselves once it works, or fail after ${expireAfter}. The channel is failing: ${opening.cause}`;
+  return held.map((each) => ({ ...each, why }));
 }
 
 async function lateEvents(runtime: Runtime, backlogs: Backlog[]): Promise<HealthEvent[]> {
@@ -94,7 +99,7 @@ async function lateEvents(runtime: Runtime, backlogs: Backlog[]): Promise<Health
   );
   return late.map(({ job: key, firstId, since, count, why }) => {
     const [job, run] = [jobs.get(key) as JobRow, firstRuns.get(firstId)];
-    const reason = why ?? missingWorker(workers, settingsOf(job)) ?? run?.reason?.replace(/^[\w-]+: /, '');
+    const reason = why ?? missingWorker(workers, settingsOf(job)) ?? (run && reasonSentence(run));
     const waited = formatDuration(Math.round((now - since) / 1000) * 1000);
     const cause = `${count} waiting, the oldest for ${waited}. ${reason ?? 'The workers are busy.'}`;
     return { job: key, kind: 'late', run, cause };
@@ -114,7 +119,7 @@ export async function watchQueues(runtime: Runtime): Promise<number> {
       events.map(({ job }) => job),
       'share',
     );
-    for (const event of events) unit.signs.push(event);
+    await recordHealthEvents(events, unit);
   });
   return rest;
 }

@@ -26,7 +26,7 @@ const endings: Record<ConditionKind, string> = {
   blocked: 'its parents can start it',
   unread: 'its topics are being read',
   calendar: 'its calendar is complete',
-  destination: 'all its destinations can be served',
+  destination: 'its destinations can be served. Run the job today to send them the edition that they missed',
 };
 
 function subjectOf({ job, sender }: Incident): string {

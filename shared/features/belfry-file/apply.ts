@@ -1,4 +1,4 @@
-import type { ApplyRequest, ApplyResult } from '../../../schemas/belfry-file.js';
+import type { ApplyResult } from '../../../schemas/belfry-file.js';
 import { deliveryJobOf } from '../../../schemas/delivery.js';
 import { Refusal, within } from '../../../schemas/errors.js';
 import type { Access } from '../../../schemas/token.js';
@@ -20,6 +20,7 @@ import type { UnitOfWork } from '../../core/runs/unit-of-work.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import { putChannels } from '../channels/changes.js';
 import { putPool } from '../pools/pools.js';
+import type { ApplyRequest } from './schema.js';
 
 export interface Applier extends Pick<CommandRow, 'via'> {
   access: Access;

@@ -1,10 +1,12 @@
-import { channelsNamedBy, inReadingOrder, type JobDefinition, poolOf } from '../../../schemas/job.js';
+import type { JobDefinition } from '../../../schemas/job.js';
+import { inReadingOrder } from '../../../schemas/job.js';
 import { stringifyJson } from '../../../schemas/json.js';
 import type { Access } from '../../../schemas/token.js';
 import { sees } from '../../core/access/access.js';
 import { ownCalendars } from '../../core/jobs/calendars.js';
 import { definitionOf } from '../../core/jobs/job-row.js';
 import { eachJob } from '../../core/jobs/read-jobs.js';
+import { resourcesOf } from '../../core/jobs/resources.js';
 import type { Store } from '../../platform/store/store.js';
 import { readChannels } from '../channels/channels.js';
 import { listedPools } from '../pools/pools.js';
@@ -38,9 +40,8 @@ export async function* exportFile(store: Store, access: Access, prefix: string |
       ...inReadingOrder(definitionOf(row)),
       ...(row.state === 'stopped' && { stopped: true }),
     };
-    for (const name of channelsNamedBy(job)) used.channels.add(name);
+    for (const { kind, name } of resourcesOf(job)) if (kind === 'channels' || kind === 'pools') used[kind].add(name);
     used.calendars.add(job.trigger?.calendar);
-    used.pools.add(poolOf(job));
     piece += separator + stringifyJson(job);
     separator = ',';
     if (piece.length < pieceLength) continue;

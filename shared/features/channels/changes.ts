@@ -12,13 +12,11 @@ import { deleteJob } from '../../core/commands/job-commands.js';
 import { settingsOf } from '../../core/jobs/job-row.js';
 import type { UnitOfWork } from '../../core/runs/unit-of-work.js';
 import { channelOf, noSuchChannel, readChannelJobs } from './channels.js';
-
-/** These carry an id by which a receiver can tell a repeat. The other chats would post twice. */
-const safeToRepeat: Channel['type'][] = ['dingtalk', 'mail', 'webhook', 'file'];
+import { typeOfChannel } from './types/all.js';
 
 /** A channel is stored as the parameters of its job, so each delivery gets it as it stands, with its secrets filled. */
 function jobOf(channel: Channel): JobDefinition {
-  const { name, type, retry, onUnknown = safeToRepeat.includes(type) ? 'retry' : 'confirm' } = channel;
+  const { name, retry, onUnknown = typeOfChannel(channel).onUnknown ?? 'confirm' } = channel;
   const route = { key: deliveryJobOf(name), handler: deliveryHandler, queue: notifyQueue };
   return { ...route, params: channel, timeout: '10m', onUnknown, ...(retry && { retry }) };
 }

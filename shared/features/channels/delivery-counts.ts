@@ -1,8 +1,8 @@
-import { type DeliveryCounts, withheld } from '../../../schemas/delivery.js';
+import type { DeliveryCounts } from '../../../schemas/delivery.js';
 import { isRecord } from '../../../schemas/json.js';
 import { isReportKind } from '../../../schemas/report.js';
 import type { Run, RunState } from '../../../schemas/run.js';
-import { isDeliverySql } from '../../core/access/access.js';
+import { isSystemJobSql } from '../../core/access/system-jobs.js';
 import { settingsOf } from '../../core/jobs/job-row.js';
 import { findJob } from '../../core/jobs/read-jobs.js';
 import { sql } from '../../platform/store/sql.js';
@@ -21,9 +21,9 @@ const fates: Partial<Record<RunState, keyof DeliveryCounts>> = {
 async function countDeliveries(database: Database, key: string): Promise<DeliveryCounts> {
   // A semicolon sorts right after the colon that comes before an address.
   const rows = await database.rows<{ state: RunState; total: number; unsent: number }>(
-    sql`SELECT state, COUNT(*) AS total, COUNT(CASE WHEN output = ${JSON.stringify(withheld)} THEN 1 END) AS unsent
+    sql`SELECT state, COUNT(*) AS total, COUNT(CASE WHEN output LIKE '{"parts":0,%' THEN 1 END) AS unsent
         FROM belfry_runs ${database.dialect.useIndex('runs_once')}
-        WHERE (run_key = ${key} OR (run_key > ${`${key}:`} AND run_key < ${`${key};`})) AND ${isDeliverySql}
+        WHERE (run_key = ${key} OR (run_key > ${`${key}:`} AND run_key < ${`${key};`})) AND ${isSystemJobSql}
         GROUP BY state`,
   );
   const counts = { made: 0, sent: 0, withheld: 0, failed: 0, unconfirmed: 0, waiting: 0 };

@@ -1,6 +1,9 @@
 import type { Channel } from '../../../schemas/channel.js';
 import { Refusal, refusal } from '../../../schemas/errors.js';
-import { destinationsOf, type JobDefinition } from '../../../schemas/job.js';
+import type { JobDefinition } from '../../../schemas/job.js';
+import { isRecord } from '../../../schemas/json.js';
+import type { GrantKind } from '../../../schemas/token.js';
+import type { HandlerDescriptor, Resource } from '../../core/handlers/descriptor.js';
 import { settingsOf } from '../../core/jobs/job-row.js';
 import type { Database } from '../../platform/store/store.js';
 import { subscribedTo } from '../subscribers/subscribers.js';
@@ -29,15 +32,26 @@ export async function checkDestination(database: Database, destination: Named): 
   return channel;
 }
 
-/** A sentence for each destination of the job that nothing can go to. */
-export async function destinationWarnings(database: Database, definition: JobDefinition): Promise<string[]> {
-  const warnings: string[] = [];
-  for (const [index, destination] of destinationsOf(definition).entries()) {
-    await checkDestination(database, destination).catch((error: unknown) => {
-      if (!(error instanceof Refusal)) throw error;
-      const field = definition.handler === 'notify' ? 'params' : `params.deliver.${index}`;
-      warnings.push(`A destination gets nothing (${error.under(field).message}).`);
-    });
-  }
-  return warnings;
+/** For a handler that sends what it makes. `find` gives a job's destinations, by the field that holds each. */
+export function withDestinations(
+  find: (params: Record<string, unknown>) => [field: string, destination: unknown][],
+): Required<Pick<HandlerDescriptor, 'resources' | 'warnings'>> {
+  const destinationsOf = ({ params = {} }: JobDefinition): [string, Named][] =>
+    find(params).filter((entry): entry is [string, Named] => isRecord(entry[1]));
+  const named = (kind: GrantKind, name: unknown): Resource[] =>
+    typeof name === 'string' ? [{ kind, name, field: 'params' }] : [];
+  return {
+    resources: (job) =>
+      destinationsOf(job).flatMap(([, { channel, list }]) => [...named('channels', channel), ...named('lists', list)]),
+    warnings: async (job, { database }) => {
+      const warnings: string[] = [];
+      for (const [field, destination] of destinationsOf(job)) {
+        await checkDestination(database, destination).catch((error: unknown) => {
+          if (!(error instanceof Refusal)) throw error;
+          warnings.push(`A destination gets nothing (${error.under(field).message}).`);
+        });
+      }
+      return warnings;
+    },
+  };
 }

@@ -1,3 +1,4 @@
+import { formatReason } from '../../core/reasons.js';
 import { inUnitOfWork } from '../../core/runs/settle.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import { sql } from '../../platform/store/sql.js';
@@ -17,7 +18,7 @@ export async function expireDeliveries(runtime: Runtime, job: string, cutoff: nu
       await unit.jobs.lockForEndings([job]);
       for (const run of await unit.runs.lockIds(found.map(({ id }) => id))) {
         if (run.lane !== job) continue;
-        const before = run.reason ?? run.error;
+        const before = formatReason(run) ?? run.error;
         const error = `It expired, having waited ${expiry} for its channel`;
         unit.move(run, 'failed', { error: before ? `${error} (${before})` : error });
       }

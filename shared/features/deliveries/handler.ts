@@ -1,6 +1,7 @@
 import type { Channel } from '../../../schemas/channel.js';
 import { withheld } from '../../../schemas/delivery.js';
 import { messageOf } from '../../../schemas/errors.js';
+import type { LoadedHandler } from '../../core/handlers/descriptor.js';
 import { Deferral, type Handler, type RunContext } from '../../core/handlers/handler.js';
 import { storeReports } from '../../core/runs/attempt-report.js';
 import { attemptOf } from '../../core/worker/attempt.js';
@@ -8,10 +9,10 @@ import type { Runtime } from '../../platform/runtime/runtime.js';
 import type { Store } from '../../platform/store/store.js';
 import { channelOf } from '../channels/channels.js';
 import type { Fault } from '../channels/sending/driver.js';
-import { sendPart } from '../channels/types/all.js';
 import { afterFault } from './after-fault.js';
+import { sendPart } from './drivers.js';
 import { outgoingOf } from './outgoing.js';
-import type { ChannelSender, ChannelSenders } from './senders.js';
+import { type ChannelSender, ChannelSenders } from './senders.js';
 
 /** The database's time, run on by this process's clock: once a message has left, nothing may fail for want of the time. */
 async function startClock(store: Store): Promise<() => number> {
@@ -75,7 +76,7 @@ async function noteArrival(runtime: Runtime, run: RunContext, progress: object):
 }
 
 /** Sends one message to one destination. */
-export function deliverHandler(runtime: Runtime, senders: ChannelSenders): Handler {
+function deliverHandler(runtime: Runtime, senders: ChannelSenders): Handler {
   return async (run) => {
     const sender = senders.of(channelOf(attemptOf(run).claim.settings));
     let isStarting = true;
@@ -92,4 +93,9 @@ export function deliverHandler(runtime: Runtime, senders: ChannelSenders): Handl
       sender.busy--;
     }
   };
+}
+
+export function createHandler(runtime: Runtime): LoadedHandler {
+  const senders = new ChannelSenders(runtime);
+  return { run: deliverHandler(runtime, senders), pace: (room) => senders.pace(room), close: () => senders.close() };
 }

@@ -9,8 +9,9 @@ import type { Runtime } from '../../platform/runtime/runtime.js';
 import { sql } from '../../platform/store/sql.js';
 import { channelOf, readChannelJobs } from '../channels/channels.js';
 import { type Driver, sendsPerChannel } from '../channels/sending/driver.js';
-import { createDrivers, type Drivers } from '../channels/types/all.js';
+import { typeOfChannel } from '../channels/types/all.js';
 import { Breaker } from './breaker.js';
+import { createDrivers } from './drivers.js';
 import { expireDeliveries } from './expire.js';
 import { RateLimit } from './rate-limit.js';
 import { restorePlaces } from './restore-places.js';
@@ -33,7 +34,7 @@ export interface ChannelSender {
 
 export class ChannelSenders {
   private readonly senders = new Map<string, ChannelSender>();
-  private readonly drivers: Drivers;
+  private readonly drivers: Map<string, Driver>;
   private readonly shared: SharedState;
 
   constructor(private readonly runtime: Runtime) {
@@ -47,7 +48,7 @@ export class ChannelSenders {
     const revision = hashOf(channel);
     const known = this.senders.get(channel.name);
     if (known?.revision === revision) return known;
-    const driver = this.drivers[channel.type];
+    const driver = this.drivers.get(typeOfChannel(channel).name) as Driver;
     const breaker = new Breaker(this.shared, channel, this.runtime.log);
     const rate = new RateLimit(this.shared, channel, driver.rate);
     const sender = { revision, driver, breaker, rate, busy: 0, starting: 0, expiredAt: 0, wasClosed: false };
@@ -95,6 +96,6 @@ export class ChannelSenders {
 
   close(): void {
     for (const { breaker } of this.senders.values()) breaker.stop();
-    for (const driver of Object.values(this.drivers)) driver.close?.();
+    for (const driver of this.drivers.values()) driver.close?.();
   }
 }

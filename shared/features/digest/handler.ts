@@ -1,4 +1,5 @@
-import type { Handler, RunContext } from '../../core/handlers/handler.js';
+import type { LoadedHandler } from '../../core/handlers/descriptor.js';
+import type { RunContext } from '../../core/handlers/handler.js';
 import { readParams, refusalsArePermanent } from '../../core/handlers/params.js';
 import { attemptOf } from '../../core/worker/attempt.js';
 import { OutboundClient } from '../../platform/outbound/client.js';
@@ -27,7 +28,7 @@ async function digest(runtime: Runtime, client: OutboundClient, run: RunContext)
   return { ...published, ...found };
 }
 
-export function digestHandler(runtime: Runtime): Handler {
+export function createHandler(runtime: Runtime): LoadedHandler {
   const client = new OutboundClient(createDial(runtime.settings.outbound));
-  return (run) => refusalsArePermanent('params', digest(runtime, client, run));
+  return { run: (run) => refusalsArePermanent('params', digest(runtime, client, run)) };
 }

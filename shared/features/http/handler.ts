@@ -1,4 +1,3 @@
-import { type HttpParams, httpParamsSchema } from '../../../schemas/handlers.js';
 import { readJson, stringifyJson } from '../../../schemas/json.js';
 import { describeBytes, limits } from '../../../schemas/limits.js';
 import { handOverFor } from '../../core/handlers/hand-over.js';
@@ -11,9 +10,16 @@ import {
   UnknownOutcomeError,
 } from '../../core/handlers/handler.js';
 import { readParams } from '../../core/handlers/params.js';
-import type { OutboundClient } from '../../platform/outbound/client.js';
+import { OutboundClient } from '../../platform/outbound/client.js';
+import { createDial } from '../../platform/outbound/dial.js';
 import type { OutboundError } from '../../platform/outbound/outbound-error.js';
 import { isSuccess, isTransient, type OutboundReply, retryAfter, textOf } from '../../platform/outbound/reply.js';
+import type { Runtime } from '../../platform/runtime/runtime.js';
+import { confirmFollower } from '../remote-tasks/confirmations.js';
+import type { RemoteHandler } from '../remote-tasks/follower.js';
+import { confirmer } from './confirm.js';
+import type { HttpParams } from './params.js';
+import { httpParamsSchema } from './params.js';
 import { workRequest } from './request.js';
 
 export function failWithoutReply(error: OutboundError): never {
@@ -53,9 +59,11 @@ export function resultOf(reply: OutboundReply, run: RunContext, params: Omit<Htt
   return handOverFor(params) ?? outputOf(reply, run);
 }
 
-export function httpHandler(client: OutboundClient): Handler {
-  return async (run) => {
-    const params = readParams(httpParamsSchema, run.params);
-    return resultOf(await client.send(workRequest(run, params)).catch(failWithoutReply), run, params);
+export function createHandler(runtime: Runtime): RemoteHandler {
+  const client = new OutboundClient(createDial(runtime.settings.outbound));
+  const run: Handler = async (context) => {
+    const params = readParams(httpParamsSchema, context.params);
+    return resultOf(await client.send(workRequest(context, params)).catch(failWithoutReply), context, params);
   };
+  return { run, followers: { [confirmFollower]: confirmer(runtime, client) } };
 }

@@ -1,14 +1,16 @@
-import type { HttpParams } from '../../../schemas/handlers.js';
 import { stringifyJson } from '../../../schemas/json.js';
 import { limits } from '../../../schemas/limits.js';
 import { toMillis } from '../../../schemas/time.js';
 import type { RunContext } from '../../core/handlers/handler.js';
 import { runMessage, traceHeader } from '../../core/handlers/run-message.js';
-import type { UnconfirmedRun } from '../../core/worker/confirmer.js';
+import type { RunIdentity } from '../../core/worker/identity.js';
 import type { OutboundRequest } from '../../platform/outbound/client.js';
+import type { HttpParams } from './params.js';
+
+export type CalledRun = RunIdentity & Pick<RunContext, 'signal'>;
 
 /** Lets a target de-duplicate and report back, whatever the body holds. */
-function runHeaders(run: UnconfirmedRun): Record<string, string> {
+function runHeaders(run: CalledRun): Record<string, string> {
   return {
     // A header holds ASCII only, and a run's key may be any text.
     'Idempotency-Key': encodeURI(run.idempotencyKey),
@@ -17,7 +19,7 @@ function runHeaders(run: UnconfirmedRun): Record<string, string> {
   };
 }
 
-function bounds(run: UnconfirmedRun, params: Partial<HttpParams>): Omit<OutboundRequest, 'url' | 'method'> {
+function bounds(run: CalledRun, params: Partial<HttpParams>): Omit<OutboundRequest, 'url' | 'method'> {
   return {
     connectTimeout: params.connectTimeout ? toMillis(params.connectTimeout) : undefined,
     readTimeout: params.readTimeout ? toMillis(params.readTimeout) : undefined,
@@ -50,7 +52,7 @@ export function workRequest(run: RunContext, params: HttpParams): OutboundReques
 }
 
 /** The request that asks what became of an attempt. */
-export function confirmRequest(run: UnconfirmedRun, params: Partial<HttpParams>, confirmUrl: string): OutboundRequest {
+export function confirmRequest(run: CalledRun, params: Partial<HttpParams>, confirmUrl: string): OutboundRequest {
   const url = new URL(confirmUrl);
   const query = new URLSearchParams({
     runId: run.id,

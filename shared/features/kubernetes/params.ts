@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { fields, textOrNumber } from '../../../schemas/fields.js';
+import { isRecord } from '../../../schemas/json.js';
 import { secretReference } from '../../../schemas/secret-reference.js';
 
 export const namespace = textOrNumber(
@@ -84,3 +85,8 @@ function jobParamsSchema(token: z.ZodString) {
 export const k8sJobParamsSchema = jobParamsSchema(savedToken);
 export const filledK8sJobParamsSchema = jobParamsSchema(filledToken);
 export type K8sJobParams = z.infer<typeof filledK8sJobParamsSchema>;
+
+/** Whether a cluster, as a job gives it, is reached with the worker's own credentials. */
+export function usesOwnCredentials(cluster: unknown): boolean {
+  return isRecord(cluster) && Boolean(cluster.context || cluster.serviceAccount);
+}

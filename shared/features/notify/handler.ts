@@ -1,16 +1,17 @@
 import type { Message } from '../../../schemas/delivery.js';
 import { within } from '../../../schemas/errors.js';
 import { parse } from '../../../schemas/fields.js';
-import { notifyParamsSchema } from '../../../schemas/handlers.js';
 import { mailAddress } from '../../../schemas/recipients.js';
 import { renderTemplate } from '../../base/templates/liquid.js';
 import { asTitle, renderLines } from '../../base/templates/markup.js';
-import type { Handler, RunContext } from '../../core/handlers/handler.js';
+import type { LoadedHandler } from '../../core/handlers/descriptor.js';
+import type { RunContext } from '../../core/handlers/handler.js';
 import { refusalsArePermanent } from '../../core/handlers/params.js';
 import { scopeOf } from '../../core/handlers/template-scope.js';
 import { attemptOf } from '../../core/worker/attempt.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import { spawnDeliveries } from '../channels/send.js';
+import { notifyParamsSchema } from './params.js';
 
 async function notify(
   { store, settings }: Runtime,
@@ -31,6 +32,6 @@ async function notify(
 }
 
 /** Builds a message, and spawns a delivery of it for each destination. */
-export function notifyHandler(runtime: Runtime): Handler {
-  return (run) => refusalsArePermanent('params', notify(runtime, run));
+export function createHandler(runtime: Runtime): LoadedHandler {
+  return { run: (run) => refusalsArePermanent('params', notify(runtime, run)) };
 }

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../schemas/errors.js';
-import { poolOf } from '../../../schemas/job.js';
 import { toMillis } from '../../../schemas/time.js';
 import type { RunContext } from '../../core/handlers/handler.js';
 import { attemptOf } from '../../core/worker/attempt.js';
@@ -9,7 +8,7 @@ import type { Runtime } from '../../platform/runtime/runtime.js';
 import type { RemoteTask } from '../remote-tasks/remote-task.js';
 import { stopEarlierTasks } from '../remote-tasks/stop-earlier.js';
 import { MemberPicker, type Return } from './member-picker.js';
-import { readMembers, whyNoMember } from './members.js';
+import { poolOf, readMembers, whyNoMember } from './members.js';
 import type { RouteRequest } from './routing.js';
 
 /** What came of a request that reached its member. */
@@ -33,7 +32,7 @@ export function dispatcher({ store, settings: { lease } }: Pick<Runtime, 'store'
   const picker = new MemberPicker(store);
   return async (run, wanted, send) => {
     const { claim, secrets } = attemptOf(run);
-    const pool = poolOf(claim.settings) ?? '';
+    const pool = poolOf(claim.settings);
     await stopEarlierTasks(store, run);
     // After an outage of Belfry's own, every member is silent until its next heartbeat.
     const waitUntil = performance.now() + Math.min(1.5 * lease, toMillis(claim.settings.timeout) / 2);

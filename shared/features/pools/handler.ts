@@ -1,16 +1,19 @@
 import { within } from '../../../schemas/errors.js';
-import { type PoolParams, poolParamsSchema } from '../../../schemas/handlers.js';
 import { renderTemplate } from '../../base/templates/liquid.js';
 import type { Handler, RunContext } from '../../core/handlers/handler.js';
 import { readParams, refusalsArePermanent } from '../../core/handlers/params.js';
 import { scopeOf } from '../../core/handlers/template-scope.js';
-import type { OutboundClient } from '../../platform/outbound/client.js';
+import { OutboundClient } from '../../platform/outbound/client.js';
+import { createDial } from '../../platform/outbound/dial.js';
 import { OutboundError } from '../../platform/outbound/outbound-error.js';
 import { isSuccess, type OutboundReply } from '../../platform/outbound/reply.js';
+import type { Runtime } from '../../platform/runtime/runtime.js';
 import { failWithoutReply, resultOf } from '../http/handler.js';
 import { workRequest } from '../http/request.js';
-import type { Follower } from '../remote-tasks/follower.js';
-import { type Dispatch, ifSent } from './dispatch.js';
+import type { RemoteHandler } from '../remote-tasks/follower.js';
+import { type Dispatch, dispatcher, ifSent } from './dispatch.js';
+import type { PoolParams } from './params.js';
+import { poolParamsSchema } from './params.js';
 
 /** Each slot has a new key, so a clock job would never stay with one member. */
 async function hashKeyOf(run: RunContext, { hashKey }: PoolParams): Promise<string> {
@@ -22,7 +25,7 @@ async function hashKeyOf(run: RunContext, { hashKey }: PoolParams): Promise<stri
   return `${run.source === 'slot' ? run.job : run.key}${run.shard > 0 ? `/${run.shard}` : ''}`;
 }
 
-export function poolHandler(client: OutboundClient, dispatch: Dispatch): Handler {
+function poolHandler(client: OutboundClient, dispatch: Dispatch): Handler {
   return async (run) => {
     const params = readParams(poolParamsSchema, run.params);
     const { routing = 'round-robin', path = '' } = params;
@@ -38,5 +41,10 @@ export function poolHandler(client: OutboundClient, dispatch: Dispatch): Handler
   };
 }
 
-/** Such a task only counts its member as busy. */
-export const poolFollower: Follower = async ({ isRunning }) => ({ isOver: !isRunning });
+export function createHandler(runtime: Runtime): RemoteHandler {
+  return {
+    run: poolHandler(new OutboundClient(createDial(runtime.settings.outbound)), dispatcher(runtime)),
+    // Its task only counts the member as busy.
+    followers: { pool: async ({ isRunning }) => ({ isOver: !isRunning }) },
+  };
+}

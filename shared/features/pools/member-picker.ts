@@ -1,5 +1,4 @@
 import { hash } from 'node:crypto';
-import { poolOf } from '../../../schemas/job.js';
 import { stringifyJson } from '../../../schemas/json.js';
 import { Batcher } from '../../base/loops/batcher.js';
 import type { Claim } from '../../core/runs/claim.js';
@@ -8,8 +7,16 @@ import type { Store, Transaction } from '../../platform/store/store.js';
 import { TrackedRows } from '../../platform/store/tracked-rows.js';
 import { newRemoteTask } from '../remote-tasks/new-task.js';
 import { countTasksAt, followSoon, type RemoteTask, remoteTasksTable } from '../remote-tasks/remote-task.js';
-import { xxlJobHandler } from '../xxl-job/protocol.js';
-import { candidatesAmong, type MemberRow, membersTable, noteCall, readMembers, serves, stateOf } from './members.js';
+import {
+  candidatesAmong,
+  type MemberRow,
+  membersTable,
+  noteCall,
+  poolOf,
+  readMembers,
+  serves,
+  stateOf,
+} from './members.js';
 import { type RouteRequest, routers } from './routing.js';
 
 export interface Request extends RouteRequest {
@@ -68,7 +75,7 @@ async function giveSlots(transaction: Transaction, tasks: RemoteTask[]): Promise
 
 function placeAll(transaction: Transaction, requests: Request[]): Promise<Placement[]> {
   const { now } = transaction;
-  const poolFor = ({ claim }: Request): string => poolOf(claim.settings) ?? '';
+  const poolFor = ({ claim }: Request): string => poolOf(claim.settings);
   return withMembers(transaction, requests.map(poolFor), async (pools) => {
     const counted = requests.some(({ routing }) => routing === 'least-busy') ? [...pools.values()].flat() : [];
     const busy = await countTasksAt(
@@ -91,14 +98,14 @@ function placeAll(transaction: Transaction, requests: Request[]): Promise<Placem
       busy.set(url, (busy.get(url) ?? 0) + 1);
       return newRemoteTask(
         claim,
-        { place: url, slot: 0, params: stringifyJson(handler === xxlJobHandler ? params : {}) },
+        { place: url, slot: 0, params: stringifyJson(handler === 'xxl-job' ? params : {}) },
         now,
       );
     });
     const tasks = placements.filter((placement) => typeof placement !== 'string');
     await giveSlots(
       transaction,
-      tasks.filter(({ handler }) => handler === xxlJobHandler),
+      tasks.filter(({ handler }) => handler === 'xxl-job'),
     );
     await remoteTasksTable.insert(transaction, tasks);
     return placements;

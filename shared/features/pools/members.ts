@@ -1,3 +1,4 @@
+import type { JobDefinition } from '../../../schemas/job.js';
 import { limits, truncate } from '../../../schemas/limits.js';
 import type { MemberStatus } from '../../../schemas/pool.js';
 import { chunks, type Sql, sql } from '../../platform/store/sql.js';
@@ -98,4 +99,9 @@ export async function readMembers(
 
 export async function forgetSilentMembers(database: Database, now: number): Promise<void> {
   await membersTable.deleteFound(database, sql`WHERE alive_until < ${now - silenceRemembered} LIMIT 500`);
+}
+
+/** The pool that does a job's work. XXL-JOB calls it an app. */
+export function poolOf({ handler, params }: JobDefinition): string {
+  return String((handler === 'xxl-job' ? params?.app : params?.pool) ?? '');
 }

@@ -1,5 +1,5 @@
 import { messageOf } from '../../../schemas/errors.js';
-import { publishParamsSchema } from '../../../schemas/handlers.js';
+import type { LoadedHandler } from '../../core/handlers/descriptor.js';
 import { handOverFor } from '../../core/handlers/hand-over.js';
 import { type Handler, PermanentError, UnknownOutcomeError } from '../../core/handlers/handler.js';
 import { readParams } from '../../core/handlers/params.js';
@@ -7,8 +7,9 @@ import { runMessage, traceHeader } from '../../core/handlers/run-message.js';
 import { linkedJobKeys } from '../../core/jobs/read-jobs.js';
 import { MissingTopicError } from '../../platform/bus/bus.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
+import { publishParamsSchema } from './params.js';
 
-export function publishHandler({ store, bus, topics }: Pick<Runtime, 'store' | 'bus' | 'topics'>): Handler {
+function publishHandler({ store, bus, topics }: Pick<Runtime, 'store' | 'bus' | 'topics'>): Handler {
   return async (run) => {
     const params = readParams(publishParamsSchema, run.params);
     const { topic } = params;
@@ -29,4 +30,8 @@ export function publishHandler({ store, bus, topics }: Pick<Runtime, 'store' | '
     });
     return handOverFor(params) ?? null;
   };
+}
+
+export function createHandler(runtime: Runtime): LoadedHandler {
+  return { run: publishHandler(runtime) };
 }

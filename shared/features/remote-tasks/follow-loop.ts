@@ -1,14 +1,15 @@
 import { Batcher } from '../../base/loops/batcher.js';
 import { Loop } from '../../base/loops/loop.js';
 import type { Runtime, Service } from '../../platform/runtime/runtime.js';
-import type { Follower } from './follower.js';
+import type { Follower, RemoteHandler } from './follower.js';
 import { type Followed, follow, storeFollowed, type Taken, takeDue } from './poll.js';
 
 const pollsAtOnce = 100;
 const interval = 500;
 
 /** Follows the tasks of every runner. The polls go on side by side, so a machine that hangs holds up only its own. */
-export function startFollowing(runtime: Runtime, followers: Record<string, Follower>): Service {
+export function startFollowing(runtime: Runtime, handlers: RemoteHandler[]): Service {
+  const followers = Object.fromEntries(handlers.flatMap((handler) => Object.entries(handler.followers ?? {})));
   const results = new Batcher<Followed, undefined>(pollsAtOnce, (all) => storeFollowed(runtime, all));
   const polls = new Set<Promise<unknown>>();
   let isBehind = false;
@@ -23,7 +24,7 @@ export function startFollowing(runtime: Runtime, followers: Record<string, Follo
       });
     polls.add(poll);
   };
-  const loop = new Loop('Following tasks', runtime.log, async () => {
+  const loop = new Loop('Following remote tasks', runtime.log, async () => {
     const room = pollsAtOnce - polls.size;
     const taken = room > 0 ? await takeDue(runtime.store, Object.keys(followers), room) : [];
     isBehind = taken.length === room;

@@ -1,10 +1,17 @@
+import type { Secrets } from '../../base/secrets.js';
+import type { LoadedHandler } from '../../core/handlers/descriptor.js';
+import type { Reason } from '../../core/reasons.js';
 import type { Outcome } from '../../core/runs/finish.js';
+import type { RunRow } from '../../core/runs/run-row.js';
 import type { AttemptLog } from '../../core/worker/attempt-log.js';
 import type { RemoteTask } from './remote-task.js';
 
-/** One poll at a task. */
+/** One poll of a task. */
 export interface Poll {
   task: RemoteTask;
+  /** Nothing, once it has left the history. */
+  run: RunRow | undefined;
+  secrets: Secrets;
   now: number;
   /** With their secrets filled. */
   params: Record<string, unknown>;
@@ -19,10 +26,20 @@ export interface Poll {
 }
 
 export interface PollResult {
-  outcome?: Outcome;
+  outcome?: Outcome | undefined;
+  /** Why the run is still unconfirmed. */
+  reason?: Reason;
+  /** Until the next poll. Default: from 0.5 to 5 s, by the task's age. */
+  pause?: number;
   /** There is nothing more to follow. */
   isOver: boolean;
 }
 
 /** Throws when it gets no answer, and is then called again. */
 export type Follower = (poll: Poll) => Promise<PollResult>;
+
+/** A handler whose work goes on elsewhere. */
+export interface RemoteHandler extends LoadedHandler {
+  /** By the `handler` of the tasks that each follows. */
+  followers?: Record<string, Follower>;
+}

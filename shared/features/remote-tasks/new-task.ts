@@ -4,7 +4,7 @@ import { type RemoteTask, remoteCallTimeout } from './remote-task.js';
 
 /** It is not followed while its work may still be on the way, or an order to stop could overtake it. */
 export function newRemoteTask(
-  { run, settings }: Claim,
+  { run, settings }: Pick<Claim, 'run' | 'settings'>,
   given: Pick<RemoteTask, 'place' | 'slot' | 'params'>,
   now: number,
 ): RemoteTask {

@@ -30,6 +30,7 @@ export interface Followed {
   task: RemoteTask;
   report: AttemptReport;
   isOver: boolean;
+  pause: number;
 }
 
 /** Takes due tasks away from the other runners for one turn. */
@@ -75,6 +76,8 @@ export async function follow({ settings }: Runtime, follower: Follower, { task, 
     const isRunning = isWanted && run?.state === 'running';
     result = await follower({
       task,
+      run,
+      secrets,
       now,
       params,
       memo,
@@ -91,12 +94,14 @@ export async function follow({ settings }: Runtime, follower: Follower, { task, 
       log.log(`${task.place} could not be asked (${messageOf(error)}). ${sequel}.`, 'warn');
     memo.isFailing = 1;
   }
-  const { outcome, isOver } = result;
+  const { outcome, reason, isOver, pause } = result;
+  const byAge = Math.min(Math.max(Math.round((now - task.createdAt) / 4), pauseBounds.least), pauseBounds.most);
   if (outcome && 'error' in outcome) outcome.error = secrets.redact(outcome.error);
   return {
     task: { ...task, memo: JSON.stringify(memo) },
     isOver,
-    report: { runId, job, attempt, lines: log.take().lines, outcome },
+    pause: pause ?? byAge,
+    report: { runId, job, attempt, lines: log.take().lines, outcome, reason },
   };
 }
 
@@ -113,11 +118,8 @@ function storeBatch(runtime: Runtime, all: Followed[]): Promise<undefined[]> {
     const held = all.filter(({ task }) =>
       stored.some(({ id, followAt }) => id === task.id && followAt === task.followAt),
     );
-    const changes = held.flatMap(
-      ({ task: { id, memo, createdAt, closingSince, loggedLines, loggedBytes }, isOver }) => {
-        const pause = Math.min(Math.max(Math.round((now - createdAt) / 4), pauseBounds.least), pauseBounds.most);
-        return isOver ? [] : { id, memo, closingSince, loggedLines, loggedBytes, followAt: now + pause };
-      },
+    const changes = held.flatMap(({ task: { id, memo, closingSince, loggedLines, loggedBytes }, isOver, pause }) =>
+      isOver ? [] : { id, memo, closingSince, loggedLines, loggedBytes, followAt: now + pause },
     );
     await remoteTasksTable.update(transaction, changes);
     await remoteTasksTable.delete(
@@ -126,7 +128,7 @@ function storeBatch(runtime: Runtime, all: Followed[]): Promise<undefined[]> {
     );
     await applyReports(
       unit,
-      held.map(({ report }) => report).filter(({ lines, outcome }) => lines?.length || outcome),
+      held.map(({ report }) => report).filter(({ lines, outcome, reason }) => lines?.length || outcome || reason),
     );
     return [];
   });

@@ -11,6 +11,7 @@ export interface RemoteTask {
   runId: number;
   attempt: number;
   job: string;
+  /** Names its follower. */
   handler: string;
   /** A member's address, or the name of a Kubernetes Job. */
   place: string;
@@ -38,20 +39,22 @@ export const remoteTasksTable = new Table<RemoteTask>({
   primaryKey: 'id',
   serial: true,
   fields: [
-    ...([
-      'id',
-      'runId',
-      'attempt',
-      'job',
-      'handler',
-      'place',
-      'slot',
-      'params',
-      'memo',
-      'createdAt',
-      'deadline',
-    ] as const),
-    ...(['followAt', 'hasReported', 'closingSince', 'loggedLines', 'loggedBytes'] as const),
+    'id',
+    'runId',
+    'attempt',
+    'job',
+    'handler',
+    'place',
+    'slot',
+    'params',
+    'memo',
+    'createdAt',
+    'deadline',
+    'followAt',
+    'hasReported',
+    'closingSince',
+    'loggedLines',
+    'loggedBytes',
   ],
   booleans: ['hasReported'],
 });

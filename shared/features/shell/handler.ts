@@ -2,13 +2,15 @@ import { addAbortListener, once } from 'node:events';
 import { stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { shellParamsSchema } from '../../../schemas/handlers.js';
-import type { Handler, RunContext } from '../../core/handlers/handler.js';
+import type { LoadedHandler } from '../../core/handlers/descriptor.js';
+import type { RunContext } from '../../core/handlers/handler.js';
 import { readParams } from '../../core/handlers/params.js';
 import { runMessage } from '../../core/handlers/run-message.js';
 import { timeToStop } from '../../core/worker/lease-keeper.js';
+import type { Runtime } from '../../platform/runtime/runtime.js';
 import { shellEnvironment } from './environment.js';
 import { forEachLine } from './lines.js';
+import { shellParamsSchema } from './params.js';
 import { ProcessGroup } from './process-group.js';
 
 /** From SIGTERM to SIGKILL. It must fit into the time that a worker which shuts down gives its aborted handlers. */
@@ -64,7 +66,7 @@ async function runCommand(run: RunContext, graceSeconds: number): Promise<{ exit
   throw new Error(`The command ${ending}${lastComplaint && `: ${lastComplaint}`}`);
 }
 
-export function shellHandler(lease: number): Handler {
-  const graceSeconds = Math.min(longestGrace, timeToStop(lease)) / 1000;
-  return (run) => runCommand(run, graceSeconds);
+export function createHandler({ settings }: Runtime): LoadedHandler {
+  const graceSeconds = Math.min(longestGrace, timeToStop(settings.lease)) / 1000;
+  return { run: (run) => runCommand(run, graceSeconds) };
 }

@@ -32,7 +32,11 @@ export async function listExists(database: Database, list: string): Promise<bool
 
 export async function requireList(database: Database, list: string): Promise<void> {
   if (await listExists(database, list)) return;
-  throw refusal('not-found', 'list', `there is no list "${list}"; "belfry subscribers import" makes one`);
+  throw refusal(
+    'not-found',
+    'list',
+    `there is no list "${list}"; check its spelling, or make it with "belfry subscribers import"`,
+  );
 }
 
 /** Every list by name, or the one named `only`. */

@@ -2,7 +2,6 @@ import { sql } from '../../platform/store/sql.js';
 import type { Transaction } from '../../platform/store/store.js';
 import { type RemoteTask, remoteTasksTable } from '../remote-tasks/remote-task.js';
 
-export const xxlJobHandler = 'xxl-job';
 export const tokenHeader = 'xxl-job-access-token';
 
 const perMillisecond = 1000;
@@ -18,7 +17,7 @@ export function logIdOf({ createdAt, id }: RemoteTask): number {
 export async function lockByLogIds(transaction: Transaction, logIds: number[]): Promise<Map<number, RemoteTask>> {
   const births = logIds.map((logId) => Math.floor(logId / perMillisecond));
   const found = await transaction.rows<{ id: number }>(
-    sql`SELECT id FROM belfry_errands WHERE created_at IN (${births}) AND handler = ${xxlJobHandler}`,
+    sql`SELECT id FROM belfry_errands WHERE created_at IN (${births}) AND handler = 'xxl-job'`,
   );
   const lock = transaction.dialect.lock('update');
   const tasks = await remoteTasksTable.selectByKeys(

@@ -17,23 +17,10 @@ export interface GaugeDefinition {
   label?: string;
 }
 
-interface EndedRun {
-  state: string;
-  reason: string | null;
-  inDoubt: boolean;
-}
-
 const buckets = [0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800, 3600];
 /** `/metrics` takes no token, so its callers must not be able to multiply the load on a dependency. */
 const readingsLast = 1000;
 const readingPatience = 3000;
-
-/** One of a fixed set of words, since every reason starts with one. */
-function causeOf({ state, reason, inDoubt }: EndedRun): string {
-  if (state === 'succeeded') return 'none';
-  if (state === 'failed' || state === 'unconfirmed') return inDoubt ? 'unknown' : 'error';
-  return /^[a-z-]+(?=:)/.exec(reason ?? '')?.[0] ?? 'none';
-}
 
 /** What one process counts. No label grows with the number of jobs or runs. */
 export class Metrics {
@@ -94,8 +81,8 @@ export class Metrics {
     this.runs.inc({ outcome: 'succeeded', cause: 'none' }, 0);
   }
 
-  countRuns(runs: EndedRun[]): void {
-    for (const run of runs) this.runs.inc({ outcome: run.state, cause: causeOf(run) });
+  countRun(outcome: string, cause: string): void {
+    this.runs.inc({ outcome, cause });
   }
 
   countCommands(replies: { error?: { code: string } | undefined }[]): void {

@@ -2,6 +2,7 @@ import { initial } from './migrations/001-initial/migration.js';
 import { noSilentStops } from './migrations/002-no-silent-stops.js';
 import { lists } from './migrations/003-lists.js';
 import { dingtalkRepeats } from './migrations/004-dingtalk-repeats.js';
+import { reasonCodes } from './migrations/005-reason-codes.js';
 import type { Migration } from './migrations/steps.js';
 import { sql } from './sql.js';
 import type { Database, Store } from './store.js';
@@ -9,7 +10,7 @@ import { StoreError } from './store.js';
 import { Table } from './table.js';
 
 /** In the order of their numbers. One that was released never changes. */
-const migrations: Migration[] = [initial, noSilentStops, lists, dingtalkRepeats];
+const migrations: Migration[] = [initial, noSilentStops, lists, dingtalkRepeats, reasonCodes];
 
 export const schemaVersion = migrations.length;
 

@@ -28,7 +28,9 @@ describe('a job with more waiting runs than one batch', () => {
     expect(await rig.send('delete', 'a')).toMatchObject({ cancelled: many });
     expect(await count(sql`state = 'cancelled'`)).toBe(1000);
     await rig.sweep();
-    expect(await count(sql`state = 'cancelled' AND reason LIKE 'deleted: The job was deleted by ana%'`)).toBe(many);
+    expect(
+      await count(sql`state = 'cancelled' AND reason_code = 'deleted' AND reason_params LIKE '%deleted by ana%'`),
+    ).toBe(many);
     await rig.add('kept');
     await rig.pass('23h');
     await purgeHistory(rig.runtime);

@@ -160,6 +160,37 @@ describe('a migration', () => {
     expect(jobs.map(({ onUnknown }) => onUnknown)).toEqual(['confirm', 'retry', 'confirm']);
   });
 
+  it('gives old reasons their codes, keeps their sentences, and goes on asking a confirmUrl', async () => {
+    const rig = await Rig.open();
+    const { store } = rig.runtime;
+    const reasons = [
+      'stopped: The job was stopped by 安娜 at 2027-01-01T00:00:00.000Z: a "quote": and a \\.',
+      'postponed: The trigger was changed, and the run still goes ahead.',
+      'unconfirmed: Its outcome is unknown, and its confirmUrl is being asked.',
+    ];
+    await rig.add('a');
+    const runs = [];
+    for (const _ of reasons) runs.push(await rig.send('run', 'a'));
+    await store.write(sql`ALTER TABLE belfry_runs DROP COLUMN reason_code`);
+    await store.write(sql`ALTER TABLE belfry_runs RENAME COLUMN reason_params TO reason`);
+    for (const [index, { id }] of runs.entries())
+      await store.write(sql`UPDATE belfry_runs SET reason = ${reasons[index]} WHERE id = ${id}`);
+    await store.write(
+      sql`UPDATE belfry_runs SET state = 'unconfirmed', lane = 'confirm:http' WHERE id = ${runs[2].id}`,
+    );
+    for (const _ of upTo(2)) {
+      await store.write(sql`DELETE FROM belfry_schema WHERE version > 4`);
+      await migrate(store);
+    }
+    expect((await rig.runs('a')).map(({ reason }) => reason)).toEqual(reasons);
+    expect(
+      (await store.rows(sql`SELECT reason_code AS code FROM belfry_runs ORDER BY id`)).map(({ code }) => code),
+    ).toEqual(['stopped', 'postponed.changed', 'unconfirmed']);
+    expect(await store.rows(sql`SELECT run_id AS id, handler FROM belfry_errands`)).toEqual([
+      { id: Number(runs[2].id), handler: 'confirm' },
+    ]);
+  });
+
   it('adds a column and an index, and fills them in batches', async () => {
     const rig = await Rig.open();
     const { store } = rig.runtime;

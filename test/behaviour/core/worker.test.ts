@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { limits } from '../../../schemas/limits.js';
-import { HandOver, PermanentError, UnknownOutcomeError } from '../../../shared/core/handlers/handler.js';
+import { HandOver, PermanentError } from '../../../shared/core/handlers/handler.js';
 import { startWorker } from '../../../shared/core/worker/start-worker.js';
 import { initialTables } from '../../../shared/platform/store/migrations/001-initial/tables.js';
 import { Sql } from '../../../shared/platform/store/sql.js';
@@ -259,16 +259,6 @@ describe('a worker', () => {
       { state: 'retrying', error: 'The worker shut down before the handler finished' },
       { state: 'queued', attempt: 0 },
     ]);
-  });
-
-  it('asks about an unconfirmed run, and settles it by the answer without another attempt', async () => {
-    const rig = await Rig.live();
-    await rig.add('a', { onUnknown: 'confirm', params: { confirmUrl: 'there' } });
-    const work = () => Promise.reject(new UnknownOutcomeError('cut off'));
-    const confirm = async ({ key }: { key: string }) => ({ outcome: 'succeeded' as const, output: `${key} was done` });
-    rig.keep(await startWorker(rig.runtime, { handlers: { work } }, { confirmers: { work: confirm } }));
-    await rig.send('run', 'a', { key: 'k' });
-    await expect.poll(() => rig.runs('a')).toMatchObject([{ state: 'succeeded', attempt: 1, output: 'k was done' }]);
   });
 });
 

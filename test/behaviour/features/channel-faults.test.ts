@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { channelStatuses } from '../../../services/api/routes/channels.js';
 import { explain } from '../../../services/api/why/explain.js';
 import { rootAccess } from '../../../shared/core/access/access.js';
+import { channelStatuses } from '../../../shared/features/channels/status.js';
 import { importSubscribers } from '../../../shared/features/subscribers/subscribers.js';
 import { busy, robotSecret } from '../../support/dingtalk.js';
 import { breakerOf, notifying, times, upTo } from '../../support/notifying.js';

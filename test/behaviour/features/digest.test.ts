@@ -158,7 +158,9 @@ it('warns of each destination that cannot be served, serves the others, and tell
   await run();
   await settle('ding', 'succeeded');
   await settle('mail', 'succeeded', 'succeeded', 'succeeded');
-  expect(subjects().at(-1)).toBe('news has recovered: all its destinations can be served');
+  expect(subjects().at(-1)).toBe(
+    'news has recovered: its destinations can be served. Run the job today to send them the edition that they missed',
+  );
 });
 
 it('attaches the PDF where a destination asks for it', async () => {

@@ -4,8 +4,8 @@ import { importCronJobs } from '../../../cli/import/cronjob.js';
 import { importCrontab } from '../../../cli/import/crontab.js';
 import { Harvest } from '../../../cli/import/imported.js';
 import { readSchedule } from '../../../cli/import/kubernetes-schedule.js';
-import { belfryFileSchema } from '../../../schemas/belfry-file.js';
 import { parse } from '../../../schemas/fields.js';
+import { belfryFileSchema } from '../../../shared/features/belfry-file/schema.js';
 import { fuzz, mutated, oneOf, unlessRefused } from '../fuzz/fuzz.js';
 
 function imported(read: typeof importCrontab, text: string, options = {}) {

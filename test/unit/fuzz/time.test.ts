@@ -1,11 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { channelSchema, rateWindows } from '../../../schemas/channel.js';
+import { rateWindows } from '../../../schemas/channel.js';
 import { parse } from '../../../schemas/fields.js';
 import { duration, formatDuration, time, toIso, toMillis } from '../../../schemas/time.js';
 import { resolveDialect } from '../../../shared/base/schedule/cron/dialect.js';
 import { describeCron } from '../../../shared/base/schedule/describe.js';
 import { createSchedule, upcoming } from '../../../shared/base/schedule/schedule.js';
+import { channelSchema } from '../../../shared/features/channels/schema.js';
 import { readDate } from '../../../shared/features/digest/feeds/dates.js';
 import { fuzz, joined, mutated, oneOf, unlessRefused } from './fuzz.js';
 

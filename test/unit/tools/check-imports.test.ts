@@ -18,27 +18,42 @@ function check(files: Record<string, string>) {
 test('imports that point the right way pass', () => {
   const result = check({
     'cli/main.ts': "import '../services/a/x.js';",
-    'services/a/x.ts': "import '../../shared/bus/x.js';\n// import '../../cli/main.js';",
-    'shared/bus/x.ts': "import { Kafka } from 'kafkajs';",
+    'services/a/x.ts': "import '../../shared/features/a/x.js';\n// import '../../cli/main.js';",
+    'shared/features/a/x.ts': "import '../../core/runs/x.js';",
+    'shared/core/runs/x.ts': "import '../../platform/bus/x.js';",
+    'shared/platform/bus/x.ts': "import { Kafka } from 'kafkajs';",
   });
   expect(result).toMatchObject({ status: 0, stderr: '' });
 });
 
 test('each broken rule is named', () => {
   const { status, stderr } = check({
-    'schemas/up.ts': "import type { X } from '../shared/a/x.js';",
-    'services/a/x.ts': "await import('../b/x.js');",
+    'schemas/up.ts': "import type { X } from '../shared/base/x.js';",
+    'shared/base/x.ts': "import '../platform/store/sql.js';",
+    'shared/platform/store/sql.ts': "import '../../core/runs/x.js';",
+    'shared/core/runs/x.ts': "import type { X } from '../../features/a/y.js';",
+    'shared/stray/x.ts': "import '../base/x.js';",
+    'services/a/x.ts': "await import('../b/x.js');\nimport '../../shared/platform/store/sql.js';",
     'services/b/x.ts': "import {\n  Kafka,\n} from 'kafkajs';",
     'cli/one.ts': "export * from './two.js';",
     'cli/two.ts': "import './one.js';",
-    'shared/a/x.ts': "import '../b/x.js';",
-    'shared/a/y.ts': '',
-    'shared/b/x.ts': "import '../a/y.js';",
+    'shared/features/a/x.ts': "import '../b/x.js';",
+    'shared/features/a/y.ts': '',
+    'shared/features/b/x.ts': "import '../a/y.js';",
   });
   expect(status).toBe(1);
-  expect(stderr).toContain('schemas/up.ts imports shared/a/x.ts, but imports point');
-  expect(stderr).toContain('services/a/x.ts imports services/b/x.ts, but no service imports another');
-  expect(stderr).toContain('kafkajs stays inside shared/platform/bus');
-  expect(stderr).toContain('A cycle of files:\n  cli/one.ts imports cli/two.ts\n  cli/two.ts imports cli/one.ts');
-  expect(stderr).toContain('A cycle of folders:\n  shared/a/x.ts imports shared/b/x.ts');
+  for (const fault of [
+    'schemas/up.ts imports shared/base/x.ts, but imports point',
+    'shared/base/x.ts imports shared/platform/store/sql.ts, but imports point',
+    'shared/platform/store/sql.ts imports shared/core/runs/x.ts, but imports point',
+    'shared/core/runs/x.ts imports shared/features/a/y.ts, but imports point',
+    'shared/stray/x.ts imports shared/base/x.ts, but its folder is not one of',
+    'services/a/x.ts imports services/b/x.ts, but no service imports another',
+    'services/a/x.ts imports shared/platform/store/sql.ts, but SQL lives in shared',
+    'kafkajs stays inside shared/platform/bus',
+    'A cycle of files:\n  cli/one.ts imports cli/two.ts\n  cli/two.ts imports cli/one.ts',
+    'A cycle of folders:\n  shared/features/a/x.ts imports shared/features/b/x.ts',
+  ]) {
+    expect(stderr).toContain(fault);
+  }
 });

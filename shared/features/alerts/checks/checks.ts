@@ -1,6 +1,6 @@
 import type { ConditionKind } from '../../../../schemas/trouble.js';
 import { Loop } from '../../../base/loops/loop.js';
-import { checkFilters } from '../../../core/events/filter-stats.js';
+import { findSuspectFilters } from '../../../core/events/filter-stats.js';
 import type { Runtime, Service } from '../../../platform/runtime/runtime.js';
 import type { Check } from '../conditions.js';
 import { runCheck } from '../conditions.js';
@@ -19,7 +19,7 @@ const longestRestForTopics = 15_000;
 export function createChecks(): [ConditionKind, Check][] {
   const checks: Record<ConditionKind, Check> = {
     'dead-letters': checkDeadLetters,
-    filter: checkFilters,
+    filter: ({ store }) => findSuspectFilters(store),
     stuck: checkStuck,
     blocked: checkJoins,
     unread: topicsCheck(),

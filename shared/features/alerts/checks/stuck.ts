@@ -67,7 +67,7 @@ async function whyReplaced(database: Database, job: JobRow): Promise<string | un
   const replaced = (order: Sql): Promise<{ endedAt: number }[]> =>
     database.rows(
       sql`SELECT finished_at AS endedAt FROM belfry_runs ${database.dialect.useIndex('runs_by_job')}
-          WHERE job = ${job.job} AND state = 'cancelled' AND id > ${lastEnded} AND shard = 0 AND reason LIKE 'replaced:%'
+          WHERE job = ${job.job} AND state = 'cancelled' AND id > ${lastEnded} AND shard = 0 AND reason_code = 'replaced'
           ORDER BY id ${order} LIMIT ${mostReplacedInARow}`,
     );
   const first = await replaced(sql`ASC`);

@@ -1,21 +1,20 @@
 import type { Channel } from '../../../../schemas/channel.js';
 import type { Message } from '../../../../schemas/delivery.js';
 import type { Mailbox } from '../../../../schemas/recipients.js';
-import type { PdfFile } from '../../reports/pdf/pdf.js';
 
 /** One message on its way to one destination. */
-export interface Outgoing {
+export interface Outgoing<Settings = Channel> {
   /** The same on every attempt, and never that of another message. */
   id: string;
   createdAt: Date;
   isAlert: boolean;
   message: Message;
   /** With its secrets filled. */
-  channel: Channel;
+  channel: Settings;
   mention: string[];
   to?: Mailbox | undefined;
   unsubscribeUrl?: string | undefined;
-  attachments?: PdfFile[] | undefined;
+  attachments?: { filename: string; content: Buffer }[] | undefined;
   traceparent?: string | undefined;
 }
 
@@ -35,18 +34,18 @@ export interface Fault {
   wait?: number | undefined;
 }
 
-/** All that is particular to one type of channel. */
-export interface Driver<Part = unknown, Answer = unknown> {
+/** How one type of channel sends. */
+export interface Driver<Part = unknown, Answer = unknown, Settings = Channel> {
   /** The service's own limit. */
   rate?: string;
   /** Whether the receiver can drop a repeat. If not, a send of unknown outcome is repeated no more than `retry` says. */
   isIdempotent?: boolean;
   /** How many sends one notifier may have under way, if not `sendsPerChannel`. */
-  concurrency?(channel: Channel): number;
+  concurrency?(channel: Settings): number;
   /** One part for each request. Only a message over the service's size limit has more than one. */
-  render(outgoing: Outgoing): Part[];
+  render(outgoing: Outgoing<Settings>): Part[];
   /** Rejects with an `OutboundError` when there is no answer, or the channel's settings allow no request. */
-  send(part: Part, outgoing: Outgoing, signal: AbortSignal): Promise<Answer>;
+  send(part: Part, outgoing: Outgoing<Settings>, signal: AbortSignal): Promise<Answer>;
   /** Nothing, if the answer says that the part was taken. */
   classify(answer: Answer): Fault | undefined;
   close?(): void;

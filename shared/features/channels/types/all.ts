@@ -1,46 +1,17 @@
-import type { ChannelType } from '../../../../schemas/channel.js';
-import { OutboundClient } from '../../../platform/outbound/client.js';
-import { createDial } from '../../../platform/outbound/dial.js';
-import { OutboundError } from '../../../platform/outbound/outbound-error.js';
-import type { Runtime } from '../../../platform/runtime/runtime.js';
-import type { Driver, Fault, Outgoing } from '../sending/driver.js';
-import { postingWith } from '../sending/http.js';
+import type { Channel } from '../../../../schemas/channel.js';
+import type { ChannelType } from '../sending/channel-type.js';
 import { dingtalk } from './dingtalk.js';
 import { feishu } from './feishu.js';
 import { file } from './file.js';
-import { mail } from './mail/driver.js';
+import { mail } from './mail/mail.js';
 import { slack } from './slack.js';
 import { webhook } from './webhook.js';
 import { wecom } from './wecom.js';
 
-export type Drivers = Record<ChannelType, Driver>;
+export const channelTypes: ChannelType[] = [dingtalk, mail, feishu, wecom, slack, webhook, file];
 
-export function createDrivers({ outbound, dataFolder }: Pick<Runtime['settings'], 'outbound' | 'dataFolder'>): Drivers {
-  const dial = createDial(outbound);
-  const post = postingWith(new OutboundClient(dial));
-  return {
-    dingtalk: dingtalk(post),
-    mail: mail(dial),
-    feishu: feishu(post),
-    wecom: wecom(post),
-    slack: slack(post),
-    webhook: webhook(post),
-    file: file(dataFolder),
-  };
-}
-
-const faultByStage = { refused: 'channel', unsent: 'transient', sent: 'unknown' } as const;
-
-export async function sendPart(
-  driver: Driver,
-  part: unknown,
-  outgoing: Outgoing,
-  signal: AbortSignal,
-): Promise<Fault | undefined> {
-  try {
-    return driver.classify(await driver.send(part, outgoing, signal));
-  } catch (error) {
-    if (error instanceof OutboundError) return { kind: faultByStage[error.stage], cause: error.message };
-    throw error;
-  }
+export function typeOfChannel({ name, type }: Channel): ChannelType {
+  const found = channelTypes.find((each) => each.name === type);
+  if (!found) throw new Error(`The channel "${name}" has the type ${type}, which this Belfry does not know`);
+  return found;
 }

@@ -1,8 +1,10 @@
 import { createHmac } from 'node:crypto';
+import { channelFields } from '../../../../schemas/channel.js';
 import { hashOf } from '../../../base/hash.js';
 import type { OutboundReply } from '../../../platform/outbound/reply.js';
+import type { ChannelType, DriverContext } from '../sending/channel-type.js';
 import type { Driver, Outgoing } from '../sending/driver.js';
-import { classifyByCode, type KnownCode, type Post } from '../sending/http.js';
+import { classifyByCode, type KnownCode } from '../sending/http.js';
 import { layOut, markdown, plainText, withKeyword } from '../sending/layout.js';
 import { jsonBytes, type Portion, split } from '../sending/split.js';
 
@@ -76,7 +78,7 @@ function bodyOf({ id, channel, mention }: Outgoing, portion: Portion): object {
   return { msgtype: 'markdown', markdown: { title, text: layOut(markdown, { ...portion, title }, footer) }, ...common };
 }
 
-export function dingtalk(post: Post): Driver<object, OutboundReply> {
+function createDriver({ post }: DriverContext): Driver<object, OutboundReply> {
   return {
     rate: '20/m',
     isIdempotent: true,
@@ -87,3 +89,10 @@ export function dingtalk(post: Post): Driver<object, OutboundReply> {
     classify: classifyByCode('DingTalk', ['errcode', 'errmsg'], knownCodes),
   };
 }
+
+export const dingtalk: ChannelType = {
+  name: 'dingtalk',
+  fields: { secret: channelFields.secret, keyword: channelFields.keyword, format: channelFields.format },
+  onUnknown: 'retry',
+  createDriver,
+};

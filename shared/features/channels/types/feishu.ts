@@ -1,8 +1,11 @@
 import { createHmac } from 'node:crypto';
+import { channelFields } from '../../../../schemas/channel.js';
 import type { Line, Span } from '../../../../schemas/delivery.js';
 import type { OutboundReply } from '../../../platform/outbound/reply.js';
+import type { ChannelType, DriverContext } from '../sending/channel-type.js';
+import { urlFault } from '../sending/channel-type.js';
 import type { Driver, Outgoing } from '../sending/driver.js';
-import { classifyByCode, type KnownCode, type Post } from '../sending/http.js';
+import { classifyByCode, type KnownCode } from '../sending/http.js';
 import { fullWidth, layOut, type Markup, plainText, withKeyword } from '../sending/layout.js';
 import { jsonBytes, type Portion, split } from '../sending/split.js';
 
@@ -50,7 +53,7 @@ function bodyOf({ channel, mention }: Outgoing, portion: Portion): object {
   return { msg_type: 'post', content: { post: { zh_cn: post } } };
 }
 
-export function feishu(post: Post): Driver<object, OutboundReply> {
+function createDriver({ post }: DriverContext): Driver<object, OutboundReply> {
   return {
     rate: '5/s, 100/m',
     render: (outgoing) =>
@@ -62,3 +65,10 @@ export function feishu(post: Post): Driver<object, OutboundReply> {
     classify: classifyByCode('Feishu', ['code', 'msg'], knownCodes),
   };
 }
+
+export const feishu: ChannelType = {
+  name: 'feishu',
+  fields: { secret: channelFields.secret, keyword: channelFields.keyword, format: channelFields.format },
+  check: ({ url }) => ({ url: urlFault(url, { endsInCredential: true }) }),
+  createDriver,
+};

@@ -1,11 +1,12 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import { messageOf } from '../../../../schemas/errors.js';
+import type { ChannelType, DriverContext } from '../sending/channel-type.js';
 import type { Driver } from '../sending/driver.js';
 import { type MailBody, mailBodyOf } from '../sending/mail-body.js';
 
 /** Writes what a mail would hold. A second attempt writes the same files again. */
-export function file(dataFolder: string): Driver<MailBody, string | undefined> {
+function createDriver({ dataFolder }: DriverContext): Driver<MailBody, string | undefined> {
   return {
     isIdempotent: true,
     render: (outgoing) => [mailBodyOf(outgoing)],
@@ -26,3 +27,14 @@ export function file(dataFolder: string): Driver<MailBody, string | undefined> {
       error ? { kind: 'transient', cause: `The message could not be written (${error})` } : undefined,
   };
 }
+
+export const file: ChannelType = {
+  name: 'file',
+  check: ({ url = 'default' }) => ({
+    url:
+      !/^(?:file:|\.\/)?[\w-][\w.-]*(?:\/[\w-][\w.-]*)*\/?$/.test(url) &&
+      'must be a folder inside the data folder, such as outbox, or be left out',
+  }),
+  onUnknown: 'retry',
+  createDriver,
+};

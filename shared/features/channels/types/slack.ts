@@ -1,6 +1,8 @@
 import { type OutboundReply, textOf } from '../../../platform/outbound/reply.js';
+import type { ChannelType, DriverContext } from '../sending/channel-type.js';
+import { urlFault } from '../sending/channel-type.js';
 import type { Driver } from '../sending/driver.js';
-import { faultOfStatus, type Post } from '../sending/http.js';
+import { faultOfStatus } from '../sending/http.js';
 import { fullWidth, layOut, type Markup, plainText } from '../sending/layout.js';
 import { split } from '../sending/split.js';
 
@@ -21,7 +23,7 @@ const mrkdwn: Markup = {
 // Past about this, Slack splits a message itself, wherever it likes.
 const maxBytes = 4000;
 
-export function slack(post: Post): Driver<string, OutboundReply> {
+function createDriver({ post }: DriverContext): Driver<string, OutboundReply> {
   return {
     rate: '1/s',
     render: ({ message, mention }) => {
@@ -36,3 +38,9 @@ export function slack(post: Post): Driver<string, OutboundReply> {
       reply.status === 200 && textOf(reply).trim() === 'ok' ? undefined : faultOfStatus('Slack', reply),
   };
 }
+
+export const slack: ChannelType = {
+  name: 'slack',
+  check: ({ url }) => ({ url: urlFault(url, { endsInCredential: true }) }),
+  createDriver,
+};

@@ -1,8 +1,10 @@
 import { createHmac } from 'node:crypto';
+import { channelFields } from '../../../../schemas/channel.js';
 import { OutboundError } from '../../../platform/outbound/outbound-error.js';
 import { isSuccess, type OutboundReply } from '../../../platform/outbound/reply.js';
+import type { ChannelType, DriverContext } from '../sending/channel-type.js';
 import type { Driver } from '../sending/driver.js';
-import { faultOfStatus, type Post } from '../sending/http.js';
+import { faultOfStatus } from '../sending/http.js';
 import { linesIn, plainText } from '../sending/layout.js';
 
 /** As the specification's own libraries read a secret: base64, after `whsec_` if it has that. */
@@ -22,7 +24,7 @@ export function webhookHeaders(id: string, seconds: number, body: string, secret
   return { ...headers, 'webhook-signature': `v1,${signature}` };
 }
 
-export function webhook(post: Post): Driver<string, OutboundReply> {
+function createDriver({ post }: DriverContext): Driver<string, OutboundReply> {
   return {
     isIdempotent: true,
     render: ({ message: { title, lines }, isAlert, createdAt, mention }) => [
@@ -39,3 +41,10 @@ export function webhook(post: Post): Driver<string, OutboundReply> {
     classify: (reply) => (isSuccess(reply) ? undefined : faultOfStatus('The webhook', reply)),
   };
 }
+
+export const webhook: ChannelType = {
+  name: 'webhook',
+  fields: { secret: channelFields.secret },
+  onUnknown: 'retry',
+  createDriver,
+};

@@ -1,6 +1,8 @@
+import { channelFields } from '../../../../schemas/channel.js';
 import type { OutboundReply } from '../../../platform/outbound/reply.js';
+import type { ChannelType, DriverContext } from '../sending/channel-type.js';
 import type { Driver, Outgoing } from '../sending/driver.js';
-import { classifyByCode, type KnownCode, type Post } from '../sending/http.js';
+import { classifyByCode, type KnownCode } from '../sending/http.js';
 import { fullWidth, layOut, type Markup, markdown, plainText } from '../sending/layout.js';
 import { type Portion, split } from '../sending/split.js';
 
@@ -47,7 +49,7 @@ function bodyOf(outgoing: Outgoing, portion: Portion): Body {
   };
 }
 
-export function wecom(post: Post): Driver<Body, OutboundReply> {
+function createDriver({ post }: DriverContext): Driver<Body, OutboundReply> {
   return {
     rate: '20/m',
     render: (outgoing) =>
@@ -66,3 +68,9 @@ export function wecom(post: Post): Driver<Body, OutboundReply> {
     classify: classifyByCode('WeCom', ['errcode', 'errmsg'], knownCodes),
   };
 }
+
+export const wecom: ChannelType = {
+  name: 'wecom',
+  fields: { format: channelFields.format },
+  createDriver,
+};

@@ -4,7 +4,7 @@ import { type Handler, HandOver, PermanentError, type RunContext } from '../../.
 import { readParams } from '../../../core/handlers/params.js';
 import { attemptOf } from '../../../core/worker/attempt.js';
 import type { Runtime } from '../../../platform/runtime/runtime.js';
-import type { Follower, Poll, PollResult } from '../../remote-tasks/follower.js';
+import type { Follower, Poll, PollResult, RemoteHandler } from '../../remote-tasks/follower.js';
 import { newRemoteTask } from '../../remote-tasks/new-task.js';
 import { followSoon, remoteCallTimeout, remoteTasksTable } from '../../remote-tasks/remote-task.js';
 import { stopEarlierTasks } from '../../remote-tasks/stop-earlier.js';
@@ -75,7 +75,7 @@ function manifestOf(run: RunContext, name: string, { metadata = {}, spec }: K8sJ
 }
 
 /** Creates a Job and hands the run over, so that a restart of Belfry costs a long Job nothing. */
-export function k8sJobHandler(runtime: Needs): Handler {
+function k8sJobHandler(runtime: Needs): Handler {
   return async (run) => {
     const { store } = runtime;
     const { jobTemplate, ...where } = readParams(filledK8sJobParamsSchema, run.params);
@@ -133,7 +133,7 @@ function judge(
   return { outcome: { kind: 'failed', error: `The Job ${name} failed: ${end.message ?? end.reason}` }, isOver: true };
 }
 
-export function k8sJobFollower(runtime: Needs): Follower {
+function k8sJobFollower(runtime: Needs): Follower {
   return async (poll) => {
     const name = `/${poll.task.place}`;
     const ask = await jobsIn(
@@ -148,4 +148,8 @@ export function k8sJobFollower(runtime: Needs): Follower {
     poll.log.log(`The Job ${poll.task.place} is deleted.`, 'warn');
     return { isOver: true };
   };
+}
+
+export function createHandler(runtime: Runtime): RemoteHandler {
+  return { run: k8sJobHandler(runtime), followers: { 'k8s-job': k8sJobFollower(runtime) } };
 }

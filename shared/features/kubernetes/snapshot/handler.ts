@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { messageOf } from '../../../../schemas/errors.js';
 import { limits } from '../../../../schemas/limits.js';
 import { toMillis } from '../../../../schemas/time.js';
+import type { LoadedHandler } from '../../../core/handlers/descriptor.js';
 import { type Handler, PermanentError, type RunContext } from '../../../core/handlers/handler.js';
 import { readParams, refusalsArePermanent } from '../../../core/handlers/params.js';
 import { attemptOf } from '../../../core/worker/attempt.js';
@@ -59,7 +60,7 @@ async function readClusters(runtime: Runtime, run: RunContext, params: SnapshotP
   return { workloads: read.flatMap(({ workloads }) => workloads), pods: read.flatMap(({ pods }) => pods) };
 }
 
-export function snapshotHandler(runtime: Runtime): Handler {
+function snapshotHandler(runtime: Runtime): Handler {
   return async (run) => {
     const params = readParams(filledSnapshotParamsSchema, run.params);
     const { day } = occasionOfRun(runtime, run, params);
@@ -76,4 +77,8 @@ export function snapshotHandler(runtime: Runtime): Handler {
     );
     return { date: day, clusters, workloads: inventory.workloads.length, pods: inventory.pods.length, ...published };
   };
+}
+
+export function createHandler(runtime: Runtime): LoadedHandler {
+  return { run: snapshotHandler(runtime) };
 }

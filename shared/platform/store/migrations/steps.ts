@@ -26,6 +26,11 @@ export async function addColumns(database: Database, table: string, columns: Rec
   }
 }
 
+export function renameColumn(database: Database, table: string, from: string, to: string): Promise<void> {
+  const statement = `ALTER TABLE ${table} RENAME COLUMN ${from} TO ${to}`;
+  return unlessFound(database, database.dialect.columnExists(table, to), statement);
+}
+
 export function addIndex(database: Database, table: string, name: string, columns: string): Promise<void> {
   const statement = `CREATE INDEX ${name} ON ${table} (${columns})`;
   return unlessFound(database, database.dialect.indexExists(table, name), statement);

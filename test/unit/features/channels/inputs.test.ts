@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { channelSchema, rateWindows } from '../../../../schemas/channel.js';
+import { rateWindows } from '../../../../schemas/channel.js';
 import { parse } from '../../../../schemas/fields.js';
+import { channelSchema } from '../../../../shared/features/channels/schema.js';
 
 const secret = (name: string) => `\${secret:${name}}`;
 

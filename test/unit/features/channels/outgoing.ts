@@ -2,7 +2,7 @@ import { onTestFinished } from 'vitest';
 import type { Channel } from '../../../../schemas/channel.js';
 import { asTitle, renderLines } from '../../../../shared/base/templates/markup.js';
 import type { Outgoing } from '../../../../shared/features/channels/sending/driver.js';
-import { createDrivers, sendPart } from '../../../../shared/features/channels/types/all.js';
+import { createDrivers, sendPart } from '../../../../shared/features/deliveries/drivers.js';
 
 export function drivers(dataFolder = '') {
   return createDrivers({ outbound: { allow: [], deny: [] }, dataFolder });
@@ -28,10 +28,10 @@ export function outgoing(
 
 export function sender(dataFolder?: string) {
   const all = drivers(dataFolder);
-  onTestFinished(() => all.mail.close?.());
+  onTestFinished(() => all.get('mail').close?.());
   return (channel: object, more = {}, title = 'Hello') => {
     const given = outgoing(channel, 'Text', title, more);
-    const driver = all[given.channel.type];
+    const driver = all.get(given.channel.type);
     return sendPart(driver, driver.render(given)[0], given, new AbortController().signal);
   };
 }

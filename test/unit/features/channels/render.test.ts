@@ -8,7 +8,7 @@ const hostile = '<script>x</script> ](http://a.example) <!channel> <@boss> <at u
 
 function render(channel: object, template: string, input: unknown, more = {}) {
   const given = outgoing(channel, template, input, more);
-  return drivers()[given.channel.type].render(given);
+  return drivers().get(given.channel.type).render(given);
 }
 
 /** The kinds of thing that a Markdown reader finds, and the words that it shows. */

@@ -1,7 +1,7 @@
 import { topicsUnder } from '../../../../schemas/messages.js';
-import { builtInHandlers } from '../../../../services/runner/handlers.js';
 import { createLogger } from '../../../../shared/base/logging/logger.js';
 import { type RunContext, verdictOf } from '../../../../shared/core/handlers/handler.js';
+import { loadBuiltInHandlers } from '../../../../shared/core/handlers/registry.js';
 import { MemoryBus } from '../../../../shared/platform/bus/memory-bus.js';
 import { type Environment, readSettings } from '../../../../shared/platform/runtime/settings.js';
 
@@ -37,13 +37,13 @@ export function runWith(params: Record<string, unknown>, overrides: Partial<RunC
 export function runner(environment: Environment = {}, allowShell = true) {
   const bus = new MemoryBus(createLogger('silent'));
   const runtime = { settings: readSettings(environment), bus, topics: topicsUnder('belfry') };
-  const { handlers, confirmers } = builtInHandlers(runtime, { allowShell });
-  const attempt = async (name: string, run: RunContext) => handlers[name]?.(run);
+  const handlers = loadBuiltInHandlers(runtime, 'runner', allowShell ? ['--allow-shell'] : []);
+  const attempt = async (name: string, run: RunContext) => (await handlers).get(name)?.run(run);
   /** How an attempt failed; `plain` is an ordinary retry. */
   const failure = (name: string, run: RunContext) =>
     attempt(name, run).then(
       () => undefined,
       (error: Error) => ({ kind: 'plain', ...verdictOf(error), message: error.message }),
     );
-  return { bus, handlers, confirmers, attempt, failure };
+  return { bus, handlers, attempt, failure };
 }

@@ -1,10 +1,13 @@
 import { describe, expect, it } from 'vitest';
 import { limits } from '../../../../schemas/limits.js';
 import { verdictOf } from '../../../../shared/core/handlers/handler.js';
+import { askConfirmUrl } from '../../../../shared/features/http/confirm.js';
+import { OutboundClient } from '../../../../shared/platform/outbound/client.js';
+import { createDial } from '../../../../shared/platform/outbound/dial.js';
 import { serve } from '../../platform/outbound/loopback.js';
 import { message, runner, runWith } from './attempt.js';
 
-const { attempt, failure, confirmers } = runner();
+const { attempt, failure } = runner();
 
 describe('http', () => {
   it('posts the run, with every digit and its identity', async () => {
@@ -101,13 +104,14 @@ describe('http', () => {
 });
 
 describe('the confirmer of http', () => {
-  const confirm = async (params: Record<string, unknown>) => confirmers.http?.(runWith(params));
+  const client = new OutboundClient(createDial({ allow: [], deny: [] }));
+  const confirm = (params: Record<string, unknown>) => askConfirmUrl(client, runWith(params), params);
 
   it('names the attempt, and reads the answer with every digit', async () => {
     const answer = '{"outcome":"SUCCEEDED","output":9007199254740993,"error":null,"more":1}';
     const { url, requests } = await serve((response) => response.end(answer));
     const confirmation = await confirm({ url, confirmUrl: `${url}/status?a=b%20c`, headers: { token: 't' } });
-    expect(confirmation).toEqual({ outcome: 'succeeded', output: 9007199254740993n });
+    expect(confirmation).toEqual({ outcome: 'succeeded', output: 9007199254740993n, error: null });
     const asked = expect.stringContaining(
       '/status?a=b%20c&runId=7&job=orders.close&key=%E8%AE%A2%E5%8D%95-1&attempt=2',
     );

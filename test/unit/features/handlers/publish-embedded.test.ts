@@ -1,12 +1,12 @@
 import { describe, expect, it, vi } from 'vitest';
 import { consumeEvents } from '../../../../services/scheduler/events.js';
-import { publishHandler } from '../../../../shared/features/publish/handler.js';
+import { createHandler } from '../../../../shared/features/publish/handler.js';
 import { Rig } from '../../../support/rig.js';
 import { runWith } from './attempt.js';
 
 async function open() {
   const rig = await Rig.open({ now: new Date().toISOString() });
-  const publish = async (key = 'k') => publishHandler(rig.runtime)(runWith({ topic: 'work' }, { key }));
+  const publish = async (key = 'k') => createHandler(rig.runtime).run(runWith({ topic: 'work' }, { key }));
   const addReader = () => rig.add('reader', { trigger: { event: { topic: 'work', key: 'data.key' } } });
   return { rig, publish, addReader, keys: async () => (await rig.runs('reader')).map(({ key }) => key) };
 }

@@ -18,8 +18,8 @@ async function logsOf(params: Record<string, unknown>, overrides: Partial<RunCon
 
 afterEach(() => vi.unstubAllEnvs());
 
-it('is absent unless allowed', () => {
-  expect(Object.keys(runner({}, false).handlers)).toEqual(['http', 'publish', 'pool', 'k8s-job']);
+it('is absent unless allowed', async () => {
+  expect([...(await runner({}, false).handlers).keys()]).toEqual(['http', 'publish', 'pool', 'k8s-job']);
 });
 
 it('runs under the shell that it is given, and takes ~ for the home folder', async () => {

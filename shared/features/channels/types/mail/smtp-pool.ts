@@ -1,10 +1,8 @@
 import { createPrivateKey } from 'node:crypto';
 import { hostname } from 'node:os';
 import type { Readable } from 'node:stream';
-import { domainToASCII } from 'node:url';
 import { createTransport, type SendMailOptions, type SMTPPoolOptions, type Transporter } from 'nodemailer';
 import DKIM from 'nodemailer/lib/dkim';
-import { type Channel, channelDefaults } from '../../../../../schemas/channel.js';
 import { readMailbox } from '../../../../../schemas/recipients.js';
 import { Secrets } from '../../../../base/secrets.js';
 import { OutboundClient } from '../../../../platform/outbound/client.js';
@@ -12,14 +10,12 @@ import type { Dial } from '../../../../platform/outbound/dial.js';
 import { AccessTokens } from '../../../../platform/outbound/oauth.js';
 import { OutboundError } from '../../../../platform/outbound/outbound-error.js';
 import { abortingAfter, sendDeadline } from '../../sending/driver.js';
+import type { MailChannel } from './fields.js';
+import { defaultConnections, senderDomain } from './fields.js';
 import { readSmtpAddress } from './smtp-address.js';
 import type { SmtpFailure } from './smtp-replies.js';
 
 type WatchedMail = SendMailOptions & { onStream(stream: Readable): void };
-
-export function senderDomain({ from = '' }: Channel): string {
-  return domainToASCII(readMailbox(from)?.address.split('@')[1] ?? '') || 'belfry';
-}
 
 /** nodemailer sends a mail unsigned, and says nothing, when it cannot use the key. */
 function checkedKey(given: string): string {
@@ -33,7 +29,7 @@ function checkedKey(given: string): string {
   throw new OutboundError('refused', "The channel's dkim.privateKey must be an RSA key in PEM, with no passphrase");
 }
 
-function signerOf(channel: Channel): DKIM | undefined {
+function signerOf(channel: MailChannel): DKIM | undefined {
   if (!channel.dkim) return undefined;
   const { domain = senderDomain(channel), selector, privateKey } = channel.dkim;
   return new DKIM({ domainName: domain, keySelector: selector, privateKey: checkedKey(privateKey) });
@@ -45,7 +41,7 @@ function tokensOf({
   clientSecret,
   refreshToken,
   scope,
-}: NonNullable<Channel['oauth2']>): AccessTokens {
+}: NonNullable<MailChannel['oauth2']>): AccessTokens {
   const grant = refreshToken ? 'refresh_token' : 'client_credentials';
   return new AccessTokens({
     url: tokenUrl,
@@ -64,7 +60,7 @@ export class SmtpPool {
 
   /** Throws an `OutboundError` if the channel's settings cannot be used. */
   constructor(
-    channel: Channel,
+    channel: MailChannel,
     private readonly dial: Dial,
   ) {
     const signer = signerOf(channel);
@@ -106,7 +102,7 @@ export class SmtpPool {
     this.transport.close();
   }
 
-  private optionsOf(channel: Channel): SMTPPoolOptions & { pool: true } {
+  private optionsOf(channel: MailChannel): SMTPPoolOptions & { pool: true } {
     const { url = '', secret, oauth2, ehlo, from = '' } = channel;
     const { server, user, password } = readSmtpAddress(url, { signsIn: oauth2 !== undefined });
     const login = user ? { user, pass: secret ?? password } : undefined;
@@ -116,7 +112,7 @@ export class SmtpPool {
       name: ehlo ?? (hostname().includes('.') ? hostname() : senderDomain(channel)),
       auth: oauth2 ? this.oauthLogin(user || (readMailbox(from)?.address ?? ''), tokensOf(oauth2)) : login,
       pool: true,
-      maxConnections: channel.connections ?? channelDefaults.connections,
+      maxConnections: channel.connections ?? defaultConnections,
       // Every second try is Belfry's, and on record.
       maxRequeues: 0,
       greetingTimeout: sendDeadline,

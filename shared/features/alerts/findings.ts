@@ -1,14 +1,14 @@
-import { channelOfJob, isDeliveryJob } from '../../schemas/delivery.js';
-import { truncate } from '../../schemas/limits.js';
-import type { Finding } from '../../schemas/messages.js';
-import { toIso } from '../../schemas/time.js';
-import type { Access } from '../../schemas/token.js';
-import type { Incident } from '../../shared/features/alerts/incident.js';
-import { readOpenIncidents } from '../../shared/features/alerts/troubles.js';
-import type { Runtime } from '../../shared/platform/runtime/runtime.js';
-import { sql } from '../../shared/platform/store/sql.js';
-import type { Store } from '../../shared/platform/store/store.js';
-import { channelStatuses } from './routes/channels.js';
+import { channelOfJob, isDeliveryJob } from '../../../schemas/delivery.js';
+import { truncate } from '../../../schemas/limits.js';
+import type { Finding } from '../../../schemas/messages.js';
+import { toIso } from '../../../schemas/time.js';
+import type { Access } from '../../../schemas/token.js';
+import type { Runtime } from '../../platform/runtime/runtime.js';
+import { sql } from '../../platform/store/sql.js';
+import type { Store } from '../../platform/store/store.js';
+import { channelStatuses } from '../channels/status.js';
+import type { Incident } from './incident.js';
+import { readOpenIncidents } from './troubles.js';
 
 const failedAlertMemory = 86_400_000;
 const tellingTime = 120_000;
@@ -16,7 +16,7 @@ const tellingTime = 120_000;
 function incidentFinding({ job, sender, kind, cause, openedAt, toldAt, toldTo }: Incident, now: number): Finding {
   const subject = isDeliveryJob(job) ? `channel ${channelOfJob(job)}${sender ? ` for ${sender}` : ''}` : job;
   const trouble = `In trouble since ${toIso(openedAt)} (${kind}: ${kind === 'failed' ? truncate(cause, 200) : cause}).`;
-  if (toldTo) return { level: 'warn', subject, message: `${trouble} The alert went to ${toldTo}.` };
+  if (toldTo) return { level: 'warn', subject, message: `${trouble} The alert was given to the channel ${toldTo}.` };
   const why = toldAt ? 'set owner.channel or BELFRY_ALERT_CHANNEL.' : 'is a notifier running?';
   const isUnheard = toldAt !== null || now - openedAt > tellingTime;
   return { level: 'warn', subject, message: isUnheard ? `${trouble} Nobody was told; ${why}` : trouble };

@@ -1,14 +1,14 @@
 import type { Upcoming } from '../../../schemas/overview.js';
 import { toIso } from '../../../schemas/time.js';
-import type { Schedule } from '../../../shared/base/schedule/schedule.js';
-import { inScope, type Scope } from '../../../shared/core/access/access.js';
-import { Calendars } from '../../../shared/core/jobs/calendars.js';
-import { jobsTable, settingsOf } from '../../../shared/core/jobs/job-row.js';
-import { fixedScheduleOf } from '../../../shared/core/jobs/plan.js';
-import { inLane, lanes } from '../../../shared/core/runs/lanes.js';
-import { mostCounted } from '../../../shared/platform/store/search.js';
-import { allOf, sql } from '../../../shared/platform/store/sql.js';
-import type { Store } from '../../../shared/platform/store/store.js';
+import type { Schedule } from '../../base/schedule/schedule.js';
+import { mostCounted } from '../../platform/store/search.js';
+import { allOf, sql } from '../../platform/store/sql.js';
+import type { Store } from '../../platform/store/store.js';
+import { inScope, type Scope } from '../access/access.js';
+import { Calendars } from '../jobs/calendars.js';
+import { jobsTable, settingsOf } from '../jobs/job-row.js';
+import { fixedScheduleOf } from '../jobs/plan.js';
+import { inLane, lanes } from './lanes.js';
 
 const [day, cell] = [86_400_000, 1_800_000];
 const mostJobs = 30;

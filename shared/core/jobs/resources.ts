@@ -1,0 +1,20 @@
+import type { JobDefinition } from '../../../schemas/job.js';
+import { stringifyJson } from '../../../schemas/json.js';
+import { secretReference } from '../../../schemas/secret-reference.js';
+import type { GrantKind } from '../../../schemas/token.js';
+import type { Resource } from '../handlers/descriptor.js';
+import { descriptorOf } from '../handlers/registry.js';
+
+/** All that a job names of what teams share. */
+export function resourcesOf(job: JobDefinition): Resource[] {
+  const { params = {}, owner, trigger: { event } = {} } = job;
+  const named = (kind: GrantKind, field: string, ...names: (string | undefined)[]): Resource[] =>
+    names.flatMap((name) => (name === undefined ? [] : { kind, name, field }));
+  return [
+    ...named('topics', 'trigger.event.topic', event?.topic),
+    ...named('topics', 'trigger.event.cancelOn.topic', event?.cancelOn?.topic),
+    ...(descriptorOf(job)?.resources?.(job) ?? []),
+    ...named('secrets', 'params', ...[...stringifyJson(params).matchAll(secretReference)].map(([, name]) => name)),
+    ...named('channels', 'owner.channel', owner?.channel, owner?.escalate?.channel),
+  ];
+}

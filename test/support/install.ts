@@ -1,0 +1,3 @@
+import { installFeatures } from '../../shared/features/built-in.js';
+
+installFeatures();
