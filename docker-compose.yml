@@ -1,4 +1,4 @@
-# Belfry and all that it needs, on one machine. docs/operations.md says how to start it.
+# Belfry and all that it needs, on one machine. docs/operations/deploying.md says how to start it.
 name: belfry
 
 x-environment: &environment

@@ -1,4 +1,4 @@
-# docs/operations.md says how to use this.
+# docs/operations/deploying.md says how to use this.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 

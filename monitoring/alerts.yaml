@@ -1,4 +1,4 @@
-# Prometheus rules for Belfry. docs/monitoring.md says what to do about each.
+# Prometheus rules for Belfry. docs/operations/monitoring.md says what to do about each.
 groups:
   - name: belfry
     rules:

@@ -1,7 +1,7 @@
 const KiB = 1024;
 const MiB = 1024 * KiB;
 
-/** Every bound on what users give Belfry. `docs/limits.md` lists them. */
+/** Every bound on what users give Belfry. `docs/reference/limits.md` lists them. */
 export const limits = {
   /** One command or event. */
   messageBytes: 256 * KiB,

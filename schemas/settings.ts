@@ -23,15 +23,15 @@ const brokers = list.refine(
 export const environmentSchema = z.object({
   BELFRY_MYSQL_URL: url('mysql')
     .optional()
-    .describe(
-      '`mysql://user:password@host:3306/database`. Add [an option for TLS, or for going without](mysql.md#tls).',
-    ),
+    .describe('`mysql://user:password@host:3306/database`. Add a [TLS option](../operations/mysql.md#tls).'),
   BELFRY_KAFKA_BROKERS: brokers.optional().describe('`host:port` pairs, with commas between them.'),
   BELFRY_REDIS_URL: z
     .string()
     .regex(/^rediss?(\+sentinel|\+cluster)?:\/\/./i, 'must be an address that starts with redis:// or rediss://')
     .optional()
-    .describe('`redis://host:6379`, or `rediss://` for TLS. [Sentinel and Cluster](redis.md) have their own forms.'),
+    .describe(
+      '`redis://host:6379`, or `rediss://` for TLS. [Sentinel and Cluster](../operations/redis.md) have their own forms.',
+    ),
   BELFRY_DATA: z.string().default('.belfry').describe('The data folder of embedded mode.'),
   BELFRY_TOKEN: z
     .string()
@@ -68,9 +68,7 @@ export const environmentSchema = z.object({
   BELFRY_OUTBOUND_DENY: list.default([]).describe('Hosts, addresses and ranges that jobs and channels may not call.'),
   BELFRY_OUTBOUND_PROXY: url('http', 'https')
     .optional()
-    .describe(
-      'An HTTP [proxy](network.md) for the calls of jobs and channels, and for Kafka tokens. Left out, they go direct.',
-    ),
+    .describe('An HTTP [proxy](../operations/network.md) for jobs, channels and Kafka tokens. Default: no proxy.'),
   BELFRY_OUTBOUND_NO_PROXY: list.default([]).describe('Hosts, addresses and ranges that are called without it.'),
   BELFRY_TRUSTED_PROXIES: list
     .default([])

@@ -14,7 +14,7 @@ const files: Record<string, string> = {
   'docs/spec/belfry-file.schema.json': json(z.toJSONSchema(belfryFileSchema, { target: 'draft-7' })),
   'docs/spec/asyncapi.json': json(asyncApiDocument()),
   'docs/spec/openapi.json': json(openApiDocument()),
-  'docs/settings.md': settingsPage(),
+  'docs/reference/settings.md': settingsPage(),
 };
 
 for (const [path, text] of Object.entries(files)) {

@@ -82,7 +82,7 @@ export const reportCases: Cases = {
     'test/unit/features/digest/feeds/documents.test.ts',
     'that exhausts the parser does not harm the next',
   ),
-  'Different characters in a [PDF](pdf.md#limits)': triedIn(
+  'Different characters in a [PDF](../guides/pdf.md#limits)': triedIn(
     'test/corpus/pdf.test.ts',
     'shows boxes past 6,000 different characters',
   ),

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 
-/** For each row of docs/limits.md, by its first cell, a trial that is given the figures of its second. */
+/** For each row of docs/reference/limits.md, by its first cell, a trial that is given the figures of its second. */
 export type Cases<Context = void> = Record<string, (figures: Figures, context: Context) => unknown>;
 type Figures = [number, number, number];
 
@@ -13,13 +13,13 @@ function figuresIn(cell: string): Figures {
   return found.map(([, digits = '', unit = '']) => Number(digits.replaceAll(',', '')) * (units[unit] ?? 1)) as Figures;
 }
 
-const page = readFileSync(new URL('../../docs/limits.md', import.meta.url), 'utf8');
+const page = readFileSync(new URL('../../docs/reference/limits.md', import.meta.url), 'utf8');
 const cells = [...page.matchAll(/^\| (.+?) \| (.+?) \|/gm)].slice(2);
 export const rows = new Map(cells.map(([, what = '', limit = '']) => [what, figuresIn(limit)]));
 
 export async function tryRow<Context>(cases: Cases<Context>, row: string, context: Context): Promise<void> {
   const [trial, figures] = [cases[row], rows.get(row)];
-  if (!trial || !figures) throw new Error(`docs/limits.md has no row "${row}" with a case`);
+  if (!trial || !figures) throw new Error(`docs/reference/limits.md has no row "${row}" with a case`);
   try {
     await trial(figures, context);
   } catch (cause) {

@@ -22,7 +22,7 @@ const stored: Cases = { ...runCases, ...storedReportCases };
 const unstored: Cases = { ...backfillCases, ...holidayCases, ...moduleCases, ...reportCases };
 const inProcess: Cases = clustered ? stored : { ...stored, ...unstored };
 
-test('every row of docs/limits.md has one case', () => {
+test('every row of docs/reference/limits.md has one case', () => {
   const tried = [fieldCases, payloadCases, bulkCases, poolCases, tokenCases, stored, unstored].flatMap(Object.keys);
   expect(tried.sort()).toEqual([...rows.keys()].sort());
 });

@@ -70,7 +70,7 @@ test('the metrics tell what happened, name no job, and include each one that the
   const families = [...exported]
     .filter((name) => name.startsWith('belfry_'))
     .map((name) => name.replace(/_(?:bucket|sum|count)$/, ''));
-  expect(new Set(namedIn('docs/monitoring.md').match(/\bbelfry_\w+/g))).toEqual(new Set(families));
+  expect(new Set(namedIn('docs/operations/monitoring.md').match(/\bbelfry_\w+/g))).toEqual(new Set(families));
 });
 
 test("a traceparent on a command or an event reaches the handler's call, the runs that follow, and the log", async () => {

@@ -54,7 +54,7 @@ export class AddressOptions {
       } else {
         // It may be the rest of the password.
         if (followsPassword) throw addressError('has an unknown option after password. In a password, write & as %26');
-        throw addressError(`has the unknown option ${JSON.stringify(name)}. Remove it, or see docs/mysql.md`);
+        throw addressError(`has the unknown option ${JSON.stringify(name)}. See docs/operations/mysql.md`);
       }
     }
   }
