@@ -96,7 +96,7 @@ test('an admin makes a token, whose holder sees only their own jobs until it is 
 
   await admin.press('Revoke: finance');
   await admin.confirm('Revoke');
-  await viewer.heading('HealthEvent in').waitFor();
+  await viewer.heading('Sign in').waitFor();
 });
 
 test('the keyboard alone finds a run by its business key and settles it, and an outage shows', async () => {

@@ -38,7 +38,7 @@ export class Visitor {
   async signIn(token = 'test-token'): Promise<void> {
     await this.visit('/');
     await this.page.getByLabel('Token').fill(token);
-    await this.press('HealthEvent in');
+    await this.press('Sign in');
     await this.heading('Overview').waitFor();
   }
 

@@ -65,7 +65,7 @@ export function AccountMenu({ access }: { access: Access }): ReactNode {
           leftSection={<LogOut size={14} />}
           onClick={() => signOut().catch(({ message }) => announce(message))}
         >
-          {t('HealthEvent out')}
+          {t('Sign out')}
         </Menu.Item>
       </Menu.Dropdown>
     </Menu>

@@ -20,7 +20,7 @@ export function SignIn({ hasEnded }: { hasEnded: boolean }): ReactNode {
   const [token, setToken] = useState('');
   const [parameters] = useSearchParams();
   const { mutate, error, isPending } = useMutation({ mutationFn: signIn, gcTime: 0 });
-  useDocumentTitle(`${t('HealthEvent in')} · Belfry`);
+  useDocumentTitle(`${t('Sign in')} · Belfry`);
   return (
     <main className="alone">
       <Group justify="space-between" mb="md">
@@ -35,7 +35,7 @@ export function SignIn({ hasEnded }: { hasEnded: boolean }): ReactNode {
         }}
       >
         <Stack p="xs">
-          <Title>{t('HealthEvent in')}</Title>
+          <Title>{t('Sign in')}</Title>
           {parameters.has('link') && <Note tone="warn">{t('That link has been used, or has expired.')}</Note>}
           {hasEnded && <Note tone="warn">{t('Your session has ended, or its token has.')}</Note>}
           <PasswordInput
@@ -51,7 +51,7 @@ export function SignIn({ hasEnded }: { hasEnded: boolean }): ReactNode {
             required
           />
           <Button type="submit" loading={isPending}>
-            {t('HealthEvent in')}
+            {t('Sign in')}
           </Button>
         </Stack>
       </form>

@@ -34,7 +34,7 @@ it.each([
   ['dingtalk', 200, '{"errcode":310000,"errmsg":"invalid timestamp"}', 'transient'],
   ['dingtalk', 200, '{"errcode":130101,"errmsg":"send too fast"}', 'throttled'],
   ['dingtalk', 200, '{"errcode":999,"errmsg":"new"}', 'transient'],
-  ['dingtalk', 200, '<html>HealthEvent in to this network</html>', 'transient'],
+  ['dingtalk', 200, '<html>Sign in to this network</html>', 'transient'],
   ['dingtalk', 200, '{"errcode":660026,"errmsg":"sending too many messages per minute"}', 'throttled'],
   ['dingtalk', 502, '{"errcode":0}', 'unknown'],
   ['feishu', 504, '{"code":11232,"msg":"timeout"}', 'unknown'],

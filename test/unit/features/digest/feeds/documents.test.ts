@@ -123,7 +123,7 @@ describe('a JSON API', () => {
 
 describe('a bad document', () => {
   test.each([
-    ['an HTML page', '<!DOCTYPE html><title>HealthEvent in</title><rss >'],
+    ['an HTML page', '<!DOCTYPE html><title>Sign in</title><rss >'],
     ['is empty', ' \n'],
     ['not a feed', 'Too many requests'],
     ['needs a field mapping', '{"items":[]}'],
