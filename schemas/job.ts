@@ -86,7 +86,7 @@ export function inReadingOrder({ key, name, trigger, handler, ...rest }: JobDefi
   return { key, name, trigger, handler, ...rest };
 }
 
-/** A broadcast is born as one run, and widened when it comes due. */
+/** A broadcast starts as one run, and gets its other shards when it comes due. */
 export function shardsAtBirth({ shards: count }: JobSettings): number {
   return count === 'broadcast' ? 1 : count;
 }

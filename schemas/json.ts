@@ -22,7 +22,7 @@ export function parseJson(text: string): unknown {
   );
 }
 
-/** Whether it is sure to hold no exact number. The look is shallow, which also ends a cycle. */
+/** Whether it is sure to hold no exact number. The check is shallow, which also ends a cycle. */
 function isPlain(value: unknown, depth = 4): boolean {
   if (typeof value !== 'object' || value === null) return typeof value !== 'bigint' && typeof value !== 'function';
   if (depth === 0 || value instanceof ExactDecimal || 'toJSON' in value) return false;

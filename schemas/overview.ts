@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { openAlertSchema } from './alert.js';
 import { issueSchema } from './errors.js';
 import { type Job, jobSchema, jobStates } from './job.js';
 import { type RecentRun, recentRunSchema } from './run.js';
 import { time } from './time.js';
-import { troubleSchema } from './trouble.js';
 
 // The answers that are made for people to look at.
 
@@ -16,7 +16,9 @@ export const attentionSchema = z.object({
   unconfirmed: count,
   suspended: count,
   deadLetters: count,
-  troubles: z.array(troubleSchema).describe('The latest 100 of the alerts that stand, and that no count above covers.'),
+  troubles: z
+    .array(openAlertSchema)
+    .describe('The latest 100 of the alerts that stand, and that no count above covers.'),
   openBreakers: z.array(z.object({ channel: z.string(), cause: z.string().nullable() })),
   unserved: z
     .array(z.object({ queue: z.string(), handler: z.string(), waiting: z.int(), since: time }))

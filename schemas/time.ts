@@ -53,7 +53,7 @@ function twoDigits(value: number): string {
   return value < 10 ? `0${value}` : `${value}`;
 }
 
-/** As `toISOString`, which is slow enough to be the dearest step of storing a timer. */
+/** As `toISOString`, which is slow enough to be the slowest step of storing a timer. */
 export function toIso(millis: number): string {
   const at = new Date(millis);
   const year = at.getUTCFullYear();

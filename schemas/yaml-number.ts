@@ -13,7 +13,7 @@ export const exactDecimalTag: ScalarTag = {
 };
 
 /** What a person meant by a scalar that YAML reads as `value`. */
-export function settleNumber(value: number, source: string): unknown {
+export function resolveNumber(value: number, source: string): unknown {
   const literal = source.replace(/^\+/, '');
   if (jsonNumber.test(literal)) return exactNumber(literal);
   // An account number or a postcode, whose zeros YAML would drop.

@@ -51,7 +51,7 @@ async function fileBytes(path: string): Promise<Buffer> {
   }
 }
 
-async function contentsOf(place: string, source: Source, timeout: number): Promise<Contents> {
+async function contentsOf(location: string, source: Source, timeout: number): Promise<Contents> {
   // Loaded here, so that the other verbs do not pay for the feed libraries.
   const { SourceReader } = await import('../../shared/features/digest/feeds/source-reader.js');
   const { OutboundClient } = await import('../../shared/platform/outbound/client.js');
@@ -61,8 +61,8 @@ async function contentsOf(place: string, source: Source, timeout: number): Promi
   const client = new OutboundClient(createDial({ allow, deny, proxy, noProxy }));
   const reader = new SourceReader(client, { timeout, signal: new AbortController().signal });
   try {
-    if (/^[a-z]+:\/\//i.test(place)) return await reader.read({ ...source, url: place });
-    return await reader.readBytes(await fileBytes(place), source);
+    if (/^[a-z]+:\/\//i.test(location)) return await reader.read({ ...source, url: location });
+    return await reader.readBytes(await fileBytes(location), source);
   } finally {
     reader.close();
   }
@@ -104,10 +104,14 @@ function printFeeds(options: OutputOptions, feeds: ListedFeed[]): void {
   });
 }
 
-async function read(place: string, options: ReadOptions): Promise<void> {
+async function read(location: string, options: ReadOptions): Promise<void> {
   const timezone = options.timezone === undefined ? undefined : canonicalZone(options.timezone);
   const timeout = toMillis(checked('timeout', duration('100ms'), options.timeout));
-  const contents = await contentsOf(place, { timezone, headers: options.header, fields: mappingOf(options) }, timeout);
+  const contents = await contentsOf(
+    location,
+    { timezone, headers: options.header, fields: mappingOf(options) },
+    timeout,
+  );
   if ('feeds' in contents) printFeeds(options, contents.feeds);
   else printItems(options, contents, timezone);
 }

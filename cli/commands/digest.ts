@@ -4,7 +4,7 @@ import { messageOf, Refusal, refusal } from '../../schemas/errors.js';
 import type { JobDefinition } from '../../schemas/job.js';
 import { time, toIsoOrNull } from '../../schemas/time.js';
 import type { SourceResult } from '../../shared/features/digest/build.js';
-import type { Judged } from '../../shared/features/digest/choose.js';
+import type { ScoredStory } from '../../shared/features/digest/choose.js';
 import { describeDrops } from '../../shared/features/digest/params.js';
 import type { Edition } from '../../shared/features/reports/edition.js';
 import { renderPdf } from '../../shared/features/reports/pdf/pdf.js';
@@ -30,7 +30,7 @@ function digestAmong(jobs: JobDefinition[], wanted: string | undefined): JobDefi
   throw refusal('invalid', 'job', `must be one of ${digests.map(({ key }) => key).join(', ')}`);
 }
 
-function storyTable(stories: Judged[]): string {
+function storyTable(stories: ScoredStory[]): string {
   return table(stories, {
     SCORE: ({ score }) => score.total.toFixed(2),
     VERDICT: ({ dropped }) => (dropped ? `dropped: ${dropped.inWords}` : 'kept'),
@@ -72,16 +72,16 @@ async function preview(path: string, options: PreviewOptions): Promise<void> {
     throw error instanceof Refusal ? locate(error.under(`jobs.${file.jobs?.indexOf(job)}`)) : error;
   });
   if (edition) await writeEdition(options.out, edition, day);
-  const told = stories.map(({ title, link, published, source, score, dropped }) => {
-    const verdict = { score: score.total, reasons: score.reasons, kept: !dropped, dropped: dropped?.inWords ?? null };
-    return { title, link, published: toIsoOrNull(published), source: source.name, ...verdict };
+  const shown = stories.map(({ title, link, published, source, score, dropped }) => {
+    const result = { score: score.total, reasons: score.reasons, kept: !dropped, dropped: dropped?.inWords ?? null };
+    return { title, link, published: toIsoOrNull(published), source: source.name, ...result };
   });
   const ending = edition
     ? `Wrote ${count(edition.items.length, 'item')} to ${options.out}. Nothing was sent or remembered.`
     : 'No story is worth sending, so there would be no edition.';
   print(
     options,
-    { file: edition ? options.out : null, ...counts, sources, stories: told },
+    { file: edition ? options.out : null, ...counts, sources, stories: shown },
     () =>
       `${storyTable(stories)}\n\n${sourceTable(sources)}\n\n${describeItems(counts.kept, counts.dropped)}\n${ending}`,
   );

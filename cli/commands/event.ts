@@ -12,7 +12,7 @@ import { connect } from '../server.js';
 
 const deadLetterId = z.string().regex(/^\d+$/, 'must be an id that "belfry dead-letter list" shows');
 
-function tallyInWords(topic: string, { jobs, runs, duplicates, cancelled }: IngestCounts): string {
+function describeCounts(topic: string, { jobs, runs, duplicates, cancelled }: IngestCounts): string {
   if (jobs === 0) return `No job reads the topic ${topic}, so the event was dropped.`;
   const known = duplicates > 0 ? ` ${count(duplicates, 'job')} already had its key.` : '';
   return `The event made ${count(runs, 'run')} and cancelled ${cancelled}.${known}`;
@@ -21,7 +21,7 @@ function tallyInWords(topic: string, { jobs, runs, duplicates, cancelled }: Inge
 async function emit(topic: string, json: string, options: CommonOptions): Promise<void> {
   const path = `/events/${checked('topic', topicName, topic)}`;
   const result = await connect(options).post<IngestCounts>(path, await jsonArgument('event', json));
-  print(options, result, (tally) => tallyInWords(topic, tally));
+  print(options, result, (counts) => describeCounts(topic, counts));
   if (result.deadLetters > 0) {
     throw new Error(`${count(result.deadLetters, 'job')} could not use the event; "belfry dead-letter list" says why`);
   }

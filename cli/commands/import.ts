@@ -5,7 +5,7 @@ import { canonicalZone } from '../../shared/base/schedule/zone.js';
 import { fileArgument } from '../arguments.js';
 import { type CronJobOptions, importCronJobs } from '../import/cronjob.js';
 import { type CrontabOptions, decodeCrontab, importCrontab } from '../import/crontab.js';
-import { Harvest } from '../import/imported.js';
+import { ImportedJobs } from '../import/imported-jobs.js';
 import { importXxlJobs } from '../import/xxl-job.js';
 import { readXxlTables } from '../import/xxl-job-tables.js';
 import { type OutputOptions, print, printNotice } from '../output/print.js';
@@ -21,41 +21,44 @@ function keyPrefix(text: string): string {
 }
 
 /** The file goes to standard output, and all that is said of it to standard error. */
-function finish(harvest: Harvest, options: OutputOptions, label: (place?: number) => string): void {
-  const remarks = harvest.remarks.toSorted((left, right) => (left.place ?? Infinity) - (right.place ?? Infinity) || 0);
-  for (const { place, text } of remarks) printNotice(oneLine(`${label(place)}: ${text}`));
-  const file = harvest.file();
+function finish(imported: ImportedJobs, options: OutputOptions, label: (position?: number) => string): void {
+  const remarks = imported.remarks.toSorted(
+    (left, right) => (left.position ?? Infinity) - (right.position ?? Infinity) || 0,
+  );
+  for (const { position, text } of remarks) printNotice(oneLine(`${label(position)}: ${text}`));
+  const file = imported.file();
   if (file.jobs.length === 0) throw new Error(`${label()} holds no job that can be imported`);
   print(options, escapeReferences(file), toYaml);
   printNotice(
-    `Imported ${count(file.jobs.length, 'job')}, stopped.${harvest.leftOut > 0 ? ` Left out: ${harvest.leftOut}.` : ''}`,
+    `Imported ${count(file.jobs.length, 'job')}, stopped.${imported.omitted > 0 ? ` Left out: ${imported.omitted}.` : ''}`,
   );
 }
 
 function fromFile(
   decode: (bytes: Uint8Array) => string,
-  read: (text: string, harvest: Harvest, options: ImportOptions) => void,
+  read: (text: string, imported: ImportedJobs, options: ImportOptions) => void,
 ): (path: string, options: ImportOptions) => Promise<void> {
   return async (path, options) => {
-    const label = (place?: number | string): string => [path === '-' ? 'stdin' : path, place || []].flat().join(':');
-    const harvest = new Harvest(options.prefix);
+    const label = (position?: number | string): string =>
+      [path === '-' ? 'stdin' : path, position || []].flat().join(':');
+    const imported = new ImportedJobs(options.prefix);
     const timezone = options.timezone && canonicalZone(options.timezone);
     const bytes = await fileArgument('source', path);
     try {
-      read(decode(bytes).replace(/\r\n?/g, '\n'), harvest, { ...options, timezone });
+      read(decode(bytes).replace(/\r\n?/g, '\n'), imported, { ...options, timezone });
     } catch (error) {
       const [issue] = error instanceof Refusal ? error.issues : [];
       throw new Error(`${label(issue?.field)}: ${issue?.message ?? messageOf(error)}`);
     }
-    finish(harvest, options, label);
+    finish(imported, options, label);
   };
 }
 
 async function fromXxlJob(address: string, options: ImportOptions): Promise<void> {
   const timezone = canonicalZone(options.timezone ?? '');
-  const harvest = new Harvest(options.prefix);
-  importXxlJobs(await readXxlTables(address, process.env.MYSQL_PWD), harvest, timezone);
-  finish(harvest, options, (id) => (id ? `job ${id}` : 'XXL-JOB'));
+  const imported = new ImportedJobs(options.prefix);
+  importXxlJobs(await readXxlTables(address, process.env.MYSQL_PWD), imported, timezone);
+  finish(imported, options, (id) => (id ? `job ${id}` : 'XXL-JOB'));
 }
 
 export function registerImport(program: Command): void {

@@ -37,17 +37,17 @@ async function why(key: string, options: CommonOptions & { at?: string; key?: st
   );
 }
 
-function standing({ key, state, changed, nextFireAt, trigger }: JobResult): string {
+function describeState({ key, state, changed, nextFireAt, trigger }: JobResult): string {
   const next = nextFireAt ? ` It next fires at ${showTime(nextFireAt, trigger?.timezone)}.` : '';
   return `${key} is ${changed ? 'now' : 'already'} ${state}.${next}`;
 }
 
 async function stop(key: string, options: CommonOptions): Promise<void> {
-  print(options, await connect(options).command('stop', key, own(options)), standing);
+  print(options, await connect(options).command('stop', key, own(options)), describeState);
 }
 
 async function start(key: string, options: CommonOptions): Promise<void> {
-  print(options, await connect(options).command('start', key, own(options)), standing);
+  print(options, await connect(options).command('start', key, own(options)), describeState);
 }
 
 async function run(key: string, options: CommonOptions & { input?: string }): Promise<void> {

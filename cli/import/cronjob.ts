@@ -5,13 +5,13 @@ import { formatDuration, toMillis } from '../../schemas/time.js';
 import type { Trigger } from '../../schemas/trigger.js';
 import { createSchedule, upcoming } from '../../shared/base/schedule/schedule.js';
 import { resolveTrigger } from '../../shared/core/jobs/resolve-trigger.js';
-import { bare, type Harvest } from './imported.js';
+import { type ImportedJobs, noRetryOrTimeout } from './imported-jobs.js';
 import { readSchedule } from './kubernetes-schedule.js';
 import { type Manifest, readManifests } from './manifests.js';
 
 export interface CronJobOptions {
   timezone?: string | undefined;
-  /** Of the runner's kubeconfig. Left out, the runner's own cluster. */
+  /** Of the runner's kubeconfig. Default: the runner's own cluster. */
   context?: string | undefined;
 }
 
@@ -52,7 +52,7 @@ function misfireOf(trigger: Trigger, seconds: number | null | undefined, remark:
   return { misfire: 'skip', misfireAfter: formatDuration(deadline) };
 }
 
-function addCronJob({ line, value }: Manifest, harvest: Harvest, { timezone, context }: CronJobOptions): void {
+function addCronJob({ line, value }: Manifest, imported: ImportedJobs, { timezone, context }: CronJobOptions): void {
   const {
     metadata: { name, namespace },
     spec,
@@ -63,7 +63,7 @@ function addCronJob({ line, value }: Manifest, harvest: Harvest, { timezone, con
   if ('cron' in schedule && !schedule.timezone && !zone)
     remarks.push('it names no zone, so it is read in UTC, as most clusters do');
   const trigger = resolveTrigger(schedule, zone ?? 'UTC');
-  harvest.add(namespace ? `${namespace}.${name}` : name, {
+  imported.add(namespace ? `${namespace}.${name}` : name, {
     name,
     trigger,
     handler: 'k8s-job',
@@ -72,7 +72,7 @@ function addCronJob({ line, value }: Manifest, harvest: Harvest, { timezone, con
       ...(namespace && { namespace }),
       jobTemplate: spec.jobTemplate,
     },
-    ...bare,
+    ...noRetryOrTimeout,
     overlap: overlaps[spec.concurrencyPolicy ?? 'Allow'],
     ...misfireOf(trigger, spec.startingDeadlineSeconds, (text) => remarks.push(text)),
   });
@@ -92,15 +92,15 @@ function addCronJob({ line, value }: Manifest, harvest: Harvest, { timezone, con
       'it lacks an image, so the cluster will refuse its Jobs. If it is a patch, import the output of kustomize',
     );
   }
-  for (const text of remarks) harvest.remark(line, `${name}: ${text}`);
+  for (const text of remarks) imported.remark(line, `${name}: ${text}`);
 }
 
-export function importCronJobs(text: string, harvest: Harvest, options: CronJobOptions): void {
+export function importCronJobs(text: string, imported: ImportedJobs, options: CronJobOptions): void {
   for (const manifest of readManifests(text)) {
     const { kind } = manifest.value;
-    if (kind === 'CronJob') harvest.attempt(manifest.line, () => addCronJob(manifest, harvest, options));
+    if (kind === 'CronJob') imported.attempt(manifest.line, () => addCronJob(manifest, imported, options));
     else
-      harvest.remark(
+      imported.remark(
         manifest.line,
         `${typeof kind === 'string' ? `this ${truncate(kind, 80)}` : 'this'} is no CronJob, and is passed over`,
       );

@@ -3,7 +3,7 @@ import { refusal } from '../../schemas/errors.js';
 import { canonicalJson, linesNotUtf8 } from '../../schemas/json.js';
 import { truncate } from '../../schemas/limits.js';
 import { type Entry, readEntry } from './crontab-entry.js';
-import { bare, type Harvest, slugOf } from './imported.js';
+import { type ImportedJobs, noRetryOrTimeout, slugOf } from './imported-jobs.js';
 
 export interface CrontabOptions {
   /** Its lines have a user before the command. */
@@ -42,10 +42,10 @@ function stemOf({ command, stdin, trigger, user }: Entry, env: Record<string, st
 
 class Crontab {
   private readonly variables = new Map([['SHELL', '/bin/sh']]);
-  private readonly told = new Set<string>();
+  private readonly remarked = new Set<string>();
 
   constructor(
-    private readonly harvest: Harvest,
+    private readonly imported: ImportedJobs,
     private readonly options: CrontabOptions,
   ) {}
 
@@ -54,9 +54,9 @@ class Crontab {
     if (!/^[A-Za-z_]\w*$/.test(name) || name.startsWith('BELFRY_')) {
       throw refusal('invalid', '', `a command cannot be given the variable ${truncate(name, 80)}`);
     }
-    if (value && settings.has(name)) this.harvest.remark(line, `${name} ${settings.get(name)}`);
+    if (value && settings.has(name)) this.imported.remark(line, `${name} ${settings.get(name)}`);
     if (name === 'TZ')
-      this.harvest.remark(line, 'TZ goes to the commands alone. If your cron also schedules by it, write CRON_TZ');
+      this.imported.remark(line, 'TZ goes to the commands alone. If your cron also schedules by it, write CRON_TZ');
     this.variables.set(name, value);
   }
 
@@ -68,29 +68,29 @@ class Crontab {
     const timezone = CRON_TZ || this.options.timezone;
     // A runner cannot change its user, and must not run as root what was not meant to.
     const queue = user && `cron-${user}`;
-    this.harvest.add(stemOf(entry, env), {
+    this.imported.add(stemOf(entry, env), {
       name: truncate(comment ?? command, 200),
       trigger: trigger.cron ? { ...trigger, timezone: timezone ?? 'UTC' } : trigger,
       handler: 'shell',
       params: { command, ...(SHELL !== '/bin/sh' && { shell: SHELL }), env, stdin, cwd: HOME || '~' },
       queue: queue ?? null,
-      ...bare,
+      ...noRetryOrTimeout,
       overlap: entry.isSingle ? 'skip' : 'allow',
       misfire: 'skip',
     });
-    for (const remark of entry.remarks) this.harvest.remark(line, remark);
+    for (const remark of entry.remarks) this.imported.remark(line, remark);
     if (user)
-      this.tellOnce(
+      this.remarkOnce(
         line,
         `the jobs of ${user} need a runner that is started as ${user}, with --allow-shell --queues ${queue}`,
       );
     if (!timezone)
-      this.tellOnce(line, 'no zone is named, so times are read in UTC. If the machine has another, give --timezone');
+      this.remarkOnce(line, 'no zone is named, so times are read in UTC. If the machine has another, give --timezone');
   }
 
-  private tellOnce(line: number, text: string): void {
-    if (!this.told.has(text)) this.harvest.remark(line, text);
-    this.told.add(text);
+  private remarkOnce(line: number, text: string): void {
+    if (!this.remarked.has(text)) this.imported.remark(line, text);
+    this.remarked.add(text);
   }
 }
 
@@ -113,8 +113,8 @@ export function decodeCrontab(bytes: Uint8Array): string {
   return lines.join('\n');
 }
 
-export function importCrontab(text: string, harvest: Harvest, options: CrontabOptions): void {
-  const crontab = new Crontab(harvest, options);
+export function importCrontab(text: string, imported: ImportedJobs, options: CrontabOptions): void {
+  const crontab = new Crontab(imported, options);
   let comments: string[] = [];
   for (const [index, line] of text
     .split('\n')
@@ -125,8 +125,8 @@ export function importCrontab(text: string, harvest: Harvest, options: CrontabOp
       continue;
     }
     const [, , quoted, name = quoted, value = ''] = (/^[-\d*@]/.test(line) ? null : assignment.exec(line)) ?? [];
-    if (name) harvest.attempt(index + 1, () => crontab.set(index + 1, name, value));
-    else if (line) harvest.attempt(index + 1, () => crontab.add(index + 1, line, comments.find(isProse)));
+    if (name) imported.attempt(index + 1, () => crontab.set(index + 1, name, value));
+    else if (line) imported.attempt(index + 1, () => crontab.add(index + 1, line, comments.find(isProse)));
     comments = [];
   }
 }

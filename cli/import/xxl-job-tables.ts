@@ -43,7 +43,7 @@ export interface XxlTables {
   now: number;
 }
 
-const patience = 30_000;
+const queryTimeout = 30_000;
 
 /** Reads one consistent state, in a transaction that cannot write. */
 export async function readXxlTables(address: string, password: string | undefined): Promise<XxlTables> {
@@ -58,7 +58,7 @@ export async function readXxlTables(address: string, password: string | undefine
       throw new Error(fix ? `${fault}. ${fix}` : fault);
     },
   );
-  const rows = async (sql: string): Promise<unknown> => (await connection.query({ sql, timeout: patience }))[0];
+  const rows = async (sql: string): Promise<unknown> => (await connection.query({ sql, timeout: queryTimeout }))[0];
   const select = async <Row>(table: string, schema: z.ZodObject & z.ZodType<Row>): Promise<Row[]> =>
     parse(
       z.array(schema),

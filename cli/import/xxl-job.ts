@@ -7,8 +7,8 @@ import { formatDuration, longestDuration, toIso, toMillis } from '../../schemas/
 import type { Trigger } from '../../schemas/trigger.js';
 import { createSchedule } from '../../shared/base/schedule/schedule.js';
 import { showTime } from '../output/time.js';
-import { type Harvest, slugOf } from './imported.js';
-import { familyOf, isOnClock } from './xxl-job-family.js';
+import { type ImportedJobs, slugOf } from './imported-jobs.js';
+import { isOnClock, jobGraphOf } from './xxl-job-graph.js';
 import type { XxlGroup, XxlJob, XxlTables } from './xxl-job-tables.js';
 
 const routings: Record<string, Routing> = {
@@ -93,21 +93,21 @@ function workOf(job: XxlJob, group: XxlGroup | undefined, remark: (text: string)
   };
 }
 
-function addPools(groups: XxlGroup[], harvest: Harvest): void {
+function addPools(groups: XxlGroup[], imported: ImportedJobs): void {
   const lists = new Map<string, Set<string>>();
   for (const { app_name: name, address_list: list, address_type: type, id } of groups) {
     if (groups.some((other) => other.app_name === name && other.id < id)) {
-      harvest.remark(undefined, `several executors have the app name ${name}, and become one pool`);
+      imported.remark(undefined, `several executors have the app name ${name}, and become one pool`);
     }
     if (type !== 1) continue;
     const typed = list.split(',').map((address) => address.trim().replace(/\/+$/, ''));
     lists.set(name, new Set([...(lists.get(name) ?? []), ...typed.filter(Boolean)]));
   }
   for (const [name, members] of lists) {
-    const pool = harvest.attempt(undefined, () =>
+    const pool = imported.attempt(undefined, () =>
       within(name, () => parse(poolSchema, { name, members: [...members] })),
     );
-    if (pool) harvest.pools.push(pool);
+    if (pool) imported.pools.push(pool);
   }
 }
 
@@ -115,15 +115,15 @@ function addPools(groups: XxlGroup[], harvest: Harvest): void {
  * XXL-JOB starts a child after any one of its parents, and by its own clock as well. A Belfry job has one trigger, and
  * `after` waits for all its parents. So a child gets one job for each way in which it is started.
  */
-export function importXxlJobs({ jobs, groups, now }: XxlTables, harvest: Harvest, timezone: string): void {
+export function importXxlJobs({ jobs, groups, now }: XxlTables, imported: ImportedJobs, timezone: string): void {
   if (jobs.length > limits.jobsPerFile) throw new Error(`It holds over ${limits.jobsPerFile} jobs`);
-  const { inOrder, parents } = familyOf(jobs, harvest);
+  const { inOrder, parents } = jobGraphOf(jobs, imported);
   const groupsById = new Map(groups.map((group) => [group.id, group]));
   const keys = new Map<number, string[]>();
   let agreed = 0;
 
   const add = (job: XxlJob): void => {
-    const remark = (text: string): void => harvest.remark(job.id, text);
+    const remark = (text: string): void => imported.remark(job.id, text);
     const group = groupsById.get(job.job_group);
     const work = workOf(job, group, remark);
     const ways = (parents.get(job.id) ?? []).flatMap((parent) => {
@@ -149,7 +149,7 @@ export function importXxlJobs({ jobs, groups, now }: XxlTables, harvest: Harvest
     const added = ways
       .slice(0, mostCopies)
       .map(({ tail, trigger }, index) =>
-        harvest.add(index === 0 ? stem : stem + tail, { name: work.name, trigger, ...work }),
+        imported.add(index === 0 ? stem : stem + tail, { name: work.name, trigger, ...work }),
       );
     keys.set(job.id, added);
     if (added.length > 1)
@@ -160,7 +160,7 @@ export function importXxlJobs({ jobs, groups, now }: XxlTables, harvest: Harvest
     else agreed++;
   };
 
-  for (const job of inOrder) harvest.attempt(job.id, () => add(job));
-  addPools(groups, harvest);
-  harvest.remark(undefined, `cron jobs whose next time is the one that XXL-JOB has stored: ${agreed}`);
+  for (const job of inOrder) imported.attempt(job.id, () => add(job));
+  addPools(groups, imported);
+  imported.remark(undefined, `cron jobs whose next time is the one that XXL-JOB has stored: ${agreed}`);
 }

@@ -15,7 +15,7 @@ export function createServer(trustedProxies: string[]): FastifyInstance {
   });
 }
 
-/** Answers the server's address. */
+/** Returns the server's address. */
 export async function listen(server: FastifyInstance, { host, port, services }: StartOptions): Promise<string> {
   try {
     await server.listen({ host, port: port ?? defaultPort });

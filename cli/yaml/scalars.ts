@@ -1,13 +1,13 @@
 import type { Scalar } from 'yaml';
 import { exactNumber } from '../../schemas/exact-number.js';
 import { isRecord } from '../../schemas/json.js';
-import { jsonNumber, settleNumber } from '../../schemas/yaml-number.js';
+import { jsonNumber, resolveNumber } from '../../schemas/yaml-number.js';
 import type { Environment } from '../../shared/platform/runtime/settings.js';
 
 const reference = /\$(\$?)\{(?:env:(?:([A-Za-z_]\w*)\})?|file:([^{}]+)\})/g;
 
 /** What the references in a belfry file are filled from. */
-export interface Surroundings {
+export interface ReferenceSources {
   environment: Environment;
   readFile(path: string): string;
 }
@@ -20,7 +20,7 @@ export function escapeReferences(value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).map(([name, member]) => [name, escapeReferences(member)]));
 }
 
-function fill(text: string, { environment, readFile }: Surroundings): string {
+function fill(text: string, { environment, readFile }: ReferenceSources): string {
   return text.replace(reference, (whole, escaped: string, name?: string, path?: string) => {
     if (escaped) return whole.slice(1);
     if (path) return readFile(path);
@@ -36,10 +36,10 @@ function fill(text: string, { environment, readFile }: Surroundings): string {
  * The value that a scalar stands for: every digit of a number, and text with its variables filled. They are filled
  * after parsing, so that nothing in a variable can change the shape of the file.
  */
-export function settleScalar({ value, source, type }: Scalar, surroundings: Surroundings): unknown {
-  if (typeof value === 'number') return settleNumber(value, source ?? String(value));
+export function resolveScalar({ value, source, type }: Scalar, references: ReferenceSources): unknown {
+  if (typeof value === 'number') return resolveNumber(value, source ?? String(value));
   if (typeof value !== 'string') return value;
-  const filled = fill(value, surroundings);
+  const filled = fill(value, references);
   if (filled === value || type !== 'PLAIN') return filled;
   // Without quotes it is read as if typed there, so that `shards: ${env:SHARDS}` is a number.
   if (filled === 'true' || filled === 'false') return filled === 'true';

@@ -11,7 +11,7 @@ import {
 } from 'yaml';
 import { messageOf } from '../../schemas/errors.js';
 import { checkTokens, expandAliases } from './bounds.js';
-import { type Surroundings, settleScalar } from './scalars.js';
+import { type ReferenceSources, resolveScalar } from './scalars.js';
 
 export interface Fault {
   line?: number | undefined;
@@ -38,7 +38,7 @@ export class YamlSource {
   constructor(
     private readonly text: string,
     private readonly format: 'yaml' | 'json',
-    surroundings: Surroundings,
+    references: ReferenceSources,
   ) {
     checkTokens(text);
     // Always the core schema: under a `%YAML 1.1` line, the field `on` would be read as `true`.
@@ -59,7 +59,7 @@ export class YamlSource {
     if (!document) this.faults.push({ message: 'is empty; a belfry file has a list of jobs' });
     else if (flaw) this.refuseSyntax(flaw.pos[0], flaw.message);
     else if (second) this.refuse(second.range[0], 'a second document starts here; join the two, or use two files');
-    else this.value = this.evaluate(document, surroundings);
+    else this.value = this.evaluate(document, references);
   }
 
   /** The line of a dotted path, or of as much of it as the text has. */
@@ -77,22 +77,22 @@ export class YamlSource {
     return offset === undefined ? undefined : this.lines.linePos(offset).line;
   }
 
-  private evaluate(document: Document, surroundings: Surroundings): unknown {
+  private evaluate(document: Document, references: ReferenceSources): unknown {
     const anchors = new Set<string | undefined>();
     visit(document, {
-      Alias: (_place, { source, range }) => {
+      Alias: (_key, { source, range }) => {
         if (!anchors.has(source)) this.refuseSyntax(range?.[0], `*${source} refers to no anchor above it`);
       },
-      Value: (place, node) => {
+      Value: (role, node) => {
         anchors.add(node.anchor);
         if (isMap(node)) this.refuseRepeats(node);
         if (!isScalar(node)) return;
         // YAML would take a comment, NaN or None for text.
         if (this.format === 'json' && node.type === 'PLAIN' && typeof node.value === 'string')
           this.refuseSyntax(node.range?.[0], 'text outside double quotes is not JSON');
-        if (place === 'key') return;
+        if (role === 'key') return;
         try {
-          node.value = settleScalar(node, surroundings);
+          node.value = resolveScalar(node, references);
         } catch (error) {
           this.refuse(node.range?.[0], messageOf(error));
         }

@@ -14,7 +14,7 @@ export function toYaml(value: unknown): string {
     aliasDuplicateObjects: false,
   });
   visit(document, {
-    Scalar: (_place, node) => {
+    Scalar: (_key, node) => {
       if (typeof node.value === 'string' && needsDoubleQuotes(node.value)) node.type = 'QUOTE_DOUBLE';
     },
   });

@@ -21,7 +21,7 @@ export { DeliveryError } from './delivery-error.js';
 export type { ClientOptions } from './options.js';
 
 export interface SendOptions {
-  /** A repeat under the same id and actor has no further effect. Left out, a new one. */
+  /** A repeat under the same id and actor has no further effect. Default: a new one. */
   id?: string;
 }
 
@@ -117,7 +117,7 @@ export class Client {
     return this.send('retry-run', undefined, data, options);
   }
 
-  /** Waits for the commands in hand, then lets the process exit. */
+  /** Waits for the pending commands, then lets the process exit. */
   close(): Promise<void> {
     this.closed = true;
     return this.sender.close();

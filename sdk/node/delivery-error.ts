@@ -1,4 +1,4 @@
-/** Belfry gave no verdict. Unless the code is `unauthorized`, it may still have received the request. */
+/** Belfry neither accepted nor refused it. Unless the code is `unauthorized`, it may still have received the request. */
 export class DeliveryError extends Error {
   override readonly name = 'DeliveryError';
 

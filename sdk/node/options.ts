@@ -11,13 +11,13 @@ import type { Transport } from './transport.js';
 export interface ClientOptions {
   /** The server, such as `http://127.0.0.1:7070`. */
   url?: string;
-  /** Left out, `BELFRY_TOKEN`. */
+  /** Default: `BELFRY_TOKEN`. */
   token?: string;
   /** What is left out comes from `BELFRY_KAFKA_*` and `BELFRY_TOPIC_PREFIX`. */
   kafka?: Partial<Pick<KafkaSettings, 'brokers' | 'topicPrefix' | 'tls' | 'sasl'>>;
-  /** Who sends, for the audit. Command ids are unique within one actor. Left out, `client`. */
+  /** Who sends, for the audit. Command ids are unique within one actor. Default: `client`. */
   actor?: string;
-  /** How long to keep trying while Belfry cannot be reached. Left out, `30s`. */
+  /** How long to keep trying while Belfry cannot be reached. Default: `30s`. */
   timeout?: string;
 }
 

@@ -52,7 +52,7 @@ export class Sender {
     try {
       while (outcomes.length < commands.length) {
         const request = firstRequest(commands.slice(outcomes.length));
-        const replies = await this.sendPatiently(request);
+        const replies = await this.sendWithRetries(request);
         outcomes.push(...request.map((_command, index) => ({ reply: replies[index] })));
       }
       return outcomes;
@@ -63,7 +63,7 @@ export class Sender {
     }
   }
 
-  private async sendPatiently(commands: OutgoingCommand[]): Promise<Reply[]> {
+  private async sendWithRetries(commands: OutgoingCommand[]): Promise<Reply[]> {
     const deadline = performance.now() + this.timeoutMs;
     const timeLeft = (): number => Math.max(Math.ceil(deadline - performance.now()), 0);
     const timeLimit = (): AbortSignal => AbortSignal.timeout(Math.min(timeLeft(), longestTryMs));

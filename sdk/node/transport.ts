@@ -8,7 +8,7 @@ export interface OutgoingCommand {
 
 /** A way to hand commands to Belfry. */
 export interface Transport {
-  /** Tries once. Answers with a reply for each command, or with none where Belfry replies elsewhere. */
+  /** Tries once. Returns with a reply for each command, or with none where Belfry replies elsewhere. */
   send(commands: OutgoingCommand[], signal: AbortSignal): Promise<Reply[]>;
   close(): Promise<void>;
 }

@@ -8,7 +8,7 @@ import { type Environment, readSettings, type Settings } from '../../shared/plat
 import { watchSchema } from '../../shared/platform/runtime/watch-schema.js';
 
 export interface WorkerOptions extends WorkerOffer {
-  /** Where the `BELFRY_*` settings are read from. Left out, `process.env`. */
+  /** Where the `BELFRY_*` settings are read from. Default: `process.env`. */
   environment?: Environment | undefined;
 }
 
@@ -30,7 +30,7 @@ export class Worker {
     }
   }
 
-  /** Waits for the database, however long it is away, and resolves once the worker is taking runs. */
+  /** Waits for the database, however long it is unavailable, and resolves once the worker is taking runs. */
   async start(): Promise<void> {
     if (this.stopped) throw new Error('This worker has been stopped; make a new one');
     this.started ??= this.open();

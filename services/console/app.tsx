@@ -1,11 +1,14 @@
 import type { ReactNode } from 'react';
 import { Route, Switch } from 'wouter';
 import { useSession } from './api/session.js';
+import { Empty, Loaded } from './components/loaded.js';
+import { Page } from './components/page.js';
 import { ChannelsPage } from './delivery/channels-page.js';
 import { ReportPage, ReportsPage } from './delivery/reports-page.js';
 import { ListsPage, SubscribersPage } from './delivery/subscribers-page.js';
 import { Shell } from './frame/shell.js';
 import { SignIn } from './frame/sign-in.js';
+import { t } from './i18n/words.js';
 import { EditJobPage, NewJobPage } from './jobs/editor-page.js';
 import { JobPage } from './jobs/job-page.js';
 import { JobsPage } from './jobs/jobs-page.js';
@@ -15,11 +18,8 @@ import { PoolsPage } from './operations/pools-page.js';
 import { TokensPage } from './operations/tokens-page.js';
 import { WorkersPage } from './operations/workers-page.js';
 import { OverviewPage } from './overview/overview-page.js';
-import { Empty, Loaded } from './parts/loaded.js';
-import { Page } from './parts/page.js';
 import { RunPage } from './runs/run-page.js';
 import { RunsPage } from './runs/runs-page.js';
-import { t } from './words/words.js';
 
 function Pages(): ReactNode {
   return (

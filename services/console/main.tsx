@@ -9,7 +9,7 @@ import { Router } from 'wouter';
 import { queryClient } from './api/queries.js';
 import { App } from './app.js';
 import { colours, theme } from './frame/theme.js';
-import { preferences, watchPreferences } from './words/preferences.js';
+import { preferences, watchPreferences } from './i18n/preferences.js';
 
 const nonce = document.querySelector<HTMLMetaElement>('meta[property=csp-nonce]')?.nonce ?? '';
 setNonce(nonce);

@@ -20,7 +20,7 @@ export class CancelGate {
 
   constructor(private readonly runtime: Runtime) {}
 
-  /** Answers whether any run was waiting. */
+  /** Returns whether any run was waiting. */
   async runOnce(jobs: JobRow[]): Promise<boolean> {
     const topicByJob = new Map<string, string>();
     for (const job of jobs) {

@@ -75,7 +75,7 @@ function watchConsumers(runtime: Runtime): void {
   });
 }
 
-/** These tell of the whole system, so every scheduler gives the same values. */
+/** These describe the whole system, so every scheduler gives the same values. */
 export function watchSystem(runtime: Runtime): void {
   for (const watch of [watchQueues, watchStore, watchConsumers]) watch(runtime);
 }

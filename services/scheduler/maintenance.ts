@@ -24,7 +24,7 @@ interface MaintenanceTask {
   cron: string;
   /** The share of the time that a backlog may keep it at work. The rest leaves the database to what is more urgent. */
   duty: number;
-  /** Answers whether there may be more to do at once. */
+  /** Returns whether there may be more to do at once. */
   runOnce(runtime: Runtime): Promise<boolean>;
 }
 

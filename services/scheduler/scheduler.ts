@@ -7,7 +7,7 @@ import { startFiring } from './firing.js';
 import { watchSystem } from './gauges.js';
 import { startMaintenance } from './maintenance.js';
 
-/** Firing needs only the database, so a bus that is away delays nothing else. */
+/** Firing needs only the database, so an unavailable bus delays nothing else. */
 export function startScheduler(runtime: Runtime): Service {
   const { bus, topics, log } = runtime;
   const ownTopics = [topics.commands, topics.replies, topics.runs, topics.deadLetters, topics.triggers('default')];

@@ -1,4 +1,4 @@
-/** Remembers up to `limit` answers of a pure function, and starts afresh when it has that many. */
+/** Remembers up to `limit` answers of a pure function, and starts again when it has that many. */
 export function memoize<Key, Value extends object>(limit: number, compute: (key: Key) => Value): (key: Key) => Value {
   const answers = new Map<Key, Value>();
   return (key: Key): Value => {

@@ -12,7 +12,7 @@ import { renderDigest } from '../../shared/features/digest/render.js';
 import { accessTo } from '../../shared/features/kubernetes/access.js';
 import { getterFor } from '../../shared/features/kubernetes/request.js';
 import { listAll } from '../../shared/features/kubernetes/snapshot/list.js';
-import { type Occasion, publishEdition } from '../../shared/features/reports/edition.js';
+import { type EditionInfo, publishEdition } from '../../shared/features/reports/edition.js';
 import { OutboundClient } from '../../shared/platform/outbound/client.js';
 import { createDial } from '../../shared/platform/outbound/dial.js';
 import { readSettings } from '../../shared/platform/runtime/settings.js';
@@ -117,7 +117,7 @@ export const reportCases: Cases = {
     expect(items.map(({ link }) => link.length)).toEqual([most]);
   },
   "A digest's mail, as HTML or as text": ([most]) => {
-    const occasion = { title: 'News', language: 'en', day: '2027-01-01', plannedAt: 0, timezone: 'UTC' } as Occasion;
+    const occasion = { title: 'News', language: 'en', day: '2027-01-01', plannedAt: 0, timezone: 'UTC' } as EditionInfo;
     for (const form of ['html', 'text'] as const) {
       const render = (times: number, end = '') =>
         renderDigest([], occasion, { [form]: `{% for a in (1..${times}) %}${text(1024)}{% endfor %}${end}` });

@@ -22,7 +22,7 @@ import { deleteChannel } from '../../../shared/features/channels/changes.js';
 import { channelOf, readChannelJob } from '../../../shared/features/channels/channels.js';
 import { channelBodySchema, channelStatusSchema } from '../../../shared/features/channels/schema.js';
 import { addressed, createDelivery } from '../../../shared/features/channels/send.js';
-import { channelStatuses, channelStatusOf, coordinationAway } from '../../../shared/features/channels/status.js';
+import { channelStatuses, channelStatusOf, throwUnavailable } from '../../../shared/features/channels/status.js';
 import { channelTypes } from '../../../shared/features/channels/types/all.js';
 import { type Call, pageSchema, type Route, recordCall, route } from '../route.js';
 
@@ -73,8 +73,8 @@ async function reset(call: ChannelCall): Promise<ChannelStatus> {
   const { store, coordination } = call.runtime;
   const job = await jobInSight(call);
   const [breaker, now] = [new BreakerState(coordination, channelOf(settingsOf(job))), await store.now()];
-  const { state } = await breaker.status(now).catch(coordinationAway);
-  await breaker.reset().catch(coordinationAway);
+  const { state } = await breaker.status(now).catch(throwUnavailable);
+  await breaker.reset().catch(throwUnavailable);
   const event: AuditEvent = { type: 'reset-breaker', job: job.job, data: call.path, result: 'updated' };
   await recordCall(call, store, { ...event, ...stateChange(state, 'closed') }, now);
   return channelStatusOf(call.runtime, job);

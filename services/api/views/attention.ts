@@ -7,7 +7,7 @@ import { liveWorkers, missingWorker } from '../../../shared/core/handlers/worker
 import { countSuspended } from '../../../shared/core/jobs/read-jobs.js';
 import { countUnconfirmed, readBacklogs, readFailures } from '../../../shared/core/runs/backlog.js';
 import { overdueBy } from '../../../shared/core/runs/fire.js';
-import { readTroubles } from '../../../shared/features/alerts/troubles.js';
+import { readOpenAlerts } from '../../../shared/features/alerts/open-incidents.js';
 import { readBreakers } from '../../../shared/features/channels/channels.js';
 import type { Runtime } from '../../../shared/platform/runtime/runtime.js';
 
@@ -22,7 +22,7 @@ export async function readAttention({ store, coordination }: Runtime, access: Ac
     unconfirmed: await countUnconfirmed(store, access),
     suspended: await countSuspended(store, access),
     deadLetters: await countUnreplayed(store, access),
-    troubles: await readTroubles(store, access),
+    troubles: await readOpenAlerts(store, access),
     openBreakers: breakers
       .filter(([channel, { state }]) => state !== 'closed' && sees(access, 'channels', channel))
       .map(([channel, { cause }]) => ({ channel, cause })),

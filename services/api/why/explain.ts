@@ -12,7 +12,7 @@ import { findJob } from '../../../shared/core/jobs/read-jobs.js';
 import { listRuns } from '../../../shared/core/runs/list-runs.js';
 import { judgeJoin, readParentRuns } from '../../../shared/core/runs/parents.js';
 import { findMissedStretch } from '../../../shared/core/runs/read-runs.js';
-import { headlines, readTroubles } from '../../../shared/features/alerts/troubles.js';
+import { headlines, readOpenAlerts } from '../../../shared/features/alerts/open-incidents.js';
 import { BreakerState } from '../../../shared/features/channels/breaker-state.js';
 import { channelOf } from '../../../shared/features/channels/channels.js';
 import { withDeliveryCounts } from '../../../shared/features/channels/delivery-counts.js';
@@ -129,7 +129,7 @@ async function stateSentences(runtime: Runtime, job: JobRow): Promise<string[]> 
     return [...(await channelSentences(runtime, job)), ...(job.stateNote ? [job.stateNote] : []), ...warnings];
   }
   const state = job.stateNote ?? `The job is active${nextFireAt ? `, and next fires at ${nextFireAt}` : ''}.`;
-  const troubles = await readTroubles(store, {}, job.job);
+  const troubles = await readOpenAlerts(store, {}, job.job);
   return [
     ...new Set([
       state,

@@ -1,5 +1,5 @@
 import type { Issue } from '../../../schemas/errors.js';
-import { t } from '../words/words.js';
+import { t } from '../i18n/words.js';
 import { parseJson, toJson } from './json.js';
 
 export type Method = 'GET' | 'POST' | 'PUT' | 'DELETE';

@@ -4,12 +4,12 @@ import type { ChannelStatus, ChannelTypeInfo } from '../../../schemas/channel.js
 import type { RunDetail } from '../../../schemas/run.js';
 import { api } from '../api/request.js';
 import { may } from '../api/session.js';
+import { Note } from '../components/page.js';
+import { nameOf, toneOf } from '../components/states.js';
 import { type Action, Actions } from '../forms/action.js';
 import type { Draft } from '../forms/draft.js';
 import type { FieldSpec } from '../forms/fields.js';
-import { Note } from '../parts/page.js';
-import { nameOf, toneOf } from '../parts/states.js';
-import { type Phrase, t } from '../words/words.js';
+import { type Phrase, t } from '../i18n/words.js';
 
 const typeNames: Record<string, Phrase> = {
   dingtalk: 'DingTalk',

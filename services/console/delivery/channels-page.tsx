@@ -5,14 +5,14 @@ import type { ChannelStatus, ChannelTypeInfo } from '../../../schemas/channel.js
 import type { Page as ListPage } from '../../../schemas/messages.js';
 import { useApi } from '../api/queries.js';
 import { may } from '../api/session.js';
+import { Empty, Loaded } from '../components/loaded.js';
+import { Card, Page } from '../components/page.js';
+import { State } from '../components/states.js';
+import { type Column, Table } from '../components/table.js';
+import { shorten } from '../components/values.js';
 import { Actions } from '../forms/action.js';
-import { Empty, Loaded } from '../parts/loaded.js';
-import { Card, Page } from '../parts/page.js';
-import { State } from '../parts/states.js';
-import { type Column, Table } from '../parts/table.js';
-import { shorten } from '../parts/values.js';
-import { formatTime } from '../words/times.js';
-import { formatNumber, t } from '../words/words.js';
+import { formatTime } from '../i18n/times.js';
+import { formatNumber, t } from '../i18n/words.js';
 import { ChannelActions, nameOfType, newChannel } from './channel-actions.js';
 
 function columns(types: ChannelTypeInfo[]): Column<ChannelStatus>[] {

@@ -5,12 +5,12 @@ import { Link } from 'wouter';
 import type { Report, ReportKind, ReportSummary } from '../../../schemas/report.js';
 import { useApi } from '../api/queries.js';
 import { addressOf } from '../api/request.js';
-import { FilterBar, TextFilter, useFilters } from '../parts/filters.js';
-import { Empty, Loaded, NoMatch } from '../parts/loaded.js';
-import { Card, Page } from '../parts/page.js';
-import { PagedTable } from '../parts/table.js';
-import { JobLink, Time } from '../parts/values.js';
-import { type Phrase, t } from '../words/words.js';
+import { FilterBar, TextFilter, useFilters } from '../components/filters.js';
+import { Empty, Loaded, NoMatch } from '../components/loaded.js';
+import { Card, Page } from '../components/page.js';
+import { PagedTable } from '../components/table.js';
+import { JobLink, Time } from '../components/values.js';
+import { type Phrase, t } from '../i18n/words.js';
 
 const kindNames: Record<ReportKind, Phrase> = { digest: 'Digest', 'k8s-snapshot': 'Workload snapshot' };
 

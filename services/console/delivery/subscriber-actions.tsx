@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import type { ImportResult, ListSummary, Removal, Subscriber } from '../../../schemas/subscriber.js';
 import { api, type Query, withQuery } from '../api/request.js';
+import { Facts, Note } from '../components/page.js';
+import { Code } from '../components/values.js';
 import type { Action } from '../forms/action.js';
-import { Facts, Note } from '../parts/page.js';
-import { Code } from '../parts/values.js';
-import { t } from '../words/words.js';
+import { t } from '../i18n/words.js';
 
 export function listPath(list: string, email?: string): string {
   return `/lists/${encodeURIComponent(list)}/subscribers${email ? `/${encodeURIComponent(email)}` : ''}`;

@@ -4,14 +4,14 @@ import { Link, useLocation } from 'wouter';
 import type { ListSummary, Subscriber } from '../../../schemas/subscriber.js';
 import { useApi } from '../api/queries.js';
 import { may } from '../api/session.js';
+import { ChoiceFilter, FilterBar, TextFilter, useFilters } from '../components/filters.js';
+import { Empty, NoMatch } from '../components/loaded.js';
+import { Card, Page } from '../components/page.js';
+import { State, stateOptions } from '../components/states.js';
+import { PagedTable } from '../components/table.js';
+import { Time } from '../components/values.js';
 import { Actions } from '../forms/action.js';
-import { ChoiceFilter, FilterBar, TextFilter, useFilters } from '../parts/filters.js';
-import { Empty, NoMatch } from '../parts/loaded.js';
-import { Card, Page } from '../parts/page.js';
-import { State, stateOptions } from '../parts/states.js';
-import { PagedTable } from '../parts/table.js';
-import { Time } from '../parts/values.js';
-import { formatNumber, t } from '../words/words.js';
+import { formatNumber, t } from '../i18n/words.js';
 import { addOne, barAddress, deleteList, importFile, listPath, removeOne, setTitle } from './subscriber-actions.js';
 
 function NoSubscribers(): ReactNode {

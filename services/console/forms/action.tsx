@@ -4,8 +4,8 @@ import { Ellipsis } from 'lucide-react';
 import { type ReactNode, useRef, useState } from 'react';
 import type { Issue } from '../../../schemas/errors.js';
 import { RequestError } from '../api/request.js';
-import { announce } from '../parts/notices.js';
-import { t } from '../words/words.js';
+import { announce } from '../components/notices.js';
+import { t } from '../i18n/words.js';
 import type { Draft } from './draft.js';
 import { type FieldSpec, Fields, OtherIssues } from './fields.js';
 
@@ -18,7 +18,7 @@ export interface Action {
   fields?(draft: Draft): FieldSpec[];
   initial?: Draft;
   tone?: 'main' | 'danger';
-  /** Answers a sentence to announce, or something that the person must read before they close it. */
+  /** Returns a sentence to announce, or something that the person must read before they close it. */
   perform(draft: Draft): Promise<ReactNode>;
 }
 

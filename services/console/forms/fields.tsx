@@ -1,10 +1,10 @@
 import { Checkbox, NativeSelect, Textarea, TextInput } from '@mantine/core';
 import { type ReactNode, useId } from 'react';
 import type { Issue } from '../../../schemas/errors.js';
-import { Note } from '../parts/page.js';
-import { TimeInput } from '../parts/time-input.js';
-import { withShownTimes } from '../words/times.js';
-import { t } from '../words/words.js';
+import { Note } from '../components/page.js';
+import { TimeInput } from '../components/time-input.js';
+import { withShownTimes } from '../i18n/times.js';
+import { t } from '../i18n/words.js';
 import { type Draft, valueAt, withValue } from './draft.js';
 import { YamlInput } from './yaml-input.js';
 

@@ -1,5 +1,5 @@
 import { parseDocument, stringify, visit } from 'yaml';
-import { exactDecimalTag, settleNumber } from '../../../schemas/yaml-number.js';
+import { exactDecimalTag, resolveNumber } from '../../../schemas/yaml-number.js';
 
 /** Reads numbers and merges as a belfry file does. */
 export function fromYaml(text: string): unknown {
@@ -7,7 +7,7 @@ export function fromYaml(text: string): unknown {
   if (document.errors[0]) throw document.errors[0];
   visit(document, {
     Scalar: (_place, node) => {
-      if (typeof node.value === 'number') node.value = settleNumber(node.value, node.source ?? String(node.value));
+      if (typeof node.value === 'number') node.value = resolveNumber(node.value, node.source ?? String(node.value));
     },
   });
   return document.toJS() ?? undefined;

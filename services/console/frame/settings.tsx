@@ -3,11 +3,11 @@ import { Check, LogOut, Moon, Sun, UserRound } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Access } from '../../../schemas/token.js';
 import { signOut } from '../api/session.js';
-import { announce } from '../parts/notices.js';
-import { roleNames } from '../parts/states.js';
-import { prefer, preferences } from '../words/preferences.js';
-import { localZone } from '../words/times.js';
-import { t } from '../words/words.js';
+import { announce } from '../components/notices.js';
+import { roleNames } from '../components/states.js';
+import { prefer, preferences } from '../i18n/preferences.js';
+import { localZone } from '../i18n/times.js';
+import { t } from '../i18n/words.js';
 
 /** Names the other language in that language, so that one who cannot read this one finds it. */
 export function LanguageButton(): ReactNode {

@@ -18,8 +18,8 @@ import { type ReactNode, useRef } from 'react';
 import { Link, useLocation } from 'wouter';
 import type { Access } from '../../../schemas/token.js';
 import { may } from '../api/session.js';
-import { Notices } from '../parts/notices.js';
-import { type Phrase, t } from '../words/words.js';
+import { Notices } from '../components/notices.js';
+import { type Phrase, t } from '../i18n/words.js';
 import { Brand } from './brand.js';
 import { AccountMenu, LanguageButton, SchemeButton } from './settings.js';
 

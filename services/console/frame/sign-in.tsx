@@ -5,8 +5,8 @@ import { type ReactNode, useState } from 'react';
 import { useSearchParams } from 'wouter';
 import { RequestError } from '../api/request.js';
 import { signIn } from '../api/session.js';
-import { Note } from '../parts/page.js';
-import { t } from '../words/words.js';
+import { Note } from '../components/page.js';
+import { t } from '../i18n/words.js';
 import { Brand } from './brand.js';
 import { LanguageButton } from './settings.js';
 

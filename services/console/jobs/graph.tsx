@@ -4,9 +4,9 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Graph } from '../../../schemas/overview.js';
 import { useApi } from '../api/queries.js';
-import { Empty, Loaded } from '../parts/loaded.js';
-import { State } from '../parts/states.js';
-import { t } from '../words/words.js';
+import { Empty, Loaded } from '../components/loaded.js';
+import { State } from '../components/states.js';
+import { t } from '../i18n/words.js';
 import { layOut } from './graph-layout.js';
 
 const [width, height, columnStep, rowStep] = [210, 66, 270, 86];

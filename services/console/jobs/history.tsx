@@ -1,15 +1,15 @@
 import { Activity } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Run } from '../../../schemas/run.js';
-import { Chart } from '../parts/chart.js';
-import { FilterBar, TextFilter, useFilters } from '../parts/filters.js';
-import { Empty, NoMatch } from '../parts/loaded.js';
-import { nameOf, toneOf } from '../parts/states.js';
-import { PagedTable } from '../parts/table.js';
+import { Chart } from '../components/chart.js';
+import { FilterBar, TextFilter, useFilters } from '../components/filters.js';
+import { Empty, NoMatch } from '../components/loaded.js';
+import { nameOf, toneOf } from '../components/states.js';
+import { PagedTable } from '../components/table.js';
+import { preferences } from '../i18n/preferences.js';
+import { between, formatSpan } from '../i18n/times.js';
+import { t } from '../i18n/words.js';
 import { RunStateFilter, runColumns } from '../runs/run-table.js';
-import { preferences } from '../words/preferences.js';
-import { between, formatSpan } from '../words/times.js';
-import { t } from '../words/words.js';
 
 const outcomes = ['succeeded', 'failed'] as const;
 

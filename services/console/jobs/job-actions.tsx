@@ -8,8 +8,8 @@ import { api } from '../api/request.js';
 import { may } from '../api/session.js';
 import { type Action, Actions } from '../forms/action.js';
 import type { FieldSpec } from '../forms/fields.js';
-import { formatTime } from '../words/times.js';
-import { t } from '../words/words.js';
+import { formatTime } from '../i18n/times.js';
+import { t } from '../i18n/words.js';
 
 type Navigate = (path: string) => void;
 

@@ -2,7 +2,7 @@ import type { Page, WorkerInfo } from '../../../schemas/messages.js';
 import { useApi } from '../api/queries.js';
 import { type Draft, valueAt } from '../forms/draft.js';
 import type { FieldSpec } from '../forms/fields.js';
-import { optionsOf, type Phrase, t } from '../words/words.js';
+import { optionsOf, type Phrase, t } from '../i18n/words.js';
 
 /** The names that the editor suggests. */
 export type Known = Record<'handlers' | 'queues' | 'channels' | 'calendars' | 'pools', string[]>;

@@ -1,10 +1,10 @@
 import { NativeSelect, Stack } from '@mantine/core';
 import { type ReactNode, useRef, useState } from 'react';
 import type { Issue } from '../../../schemas/errors.js';
+import { Card } from '../components/page.js';
 import { type Draft, valueAt, withValue } from '../forms/draft.js';
 import { type FieldSpec, Fields, OtherIssues } from '../forms/fields.js';
-import { Card } from '../parts/page.js';
-import { optionsOf, t } from '../words/words.js';
+import { optionsOf, t } from '../i18n/words.js';
 import {
   firstRetries,
   nameFields,

@@ -2,15 +2,15 @@ import { CalendarClock } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ListedJob } from '../../../schemas/overview.js';
 import type { RecentRun } from '../../../schemas/run.js';
-import { ChoiceFilter, FilterBar, TextFilter, useFilters } from '../parts/filters.js';
-import { Empty, NoMatch } from '../parts/loaded.js';
-import { Card, Page } from '../parts/page.js';
-import { nameOf, State, stateOptions, toneOf } from '../parts/states.js';
-import { type Column, PagedTable } from '../parts/table.js';
-import { JobLink, shorten, Time } from '../parts/values.js';
-import { preferences } from '../words/preferences.js';
-import { withShownTimes } from '../words/times.js';
-import { t } from '../words/words.js';
+import { ChoiceFilter, FilterBar, TextFilter, useFilters } from '../components/filters.js';
+import { Empty, NoMatch } from '../components/loaded.js';
+import { Card, Page } from '../components/page.js';
+import { nameOf, State, stateOptions, toneOf } from '../components/states.js';
+import { type Column, PagedTable } from '../components/table.js';
+import { JobLink, shorten, Time } from '../components/values.js';
+import { preferences } from '../i18n/preferences.js';
+import { withShownTimes } from '../i18n/times.js';
+import { t } from '../i18n/words.js';
 import { JobActions, NewJobButton } from './job-actions.js';
 
 /** Oldest on the left. */

@@ -1,7 +1,7 @@
 import { type Draft, valueAt } from '../forms/draft.js';
 import type { FieldSpec } from '../forms/fields.js';
-import { localZone } from '../words/times.js';
-import { optionsOf, type Phrase, t } from '../words/words.js';
+import { localZone } from '../i18n/times.js';
+import { optionsOf, type Phrase, t } from '../i18n/words.js';
 
 export const triggerKinds = {
   cron: 'On a cron schedule',

@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
 import type { Explanation } from '../../../schemas/run.js';
 import { useApi } from '../api/queries.js';
-import { FilterBar, TextFilter, TimeFilter, useFilters } from '../parts/filters.js';
-import { Loaded } from '../parts/loaded.js';
-import { Note } from '../parts/page.js';
+import { FilterBar, TextFilter, TimeFilter, useFilters } from '../components/filters.js';
+import { Loaded } from '../components/loaded.js';
+import { Note } from '../components/page.js';
+import { withShownTimes } from '../i18n/times.js';
+import { t } from '../i18n/words.js';
 import { RunTable } from '../runs/run-table.js';
-import { withShownTimes } from '../words/times.js';
-import { t } from '../words/words.js';
 
 export function Why({ job }: { job: string }): ReactNode {
   const { at, key } = useFilters().filters;

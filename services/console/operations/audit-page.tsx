@@ -2,14 +2,14 @@ import { ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { AuditEntry } from '../../../schemas/messages.js';
 import { toJson } from '../api/json.js';
+import { FilterBar, TextFilter, useFilters } from '../components/filters.js';
+import { Empty, NoMatch } from '../components/loaded.js';
+import { Card, Page } from '../components/page.js';
+import { State } from '../components/states.js';
+import { PagedTable } from '../components/table.js';
+import { Folded, JobLink, Json, shorten, Time } from '../components/values.js';
 import { isDraft } from '../forms/draft.js';
-import { FilterBar, TextFilter, useFilters } from '../parts/filters.js';
-import { Empty, NoMatch } from '../parts/loaded.js';
-import { Card, Page } from '../parts/page.js';
-import { State } from '../parts/states.js';
-import { PagedTable } from '../parts/table.js';
-import { Folded, JobLink, Json, shorten, Time } from '../parts/values.js';
-import { t } from '../words/words.js';
+import { t } from '../i18n/words.js';
 
 const mostChangesShown = 6;
 

@@ -3,13 +3,13 @@ import type { ReactNode } from 'react';
 import type { DeadLetter } from '../../../schemas/messages.js';
 import { api } from '../api/request.js';
 import { may } from '../api/session.js';
+import { Empty } from '../components/loaded.js';
+import { Card, Note, Page } from '../components/page.js';
+import { State } from '../components/states.js';
+import { PagedTable } from '../components/table.js';
+import { Code, Folded, JobLink, Time } from '../components/values.js';
 import { type Action, Actions } from '../forms/action.js';
-import { Empty } from '../parts/loaded.js';
-import { Card, Note, Page } from '../parts/page.js';
-import { State } from '../parts/states.js';
-import { PagedTable } from '../parts/table.js';
-import { Code, Folded, JobLink, Time } from '../parts/values.js';
-import { t } from '../words/words.js';
+import { t } from '../i18n/words.js';
 
 function textOf({ headers, valueBase64, truncated }: DeadLetter): string {
   const bytes = Uint8Array.from(atob(valueBase64 ?? ''), (character) => character.charCodeAt(0));

@@ -5,14 +5,14 @@ import type { MemberStatus, PoolStatus } from '../../../schemas/pool.js';
 import { useApi } from '../api/queries.js';
 import { api } from '../api/request.js';
 import { may } from '../api/session.js';
+import { Empty, Loaded } from '../components/loaded.js';
+import { Card, Page } from '../components/page.js';
+import { State } from '../components/states.js';
+import { type Column, Table } from '../components/table.js';
+import { shorten, Time } from '../components/values.js';
 import { type Action, Actions } from '../forms/action.js';
-import { Empty, Loaded } from '../parts/loaded.js';
-import { Card, Page } from '../parts/page.js';
-import { State } from '../parts/states.js';
-import { type Column, Table } from '../parts/table.js';
-import { shorten, Time } from '../parts/values.js';
-import { formatTime } from '../words/times.js';
-import { formatNumber, type Phrase, t } from '../words/words.js';
+import { formatTime } from '../i18n/times.js';
+import { formatNumber, type Phrase, t } from '../i18n/words.js';
 
 const sourceNames: Record<MemberStatus['source'], Phrase> = {
   listed: 'Listed',

@@ -4,14 +4,14 @@ import type { ReactNode } from 'react';
 import type { GrantKind, NewToken, Token } from '../../../schemas/token.js';
 import { api } from '../api/request.js';
 import { may } from '../api/session.js';
+import { Empty } from '../components/loaded.js';
+import { Card, Note, Page } from '../components/page.js';
+import { roleNames, State } from '../components/states.js';
+import { PagedTable } from '../components/table.js';
+import { Code, Time } from '../components/values.js';
 import { type Action, Actions } from '../forms/action.js';
 import type { FieldSpec } from '../forms/fields.js';
-import { Empty } from '../parts/loaded.js';
-import { Card, Note, Page } from '../parts/page.js';
-import { roleNames, State } from '../parts/states.js';
-import { PagedTable } from '../parts/table.js';
-import { Code, Time } from '../parts/values.js';
-import { optionsOf, type Phrase, t } from '../words/words.js';
+import { optionsOf, type Phrase, t } from '../i18n/words.js';
 
 const grantNames: Record<GrantKind, Phrase> = {
   secrets: 'Secrets',

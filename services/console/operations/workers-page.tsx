@@ -3,12 +3,12 @@ import type { ReactNode } from 'react';
 import type { WorkerInfo } from '../../../schemas/messages.js';
 import type { Attention } from '../../../schemas/overview.js';
 import { useApi } from '../api/queries.js';
+import { Empty } from '../components/loaded.js';
+import { Card, Page } from '../components/page.js';
+import { PagedTable } from '../components/table.js';
+import { Time } from '../components/values.js';
+import { t } from '../i18n/words.js';
 import { Unserved } from '../overview/attention.js';
-import { Empty } from '../parts/loaded.js';
-import { Card, Page } from '../parts/page.js';
-import { PagedTable } from '../parts/table.js';
-import { Time } from '../parts/values.js';
-import { t } from '../words/words.js';
 
 function Queues({ queues }: WorkerInfo): ReactNode {
   return Object.entries(queues).map(([queue, slots]) => (

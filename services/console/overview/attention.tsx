@@ -1,16 +1,16 @@
 import { Group, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import type { AlertKind } from '../../../schemas/alert.js';
 import type { Attention } from '../../../schemas/overview.js';
-import type { TroubleKind } from '../../../schemas/trouble.js';
 import { useApi } from '../api/queries.js';
 import { may } from '../api/session.js';
-import { Loaded } from '../parts/loaded.js';
-import { Card, Note } from '../parts/page.js';
-import type { Tone } from '../parts/states.js';
-import { deliveryPrefix, JobLink, shorten } from '../parts/values.js';
-import { formatRelative, formatSpan, withShownTimes } from '../words/times.js';
-import { formatNumber, type Phrase, t } from '../words/words.js';
+import { Loaded } from '../components/loaded.js';
+import { Card, Note } from '../components/page.js';
+import type { Tone } from '../components/states.js';
+import { deliveryPrefix, JobLink, shorten } from '../components/values.js';
+import { formatRelative, formatSpan, withShownTimes } from '../i18n/times.js';
+import { formatNumber, type Phrase, t } from '../i18n/words.js';
 
 const commandsSubject = 'belfry.commands';
 const mostCounted = 10_000;
@@ -30,7 +30,7 @@ function tilesOf(attention: Attention): Tile[] {
   ];
 }
 
-const headlines: Partial<Record<TroubleKind, Phrase>> = {
+const headlines: Partial<Record<AlertKind, Phrase>> = {
   missed: 'Missed its time',
   late: 'Queued too long',
   skipped: 'A run was skipped',

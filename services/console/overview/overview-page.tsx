@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { Page } from '../parts/page.js';
-import { t } from '../words/words.js';
+import { Page } from '../components/page.js';
+import { t } from '../i18n/words.js';
 import { ActivityCard } from './activity.js';
 import { AttentionCard } from './attention.js';
 import { UpcomingCard } from './upcoming.js';

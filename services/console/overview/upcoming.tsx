@@ -4,11 +4,11 @@ import { Fragment, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Upcoming } from '../../../schemas/overview.js';
 import { useApi } from '../api/queries.js';
+import { Empty, Loaded } from '../components/loaded.js';
+import { Card } from '../components/page.js';
+import { formatClock, formatTime, shownZone } from '../i18n/times.js';
+import { t } from '../i18n/words.js';
 import { NewJobButton } from '../jobs/job-actions.js';
-import { Empty, Loaded } from '../parts/loaded.js';
-import { Card } from '../parts/page.js';
-import { formatClock, formatTime, shownZone } from '../words/times.js';
-import { t } from '../words/words.js';
 
 /** Half-hours. A day from now ends in the 49th. */
 const [cell, cells] = [1_800_000, 49];

@@ -6,10 +6,10 @@ import type { Page } from '../../../schemas/messages.js';
 import type { LogLine, Run } from '../../../schemas/run.js';
 import { queryClient } from '../api/queries.js';
 import { api, withQuery } from '../api/request.js';
-import { Loaded } from '../parts/loaded.js';
-import { Card } from '../parts/page.js';
-import { wallClock } from '../words/times.js';
-import { t } from '../words/words.js';
+import { Loaded } from '../components/loaded.js';
+import { Card } from '../components/page.js';
+import { wallClock } from '../i18n/times.js';
+import { t } from '../i18n/words.js';
 import { isFinal } from './run-actions.js';
 
 const linesAtOnce = 2000;

@@ -3,8 +3,8 @@ import type { Run, RunState } from '../../../schemas/run.js';
 import { api } from '../api/request.js';
 import { may } from '../api/session.js';
 import { type Action, Actions } from '../forms/action.js';
+import { optionsOf, t } from '../i18n/words.js';
 import { reasonField } from '../jobs/job-actions.js';
-import { optionsOf, t } from '../words/words.js';
 
 const retriable: RunState[] = ['failed', 'skipped', 'unconfirmed', 'retrying'];
 

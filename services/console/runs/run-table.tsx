@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Run } from '../../../schemas/run.js';
-import { ChoiceFilter } from '../parts/filters.js';
-import { State, sourceNames, stateOptions } from '../parts/states.js';
-import { type Column, Table } from '../parts/table.js';
-import { JobLink, shorten, Time } from '../parts/values.js';
-import { between, formatSpan, withShownTimes } from '../words/times.js';
-import { t } from '../words/words.js';
+import { ChoiceFilter } from '../components/filters.js';
+import { State, sourceNames, stateOptions } from '../components/states.js';
+import { type Column, Table } from '../components/table.js';
+import { JobLink, shorten, Time } from '../components/values.js';
+import { between, formatSpan, withShownTimes } from '../i18n/times.js';
+import { t } from '../i18n/words.js';
 
 export function spanOrNothing(from: string | null, to: string | null): string | null {
   const millis = between(from, to);

@@ -3,14 +3,14 @@ import { Activity } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api, type Query, withQuery } from '../api/request.js';
 import { may } from '../api/session.js';
+import { FilterBar, TextFilter, TimeFilter, useFilters } from '../components/filters.js';
+import { Empty, NoMatch } from '../components/loaded.js';
+import { Card, Note, Page } from '../components/page.js';
+import { PagedTable } from '../components/table.js';
 import { type Action, Actions } from '../forms/action.js';
-import { FilterBar, TextFilter, TimeFilter, useFilters } from '../parts/filters.js';
-import { Empty, NoMatch } from '../parts/loaded.js';
-import { Card, Note, Page } from '../parts/page.js';
-import { PagedTable } from '../parts/table.js';
-import { preferences } from '../words/preferences.js';
-import { withShownTimes } from '../words/times.js';
-import { t } from '../words/words.js';
+import { preferences } from '../i18n/preferences.js';
+import { withShownTimes } from '../i18n/times.js';
+import { t } from '../i18n/words.js';
 import { RunStateFilter, runColumns } from './run-table.js';
 
 function retryAll(query: Query): Action {

@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import type { RunDetail } from '../../../schemas/run.js';
-import { type Tone, toneOf } from '../parts/states.js';
-import { Table } from '../parts/table.js';
-import { Time } from '../parts/values.js';
-import { formatSpan } from '../words/times.js';
-import { type Phrase, t } from '../words/words.js';
+import { type Tone, toneOf } from '../components/states.js';
+import { Table } from '../components/table.js';
+import { Time } from '../components/values.js';
+import { formatSpan } from '../i18n/times.js';
+import { type Phrase, t } from '../i18n/words.js';
 
 interface Step {
   name: Phrase;

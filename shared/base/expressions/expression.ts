@@ -38,17 +38,17 @@ for (const [sign, compute] of Object.entries(arithmetic)) {
   }
 }
 
-function placesOfType(part: unknown): number[] {
-  if (Array.isArray(part)) return part.flatMap(placesOfType);
+function offsetsOfType(part: unknown): number[] {
+  if (Array.isArray(part)) return part.flatMap(offsetsOfType);
   const node = part as Partial<ASTNode> | null;
   if (!node?.op || node.op === 'value') return [];
-  return node.op === 'id' && node.args === 'type' ? [node.start ?? 0] : placesOfType(node.args);
+  return node.op === 'id' && node.args === 'type' ? [node.start ?? 0] : offsetsOfType(node.args);
 }
 
 const compile = memoize(10_000, (source: string) => {
   let text = source;
-  for (const place of placesOfType(environment.parse(source).ast).sort((left, right) => right - left)) {
-    text = text.slice(0, place) + typeAlias + text.slice(place + 'type'.length);
+  for (const offset of offsetsOfType(environment.parse(source).ast).sort((left, right) => right - left)) {
+    text = text.slice(0, offset) + typeAlias + text.slice(offset + 'type'.length);
   }
   return environment.parse(text);
 });
@@ -123,7 +123,7 @@ const operandsOf = memoize(10_000, (filter: string): string[] => {
   return ast.op === '&&' || ast.op === '||' ? ast.args.map((operand) => serialize(operand)) : [];
 });
 
-/** The first field for want of which a filter does not match this message, if that is why. */
+/** The first missing field that keeps a filter from matching this message, if any. */
 export function missingField(filter: string, bindings: Bindings): FieldPath | undefined {
   try {
     compile(filter)(bindings);

@@ -16,7 +16,7 @@ function serverAtFault(words: string): string | undefined {
 
 /**
  * Logs that something is failing once, and that it works again once, however often it is tried between. All that fail
- * for want of one server share those two lines.
+ * because of one server share those two lines.
  */
 export class Outage {
   private readonly failing: Map<string, NodeJS.Timeout | undefined>;

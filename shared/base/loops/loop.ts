@@ -34,7 +34,7 @@ export class Loop {
     this.rearm?.();
   }
 
-  /** Lets the step in hand finish. */
+  /** Lets the current step finish. */
   async stop(): Promise<void> {
     this.stopping = true;
     this.wake();

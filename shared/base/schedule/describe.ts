@@ -27,7 +27,7 @@ export function describeCron(expression: string, dialect: Dialect, locale: 'en' 
     // In Chinese, a bare time of day reads as one occasion.
     return words.replace(/^在 ?([\d:]+)$/, '每天 $1') + remark;
   } catch {
-    // A valid schedule must not be refused for want of words.
+    // A valid schedule must not be refused because it cannot be described.
     return expression.trim();
   }
 }

@@ -28,7 +28,7 @@ export interface Schedule {
   next(after: number): number | null;
 }
 
-/** Answers Infinity when no slot is left. */
+/** Returns Infinity when no slot is left. */
 type SlotFinder = (after: number) => number;
 
 // Later times have no four-digit year.

@@ -9,7 +9,7 @@ export interface Rendering {
   scope: object;
   /** The zone in which the `date` filter reads and shows times. */
   timezone: string;
-  /** Left out, that of a chat message. */
+  /** Default: that of a chat message. */
   maxLength?: number;
 }
 

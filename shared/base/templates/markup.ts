@@ -30,16 +30,18 @@ export function safeLink(text: string): string | undefined {
   return /[()'"<>|*`]/.test(origin) ? undefined : href.replace(/[()'"<>|*`\\]/g, encoded);
 }
 
-function spansOf(markup: string, fill: (text: string) => string, look: Omit<Span, 'text'> = {}): Span[] {
+function spansOf(markup: string, fill: (text: string) => string, format: Omit<Span, 'text'> = {}): Span[] {
   const spans: Span[] = [];
   let end = 0;
   for (const { 0: whole, 1: bold, 2: label = '', 3: address = '', index } of markup.matchAll(inlineMarkup)) {
-    spans.push({ ...look, text: fill(markup.slice(end, index)) });
+    spans.push({ ...format, text: fill(markup.slice(end, index)) });
     const link = safeLink(fill(address).trim());
-    spans.push(...spansOf(bold ?? label, fill, bold ? { ...look, bold: true } : { ...look, ...(link && { link }) }));
+    spans.push(
+      ...spansOf(bold ?? label, fill, bold ? { ...format, bold: true } : { ...format, ...(link && { link }) }),
+    );
     end = index + whole.length;
   }
-  return [...spans, { ...look, text: fill(markup.slice(end)) }].filter(({ text }) => text);
+  return [...spans, { ...format, text: fill(markup.slice(end)) }].filter(({ text }) => text);
 }
 
 /** A value may hold line breaks. The lines that it adds keep the look of the first, and are never markup. */

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import { commandsSubject } from '../../../schemas/alert.js';
 import type { Reply } from '../../../schemas/command.js';
 import { namesRun } from '../../../schemas/command.js';
 import { messageOf, Refusal, refusal } from '../../../schemas/errors.js';
 import { isRecord, parseJson, stringifyJson } from '../../../schemas/json.js';
 import { formatDuration } from '../../../schemas/time.js';
-import { commandsSubject } from '../../../schemas/trouble.js';
 import { hashOf } from '../../base/hash.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import { isolatingFaults } from '../../platform/store/isolate.js';

@@ -1,8 +1,8 @@
+import { commandsSubject } from '../../../schemas/alert.js';
 import { refusal } from '../../../schemas/errors.js';
 import { limits, truncate } from '../../../schemas/limits.js';
 import type { DeadLetter, Page, Topics } from '../../../schemas/messages.js';
 import { toIso, toIsoOrNull } from '../../../schemas/time.js';
-import { commandsSubject } from '../../../schemas/trouble.js';
 import { hashOf } from '../../base/hash.js';
 import type { IncomingMessage, OutgoingMessage } from '../../platform/bus/bus.js';
 import type { PageRequest } from '../../platform/store/page.js';

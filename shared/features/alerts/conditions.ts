@@ -1,12 +1,12 @@
+import type { ConditionKind } from '../../../schemas/alert.js';
 import { limits, truncate } from '../../../schemas/limits.js';
-import type { ConditionKind } from '../../../schemas/trouble.js';
 import { jobsTable } from '../../core/jobs/job-row.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import { chunks, sql } from '../../platform/store/sql.js';
 import type { Transaction } from '../../platform/store/store.js';
 import { TrackedRows } from '../../platform/store/tracked-rows.js';
-import { incidentsTable, planNextStep, troubledIncident } from './incident.js';
-/** A job that a check has found in trouble. */
+import { ensureOpenIncident, incidentsTable, planNextStep } from './incident.js';
+/** A problem that a check found with a job. */
 export interface Condition {
   job: string;
   /** With the fix. It must read the same for as long as nothing changes. */
@@ -16,8 +16,8 @@ export interface Condition {
   at?: number;
 }
 
-/** Finds every job that has one kind of trouble now. `troubled` are those that had it at the last look. */
-export type Check = (runtime: Runtime, now: number, troubled: ReadonlySet<string>) => Promise<Condition[]>;
+/** Finds every job that has one kind of problem now. `affected` are those that had it at the last check. */
+export type Check = (runtime: Runtime, now: number, affected: ReadonlySet<string>) => Promise<Condition[]>;
 
 function subjectOf(job: string, kind: ConditionKind): string {
   return `${job}/${kind}`;
@@ -43,7 +43,7 @@ async function record(
     const subject = subjectOf(job, kind);
     const known = tracked.get(subject);
     if (found) {
-      const incident = troubledIncident(tracked, known, { subject, job, sender: null, kind }, now);
+      const incident = ensureOpenIncident(tracked, known, { subject, job, sender: null, kind }, now);
       Object.assign(incident, {
         cause: found.cause,
         runId: found.runId ?? null,

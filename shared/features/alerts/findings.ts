@@ -8,18 +8,18 @@ import { sql } from '../../platform/store/sql.js';
 import type { Store } from '../../platform/store/store.js';
 import { channelStatuses } from '../channels/status.js';
 import type { Incident } from './incident.js';
-import { readOpenIncidents } from './troubles.js';
+import { readOpenIncidents } from './open-incidents.js';
 
 const failedAlertMemory = 86_400_000;
-const tellingTime = 120_000;
+const alertGrace = 120_000;
 
 function incidentFinding({ job, sender, kind, cause, openedAt, toldAt, toldTo }: Incident, now: number): Finding {
   const subject = isDeliveryJob(job) ? `channel ${channelOfJob(job)}${sender ? ` for ${sender}` : ''}` : job;
-  const trouble = `In trouble since ${toIso(openedAt)} (${kind}: ${kind === 'failed' ? truncate(cause, 200) : cause}).`;
-  if (toldTo) return { level: 'warn', subject, message: `${trouble} The alert was given to the channel ${toldTo}.` };
+  const problem = `In trouble since ${toIso(openedAt)} (${kind}: ${kind === 'failed' ? truncate(cause, 200) : cause}).`;
+  if (toldTo) return { level: 'warn', subject, message: `${problem} The alert was given to the channel ${toldTo}.` };
   const why = toldAt ? 'set owner.channel or BELFRY_ALERT_CHANNEL.' : 'is a notifier running?';
-  const isUnheard = toldAt !== null || now - openedAt > tellingTime;
-  return { level: 'warn', subject, message: isUnheard ? `${trouble} Nobody was told; ${why}` : trouble };
+  const isUnsent = toldAt !== null || now - openedAt > alertGrace;
+  return { level: 'warn', subject, message: isUnsent ? `${problem} Nobody was told; ${why}` : problem };
 }
 
 async function failedAlerts(store: Store, job: string, since: number): Promise<Finding[]> {
@@ -33,12 +33,12 @@ async function failedAlerts(store: Store, job: string, since: number): Promise<F
   return [{ level: 'error', subject: `channel ${channelOfJob(job)}`, message }];
 }
 
-/** What is in trouble, and whether its owners can hear of it. */
+/** The open incidents, and whether their alerts can be delivered. */
 export async function alertFindings(runtime: Runtime, access: Access): Promise<Finding[]> {
   const { store, settings } = runtime;
   const now = await store.now();
   const findings: Finding[] = [];
-  // Redis being away is a finding of its own.
+  // A Redis outage is a finding of its own.
   const channels = await channelStatuses(runtime, access).catch(() => undefined);
   if (!access.prefixes && settings.alertChannel && channels?.every(({ name }) => name !== settings.alertChannel)) {
     findings.push({

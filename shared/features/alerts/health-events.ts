@@ -1,5 +1,5 @@
+import type { AlertKind } from '../../../schemas/alert.js';
 import { isDeliveryJob, purposeOf } from '../../../schemas/delivery.js';
-import type { TroubleKind } from '../../../schemas/trouble.js';
 import { type JobRow, jobsTable, settingsOf } from '../../core/jobs/job-row.js';
 import { reasonCodeOf, reasonSentence } from '../../core/reasons.js';
 import type { Listener, ListenerContext } from '../../core/runs/listeners.js';
@@ -8,7 +8,7 @@ import type { Runtime } from '../../platform/runtime/runtime.js';
 import { chunks, sql } from '../../platform/store/sql.js';
 import type { Transaction } from '../../platform/store/store.js';
 import { TrackedRows } from '../../platform/store/tracked-rows.js';
-import { type Incident, incidentsTable, isConditionSql, planNextStep, troubledIncident } from './incident.js';
+import { ensureOpenIncident, type Incident, incidentsTable, isConditionSql, planNextStep } from './incident.js';
 
 interface EventRun {
   id: number;
@@ -21,7 +21,7 @@ interface EventRun {
 /** Something that tells how a job is doing. */
 export interface HealthEvent {
   job: string;
-  kind: TroubleKind | 'succeeded';
+  kind: AlertKind | 'succeeded';
   cause: string;
   run?: EventRun;
 }
@@ -37,7 +37,7 @@ function healthEventOf(run: RunRow): HealthEvent | [] {
   return { job, kind: code === 'misfire' ? 'missed' : 'skipped', cause: String(reasonSentence(run)), run };
 }
 
-function noteSuccess(incident: Incident, { run }: HealthEvent, now: number): void {
+function recordSuccess(incident: Incident, { run }: HealthEvent, now: number): void {
   if (incident.closedAt !== null || !run) return;
   incident.recoveredBy = run.id;
   incident.recoveredAt ??= now;
@@ -45,10 +45,10 @@ function noteSuccess(incident: Incident, { run }: HealthEvent, now: number): voi
   if (run.shards === 1) incident.failures = 0;
 }
 
-function noteTrouble(incident: Incident, { cause, run }: HealthEvent, kind: TroubleKind, escalateAfter: number): void {
+function recordProblem(incident: Incident, { cause, run }: HealthEvent, kind: AlertKind, escalateAfter: number): void {
   const isNewKind = !incident.kinds.split(' ').includes(kind);
   if (isNewKind) incident.kinds += ` ${kind}`;
-  // A run that is still late is the same trouble again, and a suspension comes of failures that are counted.
+  // A run that is still late is the same problem again, and a suspension follows from failures that are counted.
   if (kind !== 'suspended' && (kind !== 'late' || isNewKind)) incident.troubles++;
   if (kind === 'failed' && run) {
     if (run.shards === 1 || run.runKey !== incident.failedKey) incident.failures++;
@@ -70,15 +70,15 @@ async function lockIncidents(transaction: Transaction, events: HealthEvent[]): P
     const found = await transaction.rows<{ subject: string; job: string; closedAt: number | null }>(
       sql`SELECT subject, job, closed_at AS closedAt FROM belfry_incidents WHERE job IN (${jobs}) AND NOT (${isConditionSql})`,
     );
-    const troubled = new Set(found.length > 0 ? events.filter(isTrouble).map(({ job }) => job) : []);
+    const affected = new Set(found.length > 0 ? events.filter(isProblem).map(({ job }) => job) : []);
     subjects.push(
-      ...found.filter(({ job, closedAt }) => closedAt === null || troubled.has(job)).map((row) => row.subject),
+      ...found.filter(({ job, closedAt }) => closedAt === null || affected.has(job)).map((row) => row.subject),
     );
   }
   return incidentsTable.selectByKeys(transaction, subjects, { lock: transaction.dialect.lock('update') });
 }
 
-function isTrouble({ kind }: HealthEvent): boolean {
+function isProblem({ kind }: HealthEvent): boolean {
   return kind !== 'succeeded';
 }
 
@@ -120,7 +120,7 @@ export async function recordHealthEvents(
   reportFailedAlerts(runtime, transaction, all);
   const events = all.filter(({ kind, run }) => !run || !purposeOf(run) || kind === 'late' || kind === 'succeeded');
   const locked = await lockIncidents(transaction, events);
-  if (locked.length === 0 && !events.some(isTrouble)) return;
+  if (locked.length === 0 && !events.some(isProblem)) return;
   const senders = await findSenders(transaction, events);
   const tracked = new TrackedRows(incidentsTable, transaction);
   const incidents = new Map(locked.map((incident) => [incident.subject, tracked.adopt(incident)]));
@@ -130,11 +130,11 @@ export async function recordHealthEvents(
     const subject = sender ? `${job} ${sender.job}` : job;
     let incident = incidents.get(subject);
     if (kind === 'succeeded') {
-      if (incident) noteSuccess(incident, event, now);
+      if (incident) recordSuccess(incident, event, now);
     } else {
-      incident = troubledIncident(tracked, incident, { subject, job, sender: sender?.job ?? null, kind }, now);
+      incident = ensureOpenIncident(tracked, incident, { subject, job, sender: sender?.job ?? null, kind }, now);
       incidents.set(subject, incident);
-      noteTrouble(incident, event, kind, settingsOf(sender ?? jobs.of(event)).owner?.escalate?.after ?? Number.NaN);
+      recordProblem(incident, event, kind, settingsOf(sender ?? jobs.of(event)).owner?.escalate?.after ?? Number.NaN);
       Object.assign(incident, { troubledAt: now, recoveredAt: null, recoveredBy: null });
     }
     if (incident) planNextStep(incident);

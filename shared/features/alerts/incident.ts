@@ -1,6 +1,6 @@
+import type { AlertKind } from '../../../schemas/alert.js';
+import { commandsSubject, isCondition } from '../../../schemas/alert.js';
 import { toMillis } from '../../../schemas/time.js';
-import type { TroubleKind } from '../../../schemas/trouble.js';
-import { commandsSubject, isCondition } from '../../../schemas/trouble.js';
 import { sql } from '../../platform/store/sql.js';
 import type { Database } from '../../platform/store/store.js';
 import { Table } from '../../platform/store/table.js';
@@ -11,10 +11,10 @@ export interface Incident {
   /** The job, and the sender if there is one. A condition has an incident of its own, as `JOB/KIND`. */
   subject: string;
   job: string;
-  /** For a channel's job: the job whose messages are in trouble, and whose owner is told. */
+  /** For a channel's job: the job whose messages fail, and whose owner is alerted. */
   sender: string | null;
-  /** These three are of the latest trouble. */
-  kind: TroubleKind;
+  /** These three are of the latest problem. */
+  kind: AlertKind;
   cause: string;
   runId: number | null;
   openedAt: number;
@@ -23,18 +23,18 @@ export interface Incident {
   /** Failed runs in a row, where the shards of `failedKey` count once. */
   failures: number;
   failedKey: string | null;
-  /** The latest success since the latest trouble, and when the first came. */
+  /** The latest success since the latest problem, and when the first came. */
   recoveredBy: number | null;
   recoveredAt: number | null;
   /** A closed incident is remembered for a while, so that a relapse is known as one. */
   closedAt: number | null;
   relapses: number;
-  /** Every kind of trouble so far, with spaces between. */
+  /** Every kind of problem so far, with spaces between. */
   kinds: string;
-  /** A kind of trouble that the owner has not been told of. */
+  /** A kind of problem that the owner has had no alert for. */
   hasNews: boolean;
   toldAt: number | null;
-  /** The channel that was told, if there was one. */
+  /** The channel that got the alert, if there was one. */
   toldTo: string | null;
   reminders: number;
   escalation: 'none' | 'due' | 'done';
@@ -129,23 +129,23 @@ export function nextStep(incident: Incident): Step | undefined {
   if (recoveredAt !== null && troubledAt < remindAt) {
     return { action: 'recover', at: recoveredAt + nth(quietTimes, incident.relapses) };
   }
-  const goesOn = troubledAt > toldAt || kind === 'suspended' || isStanding(incident);
+  const goesOn = troubledAt > toldAt || kind === 'suspended' || isOngoing(incident);
   return goesOn ? { action: 'remind', at: remindAt } : undefined;
 }
 
 /** Whether it goes on doing harm with nothing new to say. Old dead letters do not. */
-export function isStanding({ kind, recoveredAt }: Incident): boolean {
+export function isOngoing({ kind, recoveredAt }: Incident): boolean {
   return isCondition(kind) && kind !== 'dead-letters' && recoveredAt === null;
 }
 
-/** Brings the notifier's next look forward to suit. Never back: a stream of failures must not put its own alert off. */
+/** Brings the notifier's next check forward. Never back: a stream of failures must not put its own alert off. */
 export function planNextStep(incident: Incident): void {
   const at = nextStep(incident)?.at;
   if (at !== undefined) incident.dueAt = Math.min(at, incident.dueAt ?? at);
 }
 
 /** The subject's open incident, which is begun if it has none. */
-export function troubledIncident(
+export function ensureOpenIncident(
   tracked: TrackedRows<Incident>,
   known: Incident | undefined,
   names: Pick<Incident, 'subject' | 'job' | 'sender' | 'kind'>,

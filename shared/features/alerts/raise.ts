@@ -1,8 +1,8 @@
+import { commandsSubject, isCondition } from '../../../schemas/alert.js';
 import type { Addressee, Channel } from '../../../schemas/channel.js';
 import type { JobSettings } from '../../../schemas/job.js';
 import { canonicalJson } from '../../../schemas/json.js';
 import { mostMentions } from '../../../schemas/recipients.js';
-import { commandsSubject, isCondition } from '../../../schemas/trouble.js';
 import { jobsTable, settingsOf } from '../../core/jobs/job-row.js';
 import { inHeadUnit } from '../../core/runs/isolate.js';
 import type { UnitOfWork } from '../../core/runs/unit-of-work.js';
@@ -11,7 +11,7 @@ import { sql } from '../../platform/store/sql.js';
 import { TrackedRows } from '../../platform/store/tracked-rows.js';
 import { channelOf, readChannelJobs } from '../channels/channels.js';
 import { addressed, createDelivery } from '../channels/send.js';
-import { gatherTime, type Incident, incidentsTable, isStanding, nextStep } from './incident.js';
+import { gatherTime, type Incident, incidentsTable, isOngoing, nextStep } from './incident.js';
 import { judgeRecovery } from './recovery.js';
 import { addresseesOf } from './route.js';
 import { type Notice, noticeMessage, summaryMessage } from './wording.js';
@@ -20,7 +20,7 @@ const incidentsPerPass = 5000;
 /** A channel gets at most this many rounds a minute, each of at most this many messages or else one summary. */
 const roundsPerMinute = 6;
 const mostSentSingly = 3;
-const lookAgainAfter = 5000;
+const recheckAfter = 5000;
 const pauseAfterFault = 60_000;
 
 async function lockChannels({ jobs, transaction }: UnitOfWork): Promise<Map<string, Channel>> {
@@ -53,12 +53,12 @@ async function readBusyChannels({ transaction, now }: UnitOfWork): Promise<Map<s
   return new Map(busy.map(({ channel, first }) => [channel, first + 60_000]));
 }
 
-/** Answers what to tell of the incident now, if anything. Otherwise sets when to look at it again. */
-async function occasionOf(
+/** Returns the notice that is due now, if any. Otherwise sets when to check the incident again. */
+async function noticePurposeOf(
   { transaction, now }: UnitOfWork,
   incident: Incident,
   isSuspended: boolean,
-): Promise<Notice['occasion'] | undefined> {
+): Promise<Notice['purpose'] | undefined> {
   const step = nextStep(incident);
   incident.dueAt = step?.at ?? null;
   if (step?.action === 'alert') return incident.escalation === 'due' ? 'escalation' : 'alert';
@@ -66,26 +66,26 @@ async function occasionOf(
   if (step.action === 'remind') {
     // A run that is still late is noted again and again.
     const since = incident.kind === 'late' && incident.recoveredAt === null ? now - 60_000 : Number(incident.toldAt);
-    if (incident.troubledAt > since || isSuspended || isStanding(incident)) return 'reminder';
+    if (incident.troubledAt > since || isSuspended || isOngoing(incident)) return 'reminder';
     incident.dueAt = null;
   } else if (step.action === 'recover') {
-    const verdict = isSuspended ? 'false' : await judgeRecovery(transaction, incident);
-    if (verdict === 'real') return 'recovery';
-    if (verdict === 'false') Object.assign(incident, { recoveredAt: null, recoveredBy: null });
-    incident.dueAt = verdict === 'false' ? (nextStep(incident)?.at ?? null) : now + lookAgainAfter;
+    const recovery = isSuspended ? 'false' : await judgeRecovery(transaction, incident);
+    if (recovery === 'real') return 'recovery';
+    if (recovery === 'false') Object.assign(incident, { recoveredAt: null, recoveredBy: null });
+    incident.dueAt = recovery === 'false' ? (nextStep(incident)?.at ?? null) : now + recheckAfter;
   }
   return undefined;
 }
 
-function markTold({ incident, occasion }: Notice, channel: string | undefined, now: number): void {
+function markNotified({ incident, purpose }: Notice, channel: string | undefined, now: number): void {
   Object.assign(incident, { toldAt: now, toldTo: channel ?? null, hasNews: false });
-  if (occasion === 'reminder') incident.reminders++;
-  if (occasion === 'escalation') incident.escalation = 'done';
-  if (occasion === 'recovery') incident.closedAt = now;
+  if (purpose === 'reminder') incident.reminders++;
+  if (purpose === 'escalation') incident.escalation = 'done';
+  if (purpose === 'recovery') incident.closedAt = now;
   incident.dueAt = nextStep(incident)?.at ?? null;
 }
 
-function reportUnheard({ runtime, transaction }: UnitOfWork, { subject, kind, cause }: Incident): void {
+function reportNoChannel({ runtime, transaction }: UnitOfWork, { subject, kind, cause }: Incident): void {
   transaction.afterCommit(() => {
     runtime.log.warn(
       { job: subject, kind, cause },
@@ -98,7 +98,7 @@ function reportUnheard({ runtime, transaction }: UnitOfWork, { subject, kind, ca
 /** Notices, each with the people whom it mentions. */
 type Mentioning = Map<Notice, Addressee['mention']>;
 
-async function tell(unit: UnitOfWork, channel: Channel, { to }: Addressee, notices: Mentioning): Promise<void> {
+async function sendNotices(unit: UnitOfWork, channel: Channel, { to }: Addressee, notices: Mentioning): Promise<void> {
   const { publicUrl } = unit.runtime.settings;
   const everyone = [...new Set([...notices.values()].flatMap((mention) => mention ?? []))].slice(0, mostMentions);
   const messages =
@@ -129,17 +129,17 @@ async function raiseDue(unit: UnitOfWork, channels: Map<string, Channel>, due: I
       continue;
     }
     const isSuspended = job?.state === 'suspended' && !isCondition(incident.kind);
-    const occasion = await occasionOf(unit, tracked.adopt(incident), isSuspended);
-    if (!occasion) continue;
+    const purpose = await noticePurposeOf(unit, tracked.adopt(incident), isSuspended);
+    if (!purpose) continue;
     const owned = jobs.get(incident.sender ?? '') ?? job;
     const { name: jobName, owner }: Partial<JobSettings> = owned ? settingsOf(owned) : {};
     const addressees = addresseesOf(incident, owner, { channels, alertChannel: runtime.settings.alertChannel });
     const channel = addressees[0]?.channel;
     incident.dueAt = busyUntil.get(channel) ?? null;
     if (incident.dueAt !== null) continue;
-    const notice = { occasion, incident, jobName, ownerName: owner?.name };
-    markTold(notice, channel, now);
-    if (!channel && occasion !== 'recovery') reportUnheard(unit, incident);
+    const notice = { purpose, incident, jobName, ownerName: owner?.name };
+    markNotified(notice, channel, now);
+    if (!channel && purpose !== 'recovery') reportNoChannel(unit, incident);
     for (const addressee of addressees) {
       // A chat has the same readers whoever is mentioned.
       const readers = channels.get(addressee.channel)?.type === 'mail' ? addressee.to : undefined;
@@ -152,13 +152,13 @@ async function raiseDue(unit: UnitOfWork, channels: Map<string, Channel>, due: I
     }
   }
   for (const { addressee, notices } of byAddressee.values()) {
-    await tell(unit, channels.get(addressee.channel) as Channel, addressee, notices);
+    await sendNotices(unit, channels.get(addressee.channel) as Channel, addressee, notices);
   }
   await tracked.save();
   await incidentsTable.delete(transaction, forgotten);
 }
 
-/** Tells owners of the incidents that are due. Each message commits with the record of having told it. */
+/** Alerts the owners of the incidents that are due. Each message commits with the record that it was sent. */
 export async function raiseAlerts(runtime: Runtime): Promise<void> {
   const { store } = runtime;
   const [first] = await store.rows<{ dueAt: number | null }>(sql`SELECT MIN(due_at) AS dueAt FROM belfry_incidents`);

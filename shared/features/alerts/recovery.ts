@@ -5,10 +5,10 @@ import { sql } from '../../platform/store/sql.js';
 import type { Database } from '../../platform/store/store.js';
 import type { Incident } from './incident.js';
 
-const troubled: RunState[] = ['failed', 'unconfirmed'];
+const failing: RunState[] = ['failed', 'unconfirmed'];
 const unfinished: RunState[] = ['queued', 'running', 'retrying'];
 
-/** A success is a recovery only once its fellows, the other shards or the other mails of a list, have succeeded too. */
+/** A success is a recovery only once its siblings, the other shards or the other mails of a list, have succeeded too. */
 export async function judgeRecovery(
   database: Database,
   { recoveredBy }: Incident,
@@ -16,12 +16,12 @@ export async function judgeRecovery(
   const [run] = await runsTable.selectByKeys(database, [recoveredBy ?? 0]);
   if (!run || (run.shards === 1 && !isDeliveryJob(run.job))) return 'real';
   const { useIndex } = database.dialect;
-  const fellows = isDeliveryJob(run.job)
+  const siblings = isDeliveryJob(run.job)
     ? sql`${useIndex('runs_by_job')} WHERE parent_id = ${run.parentId}`
     : sql`${useIndex('runs_once')} WHERE run_key = ${run.runKey} AND source = ${run.source}`;
   const states = await database.rows<{ state: RunState }>(
-    sql`SELECT DISTINCT state FROM belfry_runs ${fellows} AND job = ${run.job} AND state IN (${[...troubled, ...unfinished]})`,
+    sql`SELECT DISTINCT state FROM belfry_runs ${siblings} AND job = ${run.job} AND state IN (${[...failing, ...unfinished]})`,
   );
-  if (states.some(({ state }) => troubled.includes(state))) return 'false';
+  if (states.some(({ state }) => failing.includes(state))) return 'false';
   return states.length > 0 ? 'pending' : 'real';
 }

@@ -15,7 +15,7 @@ export function addresseesOf(
   };
   const usual = [own, alertChannel].map((channel = '') => ({ channel, to, mention })).filter(isReachable);
   const fallback = (escalate ? [escalate] : []).filter(isReachable);
-  // A channel in trouble is the last place to say so.
+  // An alert about a failing channel goes to that channel only if there is no other.
   const isOther = ({ channel }: Addressee): boolean => deliveryJobOf(channel) !== incident.job;
   const first = [...usual, ...(incident.sender ? fallback : [])].find(isOther) ?? usual[0];
   const escalated = incident.escalation === 'none' ? [] : fallback.filter((addressee) => addressee !== first);

@@ -1,14 +1,14 @@
+import type { ConditionKind } from '../../../schemas/alert.js';
+import { commandsSubject, isCondition } from '../../../schemas/alert.js';
 import { channelOfJob, isDeliveryJob, type Line, type Message, type Span } from '../../../schemas/delivery.js';
 import { truncate } from '../../../schemas/limits.js';
 import { formatDuration, toIso } from '../../../schemas/time.js';
-import type { ConditionKind } from '../../../schemas/trouble.js';
-import { commandsSubject, isCondition } from '../../../schemas/trouble.js';
 import { asTitle, oneLine, safeLink } from '../../base/templates/markup.js';
 import type { Incident } from './incident.js';
-import { headlines } from './troubles.js';
+import { headlines } from './open-incidents.js';
 
 export interface Notice {
-  occasion: 'alert' | 'escalation' | 'reminder' | 'recovery';
+  purpose: 'alert' | 'escalation' | 'reminder' | 'recovery';
   incident: Incident;
   /** The names that the job and its owner were given. */
   jobName: string | undefined;
@@ -18,7 +18,7 @@ export interface Notice {
 const mostListed = 20;
 
 const ofDelivery: Partial<typeof headlines> = { unconfirmed: 'may not have arrived', late: 'is held up' };
-/** A job may have other trouble still, so the end of a condition says which is over. */
+/** A job may have other problems still, so the end of a condition says which is over. */
 const endings: Record<ConditionKind, string> = {
   'dead-letters': 'no dead letter is left',
   filter: 'its filter was changed, or has found the field',
@@ -34,13 +34,13 @@ function subjectOf({ job, sender }: Incident): string {
   return `Delivery to ${channelOfJob(job)}${sender ? ` for ${sender}` : ''}`;
 }
 
-function headlineOf({ occasion, incident }: Notice): string {
+function headlineOf({ purpose, incident }: Notice): string {
   const { job, kind, failures } = incident;
-  if (occasion === 'recovery')
+  if (purpose === 'recovery')
     return `${subjectOf(incident)} has recovered${isCondition(kind) ? `: ${endings[kind]}` : ''}`;
-  if (occasion === 'escalation' && failures > 1) return `${subjectOf(incident)} has failed ${failures} times in a row`;
-  const trouble = (isDeliveryJob(job) && ofDelivery[kind]) || headlines[kind];
-  return `${occasion === 'reminder' ? 'Still: ' : ''}${subjectOf(incident)} ${trouble}`;
+  if (purpose === 'escalation' && failures > 1) return `${subjectOf(incident)} has failed ${failures} times in a row`;
+  const problem = (isDeliveryJob(job) && ofDelivery[kind]) || headlines[kind];
+  return `${purpose === 'reminder' ? 'Still: ' : ''}${subjectOf(incident)} ${problem}`;
 }
 
 function adviceOf({ job, kind, runId }: Incident): string | undefined {
@@ -64,9 +64,9 @@ function fact(label: string, value: string | Span[] | false | undefined): Line[]
 
 /** One incident, with its cause, its run and what to do. */
 export function noticeMessage(notice: Notice, publicUrl: string | undefined): Message {
-  const { occasion, incident, jobName, ownerName } = notice;
+  const { purpose, incident, jobName, ownerName } = notice;
   const { cause, troubles, openedAt, recoveredAt, recoveredBy, runId } = incident;
-  const isOver = occasion === 'recovery';
+  const isOver = purpose === 'recovery';
   const lasted = formatDuration(Math.round(((recoveredAt ?? openedAt) - openedAt) / 1000) * 1000);
   const [first, ...rest] = [
     ...fact(isOver ? 'Last cause' : 'Cause', truncate(cause, 1000)),
@@ -81,13 +81,13 @@ export function noticeMessage(notice: Notice, publicUrl: string | undefined): Me
 }
 
 export function summaryMessage(notices: Notice[], publicUrl: string | undefined): Message {
-  const recovered = notices.filter(({ occasion }) => occasion === 'recovery');
-  const troubled = notices.filter(({ occasion }) => occasion !== 'recovery');
+  const recovered = notices.filter(({ purpose }) => purpose === 'recovery');
+  const affected = notices.filter(({ purpose }) => purpose !== 'recovery');
   const jobs = ({ length }: Notice[], one: string, many: string): string[] =>
     length > 0 ? [length > 1 ? `${length} jobs ${many}` : `1 job ${one}`] : [];
-  const lines = [...troubled, ...recovered].slice(0, mostListed).flatMap((notice): Line[] => {
+  const lines = [...affected, ...recovered].slice(0, mostListed).flatMap((notice): Line[] => {
     const { cause, runId, recoveredBy } = notice.incident;
-    const isOver = notice.occasion === 'recovery';
+    const isOver = notice.purpose === 'recovery';
     const detail = isOver ? [] : [{ text: `${truncate(oneLine(cause), 160)} ` }];
     return [
       { spans: [{ text: headlineOf(notice), bold: true }], startsItem: true },
@@ -97,7 +97,7 @@ export function summaryMessage(notices: Notice[], publicUrl: string | undefined)
   const more = `…and ${notices.length - mostListed} more; "belfry doctor" shows those in trouble.`;
   return {
     title: [
-      ...jobs(troubled, 'is in trouble', 'are in trouble'),
+      ...jobs(affected, 'is in trouble', 'are in trouble'),
       ...jobs(recovered, 'has recovered', 'have recovered'),
     ].join(', '),
     lines: notices.length > mostListed ? [...lines, { spans: [{ text: more }], startsItem: true }] : lines,

@@ -8,7 +8,7 @@ const memory = toMillis('30d');
 export interface Opening {
   until: number;
   cause: string;
-  /** It is unlikely to pass by itself, so owners are told at once. */
+  /** It is unlikely to pass by itself, so owners are alerted at once. */
   isUrgent?: boolean | undefined;
 }
 
@@ -49,7 +49,7 @@ export class BreakerState {
     };
   }
 
-  /** Answers how many sends have now failed in a row, however far apart and in whichever process. */
+  /** Returns how many sends have now failed in a row, however far apart and in whichever process. */
   async countFailure(id: string, cause: string, now: number): Promise<number> {
     const { failure, workedAt } = await this.health();
     await this.setHealth({ failure: { since: failure?.since ?? now, cause }, workedAt });

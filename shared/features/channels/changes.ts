@@ -45,7 +45,7 @@ export async function putChannels(
   return changes;
 }
 
-/** Cancels its waiting deliveries. Answers the channel as it was. */
+/** Cancels its waiting deliveries. Returns the channel as it was. */
 export async function deleteChannel(unit: UnitOfWork, name: string, actor: string): Promise<Channel> {
   await unit.jobs.lock([deliveryJobOf(name)], 'update');
   const job = unit.jobs.existing(deliveryJobOf(name));

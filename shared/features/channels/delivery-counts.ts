@@ -9,7 +9,7 @@ import { sql } from '../../platform/store/sql.js';
 import type { Database } from '../../platform/store/store.js';
 import { messageKey } from './send.js';
 
-const fates: Partial<Record<RunState, keyof DeliveryCounts>> = {
+const countByState: Partial<Record<RunState, keyof DeliveryCounts>> = {
   succeeded: 'sent',
   cancelled: 'withheld',
   skipped: 'withheld',
@@ -30,7 +30,7 @@ async function countDeliveries(database: Database, key: string): Promise<Deliver
   for (const { state, total, unsent } of rows) {
     counts.made += total;
     counts.withheld += unsent;
-    counts[fates[state] ?? 'waiting'] += total - unsent;
+    counts[countByState[state] ?? 'waiting'] += total - unsent;
   }
   return counts;
 }

@@ -16,7 +16,7 @@ export function lacksRecipient({ name }: Channel): Refusal {
   return refusal('invalid', 'to', `is required, because the mail channel "${name}" has no "to" of its own`);
 }
 
-/** Answers the destination's channel, or refuses with why nothing can go to it. */
+/** Returns the destination's channel, or refuses with why nothing can go to it. */
 export async function checkDestination(database: Database, destination: Named): Promise<Channel> {
   const channel = channelOf(settingsOf(await readChannelJob(database, String(destination.channel))));
   const { name, type } = channel;

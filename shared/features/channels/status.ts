@@ -12,14 +12,14 @@ import { StoreError } from '../../platform/store/store.js';
 import { BreakerState } from './breaker-state.js';
 import { channelOf, readChannelJobs } from './channels.js';
 
-export function coordinationAway(error: unknown): never {
+export function throwUnavailable(error: unknown): never {
   throw new StoreError(messageOf(error));
 }
 
 export async function channelStatusOf({ store, coordination }: Runtime, job: JobRow): Promise<ChannelStatus> {
   const channel = channelOf(settingsOf(job));
   const { failures, openFor } = channelDefaults;
-  const breaker = await new BreakerState(coordination, channel).status(await store.now()).catch(coordinationAway);
+  const breaker = await new BreakerState(coordination, channel).status(await store.now()).catch(throwUnavailable);
   const [queued] = await store.rows<{ count: number }>(
     sql`SELECT COUNT(*) AS count FROM belfry_runs WHERE job = ${job.job} AND state = 'queued'`,
   );

@@ -45,7 +45,7 @@ export class Breaker {
     return now >= opening.until && !(await this.state.isProbing(now)) ? 1 : 0;
   }
 
-  /** Answers nothing if it did not let the send start. */
+  /** Returns nothing if it did not let the send start. */
   async pass(
     id: string,
     clock: () => number,

@@ -9,12 +9,12 @@ import type { Runtime } from '../../platform/runtime/runtime.js';
 import type { Store } from '../../platform/store/store.js';
 import { channelOf } from '../channels/channels.js';
 import type { Fault } from '../channels/sending/driver.js';
-import { afterFault } from './after-fault.js';
 import { sendPart } from './drivers.js';
+import { afterFault } from './failed-send.js';
 import { outgoingOf } from './outgoing.js';
 import { type ChannelSender, ChannelSenders } from './senders.js';
 
-/** The database's time, run on by this process's clock: once a message has left, nothing may fail for want of the time. */
+/** The database's time, run on by this process's clock: once a message has left, nothing may fail because the time cannot be read. */
 async function startClock(store: Store): Promise<() => number> {
   const askedAt = performance.now();
   const now = await store.now();
@@ -47,9 +47,9 @@ async function sendParts(
     run.signal.throwIfAborted();
     const id = `${run.id}/${run.attempt}/${index}`;
     const clock = await startClock(runtime.store);
-    const hasPlace = await rate.take(id, clock());
+    const isWithinRate = await rate.take(id, clock());
     started();
-    if (!hasPlace) return new Deferral("It waits for the channel's rate.");
+    if (!isWithinRate) return new Deferral("It waits for the channel's rate.");
     const sent = await breaker.pass(id, clock, async () => {
       const fault = unusable ?? (await sendPart(driver, parts[index], outgoing, run.signal));
       return fault && { ...fault, cause: secrets.redact(fault.cause) };

@@ -2,11 +2,11 @@ import { truncate } from '../../../schemas/limits.js';
 import { toMillis } from '../../../schemas/time.js';
 import type { Secrets } from '../../base/secrets.js';
 import type { OutboundClient } from '../../platform/outbound/client.js';
-import type { Edition, Occasion } from '../reports/edition.js';
-import { chooseStories, type Judged } from './choose.js';
+import type { Edition, EditionInfo } from '../reports/edition.js';
+import { chooseStories, type ScoredStory } from './choose.js';
 import { countItems, type ItemCounts, sumCounts } from './counts.js';
 import { httpAddress, publicPart } from './feeds/links.js';
-import { harvest } from './feeds/read-sources.js';
+import { readSources } from './feeds/read-sources.js';
 import type { History } from './history.js';
 import { type DigestParams, digestDefaults, type Source } from './params.js';
 import { renderDigest } from './render.js';
@@ -20,7 +20,7 @@ export interface SourceResult extends ItemCounts {
 export interface BuiltDigest {
   counts: ItemCounts;
   sources: SourceResult[];
-  stories: Judged[];
+  stories: ScoredStory[];
   /** Nothing, when no story is worth sending. */
   edition: Edition | undefined;
 }
@@ -29,7 +29,7 @@ export function describeFailure({ name, url, error }: SourceResult): string {
   return `${name === url ? name : `${name} (${url})`}: ${error}`;
 }
 
-interface Means {
+interface BuildContext {
   client: OutboundClient;
   history: History;
   secrets: Secrets;
@@ -49,15 +49,15 @@ function shownAddresses(sources: Source[], secrets: Secrets): Map<string, string
 /** Fetches, chooses and renders. It stores nothing, and rejects if every source fails. */
 export async function buildDigest(
   params: DigestParams,
-  occasion: Occasion,
-  { client, history, secrets, signal }: Means,
+  info: EditionInfo,
+  { client, history, secrets, signal }: BuildContext,
 ): Promise<BuiltDigest> {
   const timeout = toMillis(params.fetchTimeout ?? digestDefaults.fetchTimeout);
-  const harvests = await harvest(client, params.sources, { timeout, signal });
+  const fetched = await readSources(client, params.sources, { timeout, signal });
   const shown = shownAddresses(params.sources, secrets);
   const brief = (text: string): string => truncate(secrets.redact(text), 200);
-  const stories = chooseStories(harvests, params, occasion.plannedAt, history);
-  const sources = countItems(harvests, stories).map(([{ name, where, error }, counts]) => ({
+  const stories = chooseStories(fetched, params, info.plannedAt, history);
+  const sources = countItems(fetched, stories).map(([{ name, where, error }, counts]) => ({
     name: secrets.redact(name),
     url: brief(shown.get(where) ?? where),
     ...counts,
@@ -68,6 +68,6 @@ export async function buildDigest(
   const kept = stories.filter(({ dropped }) => !dropped);
   const found = { counts: sumCounts(sources), sources, stories };
   if (kept.length === 0) return { ...found, edition: undefined };
-  const marks = [...history.memory.marksFor(kept, harvests, occasion), ...history.windows.gapMarks(harvests)];
-  return { ...found, edition: { ...renderDigest(kept, occasion, params.templates), marks } };
+  const marks = [...history.memory.marksFor(kept, fetched, info), ...history.windows.gapMarks(fetched)];
+  return { ...found, edition: { ...renderDigest(kept, info, params.templates), marks } };
 }

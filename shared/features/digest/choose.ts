@@ -1,22 +1,22 @@
 import { formatDuration } from '../../../schemas/time.js';
-import type { FeedItem, Harvest } from './feeds/item.js';
+import type { FeedItem, FetchedSource } from './feeds/item.js';
 import type { History } from './history.js';
 import { type DigestParams, type DropReason, digestDefaults } from './params.js';
 import { ageOf, type Score, scorer } from './score.js';
 import { type Story, storiesIn } from './stories.js';
 
-export interface Judged extends Story {
+export interface ScoredStory extends Story {
   score: Score;
   /** Why it is left out, if it is. */
   dropped?: { reason: DropReason; inWords: string } | undefined;
 }
 
 /** Keeps the best that the caps allow. The default cap for a source gives way while there are too few. */
-function keepBest(worthy: Judged[], params: DigestParams): void {
+function keepBest(worthy: ScoredStory[], params: DigestParams): void {
   const { maxItems = digestDefaults.maxItems, perSource } = params;
   const minItems = Math.min(params.minItems ?? digestDefaults.minItems, maxItems);
-  const kept = new Set<Judged>();
-  const counts = new Map<Harvest, number>();
+  const kept = new Set<ScoredStory>();
+  const counts = new Map<FetchedSource, number>();
   const fill = (cap: number, size: number): void => {
     for (const story of worthy) {
       const count = counts.get(story.source) ?? 0;
@@ -39,21 +39,21 @@ function keepBest(worthy: Judged[], params: DigestParams): void {
 
 /** Every story, best first, with what became of it. */
 export function chooseStories(
-  harvests: Harvest[],
+  fetched: FetchedSource[],
   params: DigestParams,
   plannedAt: number,
   { windows, memory }: History,
-): Judged[] {
+): ScoredStory[] {
   const { keywords = [] } = params;
   const threshold = params.threshold ?? (keywords.some(({ weight = 1 }) => weight > 0) ? digestDefaults.threshold : 0);
   const age = (item: FeedItem): number => ageOf(item, plannedAt) ?? 0;
-  const { current, others } = storiesIn(harvests, (item, source) => {
+  const { current, others } = storiesIn(fetched, (item, source) => {
     const { before, after } = windows.of(source);
     return age(item) <= before && -age(item) <= after;
   });
   const sentOn = memory.recall(current, others);
   const scoreOf = scorer(keywords, plannedAt, windows);
-  const judged = current.map((story): Judged => {
+  const judged = current.map((story): ScoredStory => {
     const scored = { ...story, score: scoreOf(story) };
     const day = sentOn.get(story);
     if (day) return { ...scored, dropped: { reason: 'sentBefore', inWords: `sent on ${day}` } };
@@ -66,7 +66,7 @@ export function chooseStories(
     params,
   );
   const untimely = others.map(
-    (story): Judged => ({
+    (story): ScoredStory => ({
       ...story,
       score: { total: 0, reasons: [], keywords: [] },
       dropped:

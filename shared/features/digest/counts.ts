@@ -1,5 +1,5 @@
-import type { Judged } from './choose.js';
-import type { Harvest } from './feeds/item.js';
+import type { ScoredStory } from './choose.js';
+import type { FetchedSource } from './feeds/item.js';
 import { type DropCounts, type DropReason, sumDrops, totalDropped } from './params.js';
 
 /** `items` is how many the documents have: those kept and those dropped. */
@@ -9,23 +9,25 @@ export interface ItemCounts {
   dropped: DropCounts;
 }
 
-/** For each source, in order. A story's verdict counts for the item that tells it, and its other items are merged. */
-export function countItems(harvests: Harvest[], stories: Judged[]): [Harvest, ItemCounts][] {
-  const verdicts = new Map<Harvest, DropCounts & { kept?: number }>(harvests.map((harvest) => [harvest, {}]));
-  const add = (source: Harvest, verdict: DropReason | 'kept', amount: number): void => {
-    const counts = verdicts.get(source) ?? {};
-    counts[verdict] = (counts[verdict] ?? 0) + amount;
+/** For each source, in order. A story's outcome counts for its main item, and its other items are merged. */
+export function countItems(fetched: FetchedSource[], stories: ScoredStory[]): [FetchedSource, ItemCounts][] {
+  const outcomes = new Map<FetchedSource, DropCounts & { kept?: number }>(
+    fetched.map((fetchedSource) => [fetchedSource, {}]),
+  );
+  const add = (source: FetchedSource, outcome: DropReason | 'kept', amount: number): void => {
+    const counts = outcomes.get(source) ?? {};
+    counts[outcome] = (counts[outcome] ?? 0) + amount;
   };
   for (const story of stories) {
     add(story.source, story.dropped?.reason ?? 'kept', 1);
     for (const { source, repeats } of story.copies) add(source, 'merged', repeats + Number(source !== story.source));
   }
-  return [...verdicts].map(([harvest, { kept = 0, ...dropped }]) => [
-    harvest,
+  return [...outcomes].map(([fetchedSource, { kept = 0, ...dropped }]) => [
+    fetchedSource,
     {
-      items: harvest.items.length + totalDropped(harvest.dropped),
+      items: fetchedSource.items.length + totalDropped(fetchedSource.dropped),
       kept,
-      dropped: sumDrops([harvest.dropped, dropped]),
+      dropped: sumDrops([fetchedSource.dropped, dropped]),
     },
   ]);
 }

@@ -1,4 +1,4 @@
-import type { FeedItem, Harvest } from './feeds/item.js';
+import type { FeedItem, FetchedSource } from './feeds/item.js';
 import { normalLink, normalTitle, saysEnough, shortHash } from './normalise.js';
 
 /** What an item is recognised by. Each text is the start of a SHA-256, or empty where the item lacks that part. */
@@ -18,7 +18,7 @@ export interface Fingerprint {
 /** An item of one source. Other sources may have their own copy of its story. */
 export interface Copy {
   item: FeedItem;
-  source: Harvest;
+  source: FetchedSource;
   print: Fingerprint;
   /** Whoever shares one of these carries the same story. */
   keys: string[];
@@ -26,7 +26,7 @@ export interface Copy {
   repeats: number;
 }
 
-export function sourceKey({ where, name }: Harvest): string {
+export function sourceKey({ where, name }: FetchedSource): string {
   return shortHash(`${where} ${name}`);
 }
 
@@ -43,7 +43,7 @@ function repeatKeys({ id, link, title, summary, published, hasOwnTitle }: Finger
 }
 
 /** One copy for each of a source's `items` that repeats no earlier one. */
-export function copiesOf(source: Harvest, items: FeedItem[]): Copy[] {
+export function copiesOf(source: FetchedSource, items: FeedItem[]): Copy[] {
   const key = sourceKey(source);
   const withId = counter(items.map(({ id }) => id));
   const copies: Copy[] = [];

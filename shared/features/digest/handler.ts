@@ -14,13 +14,13 @@ import { digestParamsSchema } from './params.js';
 async function digest(runtime: Runtime, client: OutboundClient, run: RunContext): Promise<object> {
   const params = readParams(digestParamsSchema, run.params);
   let found: (ItemCounts & { stories: number; sources: SourceResult[] }) | undefined;
-  const published = await publishEdition(runtime, run, params, async (occasion) => {
+  const published = await publishEdition(runtime, run, params, async (info) => {
     // The feed libraries are loaded by the first digest, not by every process.
     const { buildDigest, describeFailure } = await import('./build.js');
     const { claim, secrets } = attemptOf(run);
-    const history = await readHistory(runtime, claim.settings, params, occasion.plannedAt);
-    const means = { client, history, secrets, signal: run.signal };
-    const { counts, sources, stories, edition } = await buildDigest(params, occasion, means);
+    const history = await readHistory(runtime, claim.settings, params, info.plannedAt);
+    const context = { client, history, secrets, signal: run.signal };
+    const { counts, sources, stories, edition } = await buildDigest(params, info, context);
     for (const source of sources) if (source.error) run.log(describeFailure(source), 'warn');
     found = { ...counts, stories: stories.length, sources };
     return edition;

@@ -1,6 +1,6 @@
 import { DAY } from '../../base/schedule/days.js';
 import type { StoredMarks } from '../reports/reports.js';
-import type { Harvest } from './feeds/item.js';
+import type { FetchedSource } from './feeds/item.js';
 import { type Copy, exactKey, type FeedEvidence, type Fingerprint, isSameStory, sourceKey } from './fingerprint.js';
 import { hashLength } from './normalise.js';
 import type { Story } from './stories.js';
@@ -82,8 +82,8 @@ export class Memory {
 
   /** The day on which each of the `current` stories was sent, if it was. `others` are the rest of their feeds. */
   recall(current: Story[], others: Story[]): Map<Story, string> {
-    const feeds = new Map<Harvest, FeedEvidence>();
-    const feedOf = (source: Harvest): FeedEvidence => {
+    const feeds = new Map<FetchedSource, FeedEvidence>();
+    const feedOf = (source: FetchedSource): FeedEvidence => {
       const feed = feeds.get(source) ?? { items: new Set(), keepsIds: false, hasOneItem: source.items.length === 1 };
       feeds.set(source, feed);
       return feed;
@@ -103,9 +103,13 @@ export class Memory {
   }
 
   /** What an edition of these stories must store. Call `recall` first. */
-  marksFor(stories: Story[], harvests: Harvest[], { day, plannedAt }: { day: string; plannedAt: number }): string[] {
-    const answering = new Set(harvests.filter(({ items }) => items.length > 0).map(sourceKey));
-    const anyFails = harvests.some(({ items }) => items.length === 0);
+  marksFor(
+    stories: Story[],
+    fetched: FetchedSource[],
+    { day, plannedAt }: { day: string; plannedAt: number },
+  ): string[] {
+    const answering = new Set(fetched.filter(({ items }) => items.length > 0).map(sourceKey));
+    const anyFails = fetched.some(({ items }) => items.length === 0);
     const isNeeded = ({ print, seenAt }: Sent): boolean => {
       const isBare = typeof print === 'string';
       if (!isBare && print.published !== null) return seenAt === plannedAt;

@@ -9,7 +9,7 @@ import { resolveDefinition } from '../../core/jobs/check.js';
 import { OutboundClient } from '../../platform/outbound/client.js';
 import { createDial } from '../../platform/outbound/dial.js';
 import type { Settings } from '../../platform/runtime/settings.js';
-import { occasionOf } from '../reports/edition.js';
+import { editionInfoOf } from '../reports/edition.js';
 import { type BuiltDigest, buildDigest } from './build.js';
 import { Memory } from './memory.js';
 import { digestParamsSchema } from './params.js';
@@ -30,15 +30,15 @@ export async function previewDigest(
   const own = calendars.find(({ name }) => name === trigger?.calendar);
   const calendar = trigger?.calendar ? buildCalendar(trigger.calendar, own && calendarDaysOf(own)) : undefined;
   const since = firstEditionSince(trigger, calendar, { createdAt: plannedAt, plannedAt });
-  const means = {
+  const context = {
     client: new OutboundClient(createDial(outbound)),
     history: { windows: new Windows(params, plannedAt, since), memory: new Memory() },
     secrets,
     signal: new AbortController().signal,
   };
-  const occasion = occasionOf(resolved, params, plannedAt, timezone);
-  const built = await buildDigest(params, occasion, means).catch((error: unknown) => {
+  const info = editionInfoOf(resolved, params, plannedAt, timezone);
+  const built = await buildDigest(params, info, context).catch((error: unknown) => {
     throw error instanceof Refusal ? error.under('params') : error;
   });
-  return { ...built, day: occasion.day };
+  return { ...built, day: info.day };
 }

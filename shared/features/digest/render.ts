@@ -5,8 +5,8 @@ import { toIsoOrNull } from '../../../schemas/time.js';
 import { escapeHtml } from '../../base/templates/html.js';
 import { renderTemplate } from '../../base/templates/liquid.js';
 import { asTitle, renderLines } from '../../base/templates/markup.js';
-import type { Edition, Occasion } from '../reports/edition.js';
-import type { Judged } from './choose.js';
+import type { Edition, EditionInfo } from '../reports/edition.js';
+import type { ScoredStory } from './choose.js';
 import type { DigestParams } from './params.js';
 import { defaultTemplates } from './templates.js';
 
@@ -24,7 +24,7 @@ const locales: Record<Language, string> = { en: 'en-GB', zh: 'zh-CN' };
 const summaryWidth = 200;
 const wide = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}]/u;
 
-function shortSummary({ title, summary }: Judged): string {
+function shortSummary({ title, summary }: ScoredStory): string {
   // Many feeds repeat the title.
   if (summary === title) return '';
   let [kept, width] = ['', 0];
@@ -36,7 +36,7 @@ function shortSummary({ title, summary }: Judged): string {
   return kept;
 }
 
-function ageInWords(published: number | null, { plannedAt, language }: Occasion): string | null {
+function ageInWords(published: number | null, { plannedAt, language }: EditionInfo): string | null {
   if (published === null || published > plannedAt) return null;
   const minutes = Math.ceil((plannedAt - published) / 60_000);
   const [amount, unit] =
@@ -48,8 +48,8 @@ function ageInWords(published: number | null, { plannedAt, language }: Occasion)
   return new Intl.RelativeTimeFormat(locales[language]).format(-Math.round(amount), unit);
 }
 
-export function renderDigest(stories: Judged[], occasion: Occasion, own: DigestParams['templates'] = {}): Edition {
-  const { title, language, day, timezone } = occasion;
+export function renderDigest(stories: ScoredStory[], info: EditionInfo, own: DigestParams['templates'] = {}): Edition {
+  const { title, language, day, timezone } = info;
   const items = stories.map((story) => ({
     title: story.title,
     link: story.link,
@@ -57,7 +57,7 @@ export function renderDigest(stories: Judged[], occasion: Occasion, own: DigestP
     source: story.source.name,
     alsoIn: story.alsoIn.map(({ name }) => name),
     published: toIsoOrNull(story.published),
-    age: ageInWords(story.isDayOnly ? null : story.published, occasion),
+    age: ageInWords(story.isDayOnly ? null : story.published, info),
     score: story.score.total,
     keywords: story.score.keywords,
   }));

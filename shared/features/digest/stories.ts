@@ -1,12 +1,12 @@
 import { truncate } from '../../../schemas/limits.js';
-import type { FeedItem, Harvest } from './feeds/item.js';
+import type { FeedItem, FetchedSource } from './feeds/item.js';
 import { type Copy, copiesOf } from './fingerprint.js';
 import { withoutTracking } from './normalise.js';
 
-/** One piece of news, however many sources carry it. It is told in the words of the weightiest. */
+/** One piece of news, however many sources carry it. Its text comes from the source with the highest weight. */
 export interface Story extends FeedItem {
-  source: Harvest;
-  alsoIn: Harvest[];
+  source: FetchedSource;
+  alsoIn: FetchedSource[];
   /** One for each source, its own first. */
   copies: Copy[];
 }
@@ -54,10 +54,10 @@ function titled(item: FeedItem): FeedItem {
 
 /** Every item is in one story. Those that are not current are kept apart, so that an old copy hides no new one. */
 export function storiesIn(
-  harvests: Harvest[],
-  isCurrent: (item: FeedItem, source: Harvest) => boolean,
+  fetched: FetchedSource[],
+  isCurrent: (item: FeedItem, source: FetchedSource) => boolean,
 ): { current: Story[]; others: Story[] } {
-  const copies = harvests
+  const copies = fetched
     .toSorted((left, right) => right.weight - left.weight)
     .flatMap((source) => {
       const currentFirst = source.items.toSorted(

@@ -4,7 +4,7 @@ import type { Calendar } from '../../base/schedule/calendar.js';
 import { DAY } from '../../base/schedule/days.js';
 import { lastSlotUpTo, type Schedule } from '../../base/schedule/schedule.js';
 import { scheduleOf } from '../../core/jobs/plan.js';
-import type { Harvest } from './feeds/item.js';
+import type { FetchedSource } from './feeds/item.js';
 import { shortHash } from './normalise.js';
 import type { DigestParams } from './params.js';
 
@@ -50,12 +50,12 @@ export class Windows {
     return Math.max(...[this.usual, ...this.afterGap.values()].map(({ before, after }) => before + after + DAY));
   }
 
-  of({ where, list }: Harvest): Window {
+  of({ where, list }: FetchedSource): Window {
     return this.afterGap.get(shortHash(where)) ?? this.afterGap.get(shortHash(list)) ?? this.usual;
   }
 
-  gapMarks(harvests: Harvest[]): string[] {
-    const failed = harvests.filter(({ error }) => error);
+  gapMarks(fetched: FetchedSource[]): string[] {
+    const failed = fetched.filter(({ error }) => error);
     return failed.map((source) => ['gap', shortHash(source.where), this.plannedAt - this.of(source).before].join());
   }
 }

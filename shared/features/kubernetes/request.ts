@@ -100,7 +100,7 @@ export function senderFor(access: Access, timeout: number, runSignal: AbortSigna
       const onSend = (): void => {
         mayBeSent = true;
       };
-      // Does not wait for the exchange, since a credential plugin heeds no signal.
+      // Does not wait for the exchange, since a credential plugin ignores signals.
       const giveUp = (reason: unknown): void => {
         reject(reason);
         request.abort();

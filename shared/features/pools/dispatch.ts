@@ -7,12 +7,12 @@ import { OutboundError } from '../../platform/outbound/outbound-error.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import type { RemoteTask } from '../remote-tasks/remote-task.js';
 import { stopEarlierTasks } from '../remote-tasks/stop-earlier.js';
-import { MemberPicker, type Return } from './member-picker.js';
+import { type CallResult, MemberPicker } from './member-picker.js';
 import { poolOf, readMembers, whyNoMember } from './members.js';
 import type { RouteRequest } from './routing.js';
 
 /** What came of a request that reached its member. */
-interface Sent<Answer> extends Pick<Return, 'cause' | 'isUnderWay'> {
+interface Sent<Answer> extends Pick<CallResult, 'cause' | 'isUnderWay'> {
   answer: Answer;
 }
 
@@ -39,7 +39,7 @@ export function dispatcher({ store, settings: { lease } }: Pick<Runtime, 'store'
     const faults = new Map<string, string>();
     for (;;) {
       const mayWait = faults.size === 0 && performance.now() < waitUntil;
-      const task = await picker.place({ ...wanted, claim, tried: [...faults.keys()], mayWait });
+      const task = await picker.assign({ ...wanted, claim, tried: [...faults.keys()], mayWait });
       if (task === 'wait') {
         await sleep(1000, undefined, { signal: run.signal });
         continue;

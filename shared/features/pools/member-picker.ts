@@ -27,9 +27,9 @@ export interface Request extends RouteRequest {
   mayWait: boolean;
 }
 
-type Placement = RemoteTask | 'wait' | 'none';
+type Assignment = RemoteTask | 'wait' | 'none';
 
-export interface Return {
+export interface CallResult {
   pool: string;
   task: RemoteTask;
   /** What went wrong with the member. Null if nothing did, and undefined if the call does not tell. */
@@ -73,7 +73,7 @@ async function giveSlots(transaction: Transaction, tasks: RemoteTask[]): Promise
   }
 }
 
-function placeAll(transaction: Transaction, requests: Request[]): Promise<Placement[]> {
+function assignAll(transaction: Transaction, requests: Request[]): Promise<Assignment[]> {
   const { now } = transaction;
   const poolFor = ({ claim }: Request): string => poolOf(claim.settings);
   return withMembers(transaction, requests.map(poolFor), async (pools) => {
@@ -82,7 +82,7 @@ function placeAll(transaction: Transaction, requests: Request[]): Promise<Placem
       transaction,
       counted.map(({ url }) => url),
     );
-    const placements = requests.map((request): Placement => {
+    const assignments = requests.map((request): Assignment => {
       const { claim, tried } = request;
       const { handler, params } = claim.settings;
       const members = (pools.get(poolFor(request)) ?? []).filter(
@@ -102,24 +102,24 @@ function placeAll(transaction: Transaction, requests: Request[]): Promise<Placem
         now,
       );
     });
-    const tasks = placements.filter((placement) => typeof placement !== 'string');
+    const tasks = assignments.filter((assignment) => typeof assignment !== 'string');
     await giveSlots(
       transaction,
       tasks.filter(({ handler }) => handler === 'xxl-job'),
     );
     await remoteTasksTable.insert(transaction, tasks);
-    return placements;
+    return assignments;
   });
 }
 
-function noteAll(transaction: Transaction, returns: Return[]): Promise<undefined[]> {
+function noteAll(transaction: Transaction, results: CallResult[]): Promise<undefined[]> {
   const idsWhere = (isUnderWay: boolean): number[] =>
-    returns.filter((each) => each.isUnderWay === isUnderWay).map(({ task }) => task.id);
+    results.filter((each) => each.isUnderWay === isUnderWay).map(({ task }) => task.id);
   return withMembers(
     transaction,
-    returns.map(({ pool }) => pool),
+    results.map(({ pool }) => pool),
     async (pools) => {
-      for (const { pool, task, cause } of returns) {
+      for (const { pool, task, cause } of results) {
         const member = pools.get(pool)?.find(({ url }) => url === task.place);
         if (member && cause !== undefined) noteCall(member, cause, transaction.now);
       }
@@ -132,18 +132,18 @@ function noteAll(transaction: Transaction, returns: Return[]): Promise<undefined
 
 /** Chooses members and keeps their health. All of it is in the database, so every runner sees the same pool. */
 export class MemberPicker {
-  readonly place: (request: Request) => Promise<Placement>;
+  readonly assign: (request: Request) => Promise<Assignment>;
   /** Never rejects: the work has been sent, and a follower tidies up after a fault. */
-  readonly note: (returned: Return) => Promise<void>;
+  readonly note: (result: CallResult) => Promise<void>;
 
   constructor(store: Store) {
-    const requests = new Batcher<Request, Placement>(batchSize, (all) =>
-      store.transaction((transaction) => placeAll(transaction, all)),
+    const requests = new Batcher<Request, Assignment>(batchSize, (all) =>
+      store.transaction((transaction) => assignAll(transaction, all)),
     );
-    const returns = new Batcher<Return, undefined>(batchSize, (all) =>
+    const results = new Batcher<CallResult, undefined>(batchSize, (all) =>
       store.transaction((transaction) => noteAll(transaction, all)),
     );
-    this.place = (request) => requests.submit(request);
-    this.note = (returned) => returns.submit(returned).catch(() => {});
+    this.assign = (request) => requests.submit(request);
+    this.note = (result) => results.submit(result).catch(() => {});
   }
 }

@@ -62,7 +62,7 @@ export async function putPool(transaction: Transaction, pool: Pool): Promise<Dif
   return before.length === 0 ? { change: 'created', became } : { change: 'updated', replaced, became };
 }
 
-/** Answers whether the member is new. A listed member stays as it is listed. */
+/** Returns whether the member is new. A listed member stays as it is listed. */
 export async function register(
   transaction: Transaction,
   pool: string,
@@ -83,7 +83,7 @@ export async function register(
   return true;
 }
 
-/** Answers whether there was such a member. */
+/** Returns whether there was such a member. */
 export async function withdraw(
   database: Database,
   pool: string,
@@ -94,7 +94,7 @@ export async function withdraw(
   return (await database.write(statement)).count > 0;
 }
 
-/** Answers the members that it had. Those that are alive come back with their next heartbeat. */
+/** Returns the members that it had. Those that are alive come back with their next heartbeat. */
 export async function deletePool(transaction: Transaction, pool: string): Promise<string[]> {
   const members = await lockMembers(transaction, pool);
   await membersTable.delete(

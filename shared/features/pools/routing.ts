@@ -33,7 +33,7 @@ export const routers: Record<Routing, Router> = {
   'round-robin': inTurn,
   'consistent-hash': (members, { hashKey }) =>
     byLot(members, ({ url }) => hash('sha256', `${url} ${hashKey}`, 'buffer').readUIntBE(0, 6) / 2 ** 48),
-  'least-busy': (members, _wish, busy) => {
+  'least-busy': (members, _request, busy) => {
     const loadOf = ({ url, weight }: MemberRow): number => (busy.get(url) ?? 0) / weight;
     const least = Math.min(...members.map(loadOf));
     return inTurn(members.filter((member) => loadOf(member) === least) as Members);

@@ -16,7 +16,7 @@ export interface Poll {
   /** With their secrets filled. */
   params: Record<string, unknown>;
   /** What the follower changes here is kept for its next poll, even if it throws. */
-  memo: Record<string, number | undefined>;
+  state: Record<string, number | undefined>;
   log: AttemptLog;
   isRunning: boolean;
   /** An outcome would still count, though perhaps as a late one. */

@@ -2,7 +2,7 @@ import { toMillis } from '../../../schemas/time.js';
 import type { Claim } from '../../core/runs/claim.js';
 import { type RemoteTask, remoteCallTimeout } from './remote-task.js';
 
-/** It is not followed while its work may still be on the way, or an order to stop could overtake it. */
+/** It is not followed while its work may still be on the way, or a request to stop could overtake it. */
 export function newRemoteTask(
   { run, settings }: Pick<Claim, 'run' | 'settings'>,
   given: Pick<RemoteTask, 'place' | 'slot' | 'params'>,

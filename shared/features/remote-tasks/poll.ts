@@ -66,7 +66,7 @@ export async function follow({ settings }: Runtime, follower: Follower, { task, 
   const secrets = new Secrets(settings.secrets);
   secrets.mask(settings.xxlJobToken ?? '');
   const log = new AttemptLog(secrets, () => {}, task);
-  const memo = JSON.parse(task.memo) as Record<string, number | undefined>;
+  const state = JSON.parse(task.memo) as Record<string, number | undefined>;
   const isOpen = run !== undefined && awaitsOutcome(run, attempt);
   const isWanted = isOpen && now <= task.deadline + timeoutGrace;
   if (!isWanted) task.closingSince ??= now;
@@ -80,25 +80,25 @@ export async function follow({ settings }: Runtime, follower: Follower, { task, 
       secrets,
       now,
       params,
-      memo,
+      state,
       log,
       isRunning,
       isOpen,
       mustStop: !isWanted && !hasReported,
     });
-    memo.isFailing = undefined;
+    state.isFailing = undefined;
   } catch (error) {
     result.isOver = now - (task.closingSince ?? now) > longestClosing;
     const sequel = result.isOver ? 'Belfry gives up, and the work may still be going on' : 'Belfry keeps trying';
-    if (!memo.isFailing || result.isOver)
+    if (!state.isFailing || result.isOver)
       log.log(`${task.place} could not be asked (${messageOf(error)}). ${sequel}.`, 'warn');
-    memo.isFailing = 1;
+    state.isFailing = 1;
   }
   const { outcome, reason, isOver, pause } = result;
   const byAge = Math.min(Math.max(Math.round((now - task.createdAt) / 4), pauseBounds.least), pauseBounds.most);
   if (outcome && 'error' in outcome) outcome.error = secrets.redact(outcome.error);
   return {
-    task: { ...task, memo: JSON.stringify(memo) },
+    task: { ...task, memo: JSON.stringify(state) },
     isOver,
     pause: pause ?? byAge,
     report: { runId, job, attempt, lines: log.take().lines, outcome, reason },

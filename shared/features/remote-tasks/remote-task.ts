@@ -19,7 +19,7 @@ export interface RemoteTask {
   slot: number;
   /** What its follower needs of the job's parameters, as JSON with the secrets unfilled. */
   params: string;
-  /** Its follower's own notes, as JSON. */
+  /** Its follower's state, as JSON. */
   memo: string;
   createdAt: number;
   /** When its attempt times out. */

@@ -15,8 +15,8 @@ export async function stopEarlierTasks(store: Store, run: RunContext): Promise<v
                         WHERE task.job = ${run.job} AND has_reported = 0 AND (run.id = ${Number(run.id)} OR state = 'cancelled')`;
   let open = await selectIds(store, statement);
   await followSoon(store, open);
-  const patience = Math.min(remoteCallTimeout, toMillis(timeout) / 4);
-  for (const until = performance.now() + patience; open.length > 0 && performance.now() < until; ) {
+  const longestWait = Math.min(remoteCallTimeout, toMillis(timeout) / 4);
+  for (const until = performance.now() + longestWait; open.length > 0 && performance.now() < until; ) {
     await sleep(200, undefined, { signal: run.signal });
     open = await selectIds(store, statement);
   }

@@ -12,8 +12,8 @@ import type { Runtime } from '../../platform/runtime/runtime.js';
 import { spawnDeliveries } from '../channels/send.js';
 import { latestReport, type ReportRow, reportsTable } from './reports.js';
 
-/** What an edition is called, and when and where it stands. */
-export interface Occasion {
+/** An edition's title, language and date. */
+export interface EditionInfo {
   title: string;
   language: Language;
   plannedAt: number;
@@ -40,20 +40,20 @@ export interface Published {
   note?: string;
 }
 
-export function occasionOf(
+export function editionInfoOf(
   { key, name, trigger }: Pick<JobSettings, 'key' | 'name' | 'trigger'>,
   params: EditionParams,
   plannedAt: number,
   defaultZone = 'UTC',
-): Occasion {
+): EditionInfo {
   const title = asTitle(params.title ?? name ?? key);
   const timezone = trigger?.timezone ?? defaultZone;
   const language = params.language ?? (/\p{Script=Han}/u.test(title) ? 'zh' : 'en');
   return { title, language, plannedAt, timezone, day: localDate(plannedAt, timezone) };
 }
 
-export function occasionOfRun({ settings }: Runtime, run: RunContext, params: EditionParams): Occasion {
-  return occasionOf(attemptOf(run).claim.settings, params, run.scheduledFor.getTime(), settings.timezone);
+export function editionInfoOfRun({ settings }: Runtime, run: RunContext, params: EditionParams): EditionInfo {
+  return editionInfoOf(attemptOf(run).claim.settings, params, run.scheduledFor.getTime(), settings.timezone);
 }
 
 /** A destination that cannot be served holds up no other. If none can, this rejects, and the stories are kept for a retry. */
@@ -86,10 +86,10 @@ async function deliver(
 }
 
 /** The edition that does this run's duty already: for a manual run its day's, for a retry one of that day made since. */
-async function standingEdition(
+async function existingEdition(
   { store }: Runtime,
   { job, source, input, attempt }: RunContext,
-  { day, plannedAt }: Occasion,
+  { day, plannedAt }: EditionInfo,
 ): Promise<ReportRow | undefined> {
   if (isRecord(input) && input.newEdition === true) return undefined;
   const latest = await latestReport(store, job, day);
@@ -104,21 +104,21 @@ export async function publishEdition(
   runtime: Runtime,
   run: RunContext,
   params: EditionParams,
-  build: (occasion: Occasion) => Promise<Edition | undefined>,
+  build: (info: EditionInfo) => Promise<Edition | undefined>,
 ): Promise<Published> {
   const { store } = runtime;
   const attempt = attemptOf(run);
-  const occasion = occasionOfRun(runtime, run, params);
+  const info = editionInfoOfRun(runtime, run, params);
   const { job } = run;
-  const { day, plannedAt } = occasion;
+  const { day, plannedAt } = info;
   // Read before all that the edition is built from, so that one stored meanwhile is noticed.
   const previous = await latestReport(store, job);
-  const sameDay = await standingEdition(runtime, run, occasion);
+  const sameDay = await existingEdition(runtime, run, info);
   if (sameDay) {
     const note = `${day} has its edition, so only what is missing is sent. For another, give the input {"newEdition":true}.`;
     return { report: String(sameDay.id), ...(await deliver(runtime, run, params, sameDay.id)), note };
   }
-  const built = await build(occasion);
+  const built = await build(info);
   if (!built) return { report: null, deliveries: { made: 0 }, note: 'There was nothing to send.' };
   const stored = (value: unknown): string => attempt.secrets.redactJson(boundedJson(value, limits.reportBytes));
   const row: Omit<ReportRow, 'createdAt'> = {

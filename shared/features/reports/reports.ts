@@ -103,7 +103,7 @@ export function marksSince(database: Database, job: string, since: number): Prom
   return selectMarks(database, sql`WHERE job = ${job} AND planned_at > ${since} ORDER BY planned_at`);
 }
 
-/** Answers whether there may be more. */
+/** Returns whether there may be more. */
 export async function purgeReports(database: Database, cutoff: number): Promise<boolean> {
   return (
     (await reportsTable.deleteFound(database, sql`WHERE created_at < ${cutoff} ORDER BY created_at LIMIT 100`)) > 0

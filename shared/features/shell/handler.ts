@@ -50,11 +50,11 @@ async function runCommand(run: RunContext, graceSeconds: number): Promise<{ exit
   const group = new ProcessGroup(shell, ['-c', command], options, graceSeconds, run.log);
   const child = group.leader;
   await once(child, 'spawn');
-  let lastComplaint = '';
+  let lastErrorLine = '';
   forEachLine(child.stdout, (line) => run.log(line));
   forEachLine(child.stderr, (line) => {
     run.log(line, 'warn');
-    lastComplaint = line.trim() || lastComplaint;
+    lastErrorLine = line.trim() || lastErrorLine;
   });
   // A command need not read its input.
   child.stdin.on('error', () => {}).end(stdin ?? `${runMessage(run)}\n`);
@@ -63,7 +63,7 @@ async function runCommand(run: RunContext, graceSeconds: number): Promise<{ exit
   run.signal.throwIfAborted();
   if (code === 0) return { exitCode: 0 };
   const ending = signal ? `was killed by ${signal}` : `exited with code ${code}`;
-  throw new Error(`The command ${ending}${lastComplaint && `: ${lastComplaint}`}`);
+  throw new Error(`The command ${ending}${lastErrorLine && `: ${lastErrorLine}`}`);
 }
 
 export function createHandler({ settings }: Runtime): LoadedHandler {

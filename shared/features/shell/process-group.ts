@@ -61,7 +61,7 @@ export class ProcessGroup {
     this.watcher.stdin?.end('\n');
   }
 
-  /** Answers whether it reached any process. */
+  /** Returns whether it reached any process. */
   private signal(signal: NodeJS.Signals | 0): boolean {
     try {
       return this.leader.pid !== undefined && process.kill(-this.leader.pid, signal);

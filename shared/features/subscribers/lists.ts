@@ -95,7 +95,7 @@ export async function deleteList(transaction: Transaction, list: string): Promis
   return deleted;
 }
 
-/** Forgets the subscribers of deleted lists, once their links need not work. Answers whether there may be more. */
+/** Forgets the subscribers of deleted lists, once their links need not work. Returns whether there may be more. */
 export async function purgeDeletedSubscribers(database: Database, now: number): Promise<boolean> {
   const isDue = sql`state = 'deleted' AND changed_at < ${now - linkLifetime}`;
   const found = await database.rows<{ id: number }>(sql`SELECT id FROM belfry_subscribers WHERE ${isDue} LIMIT 500`);

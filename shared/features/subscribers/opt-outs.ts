@@ -6,7 +6,7 @@ import { headingIs, keyOf, labelOf, type Row, type Section, textIn } from './col
  * Any text under `reason` is an opt-out. A `remark` is any other column, where only a plain "unsubscribed" counts.
  */
 export type ColumnKind = 'opt-in' | 'opt-out' | 'status' | 'reason' | 'remark';
-export type Verdict = 'in' | 'out' | 'unclear' | 'empty';
+export type Consent = 'in' | 'out' | 'unclear' | 'empty';
 
 function oneOf(...alternatives: string[]): RegExp {
   return new RegExp(`^(?:${alternatives.join('|')})$`);
@@ -86,7 +86,7 @@ function saysOptOut(cell: string): boolean {
   );
 }
 
-export function verdictOf(kind: ColumnKind, cell: string): Verdict {
+export function consentOf(kind: ColumnKind, cell: string): Consent {
   const text = cell.slice(0, 100).normalize('NFKC').trim().toLowerCase().replace(/^'/, '');
   const word = keyOf(text);
   if (saysOptOut(cell.trim())) return 'out';
@@ -105,7 +105,7 @@ export function verdictOf(kind: ColumnKind, cell: string): Verdict {
 
 /** Such a word is nobody's name. */
 export function isConsentWord(cell: string): boolean {
-  return verdictOf('opt-in', cell) !== 'unclear';
+  return consentOf('opt-in', cell) !== 'unclear';
 }
 
 /** Whether the name of a sheet or a file says that all in it have left. */
@@ -129,7 +129,7 @@ export interface OptOutColumns {
 /** For a column whose heading does not say, or that has none. */
 function kindOfValues(heading: string, values: string[]): ColumnKind | undefined {
   const key = keyOf(heading);
-  const isStatus = (value: string): boolean => /^(?:in|out)$/.test(verdictOf('status', value));
+  const isStatus = (value: string): boolean => /^(?:in|out)$/.test(consentOf('status', value));
   const isYesOrNo = (value: string): boolean => yes.test(value.toLowerCase()) || no.test(value.toLowerCase());
   // "State" is more often a part of a postal address, where OK is Oklahoma.
   if (key === 'state' && values.some((value) => keyOf(value) !== 'ok' && isStatus(value))) return 'status';
@@ -171,7 +171,7 @@ export function optOutColumns(section: Section): OptOutColumns {
     column,
     kind,
     // Where others say yes, an empty cell may be a box that was not ticked.
-    needsAnswer: kind !== 'opt-out' && rows.some((row) => verdictOf(kind, textIn(row, column)) === 'in'),
+    needsAnswer: kind !== 'opt-out' && rows.some((row) => consentOf(kind, textIn(row, column)) === 'in'),
   }));
   const markers = headings.flatMap((heading, column) => (mailchimpHeading.test(keyOf(heading)) ? column : []));
   // A file with both sets of columns, or with people who are said to be subscribed, was merged from several exports.
@@ -182,9 +182,9 @@ export function optOutColumns(section: Section): OptOutColumns {
     read: (row) => {
       let doubt: string | undefined;
       for (const { column, kind, needsAnswer } of columns) {
-        const verdict = verdictOf(kind, textIn(row, column));
-        if (verdict === 'out') return true;
-        if (verdict === 'unclear' || (verdict === 'empty' && needsAnswer))
+        const consent = consentOf(kind, textIn(row, column));
+        if (consent === 'out') return true;
+        if (consent === 'unclear' || (consent === 'empty' && needsAnswer))
           doubt ??= `${describeUnclear(labelOf(headings, column), textIn(row, column))}, or delete the column`;
       }
       return haveAllLeft || (doubt ?? false);

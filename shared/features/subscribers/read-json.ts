@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { parse, withoutNulls } from '../../../schemas/fields.js';
 import { limits } from '../../../schemas/limits.js';
 import { mailAddress } from '../../../schemas/recipients.js';
-import { type ColumnKind, describeUnclear, kindOfHeading, verdictOf } from './opt-outs.js';
+import { type ColumnKind, consentOf, describeUnclear, kindOfHeading } from './opt-outs.js';
 import type { ReadPeople } from './read-table.js';
 
 function kindOfField(field: string): ColumnKind | undefined {
@@ -43,10 +43,10 @@ export function readSubscriberJson(body: unknown): ReadPeople {
   for (const [index, { email, name = '', ...rest }] of parse(peopleSchema, body).entries()) {
     const answers = Object.entries(rest).map(([field, value]) => {
       optOut.add(field);
-      return { field, text: String(value), verdict: verdictOf(kindOfField(field) ?? 'remark', String(value)) };
+      return { field, text: String(value), consent: consentOf(kindOfField(field) ?? 'remark', String(value)) };
     });
-    const unclear = answers.find(({ verdict }) => verdict === 'unclear');
-    if (answers.some(({ verdict }) => verdict === 'out')) people.push({ address: email, name, hasOptedOut: true });
+    const unclear = answers.find(({ consent }) => consent === 'unclear');
+    if (answers.some(({ consent }) => consent === 'out')) people.push({ address: email, name, hasOptedOut: true });
     else if (unclear) rejected.push({ line: index + 1, reason: describeUnclear(unclear.field, unclear.text) });
     else people.push({ address: email, name });
   }

@@ -13,7 +13,7 @@ export interface Sheet {
   rows: Row[];
 }
 
-interface Place {
+interface CellPosition {
   line: number;
   column: number;
 }
@@ -22,7 +22,7 @@ interface Place {
 interface Outline {
   lines: number;
   cells: number;
-  links: (Place & { target: string })[];
+  links: (CellPosition & { target: string })[];
 }
 
 type Attributes = Record<string, string | undefined>;
@@ -60,7 +60,7 @@ function targetsOf(files: Unzipped, path: string): Map<string | undefined, strin
   return targets;
 }
 
-function placeOf(reference = ''): Place {
+function positionOf(reference = ''): CellPosition {
   const [, letters, digits] = /^([A-Z]{1,3})(\d{1,7})(?::[A-Z]+\d+)?$/.exec(reference) ?? [];
   if (!letters) throw damaged(`"${reference}" names no cell`);
   const number = [...letters].reduce((total, letter) => total * 26 + letter.charCodeAt(0) - 64, 0);
@@ -71,18 +71,18 @@ function outlineOf(files: Unzipped, path: string): Outline {
   const targets = targetsOf(files, path);
   const links: Outline['links'] = [];
   let [lines, width, lastRow, formula] = [0, 0, 0, ''];
-  let cell: Place = { line: 0, column: 0 };
+  let cell: CellPosition = { line: 0, column: 0 };
   let isInFormula = false;
   const onTag = (tag: string, { r, ref, id }: Attributes): void => {
     const target = isInFormula ? /HYPERLINK\("(mailto:[^"]*)"/i.exec(formula)?.[1] : undefined;
     if (target) links.push({ ...cell, target });
     [isInFormula, formula] = [tag === 'f', ''];
     if (tag === 'row') lastRow = Math.max(lastRow + 1, Number(r) || 0);
-    else if (tag === 'c') cell = placeOf(r);
+    else if (tag === 'c') cell = positionOf(r);
     else if (tag === 'v' || tag === 'is')
       [lines, width] = [Math.max(lines, lastRow, cell.line), Math.max(width, cell.column + 1)];
     else if (tag === 'hyperlink' && /^mailto:/i.test(targets.get(id) ?? ''))
-      links.push({ ...placeOf(ref), target: targets.get(id) ?? '' });
+      links.push({ ...positionOf(ref), target: targets.get(id) ?? '' });
   };
   scan(files[path], onTag, (text) => {
     if (isInFormula) formula += text;

@@ -3,7 +3,7 @@ import { startReportBuilder } from '../../../services/report-builder/report-buil
 import { purgeHistory } from '../../../services/scheduler/maintenance.js';
 import { checkDestinations } from '../../../shared/features/alerts/checks/destinations.js';
 import { runCheck } from '../../../shared/features/alerts/conditions.js';
-import { readTroubles } from '../../../shared/features/alerts/troubles.js';
+import { readOpenAlerts } from '../../../shared/features/alerts/open-incidents.js';
 import { pdfOfReport } from '../../../shared/features/reports/pdf/pdf.js';
 import { listReports, readReport, readReportRow } from '../../../shared/features/reports/reports.js';
 import { importSubscribers } from '../../../shared/features/subscribers/subscribers.js';
@@ -143,7 +143,7 @@ it('warns of each destination that cannot be served, serves the others, and tell
   const subjects = () => inbox.mails.map(({ subject }) => subject);
   expect(warnings).toEqual(faults);
   await runCheck(rig.runtime, 'destination', checkDestinations);
-  expect(await readTroubles(rig.runtime.store, {})).toEqual([]);
+  expect(await readOpenAlerts(rig.runtime.store, {})).toEqual([]);
   expect(await slot('1s')).toMatchObject({
     state: 'succeeded',
     output: { deliveries: { made: 1 }, undeliverable: faults },

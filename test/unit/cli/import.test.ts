@@ -2,16 +2,19 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { importCronJobs } from '../../../cli/import/cronjob.js';
 import { importCrontab } from '../../../cli/import/crontab.js';
-import { Harvest } from '../../../cli/import/imported.js';
+import { ImportedJobs } from '../../../cli/import/imported-jobs.js';
 import { readSchedule } from '../../../cli/import/kubernetes-schedule.js';
 import { parse } from '../../../schemas/fields.js';
 import { belfryFileSchema } from '../../../shared/features/belfry-file/schema.js';
 import { fuzz, mutated, oneOf, unlessRefused } from '../fuzz/fuzz.js';
 
 function imported(read: typeof importCrontab, text: string, options = {}) {
-  const harvest = new Harvest('');
-  read(text, harvest, options);
-  return { jobs: harvest.file().jobs, remarks: harvest.remarks.map(({ place, text: said }) => `${place}: ${said}`) };
+  const imported = new ImportedJobs('');
+  read(text, imported, options);
+  return {
+    jobs: imported.file().jobs,
+    remarks: imported.remarks.map(({ position, text: said }) => `${position}: ${said}`),
+  };
 }
 
 const crontab = String.raw`# m h dom mon dow command

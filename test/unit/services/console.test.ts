@@ -3,9 +3,9 @@ import { expect, test } from 'vitest';
 import { parseJson, toJson } from '../../../services/console/api/json.js';
 import { withValue } from '../../../services/console/forms/draft.js';
 import { fromYaml, toYaml } from '../../../services/console/forms/yaml.js';
+import { chineseOfConsole } from '../../../services/console/i18n/chinese-console.js';
+import { chineseOfJobs } from '../../../services/console/i18n/chinese-jobs.js';
 import { layOut } from '../../../services/console/jobs/graph-layout.js';
-import { chineseOfConsole } from '../../../services/console/words/chinese-console.js';
-import { chineseOfJobs } from '../../../services/console/words/chinese-jobs.js';
 
 test('every phrase is used, translated once, and keeps its holes', () => {
   const source = readdirSync('services/console', { recursive: true, encoding: 'utf8' })

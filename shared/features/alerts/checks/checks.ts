@@ -1,4 +1,4 @@
-import type { ConditionKind } from '../../../../schemas/trouble.js';
+import type { ConditionKind } from '../../../../schemas/alert.js';
 import { Loop } from '../../../base/loops/loop.js';
 import { findSuspectFilters } from '../../../core/events/filter-stats.js';
 import type { Runtime, Service } from '../../../platform/runtime/runtime.js';
@@ -15,7 +15,7 @@ const leastRest = 2000;
 const restRatio = 30;
 const longestRestForTopics = 15_000;
 
-/** The ways in which work can stop with no run failing. Each finds the jobs whose owners must be told. */
+/** The ways in which work can stop with no run failing. Each finds the jobs whose owners must be alerted. */
 export function createChecks(): [ConditionKind, Check][] {
   const checks: Record<ConditionKind, Check> = {
     'dead-letters': checkDeadLetters,
@@ -31,7 +31,7 @@ export function createChecks(): [ConditionKind, Check][] {
 
 export function startChecks(runtime: Runtime): Service[] {
   return createChecks().map(([kind, check]) =>
-    new Loop(`Checking for the trouble "${kind}"`, runtime.log, async () => {
+    new Loop(`Checking for "${kind}"`, runtime.log, async () => {
       const began = performance.now();
       await runCheck(runtime, kind, check);
       const rest = Math.max(restRatio * (performance.now() - began), leastRest);

@@ -1,5 +1,5 @@
+import { commandsSubject } from '../../../../schemas/alert.js';
 import { truncate } from '../../../../schemas/limits.js';
-import { commandsSubject } from '../../../../schemas/trouble.js';
 import type { LetterBacklog } from '../../../core/events/dead-letters.js';
 import { readLetterBacklogs } from '../../../core/events/dead-letters.js';
 import { jobsTable } from '../../../core/jobs/job-row.js';

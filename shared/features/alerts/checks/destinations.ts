@@ -9,14 +9,14 @@ import type { Check, Condition } from '../conditions.js';
 const lookBack = 900_000;
 
 /** Reports that went out without one of their destinations, for as long as that cannot be served. */
-export const checkDestinations: Check = async ({ store }, now, troubled) => {
+export const checkDestinations: Check = async ({ store }, now, affected) => {
   const editions = await reportsTable.select(store, sql`WHERE created_at > ${now - lookBack} ORDER BY created_at`);
   const madeAt = new Map(editions.map(({ job, createdAt }) => [job, createdAt]));
   const context: WarningContext = { database: store, now, cached: (_key, read) => read() };
   const conditions: Condition[] = [];
-  for (const job of await jobsTable.selectByKeys(store, new Set([...madeAt.keys(), ...troubled]))) {
+  for (const job of await jobsTable.selectByKeys(store, new Set([...madeAt.keys(), ...affected]))) {
     // A destination that was added since has missed nothing yet.
-    const hasMissed = troubled.has(job.job) || Number(madeAt.get(job.job)) >= job.updatedAt;
+    const hasMissed = affected.has(job.job) || Number(madeAt.get(job.job)) >= job.updatedAt;
     const warnings = job.state === 'active' && hasMissed ? await ofReports.warnings(settingsOf(job), context) : [];
     const fix = `Correct it, then send what is missing today with "belfry job run ${job.job}".`;
     if (warnings.length > 0) conditions.push({ job: job.job, cause: `${warnings.join(' ')} ${fix}` });

@@ -15,7 +15,7 @@ import type { Database } from '../../../platform/store/store.js';
 import type { Check, Condition } from '../conditions.js';
 
 /** A run is stuck once it has taken this many times as long as is usual. */
-const patience = 3;
+const stuckFactor = 3;
 const runsSampled = 100;
 const mostReplacedInARow = 3;
 
@@ -43,7 +43,7 @@ async function usualDuration(database: Database, job: string): Promise<number> {
 
 async function whyHeld(database: Database, job: JobRow, holder: RunRow, now: number): Promise<string | undefined> {
   const { overlap, trigger } = settingsOf(job);
-  // Under `overlap: queue`, the runs behind it are late, which is told already.
+  // Under `overlap: queue`, the runs behind it are late, which has its own alert.
   if ((overlap !== 'skip' && !trigger?.fixedDelay) || !isPastStartWithin(job, holder.firedAt ?? now, now))
     return undefined;
   const since = await heldSince(database, holder);
@@ -52,7 +52,7 @@ async function whyHeld(database: Database, job: JobRow, holder: RunRow, now: num
     : Number(job.lastFiredAt) > since;
   if (!hasCostASlot || !isPastStartWithin(job, since, now)) return undefined;
   const usual = await usualDuration(database, job.job);
-  if (now - since <= patience * usual) return undefined;
+  if (now - since <= stuckFactor * usual) return undefined;
   const compared = usual > 0 ? `, where its runs usually take ${formatDuration(usual)} at most` : '';
   const fix = `If it hangs, end it with "belfry run cancel ${holder.id}", and give the job a shorter timeout`;
   return `Run ${holder.id} has held the job since ${toIso(since)}${compared}, so no slot runs. ${fix}.`;

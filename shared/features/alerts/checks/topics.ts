@@ -1,8 +1,8 @@
+import { commandsSubject } from '../../../../schemas/alert.js';
 import { messageOf } from '../../../../schemas/errors.js';
 import { defaultStartWithin } from '../../../../schemas/job.js';
 import type { RunState } from '../../../../schemas/run.js';
 import { toMillis } from '../../../../schemas/time.js';
-import { commandsSubject } from '../../../../schemas/trouble.js';
 import { boundTopics } from '../../../core/access/tokens.js';
 import { commandGroup, eventGroup } from '../../../core/events/consumer-groups.js';
 import { topicStartsOf } from '../../../core/jobs/event-start.js';
@@ -16,7 +16,7 @@ import type { Bus, Positions } from '../../../platform/bus/bus.js';
 import type { Store } from '../../../platform/store/store.js';
 import type { Check, Condition } from '../conditions.js';
 
-/** How a topic stands: all that it held at the last look has been read, or has not since a time. */
+/** How a topic stands: all that it held at the last poll has been read, or has not since a time. */
 type Reading = { unreadSince?: number; isMissing?: boolean; fault?: string };
 
 /** Follows how far topics are read. Marks are in memory only, since each scheduler can make its own. */
@@ -24,7 +24,7 @@ class TopicWatch {
   private marks = new Map<string, { time: number; positions?: Positions }>();
 
   /** `groups` gives the group that reads each topic. */
-  async look(bus: Bus, groups: Map<string, string>, now: number): Promise<Map<string, Reading>> {
+  async poll(bus: Bus, groups: Map<string, string>, now: number): Promise<Map<string, Reading>> {
     this.marks = new Map([...this.marks].filter(([topic]) => groups.has(topic)));
     const readings = [...groups].map(
       async ([topic, group]): Promise<[string, Reading]> => [topic, await this.read(bus, group, topic, now)],
@@ -39,7 +39,7 @@ class TopicWatch {
       if (mark.positions && !(await bus.hasRead(group, topic, mark.positions))) return { unreadSince: mark.time };
       const positions = await bus.positions(topic);
       this.marks.set(topic, { time: now, positions });
-      // Nothing is known at the first look, and that must not pass for a recovery.
+      // Nothing is known at the first poll, and that must not pass for a recovery.
       return mark.positions ? { isMissing: Object.keys(positions).length === 0 } : { unreadSince: now };
     } catch (error) {
       return {
@@ -55,7 +55,7 @@ function whyUnread({ fault }: Reading = {}): string {
   return 'The schedulers may be far behind, or a producer may have left a transaction open, which hides all that follows it.';
 }
 
-interface Look {
+interface TopicState {
   store: Store;
   readings: Map<string, Reading>;
   /** The jobs that have runs held for their `cancelOn` topic. */
@@ -64,7 +64,7 @@ interface Look {
   isLong(job: JobRow, since: number | undefined): boolean;
 }
 
-async function troubleOf({ store, readings, holding, isLong }: Look, job: JobRow): Promise<string | undefined> {
+async function causeOf({ store, readings, holding, isLong }: TopicState, job: JobRow): Promise<string | undefined> {
   const { topic = '', cancelOn } = settingsOf(job).trigger?.event ?? {};
   const isUnread = (name: string): boolean => {
     const catchingUpSince = topicStartsOf(job).find((start) => start.topic === name && start.behind)?.joinedAt;
@@ -82,7 +82,7 @@ async function troubleOf({ store, readings, holding, isLong }: Look, job: JobRow
   if (readings.get(topic)?.isMissing) {
     return isLong(job, job.updatedAt) && !(await hasRun()) ? `The topic ${topic} does not exist. ${fix}.` : undefined;
   }
-  // Told at once, since the first run may be due at any moment.
+  // Reported at once, since the first run may be due at any moment.
   if (cancelOn && readings.get(cancelOn.topic)?.isMissing && !(await hasRun('cancelled')) && (await hasRun())) {
     return `Its cancelOn topic ${cancelOn.topic} does not exist, so nothing cancels its runs, and they go ahead. ${fix}.`;
   }
@@ -92,30 +92,30 @@ async function troubleOf({ store, readings, holding, isLong }: Look, job: JobRow
 /** Jobs, and commands, that wait for a topic which is not being read. */
 export function topicsCheck(): Check {
   const watch = new TopicWatch();
-  return async (runtime, now, troubled) => {
+  return async (runtime, now, affected) => {
     const { store, bus, topics } = runtime;
     const jobs = await activeLinkedJobs(store, 'topic');
     const commandTopics = [topics.commands, ...(await boundTopics(store))];
     const groups = new Map(commandTopics.map((topic) => [topic, commandGroup(runtime, topic)]));
     for (const topic of jobs.flatMap((job) => topicsOf(settingsOf(job).trigger)))
       groups.set(topic, eventGroup(runtime, topic));
-    const readings = await watch.look(bus, groups, now);
+    const readings = await watch.poll(bus, groups, now);
 
     const gated = jobs.filter((job) => settingsOf(job).trigger?.event?.cancelOn).map(({ job }) => job);
-    const look: Look = {
+    const topicState: TopicState = {
       store,
       readings,
       holding: new Set(await jobsAtGate(store, gated)),
-      isLong: (job, since) => since !== undefined && (troubled.has(job.job) || isPastStartWithin(job, since, now)),
+      isLong: (job, since) => since !== undefined && (affected.has(job.job) || isPastStartWithin(job, since, now)),
     };
     const conditions: Condition[] = [];
     for (const job of jobs) {
-      const cause = await troubleOf(look, job);
+      const cause = await causeOf(topicState, job);
       if (cause) conditions.push({ job: job.job, cause });
     }
-    const patience = troubled.has(commandsSubject) ? 0 : toMillis(defaultStartWithin);
+    const tolerance = affected.has(commandsSubject) ? 0 : toMillis(defaultStartWithin);
     const unread = commandTopics.find(
-      (topic) => now - (readings.get(topic)?.unreadSince ?? Number.POSITIVE_INFINITY) >= patience,
+      (topic) => now - (readings.get(topic)?.unreadSince ?? Number.POSITIVE_INFINITY) >= tolerance,
     );
     if (unread)
       conditions.push({

@@ -16,7 +16,7 @@ export const checkCalendars: Check = async ({ store }, now) => {
 };
 
 /** Children whose parents can never start them. */
-export const checkJoins: Check = async ({ store }, now, troubled) => {
+export const checkJoins: Check = async ({ store }, now, affected) => {
   const joins = new JoinChecker(store, new Calendars(store));
   const conditions: Condition[] = [];
   const children = await activeLinkedJobs(store, 'after');
@@ -24,7 +24,7 @@ export const checkJoins: Check = async ({ store }, now, troubled) => {
   for (const job of children) {
     // Services register their jobs in any order.
     const missing = (await joins.missingParents(job)).find(
-      ({ since }) => troubled.has(job.job) || isPastStartWithin(job, since, now),
+      ({ since }) => affected.has(job.job) || isPastStartWithin(job, since, now),
     );
     const cause = missing?.warning ?? (await joins.neverMeet(job, now));
     if (cause) conditions.push({ job: job.job, cause });

@@ -21,7 +21,7 @@ export interface Outgoing<Settings = Channel> {
 /** Why a send did not succeed, in words that say what to fix. */
 export interface Fault {
   /**
-   * - `transient`: the service is in trouble.
+   * - `transient`: the service is failing.
    * - `unknown`: the same, and the message may have arrived.
    * - `throttled`: the service takes nothing for `wait` milliseconds.
    * - `quota`: the account may send no more for now, and the service does not say for how long.

@@ -27,14 +27,14 @@ function cut(line: Line, fits: (line: Line) => boolean): [Line, Line] {
   if (whole > 0) return [withSpans(line.spans.slice(0, whole)), withSpans(line.spans.slice(whole))];
   const [span = { text: '' }, ...others] = line.spans;
   // A link that cannot fit is dropped, and its words are kept.
-  const look = fits(withSpans([{ ...span, text: '…' }])) ? span : { text: span.text };
-  const upTo = (length: number): Line => withSpans([{ ...look, text: span.text.slice(0, length).toWellFormed() }]);
+  const format = fits(withSpans([{ ...span, text: '…' }])) ? span : { text: span.text };
+  const upTo = (length: number): Line => withSpans([{ ...format, text: span.text.slice(0, length).toWellFormed() }]);
   const room = mostThatFit(span.text.length, (length) => fits(upTo(length)));
   if (room === 0) throw new PermanentError('The title and mentions alone are too large for this channel');
   const length = characters.segment(span.text).containing(room)?.index || room;
   return [
     upTo(length),
-    withSpans([{ ...look, text: span.text.slice(length).toWellFormed() }, ...others].filter(({ text }) => text)),
+    withSpans([{ ...format, text: span.text.slice(length).toWellFormed() }, ...others].filter(({ text }) => text)),
   ];
 }
 

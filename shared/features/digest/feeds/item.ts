@@ -23,8 +23,8 @@ export interface FeedItems {
   error?: string;
 }
 
-/** What one source yielded. A feed that an OPML list names is a source of its own. */
-export interface Harvest extends FeedItems {
+/** What was read from one source. A feed that an OPML list names is a source of its own. */
+export interface FetchedSource extends FeedItems {
   /** The name that it was given, else the feed's title, else its host. */
   name: string;
   /** Its address without user, password or query, for telling people which source is meant. */

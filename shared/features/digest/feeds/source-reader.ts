@@ -7,7 +7,7 @@ import { decode } from './decode.js';
 import { type Contents, readDocument } from './document.js';
 import { download } from './download.js';
 import { ParserProcess } from './parser-process.js';
-import { Turns } from './turns.js';
+import { Semaphore } from './semaphore.js';
 
 export interface FetchOptions {
   /** For each source, in milliseconds. */
@@ -27,8 +27,8 @@ function tooLarge(): Error {
 /** Reads sources side by side in bounded memory. Close it afterwards. */
 export class SourceReader {
   private readonly parser: ParserProcess;
-  private readonly parsing = new Turns(1);
-  private readonly largeDownloads = new Turns(largeDownloadsAtOnce);
+  private readonly parsing = new Semaphore(1);
+  private readonly largeDownloads = new Semaphore(largeDownloadsAtOnce);
 
   constructor(
     private readonly client: OutboundClient,

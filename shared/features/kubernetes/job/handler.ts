@@ -45,7 +45,7 @@ async function jobsIn(
     send({ method, path: jobs + name, accept: 'application/json', body: body && stringifyJson(body) });
 }
 
-function complaintIn({ status, body }: ClusterReply): string {
+function describeReply({ status, body }: ClusterReply): string {
   const [, message] = /"message":\s*("(?:[^"\\]|\\.)*")/.exec(body) ?? [];
   return `the cluster answered HTTP ${status}${message ? `: ${JSON.parse(message)}` : ''}`;
 }
@@ -92,13 +92,13 @@ function k8sJobHandler(runtime: Needs): Handler {
     await remoteTasksTable.insert(store, [task]);
     try {
       const reply = await ask('POST', '?fieldValidation=Strict', manifestOf(run, name, jobTemplate));
-      const refusal = `The Job ${name} was not created, as ${complaintIn(reply)}`;
+      const refusal = `The Job ${name} was not created, as ${describeReply(reply)}`;
       if (reply.status === 400 || reply.status === 422) throw new PermanentError(refusal);
       if (reply.status >= 300 && reply.status < 500) throw new Error(refusal);
       run.log(
         reply.status < 300
           ? `The Job ${name} is created.`
-          : `The Job ${name} may not be created: ${complaintIn(reply)}`,
+          : `The Job ${name} may not be created: ${describeReply(reply)}`,
       );
     } catch (error) {
       if (!(error instanceof ClusterUnansweredError)) {
@@ -112,19 +112,19 @@ function k8sJobHandler(runtime: Needs): Handler {
   };
 }
 
-function judge(
+function resultOfReply(
   reply: ClusterReply,
-  { task: { place: name, createdAt }, memo, now }: Poll,
-  patience: number,
+  { task: { place: name, createdAt }, state, now }: Poll,
+  creationGrace: number,
 ): PollResult {
   if (reply.status === 404) {
     // The request to create it may still be at work.
-    if (!memo.wasSeen && now - createdAt < patience) return { isOver: false };
-    const error = `The Job ${name} ${memo.wasSeen ? 'was deleted before its end was seen' : 'is not in the cluster'}`;
+    if (!state.wasSeen && now - createdAt < creationGrace) return { isOver: false };
+    const error = `The Job ${name} ${state.wasSeen ? 'was deleted before its end was seen' : 'is not in the cluster'}`;
     return { outcome: { kind: 'unknown', error }, isOver: true };
   }
-  if (reply.status !== 200) throw new Error(complaintIn(reply));
-  memo.wasSeen = 1;
+  if (reply.status !== 200) throw new Error(describeReply(reply));
+  state.wasSeen = 1;
   const { conditions } = statusSchema.parse(JSON.parse(reply.body)).status;
   const end = conditions.find(({ type, status }) => status === 'True' && (type === 'Complete' || type === 'Failed'));
   if (!end) return { isOver: false };
@@ -140,11 +140,11 @@ function k8sJobFollower(runtime: Needs): Follower {
       runtime,
       readParams(filledK8sJobParamsSchema, { ...poll.params, jobTemplate: { spec: {} } }),
     );
-    const result = judge(await ask('GET', name), poll, 1.5 * runtime.settings.lease);
+    const result = resultOfReply(await ask('GET', name), poll, 1.5 * runtime.settings.lease);
     if (result.isOver || !poll.mustStop) return result;
     // Without a policy, the Job's pods would be left running.
     const reply = await ask('DELETE', `${name}?propagationPolicy=Background`);
-    if (reply.status >= 300 && reply.status !== 404) throw new Error(complaintIn(reply));
+    if (reply.status >= 300 && reply.status !== 404) throw new Error(describeReply(reply));
     poll.log.log(`The Job ${poll.task.place} is deleted.`, 'warn');
     return { isOver: true };
   };

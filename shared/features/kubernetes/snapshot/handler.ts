@@ -7,7 +7,7 @@ import { type Handler, PermanentError, type RunContext } from '../../../core/han
 import { readParams, refusalsArePermanent } from '../../../core/handlers/params.js';
 import { attemptOf } from '../../../core/worker/attempt.js';
 import type { Runtime } from '../../../platform/runtime/runtime.js';
-import { occasionOfRun, publishEdition } from '../../reports/edition.js';
+import { editionInfoOfRun, publishEdition } from '../../reports/edition.js';
 import { accessTo } from '../access.js';
 import { getterFor } from '../request.js';
 import { takeInventory } from './inventory.js';
@@ -63,7 +63,7 @@ async function readClusters(runtime: Runtime, run: RunContext, params: SnapshotP
 function snapshotHandler(runtime: Runtime): Handler {
   return async (run) => {
     const params = readParams(filledSnapshotParamsSchema, run.params);
-    const { day } = occasionOfRun(runtime, run, params);
+    const { day } = editionInfoOfRun(runtime, run, params);
     const clusters = params.clusters.map(({ name }) => name);
     const takenAt = await runtime.store.now();
     const inventory = await readClusters(runtime, run, params);
@@ -73,7 +73,7 @@ function snapshotHandler(runtime: Runtime): Handler {
     }
     const published = await refusalsArePermanent(
       'params',
-      publishEdition(runtime, run, params, async (occasion) => editionOf(occasion, clusters, inventory)),
+      publishEdition(runtime, run, params, async (info) => editionOf(info, clusters, inventory)),
     );
     return { date: day, clusters, workloads: inventory.workloads.length, pods: inventory.pods.length, ...published };
   };

@@ -6,7 +6,7 @@ import type { Listing, ListPage } from './objects.js';
 
 export interface Source extends Pick<Access, 'renewal'> {
   get: Get;
-  /** Left out, all. */
+  /** Default: all. */
   namespaces?: string[] | undefined;
 }
 

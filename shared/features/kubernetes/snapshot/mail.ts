@@ -1,6 +1,6 @@
 import { escapeHtml, mailFont } from '../../../base/templates/html.js';
-import type { Occasion } from '../../reports/edition.js';
-import type { Section, Summary, Trouble } from './summary.js';
+import type { EditionInfo } from '../../reports/edition.js';
+import type { Problem, Section, Summary } from './summary.js';
 import type { Wording } from './wording.js';
 
 // Styles are inline and the layout is tables, because many mail programs drop anything else.
@@ -29,8 +29,8 @@ function section({ heading, more }: Section<unknown>, rows: string[][]): string 
 }
 
 function overview({ overall }: Summary, words: Wording): string {
-  const tile = (label: string, value: string, look = ''): string =>
-    `<td width="33%" style="padding:8px 0;vertical-align:top">${tag('div', quiet, label)}${tag('div', `font-size:17px;font-weight:600;${look}`, value)}</td>`;
+  const tile = (label: string, value: string, format = ''): string =>
+    `<td width="33%" style="padding:8px 0;vertical-align:top">${tag('div', quiet, label)}${tag('div', `font-size:17px;font-weight:600;${format}`, value)}</td>`;
   const tiles = table([
     [
       tile(words.workloads, overall.workloads),
@@ -56,15 +56,15 @@ function groupSection({ groups }: Summary, words: Wording): string {
   return section(groups, [['<td></td>', ...headings], ...rows]);
 }
 
-function troubleSection(troubles: Section<Trouble>): string {
+function problemSection(problems: Section<Problem>): string {
   const style = `${ruled};width:42%;padding-left:10px;text-align:right;color:#b42318;overflow-wrap:anywhere`;
   return section(
-    troubles,
-    troubles.entries.map(({ name, place, state }) => [nameCell(name, place), tag('td', style, state)]),
+    problems,
+    problems.entries.map(({ name, location, state }) => [nameCell(name, location), tag('td', style, state)]),
   );
 }
 
-export function mailOf({ title, day, language }: Occasion, summary: Summary, words: Wording): string {
+export function mailOf({ title, day, language }: EditionInfo, summary: Summary, words: Wording): string {
   return `<!doctype html>
 <html lang="${language}">
 <head><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1"><title>${escapeHtml(title)}</title></head>
@@ -74,7 +74,7 @@ ${tag('h1', 'margin:0;font-size:21px;line-height:1.35;overflow-wrap:anywhere', t
 ${tag('p', 'margin:2px 0 0;font-size:14px;color:#667085;overflow-wrap:anywhere', `${day} · ${summary.clusters}`)}
 ${overview(summary, words)}
 ${groupSection(summary, words)}
-${summary.troubles.map(troubleSection).join('\n')}
+${summary.problems.map(problemSection).join('\n')}
 ${tag('p', `margin:28px 0 0;${quiet}`, words.footnote)}
 </div>
 </body>

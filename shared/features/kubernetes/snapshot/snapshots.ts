@@ -28,7 +28,7 @@ async function deleteDay(transaction: Transaction, stored: SnapshotRow): Promise
   }
 }
 
-/** Replaces the job's day whole, unless what is stored was read later. Answers whether it did. */
+/** Replaces the job's day whole, unless what is stored was read later. Returns whether it did. */
 export function replaceDayIfNewer(store: Store, snapshot: Snapshot, signal: AbortSignal): Promise<boolean> {
   const { snapshotDate, job, runId, takenAt, clusters, workloads, pods } = snapshot;
   const dated = <Row>(row: Row): Day & Row => ({ snapshotDate, job, ...row });
@@ -73,7 +73,7 @@ export async function listSnapshots(
   return pageOf(rows, limit, ({ id }) => id, summaryOf);
 }
 
-/** Deletes one day, whole, so that no query finds half of it. Answers whether there may be more. */
+/** Deletes one day, whole, so that no query finds half of it. Returns whether there may be more. */
 export async function purgeSnapshots(store: Store, cutoff: number): Promise<boolean> {
   const [oldest] = await snapshotsTable.select(store, sql`WHERE taken_at < ${cutoff} ORDER BY taken_at LIMIT 1`);
   if (!oldest) return false;

@@ -1,6 +1,6 @@
 import { oneLine } from '../../../base/templates/markup.js';
 import type { Inventory } from './rows.js';
-import { type Group, isTroubled, missingReplicas, type Totals, totalsOf } from './totals.js';
+import { type Group, isUnhealthy, missingReplicas, type Totals, totalsOf } from './totals.js';
 import { figure, type Wording } from './wording.js';
 
 /** A row of totals, in words. */
@@ -12,9 +12,9 @@ export interface Figures {
   memory: string;
 }
 
-export interface Trouble {
+export interface Problem {
   name: string;
-  place: string;
+  location: string;
   state: string;
 }
 
@@ -30,13 +30,13 @@ export interface Summary {
   clusters: string;
   overall: Figures & { workloads: string; pods: string };
   groups: Section<Figures & { name: string }>;
-  troubles: Section<Trouble>[];
+  problems: Section<Problem>[];
 }
 
 /** How many entries a list shows. */
-export interface Room {
+export interface ListLimits {
   groups: number;
-  troubles: number;
+  problems: number;
 }
 
 function figuresOf(totals: Totals, words: Wording): Figures {
@@ -55,36 +55,36 @@ export function summaryOf(
   inventory: Inventory,
   groups: Group[],
   words: Wording,
-  room: Room,
+  limits: ListLimits,
 ): Summary {
   const section = <Item, Entry>(heading: string, items: Item[], most: number, entryOf: (item: Item) => Entry) => ({
     heading,
     entries: items.slice(0, most).map(entryOf),
     more: items.length > most ? words.more(items.length - most) : undefined,
   });
-  const trouble = (row: { cluster: string; namespace: string }, name: string, state: string): Trouble => ({
+  const problem = (row: { cluster: string; namespace: string }, name: string, state: string): Problem => ({
     name: oneLine(name),
-    place: oneLine(`${row.cluster}/${row.namespace}`),
+    location: oneLine(`${row.cluster}/${row.namespace}`),
     state: oneLine(state),
   });
   const totals = totalsOf(inventory);
   const short = inventory.workloads
     .filter(missingReplicas)
     .sort((left, right) => missingReplicas(right) - missingReplicas(left));
-  const troubled = inventory.pods.filter(isTroubled).sort((left, right) => right.restarts - left.restarts);
+  const unhealthy = inventory.pods.filter(isUnhealthy).sort((left, right) => right.restarts - left.restarts);
   return {
     clusters: words.clusters(clusters),
     overall: { ...figuresOf(totals, words), workloads: figure(totals.workloads), pods: figure(totals.pods) },
-    groups: section(words.groups, groups, room.groups, (group) => ({
+    groups: section(words.groups, groups, limits.groups, (group) => ({
       name: oneLine([group.product ?? words.noProduct, group.environment].filter(Boolean).join(' · ')),
       ...figuresOf(group, words),
     })),
-    troubles: [
-      section(words.short, short, room.troubles, (row) =>
-        trouble(row, row.workloadName, `${row.availableReplicas}/${row.desiredReplicas}`),
+    problems: [
+      section(words.short, short, limits.problems, (row) =>
+        problem(row, row.workloadName, `${row.availableReplicas}/${row.desiredReplicas}`),
       ),
-      section(words.troubled, troubled, room.troubles, (row) =>
-        trouble(row, row.podName, row.restarts ? `${row.status} · ${words.restarts(row.restarts)}` : row.status),
+      section(words.unhealthy, unhealthy, limits.problems, (row) =>
+        problem(row, row.podName, row.restarts ? `${row.status} · ${words.restarts(row.restarts)}` : row.status),
       ),
     ].filter(({ entries }) => entries.length > 0),
   };

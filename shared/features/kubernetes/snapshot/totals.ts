@@ -15,15 +15,15 @@ export interface Totals {
 
 export type Group = Labelled & Totals;
 
-const untroubled = ['Running', 'Completed', 'Succeeded'];
+const healthyStatuses = ['Running', 'Completed', 'Succeeded'];
 
 function sum<Item>(items: Item[], amountOf: (item: Item) => number): number {
   const total = items.reduce((soFar, item) => soFar + amountOf(item), 0);
   return Math.min(total, Number.MAX_SAFE_INTEGER);
 }
 
-export function isTroubled({ status }: Pod): boolean {
-  return !untroubled.includes(status);
+export function isUnhealthy({ status }: Pod): boolean {
+  return !healthyStatuses.includes(status);
 }
 
 export function missingReplicas({ desiredReplicas, availableReplicas }: Workload): number {
@@ -39,7 +39,7 @@ export function totalsOf({ workloads, pods }: Inventory): Totals {
     cpuRequestMillicores: sum(workloads, (row) => (row.cpuRequestMillicores ?? 0) * row.desiredReplicas),
     memoryRequestMib: sum(workloads, (row) => (row.memoryRequestMib ?? 0) * row.desiredReplicas),
     pods: pods.length,
-    troubledPods: pods.filter(isTroubled).length,
+    troubledPods: pods.filter(isUnhealthy).length,
     restarts: sum(pods, (row) => row.restarts),
   };
 }

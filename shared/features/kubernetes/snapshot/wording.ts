@@ -10,7 +10,7 @@ export interface Wording {
   groups: string;
   noProduct: string;
   short: string;
-  troubled: string;
+  unhealthy: string;
   footnote: string;
   /** Stands between a name and its figure. */
   colon: string;
@@ -40,7 +40,7 @@ export const wordings: Record<Language, Wording> = {
     groups: 'By product and environment',
     noProduct: '(no product)',
     short: 'Short of replicas',
-    troubled: 'Pods that are not running',
+    unhealthy: 'Pods that are not running',
     footnote: 'Available counts replicas. CPU and memory are the requests of all desired replicas.',
     colon: ': ',
     clusters: (names) => `${names.length === 1 ? 'Cluster' : 'Clusters'}: ${names.join(', ')}`,
@@ -59,7 +59,7 @@ export const wordings: Record<Language, Wording> = {
     groups: '按产品和环境汇总',
     noProduct: '（未标注产品）',
     short: '副本不足的工作负载',
-    troubled: '未正常运行的 Pod',
+    unhealthy: '未正常运行的 Pod',
     footnote: 'CPU 和内存为全部期望副本的请求量之和。',
     colon: '：',
     clusters: (names) => `集群：${names.join('、')}`,

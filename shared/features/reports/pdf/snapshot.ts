@@ -55,12 +55,12 @@ async function tableRow(pages: Pages, cells: Span[]): Promise<Row[]> {
 
 function cellsOf(group: Group, noProduct: string): Span[] {
   const { product, environment, availableReplicas: available, desiredReplicas: desired } = group;
-  const look = available < desired ? { color: colors.alarm, bold: true } : {};
+  const format = available < desired ? { color: colors.alarm, bold: true } : {};
   return [
     { ...plain, text: [product ?? noProduct, environment].filter(Boolean).join(' · '), color: colors.ink },
     { ...plain, text: figure(group.workloads) },
     { ...plain, text: figure(group.pods) },
-    { ...plain, text: `${figure(available)}/${figure(desired)}`, ...look },
+    { ...plain, text: `${figure(available)}/${figure(desired)}`, ...format },
     { ...plain, text: amount(group.cpuRequestMillicores / 1000) },
     { ...plain, text: amount(group.memoryRequestMib / 1024) },
   ];

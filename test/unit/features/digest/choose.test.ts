@@ -7,7 +7,7 @@ import { normalLink, normalTitle, saysEnough, withoutTracking } from '../../../.
 import { digestParamsSchema } from '../../../../shared/features/digest/params.js';
 import { renderDigest } from '../../../../shared/features/digest/render.js';
 import { Windows } from '../../../../shared/features/digest/window.js';
-import { occasionOf } from '../../../../shared/features/reports/edition.js';
+import { editionInfoOf } from '../../../../shared/features/reports/edition.js';
 
 const plannedAt = Date.parse('2027-03-01T00:00:00Z');
 const hour = 3_600_000;
@@ -302,7 +302,7 @@ describe('an edition', () => {
   const rendered = (title: string, items: object[], templates?: object) =>
     renderDigest(
       choose([source('<i>', items)]),
-      occasionOf({ key: 'k' }, { title }, plannedAt - hour / 2, 'America/New_York'),
+      editionInfoOf({ key: 'k' }, { title }, plannedAt - hour / 2, 'America/New_York'),
       templates,
     ).message;
 

@@ -75,7 +75,7 @@ export class SmtpPool {
     });
   }
 
-  /** Answers nothing if the server took the mail. */
+  /** Returns nothing if the server took the mail. */
   async send(mail: SendMailOptions, signal: AbortSignal): Promise<SmtpFailure | undefined> {
     let body: Readable | undefined;
     const watched: WatchedMail = {

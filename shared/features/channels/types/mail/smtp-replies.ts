@@ -64,12 +64,12 @@ function faultOfAccount(response: string): (typeof ofAccount)[number] | undefine
   return ofAccount.find((each) => each.words.test(words));
 }
 
-/** A server that is in trouble puts off every recipient too, so a 4xx is the reader's only if it says so. */
+/** A failing server defers every recipient too, so a 4xx is the reader's only if it says so. */
 function namesReader(response: string): boolean {
   return ofReader.test(response) || /^4\d\d[ -]4\.[12]\.|^450[ -](?!4\.)|recipient address rejected/i.test(response);
 }
 
-function faultOfSilence({ code, message, hasLeft }: SmtpFailure): Fault {
+function faultWithoutReply({ code, message, hasLeft }: SmtpFailure): Fault {
   if (/certificate|wrong version number/i.test(message)) {
     const fix = 'use smtps:// on port 465 and smtp:// elsewhere, and name a private authority in NODE_EXTRA_CA_CERTS';
     return { kind: 'channel', cause: `TLS with the mail server failed (${message}); ${fix}` };
@@ -81,7 +81,7 @@ function faultOfSilence({ code, message, hasLeft }: SmtpFailure): Fault {
 
 export function faultOfSmtp(failure: SmtpFailure): Fault {
   const { code, command, response = '', responseCode } = failure;
-  if (!responseCode) return faultOfSilence(failure);
+  if (!responseCode) return faultWithoutReply(failure);
   const said = `The mail server answered "${response}"`;
   const known = faultOfAccount(response);
   if (known && (responseCode >= 500 || known.kind !== 'channel')) {

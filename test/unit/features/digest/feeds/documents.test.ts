@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { decode } from '../../../../../shared/features/digest/feeds/decode.js';
-import type { Harvest } from '../../../../../shared/features/digest/feeds/item.js';
+import type { FetchedSource } from '../../../../../shared/features/digest/feeds/item.js';
 import { ParserProcess } from '../../../../../shared/features/digest/feeds/parser-process.js';
 import type { FieldMapping, Source } from '../../../../../shared/features/digest/params.js';
 import { reap, rss, story } from './sources.js';
 
-async function read(content: string, settings: Source = {}): Promise<Harvest | undefined> {
+async function read(content: string, settings: Source = {}): Promise<FetchedSource | undefined> {
   return (await reap([{ content, ...settings }]))[0];
 }
 

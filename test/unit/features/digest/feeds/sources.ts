@@ -1,7 +1,7 @@
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
 import type { Contents } from '../../../../../shared/features/digest/feeds/document.js';
-import type { Harvest } from '../../../../../shared/features/digest/feeds/item.js';
-import { harvest } from '../../../../../shared/features/digest/feeds/read-sources.js';
+import type { FetchedSource } from '../../../../../shared/features/digest/feeds/item.js';
+import { readSources } from '../../../../../shared/features/digest/feeds/read-sources.js';
 import { type FetchOptions, SourceReader } from '../../../../../shared/features/digest/feeds/source-reader.js';
 import type { Source } from '../../../../../shared/features/digest/params.js';
 import { OutboundClient } from '../../../../../shared/platform/outbound/client.js';
@@ -13,8 +13,12 @@ export type Answer = string | ((response: ServerResponse) => unknown);
 const loopbackOnly: Dial = createDial({ allow: ['127.0.0.1'], deny: [] });
 const patient: FetchOptions = { timeout: 50_000, signal: new AbortController().signal };
 
-export function reap(sources: Source[], options: Partial<FetchOptions> = {}, dial = loopbackOnly): Promise<Harvest[]> {
-  return harvest(new OutboundClient(dial), sources, { ...patient, ...options });
+export function reap(
+  sources: Source[],
+  options: Partial<FetchOptions> = {},
+  dial = loopbackOnly,
+): Promise<FetchedSource[]> {
+  return readSources(new OutboundClient(dial), sources, { ...patient, ...options });
 }
 
 export async function readBytes(bytes: Buffer): Promise<Contents> {

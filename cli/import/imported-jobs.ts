@@ -12,12 +12,12 @@ import type { BelfryFile } from '../../shared/features/belfry-file/schema.js';
 
 export interface Remark {
   /** A line of a file, or the id of a row. Left out, it is about the whole source. */
-  place?: number | undefined;
+  position?: number | undefined;
   text: string;
 }
 
 /** None of the sources retries a job or times it out, unless told to. */
-export const bare = {
+export const noRetryOrTimeout = {
   timeout: longestDuration,
   retry: { delays: [] },
   onUnknown: 'fail',
@@ -35,33 +35,33 @@ export function slugOf(text: string): string {
 }
 
 /** What an import has found so far, and all that it has to say. */
-export class Harvest {
+export class ImportedJobs {
   readonly remarks: Remark[] = [];
   readonly pools: Pool[] = [];
-  leftOut = 0;
+  omitted = 0;
   private readonly jobs: JobDefinition[] = [];
   private readonly keys = new Set<string>();
   private readonly repeats = new Map<string, number>();
 
   constructor(private readonly prefix: string) {}
 
-  remark(place: number | undefined, text: string): void {
-    this.remarks.push({ place, text });
+  remark(position: number | undefined, text: string): void {
+    this.remarks.push({ position, text });
   }
 
   /** Leaves out, and tells of, what `work` refuses. */
-  attempt<Result>(place: number | undefined, work: () => Result): Result | undefined {
+  attempt<Result>(position: number | undefined, work: () => Result): Result | undefined {
     try {
       return work();
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      this.leftOut++;
-      this.remark(place, `left out: ${error.message}`);
+      this.omitted++;
+      this.remark(position, `left out: ${error.message}`);
       return undefined;
     }
   }
 
-  /** Checks a job as the server will, and adds it stopped. Answers its key, which is numbered if it was taken. */
+  /** Checks a job as the server will, and adds it stopped. Returns its key, which is numbered if it was taken. */
   add(stem: string, job: Record<string, unknown>): string {
     if (this.jobs.length === limits.jobsPerFile) throw new Error(`It holds over ${limits.jobsPerFile} jobs; split it`);
     checkDepth(job);

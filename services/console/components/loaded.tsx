@@ -3,8 +3,8 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import { CloudOff, Inbox, type LucideIcon, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { isGone } from '../api/request.js';
-import { formatTime } from '../words/times.js';
-import { t } from '../words/words.js';
+import { formatTime } from '../i18n/times.js';
+import { t } from '../i18n/words.js';
 import { Note } from './page.js';
 
 interface EmptyProps {

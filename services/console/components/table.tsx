@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { Page } from '../../../schemas/messages.js';
 import { useApi } from '../api/queries.js';
 import type { Query } from '../api/request.js';
-import { t } from '../words/words.js';
+import { t } from '../i18n/words.js';
 import { useFilters } from './filters.js';
 import { Loaded } from './loaded.js';
 

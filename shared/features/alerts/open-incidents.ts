@@ -1,5 +1,5 @@
+import type { AlertKind, OpenAlert } from '../../../schemas/alert.js';
 import { toIso } from '../../../schemas/time.js';
-import type { Trouble, TroubleKind } from '../../../schemas/trouble.js';
 import type { Scope } from '../../core/access/access.js';
 import { inScope } from '../../core/access/access.js';
 import type { Sql } from '../../platform/store/sql.js';
@@ -11,7 +11,7 @@ import { incidentsTable, isConditionSql } from './incident.js';
 const mostIncidents = 100;
 
 /** Each goes on from the job's key. */
-export const headlines: Record<TroubleKind, string> = {
+export const headlines: Record<AlertKind, string> = {
   failed: 'failed',
   unconfirmed: 'has a run of unknown outcome',
   missed: 'missed its time',
@@ -27,7 +27,7 @@ export const headlines: Record<TroubleKind, string> = {
   destination: 'left out a destination',
 };
 
-/** The latest incidents that are not over. A run's trouble is left out while its job is stopped. */
+/** The latest incidents that are not over. A run's problem is left out while its job is stopped. */
 export function readOpenIncidents(database: Database, scope: Scope, condition?: Sql): Promise<Incident[]> {
   return incidentsTable.select(
     database,
@@ -38,7 +38,7 @@ export function readOpenIncidents(database: Database, scope: Scope, condition?: 
 }
 
 /** Those of them that neither a job's state nor its failed and unconfirmed runs show. */
-export async function readTroubles(database: Database, scope: Scope, job?: string): Promise<Trouble[]> {
+export async function readOpenAlerts(database: Database, scope: Scope, job?: string): Promise<OpenAlert[]> {
   const condition = allOf(sql`kind NOT IN ('failed', 'unconfirmed', 'suspended')`, job && sql`job = ${job}`);
   const open = await readOpenIncidents(database, scope, condition);
   return open.map(({ job: key, kind, cause, openedAt }) => ({ job: key, kind, cause, since: toIso(openedAt) }));

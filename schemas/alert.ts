@@ -1,25 +1,25 @@
 import { z } from 'zod';
 import { time } from './time.js';
 
-/** These come of what happened to a run, and are over when a later run succeeds. */
+/** These come from a run, and end when a later run succeeds. */
 const eventKinds = ['failed', 'unconfirmed', 'missed', 'late', 'suspended', 'skipped'] as const;
-/** These are found by looking, and last until they are no longer found, whatever the job's runs do. */
+/** Periodic checks find these. They last until the check passes, whatever the job's runs do. */
 const conditionKinds = ['dead-letters', 'filter', 'stuck', 'blocked', 'unread', 'calendar', 'destination'] as const;
 
 export type ConditionKind = (typeof conditionKinds)[number];
-export type TroubleKind = (typeof eventKinds)[number] | ConditionKind;
+export type AlertKind = (typeof eventKinds)[number] | ConditionKind;
 
-export function isCondition(kind: TroubleKind): kind is ConditionKind {
+export function isCondition(kind: AlertKind): kind is ConditionKind {
   return (conditionKinds as readonly string[]).includes(kind);
 }
 
-/** Stands in for the job where commands are in trouble that name none which exists. */
+/** Takes the job's place in alerts about commands that name no existing job. */
 export const commandsSubject = 'belfry.commands';
 
-export const troubleSchema = z.object({
+export const openAlertSchema = z.object({
   job: z.string().describe(`\`${commandsSubject}\` for commands that name no job which exists.`),
   kind: z.enum([...eventKinds, ...conditionKinds]),
   cause: z.string(),
   since: time,
 });
-export type Trouble = z.infer<typeof troubleSchema>;
+export type OpenAlert = z.infer<typeof openAlertSchema>;

@@ -1,6 +1,6 @@
 import { Group, Stack } from '@mantine/core';
 import { type PointerEvent, type ReactNode, useState } from 'react';
-import { formatTime, wallClock } from '../words/times.js';
+import { formatTime, wallClock } from '../i18n/times.js';
 import type { Tone } from './states.js';
 
 interface Series {

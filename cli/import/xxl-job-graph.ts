@@ -1,8 +1,8 @@
 import { truncate } from '../../schemas/limits.js';
-import type { Harvest } from './imported.js';
+import type { ImportedJobs } from './imported-jobs.js';
 import type { XxlJob } from './xxl-job-tables.js';
 
-export interface Family {
+export interface JobGraph {
   /** Each job comes after its parents. */
   inOrder: XxlJob[];
   parents: Map<number, XxlJob[]>;
@@ -13,11 +13,11 @@ export function isOnClock({ schedule_type: type, trigger_status: status }: XxlJo
 }
 
 /** Who starts whom, with each cycle cut where it would close. */
-export function familyOf(jobs: XxlJob[], harvest: Harvest): Family {
+export function jobGraphOf(jobs: XxlJob[], imported: ImportedJobs): JobGraph {
   const byId = new Map(jobs.map((job) => [String(job.id), job]));
   const childrenOf = (job: XxlJob): XxlJob[] =>
     [...new Set(job.child_jobid.split(',').map((id) => id.trim()))].filter(Boolean).flatMap((id) => {
-      if (!byId.has(id)) harvest.remark(job.id, `its child "${truncate(id, 80)}" is no job, and is dropped`);
+      if (!byId.has(id)) imported.remark(job.id, `its child "${truncate(id, 80)}" is no job, and is dropped`);
       return byId.get(id) ?? [];
     });
   const parents = new Map(jobs.map(({ id }): [number, XxlJob[]] => [id, []]));
@@ -32,7 +32,7 @@ export function familyOf(jobs: XxlJob[], harvest: Harvest): Family {
         left.add(step.job);
         path.pop();
       } else if (entered.has(child) && !left.has(child)) {
-        harvest.remark(step.job.id, `its child ${child.id} closes a cycle, so that link is dropped`);
+        imported.remark(step.job.id, `its child ${child.id} closes a cycle, so that link is dropped`);
       } else {
         parents.get(child.id)?.push(step.job);
         if (!entered.has(child)) path.push({ job: child, children: childrenOf(child) });

@@ -2,8 +2,8 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { deliveryJobPrefix } from '../../../schemas/delivery.js';
 import { toJson } from '../api/json.js';
-import { formatRelative, wallClock } from '../words/times.js';
-import { t } from '../words/words.js';
+import { formatRelative, wallClock } from '../i18n/times.js';
+import { t } from '../i18n/words.js';
 
 // A copy that the compiler checks. The schemas themselves need Node.
 export const deliveryPrefix: typeof deliveryJobPrefix = 'belfry.deliver.';

@@ -1,5 +1,5 @@
-/** Lets a few tasks run at a time, and the rest in the order that they came. */
-export class Turns {
+/** Lets a limited number of tasks run at a time, and the rest in the order that they came. */
+export class Semaphore {
   private readonly waiting: (() => void)[] = [];
 
   constructor(private free: number) {}

@@ -1,6 +1,6 @@
 import { Notification } from '@mantine/core';
 import { type ReactNode, useEffect, useState } from 'react';
-import { t } from '../words/words.js';
+import { t } from '../i18n/words.js';
 
 const shownFor = 8000;
 let show: ((notice: { text: string }) => void) | undefined;

@@ -20,7 +20,7 @@ import type { MemberStatus } from '../../../schemas/pool.js';
 import type { Attempt, RunSource, RunState } from '../../../schemas/run.js';
 import type { Subscriber } from '../../../schemas/subscriber.js';
 import type { Role, Token } from '../../../schemas/token.js';
-import { type Phrase, t } from '../words/words.js';
+import { type Phrase, t } from '../i18n/words.js';
 
 export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'quiet';
 type Look = [name: Phrase, tone: Tone, icon: LucideIcon];

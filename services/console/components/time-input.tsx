@@ -1,6 +1,6 @@
 import { TextInput } from '@mantine/core';
 import { type ReactNode, useEffect, useRef } from 'react';
-import { instantOf, shownZone, wallClock } from '../words/times.js';
+import { instantOf, shownZone, wallClock } from '../i18n/times.js';
 
 interface TimeInputProps {
   label: string;
