@@ -11,6 +11,7 @@ export interface BenchDatabase extends Reader {
   name: string;
   url: string;
   run(statement: string): Promise<void>;
+  columns(table: string): Promise<string[]>;
   /** One of the server's counters, such as `Questions`. */
   status(name: string): Promise<number>;
   /** How many statements the benchmark itself has sent to look into it. */
@@ -35,6 +36,7 @@ export async function createDatabase(): Promise<BenchDatabase> {
     name,
     url: variables.BELFRY_MYSQL_URL.replace('/belfry?', `/${name}?`),
     run,
+    columns: async (table) => (await connection.query(`SELECT * FROM ${table} LIMIT 0`))[1].map(({ name }) => name),
     statements: () => statements,
     number: async (statement) => Number((await firstRow(statement))[0] ?? 0),
     status: async (counter) => Number((await firstRow(`SHOW GLOBAL STATUS LIKE '${counter}'`))[1]),

@@ -1,4 +1,3 @@
-import { initialTables } from '../../shared/platform/store/migrations/001-initial/tables.js';
 import type { BenchDatabase } from '../database.js';
 import type { Sizes } from '../sizes.js';
 import { runTrial } from '../trial.js';
@@ -68,9 +67,7 @@ export class LoadedTables {
     count: number,
     changes: (n: string) => Record<string, string>,
   ): Promise<void> {
-    const columns = Object.keys(initialTables.find(({ name }) => name === table)?.columns ?? {}).filter(
-      (name) => name !== 'id',
-    );
+    const columns = (await this.database.columns(table)).filter((name) => name !== 'id');
     for (let left = count; left > 0; left -= rowsPerStatement) {
       const size = Math.min(left, rowsPerStatement);
       const changed = changes(`(n + ${this.copies})`);

@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { limits } from '../../schemas/limits.js';
 import { migrate, schemaVersion } from '../../shared/platform/store/migrate.js';
+import { createTables } from '../../shared/platform/store/migrations/steps.js';
 import { openMysql } from '../../shared/platform/store/mysql.js';
-import { Sql, sql } from '../../shared/platform/store/sql.js';
+import { sql } from '../../shared/platform/store/sql.js';
 import { type Store, StoreError } from '../../shared/platform/store/store.js';
 import { Table } from '../../shared/platform/store/table.js';
 import { selfSigned } from '../support/certificate.js';
@@ -62,8 +63,12 @@ const notes = new Table<Note>({ name: 'notes', primaryKey: 'id', serial: true, f
 
 async function withNotes(url: string): Promise<Store> {
   const store = open(url);
-  const [create] = store.dialect.createTable({ name: 'notes', columns: { id: 'serial', body: 'text' } });
-  await store.write(new Sql(create));
+  await createTables(store, {
+    notes: (table, types) => {
+      table.specificType('id', types.serial);
+      table.text('body', 'longtext');
+    },
+  });
   return store;
 }
 

@@ -6,6 +6,7 @@ import { readSettings } from '../../shared/platform/runtime/settings.js';
 import { isolatingFaults } from '../../shared/platform/store/isolate.js';
 import type { KnexStore } from '../../shared/platform/store/knex-store.js';
 import { checkSchema, migrate, schemaVersion } from '../../shared/platform/store/migrate.js';
+import { createTables } from '../../shared/platform/store/migrations/steps.js';
 import { Sql, type SqlValue, sql } from '../../shared/platform/store/sql.js';
 import { StoreError } from '../../shared/platform/store/store.js';
 import { Table } from '../../shared/platform/store/table.js';
@@ -19,10 +20,14 @@ const note = (title: string, body: string | null = null): Note => ({ id: 0, titl
 
 async function withNotes() {
   const { store } = await openTestRuntime();
-  const columns = { id: 'serial', title: 'varchar(100) NOT NULL', body: 'text' };
-  for (const statement of store.dialect.createTable({ name: 'notes', columns, uniqueIndexes: { once: 'title' } })) {
-    await store.write(new Sql(statement));
-  }
+  await createTables(store, {
+    notes: (table, types) => {
+      table.specificType('id', types.serial);
+      table.string('title', 100).notNullable();
+      table.text('body', 'longtext');
+      table.unique(['title'], { indexName: 'once' });
+    },
+  });
   return { store, all: () => notes.select(store, sql`ORDER BY id`) };
 }
 

@@ -2,8 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
-import { createConnection } from 'mysql2/promise';
-import { initialTables } from '../../shared/platform/store/migrations/001-initial/tables.js';
+import { createConnection, type RowDataPacket } from 'mysql2/promise';
 import type { TestEnvironment } from './environment.js';
 import { clustered } from './mode.js';
 
@@ -17,9 +16,8 @@ export async function everythingKept(settings: TestEnvironment): Promise<string[
         .join(),
     ];
   const [mysql, redis] = [await createConnection(settings.BELFRY_MYSQL_URL), new Redis(settings.BELFRY_REDIS_URL)];
-  const tables = await Promise.all(
-    initialTables.map(async ({ name }) => (await mysql.query(`SELECT * FROM ${name}`))[0]),
-  );
+  const [names] = await mysql.query<RowDataPacket[][]>({ sql: 'SHOW TABLES', rowsAsArray: true });
+  const tables = await Promise.all(names.map(async ([name]) => (await mysql.query(`SELECT * FROM ${name}`))[0]));
   const keys = await redis.keys(`${prefix}:*`);
   const values = keys.length > 0 ? await redis.mget(keys) : [];
   await Promise.all([mysql.end(), redis.quit()]);

@@ -185,9 +185,3 @@ export class KnexStore implements Store {
 
 /** knex prints to standard output what it also throws. */
 export const quietKnex: Knex.Config = { log: { warn: () => {}, error: () => {} } };
-
-export function columnDefinitions(columns: Record<string, string>, types: Record<string, string>): string[] {
-  return Object.entries(columns).map(
-    ([name, type]) => `${name} ${type.replace(/^\w+/, (word) => types[word] ?? word)}`,
-  );
-}

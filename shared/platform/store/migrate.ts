@@ -1,16 +1,13 @@
 import { initial } from './migrations/001-initial/migration.js';
-import { noSilentStops } from './migrations/002-no-silent-stops.js';
-import { lists } from './migrations/003-lists.js';
-import { dingtalkRepeats } from './migrations/004-dingtalk-repeats.js';
-import { reasonCodes } from './migrations/005-reason-codes.js';
-import type { Migration } from './migrations/steps.js';
+import { secondRelease } from './migrations/002-second-release/migration.js';
+import { listTables, type Migration } from './migrations/steps.js';
 import { sql } from './sql.js';
 import type { Database, Store } from './store.js';
 import { StoreError } from './store.js';
 import { Table } from './table.js';
 
 /** In the order of their numbers. One that was released never changes. */
-const migrations: Migration[] = [initial, noSilentStops, lists, dingtalkRepeats, reasonCodes];
+const migrations: Migration[] = [initial, secondRelease];
 
 export const schemaVersion = migrations.length;
 
@@ -23,7 +20,7 @@ const versionsTable = new Table<{ version: number; allowsOlder: boolean | null }
 });
 
 async function storedSchemaVersion(database: Database): Promise<number> {
-  if ((await database.rows(database.dialect.tableExists(versionsTable.shape.name))).length === 0) return 0;
+  if (!(await listTables(database)).includes(versionsTable.shape.name)) return 0;
   const [row] = await database.rows<{ latest: number | null }>(sql`SELECT MAX(version) AS latest FROM belfry_schema`);
   return row?.latest ?? 0;
 }

@@ -1,3 +1,4 @@
+import { listTables } from './migrations/steps.js';
 import { advanceRunIdsTo } from './run-ids.js';
 import { sql } from './sql.js';
 import type { Database } from './store.js';
@@ -14,10 +15,9 @@ async function identify(connection: Database): Promise<string> {
 }
 
 async function advanceRunIdsIfAny(connection: Database): Promise<void> {
-  const { tableExists, now } = connection.dialect;
-  if ((await connection.rows(tableExists('belfry_runs'))).length === 0) return;
+  if (!(await listTables(connection)).includes('belfry_runs')) return;
   await connection.write(sql`BEGIN`);
-  const [clock] = await connection.rows<{ now: number }>(sql`SELECT ${now} AS now`);
+  const [clock] = await connection.rows<{ now: number }>(sql`SELECT ${connection.dialect.now} AS now`);
   await advanceRunIdsTo(connection, Number(clock?.now));
   await connection.write(sql`COMMIT`);
 }

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import knex, { type Knex } from 'knex';
 import type { Connection, ResultSetHeader } from 'mysql2';
 import { describeBytes } from '../../../schemas/limits.js';
-import { columnDefinitions, KnexStore, quietKnex } from './knex-store.js';
+import { KnexStore, quietKnex } from './knex-store.js';
 import { readMysqlAddress } from './mysql-address.js';
 import { classifyMysqlError, mysqlFixes } from './mysql-errors.js';
 import {
@@ -38,9 +38,7 @@ const session = [
   `SESSION wait_timeout = ${poolIdleSeconds + 2}`,
 ].join(', ');
 
-const types = { serial: 'bigint NOT NULL AUTO_INCREMENT PRIMARY KEY', text: 'longtext', blob: 'longblob' };
-
-const dialect: Omit<Dialect, 'hasConsecutiveIds'> = {
+const dialect: Omit<Dialect, 'hasConsecutiveIds' | 'schemaBuilder'> = {
   now: sql`TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(3)) DIV 1000`,
   lock: (mode, options) => new Sql(`FOR ${mode.toUpperCase()}${options?.skipLocked ? ' SKIP LOCKED' : ''}`),
   useIndex: (name) => new Sql(`FORCE INDEX (${name})`),
@@ -48,24 +46,18 @@ const dialect: Omit<Dialect, 'hasConsecutiveIds'> = {
   inIdOrder: sql`FORCE INDEX (PRIMARY)`,
   orderedJoin: sql`STRAIGHT_JOIN`,
   valuesRow: (values) => sql`ROW(${values})`,
-  createTable: ({ name, columns, primaryKey, uniqueIndexes = {}, indexes = {} }) => {
-    const parts = [
-      ...columnDefinitions(columns, types),
-      ...(primaryKey ? [`PRIMARY KEY (${primaryKey})`] : []),
-      ...Object.entries(uniqueIndexes).map(([index, on]) => `UNIQUE INDEX ${index} (${on})`),
-      ...Object.entries(indexes).map(([index, on]) => `INDEX ${index} (${on})`),
-    ];
-    return [`CREATE TABLE IF NOT EXISTS ${name} (${parts.join(', ')}) ENGINE = InnoDB COLLATE = ${collation}`];
+  columnTypes: { serial: 'bigint NOT NULL AUTO_INCREMENT PRIMARY KEY', blob: 'longblob' },
+  // One statement is atomic, and much faster than one for each index.
+  finishCreateTable: (create, indexes) => {
+    const parts = [create.slice(0, -1), ...indexes.map((index) => index.replace(/^alter table \S+ add /, ''))];
+    return [`${parts.join(', ')}) ENGINE = InnoDB COLLATE = ${collation}`];
   },
-  addColumn: (table, name, type) => `ALTER TABLE ${table} ADD COLUMN ${columnDefinitions({ [name]: type }, types)}`,
-  tableExists: (name) =>
-    sql`SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ${name}`,
-  columnExists: (table, name) =>
-    sql`SELECT 1 FROM information_schema.columns
-        WHERE table_schema = DATABASE() AND table_name = ${table} AND column_name = ${name}`,
-  indexExists: (table, name) =>
-    sql`SELECT 1 FROM information_schema.statistics
-        WHERE table_schema = DATABASE() AND table_name = ${table} AND index_name = ${name}`,
+  tableNames: sql`SELECT table_name AS name FROM information_schema.tables WHERE table_schema = DATABASE()`,
+  columnAndIndexNames: (table) => {
+    const ofTable = sql`table_schema = DATABASE() AND table_name = ${table}`;
+    return sql`SELECT column_name AS name FROM information_schema.columns WHERE ${ofTable}
+               UNION ALL SELECT index_name FROM information_schema.statistics WHERE ${ofTable}`;
+  },
 };
 
 function send<Answer>(connection: Connection, text: string, timeout?: number): Promise<Answer> {
@@ -123,7 +115,11 @@ export function openMysql(url: string): KnexStore {
   let maxPacketBytes = Number.POSITIVE_INFINITY;
   /** Stays false once any server has not promised them. */
   let hasConsecutiveIds: boolean | undefined;
-  const ownDialect: Dialect = { ...dialect, hasConsecutiveIds: () => hasConsecutiveIds === true };
+  const ownDialect: Dialect = {
+    ...dialect,
+    hasConsecutiveIds: () => hasConsecutiveIds === true,
+    schemaBuilder: () => pool.schema,
+  };
   const followServer = followServerChanges();
 
   const admit = async (connection: Connection): Promise<void> => {

@@ -5,16 +5,13 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import knex from 'knex';
 import { messageOf } from '../../../schemas/errors.js';
-import { columnDefinitions, KnexStore, quietKnex } from './knex-store.js';
+import { KnexStore, quietKnex } from './knex-store.js';
 import { Sql, sql } from './sql.js';
 import { classifySqliteError } from './sqlite-errors.js';
 import { readRows, writeRows } from './sqlite-statements.js';
 import { type Dialect, FolderInUseError, StoreError } from './store.js';
 
-// AUTOINCREMENT, so that the id of a purged run is never given to another.
-const types = { serial: 'integer PRIMARY KEY AUTOINCREMENT' };
-
-const dialect: Dialect = {
+const dialect: Omit<Dialect, 'schemaBuilder'> = {
   now: sql`CAST(ROUND(unixepoch('subsec') * 1000) AS integer)`,
   // There is one connection, so a transaction already has every row to itself.
   lock: () => sql``,
@@ -24,20 +21,15 @@ const dialect: Dialect = {
   orderedJoin: sql`CROSS JOIN`,
   valuesRow: (values) => sql`(${values})`,
   hasConsecutiveIds: () => true,
-  createTable: ({ name, columns, primaryKey, uniqueIndexes = {}, indexes = {} }) => {
-    const parts = [...columnDefinitions(columns, types), ...(primaryKey ? [`PRIMARY KEY (${primaryKey})`] : [])];
-    const create = (kind: string, definitions: Record<string, string>): string[] =>
-      Object.entries(definitions).map(([index, on]) => `CREATE ${kind} IF NOT EXISTS ${index} ON ${name} (${on})`);
-    return [
-      `CREATE TABLE IF NOT EXISTS ${name} (${parts.join(', ')})`,
-      ...create('UNIQUE INDEX', uniqueIndexes),
-      ...create('INDEX', indexes),
-    ];
-  },
-  addColumn: (table, name, type) => `ALTER TABLE ${table} ADD COLUMN ${columnDefinitions({ [name]: type }, types)}`,
-  tableExists: (name) => sql`SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = ${name}`,
-  columnExists: (table, name) => sql`SELECT 1 FROM pragma_table_info(${table}) WHERE name = ${name}`,
-  indexExists: (table, name) => sql`SELECT 1 FROM pragma_index_list(${table}) WHERE name = ${name}`,
+  // AUTOINCREMENT, so that the id of a purged run is never given to another.
+  columnTypes: { serial: 'integer PRIMARY KEY AUTOINCREMENT', blob: 'blob' },
+  finishCreateTable: (create, indexes, clustered) => [
+    clustered ? `${create} WITHOUT ROWID` : create,
+    ...indexes.map((index) => index.replace(' index ', ' index if not exists ')),
+  ],
+  tableNames: sql`SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'`,
+  columnAndIndexNames: (table) =>
+    sql`SELECT name FROM pragma_table_info(${table}) UNION ALL SELECT name FROM pragma_index_list(${table})`,
 };
 
 /** The operating system drops this lock when its holder dies, so `kill -9` leaves nothing to clean up. */
@@ -85,7 +77,7 @@ export function openSqlite(folder: string): KnexStore {
   });
   return new KnexStore(pool, {
     name: 'SQLite',
-    dialect,
+    dialect: { ...dialect, schemaBuilder: () => pool.schema },
     begin: sql`BEGIN IMMEDIATE`,
     rows: async (connection, statement) => readRows(connection as Sqlite.Database, statement),
     write: async (connection, statement) => writeRows(connection as Sqlite.Database, statement),

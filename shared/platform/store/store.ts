@@ -1,15 +1,7 @@
+import type { Knex } from 'knex';
 import type { Sql, SqlValue } from './sql.js';
 
 export type LockMode = 'update' | 'share';
-
-export interface TableDefinition {
-  name: string;
-  /** A type is `serial` (an integer primary key that counts up), `text`, `blob`, or one that both databases know. */
-  columns: Record<string, string>;
-  primaryKey?: string;
-  uniqueIndexes?: Record<string, string>;
-  indexes?: Record<string, string>;
-}
 
 /** All that differs between the SQL of the two databases. */
 export interface Dialect {
@@ -26,13 +18,14 @@ export interface Dialect {
   valuesRow(values: SqlValue[]): Sql;
   /** Whether the rows of one INSERT get ids that follow each other. Known once the store has connected. */
   hasConsecutiveIds(): boolean;
-  /** Statements that may be repeated after a crash half-way. */
-  createTable(table: TableDefinition): string[];
-  addColumn(table: string, name: string, type: string): string;
-  /** Each of these finds a row if the thing exists. */
-  tableExists(name: string): Sql;
-  columnExists(table: string, name: string): Sql;
-  indexExists(table: string, name: string): Sql;
+  schemaBuilder(): Knex.SchemaBuilder;
+  /** The types that knex lacks. `serial` is a signed integer primary key that counts up. */
+  columnTypes: { serial: string; blob: string };
+  /** Turns knex's statements for a new table into ones that are safe to repeat. */
+  finishCreateTable(create: string, indexes: string[], clustered: boolean): string[];
+  /** These two give rows with a `name`. */
+  tableNames: Sql;
+  columnAndIndexNames(table: string): Sql;
 }
 
 export interface Written {

@@ -6,13 +6,23 @@ import { createConnection } from 'mysql2/promise';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { parseJson } from '../../../schemas/json.js';
 import { registerApi } from '../../../services/api/api.js';
+import { createLogger } from '../../../shared/base/logging/logger.js';
 import { adoptTimeRules, enforceTimeRules } from '../../../shared/core/jobs/time-rules.js';
 import { openGate } from '../../../shared/core/runs/gate.js';
 import { removeSubscriber, subscribedTo } from '../../../shared/features/subscribers/subscribers.js';
+import { openRuntime } from '../../../shared/platform/runtime/open-runtime.js';
+import { readSettings } from '../../../shared/platform/runtime/settings.js';
 import { watchSchema } from '../../../shared/platform/runtime/watch-schema.js';
 import { checkSchema, migrate, schemaVersion } from '../../../shared/platform/store/migrate.js';
-import { addColumns, addIndex, inBatches } from '../../../shared/platform/store/migrations/steps.js';
-import { sql } from '../../../shared/platform/store/sql.js';
+import {
+  addColumns,
+  addIndex,
+  changeSchema,
+  createTables,
+  inBatches,
+} from '../../../shared/platform/store/migrations/steps.js';
+import { type Sql, sql } from '../../../shared/platform/store/sql.js';
+import { describeSchema } from '../../support/describe-schema.js';
 import { freshEnvironment } from '../../support/environment.js';
 import { clustered } from '../../support/mode.js';
 import { upTo } from '../../support/notifying.js';
@@ -20,7 +30,7 @@ import { Rig } from '../../support/rig.js';
 
 /** Today's Belfry on what a release stored, at the moment when that was killed. `test/upgrade/record.ts` made it. */
 async function upgraded(version: number) {
-  const folder = fileURLToPath(new URL(`../fixtures/version-${version}/`, import.meta.url));
+  const folder = fileURLToPath(new URL(`../../fixtures/version-${version}/`, import.meta.url));
   const record = JSON.parse(readFileSync(`${folder}${clustered ? 'cluster' : 'embedded'}.json`, 'utf8'));
   const settings = await freshEnvironment();
   if (clustered) {
@@ -50,7 +60,7 @@ describe('what version 1 stored', () => {
     expect((await get('/jobs', token)).items.map(({ key }) => key)).toEqual(['work', 'workdays']);
   });
 
-  it('has its lists whole, and those that a process of version 1 imports during the upgrade', async () => {
+  it('has its lists whole, though only their subscribers were stored', async () => {
     const { rig, get } = await upgraded(1);
     const { store } = rig.runtime;
     await store.transaction((transaction) => removeSubscriber(transaction, 'later', 'cy@example.com'));
@@ -133,6 +143,50 @@ it.each([
 });
 
 describe('a migration', () => {
+  it('gives a new database the same schema as an upgraded one', async () => {
+    const fresh = await describeSchema((await Rig.open()).runtime.store);
+    expect(JSON.stringify(fresh.belfry_runs)).toMatch(/run_key.*runs_once/);
+    expect(fresh).toEqual(await describeSchema((await upgraded(1)).rig.runtime.store));
+  });
+
+  it('is finished after a crash that follows any of its statements', async () => {
+    const runtime = await openRuntime(readSettings(await freshEnvironment()), createLogger('silent'));
+    onTestFinished(() => runtime.close());
+    const { store } = runtime;
+    const { whileMigrating } = store;
+    const sent = new Set<string>();
+    vi.spyOn(store, 'whileMigrating').mockImplementation((work) =>
+      whileMigrating.call(store, (database) => {
+        const write = async (statement: Sql) => {
+          const written = await database.write(statement);
+          if (sent.has(statement.text)) return written;
+          sent.add(statement.text);
+          throw new Error('crash');
+        };
+        return work({ ...database, write });
+      }),
+    );
+    for (let isDone = false; !isDone; ) {
+      isDone = await migrate(store).then(Boolean, (error) => void expect(error.message).toBe('crash'));
+    }
+    expect(sent.size).toBeGreaterThan(40);
+    expect(await describeSchema(store)).toEqual(await describeSchema((await Rig.open()).runtime.store));
+  });
+
+  it('makes a table that is clustered by a binary key, and renames it', async () => {
+    const { store } = (await Rig.open()).runtime;
+    const pairs = (table) => {
+      table.binary('hash', 16).notNullable();
+      table.bigint('id').notNullable();
+      table.primary(['hash', 'id']);
+    };
+    await createTables(store, { pairs }, { clustered: true });
+    await changeSchema(store, (schema) => schema.renameTable('pairs', 'couples'));
+    await store.write(sql`INSERT INTO couples VALUES (${Buffer.from([255])}, 1), (${Buffer.from([0])}, 2)`);
+    expect(await store.rows(sql`SELECT id FROM couples`)).toEqual([{ id: 2 }, { id: 1 }]);
+    await expect(store.rows(sql`SELECT rowid FROM couples`)).rejects.toThrow('rowid');
+  });
+
   it('may be repeated from any point', async () => {
     const { rig, get, answers } = await upgraded(1);
     const { store } = rig.runtime;
@@ -154,7 +208,7 @@ describe('a migration', () => {
     await store.write(
       sql`UPDATE belfry_jobs SET definition = REPLACE(definition, '"onUnknown":"retry"', '"onUnknown":"confirm"')`,
     );
-    await store.write(sql`DELETE FROM belfry_schema WHERE version > 3`);
+    await store.write(sql`DELETE FROM belfry_schema WHERE version > 1`);
     await migrate(store);
     const jobs = await Promise.all(channels.map(({ name }) => rig.job(`belfry.deliver.${name}`)));
     expect(jobs.map(({ onUnknown }) => onUnknown)).toEqual(['confirm', 'retry', 'confirm']);
@@ -179,7 +233,7 @@ describe('a migration', () => {
       sql`UPDATE belfry_runs SET state = 'unconfirmed', lane = 'confirm:http' WHERE id = ${runs[2].id}`,
     );
     for (const _ of upTo(2)) {
-      await store.write(sql`DELETE FROM belfry_schema WHERE version > 4`);
+      await store.write(sql`DELETE FROM belfry_schema WHERE version > 1`);
       await migrate(store);
     }
     expect((await rig.runs('a')).map(({ reason }) => reason)).toEqual(reasons);
@@ -198,8 +252,8 @@ describe('a migration', () => {
     await rig.sendAll(upTo(25).map(() => ({ type: 'run', job: 'a' })));
     const fill = vi.fn((range) => sql`UPDATE belfry_runs SET twice = id * 2 WHERE ${range}`);
     for (const _ of upTo(2)) {
-      await addColumns(store, 'belfry_runs', { twice: 'bigint' });
-      await addIndex(store, 'belfry_runs', 'runs_by_twice', 'twice');
+      await addColumns(store, 'belfry_runs', { twice: (table, name) => table.bigint(name) });
+      await addIndex(store, 'belfry_runs', 'runs_by_twice', ['twice']);
       await inBatches(store, 'belfry_runs', fill, 10);
     }
     expect(fill).toHaveBeenCalledTimes(6);

@@ -4,7 +4,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { limits } from '../../../schemas/limits.js';
 import { HandOver, PermanentError } from '../../../shared/core/handlers/handler.js';
 import { startWorker } from '../../../shared/core/worker/start-worker.js';
-import { initialTables } from '../../../shared/platform/store/migrations/001-initial/tables.js';
+import { listTables } from '../../../shared/platform/store/migrations/steps.js';
 import { Sql } from '../../../shared/platform/store/sql.js';
 import { StoreError } from '../../../shared/platform/store/store.js';
 import { Rig } from '../../support/rig.js';
@@ -282,7 +282,9 @@ describe('a secret', () => {
     await rig.add('child', { handler: 'absent' });
     await reaches(await run('k', reference('TOKEN')), 'succeeded');
     expect(seen.slice(0, 2)).toEqual(['Bearer hush/"hush"', reference('TOKEN')]);
-    const tables = initialTables.map(({ name }) => rig.runtime.store.rows(new Sql(`SELECT * FROM ${name}`)));
+    const tables = (await listTables(rig.runtime.store)).map((name) =>
+      rig.runtime.store.rows(new Sql(`SELECT * FROM ${name}`)),
+    );
     const everything = JSON.stringify([await Promise.all(tables), rig.published]);
     expect(everything).toContain('refused Bearer%20[secret]');
     expect(everything).not.toContain('hush');

@@ -1,7 +1,8 @@
+import type { Knex } from 'knex';
 import { Sql, sql } from '../sql.js';
-import type { Database, TableDefinition } from '../store.js';
+import type { Database, Dialect } from '../store.js';
 
-/** MySQL commits after each DDL statement, so a migration must be safe to repeat after a crash half-way. These steps are. */
+/** MySQL commits after each DDL statement, so a migration must be safe to repeat after a crash. These steps are. */
 export interface Migration {
   /**
    * Whether processes of the schema before may go on running. If not, they stop once the migration is done, so it must
@@ -11,29 +12,65 @@ export interface Migration {
   up(database: Database): Promise<void>;
 }
 
-export async function createTables(database: Database, tables: TableDefinition[]): Promise<void> {
-  for (const statement of tables.flatMap(database.dialect.createTable)) await database.write(new Sql(statement));
+export type Tables = Record<string, (table: Knex.CreateTableBuilder, types: Dialect['columnTypes']) => void>;
+export type Column = (table: Knex.AlterTableBuilder, name: string) => void;
+
+/** knex only writes the statements. The store sends them, on the connection that holds the migration lock. */
+function statementsOf(builder: Knex.SchemaBuilder): string[] {
+  return [builder.toSQL()].flat().map((statement) => {
+    // Such as dropping a column in SQLite, where knex reads the table first and then copies it.
+    if ('output' in statement || 'statementsProducer' in statement) throw new Error('Write this change in raw SQL');
+    return statement.sql;
+  });
 }
 
-async function unlessFound(database: Database, search: Sql, statement: string): Promise<void> {
-  if ((await database.rows(search)).length === 0) await database.write(new Sql(statement));
+async function send(database: Database, statements: string[]): Promise<void> {
+  for (const statement of statements) await database.write(new Sql(statement));
 }
 
-export async function addColumns(database: Database, table: string, columns: Record<string, string>): Promise<void> {
-  const { columnExists, addColumn } = database.dialect;
-  for (const [name, type] of Object.entries(columns)) {
-    await unlessFound(database, columnExists(table, name), addColumn(table, name, type));
+export async function listTables(database: Database): Promise<string[]> {
+  return (await database.rows<{ name: string }>(database.dialect.tableNames)).map(({ name }) => name);
+}
+
+/** Whether the table has a column or an index of this name. */
+export async function tableHas(database: Database, table: string, name: string): Promise<boolean> {
+  const found = await database.rows<{ name: string }>(database.dialect.columnAndIndexNames(table));
+  return found.some((row) => row.name === name);
+}
+
+/** Not safe to repeat by itself: ask `listTables` or `tableHas` first. */
+export function changeSchema(
+  database: Database,
+  change: (schema: Knex.SchemaBuilder) => Knex.SchemaBuilder,
+): Promise<void> {
+  return send(database, statementsOf(change(database.dialect.schemaBuilder())));
+}
+
+/** With `clustered`, SQLite stores the rows in the order of their primary key, as MySQL always does. */
+export async function createTables(database: Database, tables: Tables, { clustered = false } = {}): Promise<void> {
+  const { schemaBuilder, columnTypes, finishCreateTable } = database.dialect;
+  for (const [name, define] of Object.entries(tables)) {
+    const builder = schemaBuilder().createTableIfNotExists(name, (table) => define(table, columnTypes));
+    const [create = '', ...indexes] = statementsOf(builder);
+    await send(database, finishCreateTable(create, indexes, clustered));
   }
 }
 
-export function renameColumn(database: Database, table: string, from: string, to: string): Promise<void> {
-  const statement = `ALTER TABLE ${table} RENAME COLUMN ${from} TO ${to}`;
-  return unlessFound(database, database.dialect.columnExists(table, to), statement);
+export async function addColumns(database: Database, table: string, columns: Record<string, Column>): Promise<void> {
+  for (const [name, define] of Object.entries(columns)) {
+    if (await tableHas(database, table, name)) continue;
+    await changeSchema(database, (schema) => schema.alterTable(table, (builder) => define(builder, name)));
+  }
 }
 
-export function addIndex(database: Database, table: string, name: string, columns: string): Promise<void> {
-  const statement = `CREATE INDEX ${name} ON ${table} (${columns})`;
-  return unlessFound(database, database.dialect.indexExists(table, name), statement);
+export async function addIndex(database: Database, table: string, name: string, columns: string[]): Promise<void> {
+  if (await tableHas(database, table, name)) return;
+  await changeSchema(database, (schema) => schema.alterTable(table, (builder) => builder.index(columns, name)));
+}
+
+export async function renameColumn(database: Database, table: string, from: string, to: string): Promise<void> {
+  if (await tableHas(database, table, to)) return;
+  await send(database, [`ALTER TABLE ${table} RENAME COLUMN ${from} TO ${to}`]);
 }
 
 /**

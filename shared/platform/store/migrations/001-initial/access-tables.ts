@@ -1,27 +1,26 @@
-import type { TableDefinition } from '../../store.js';
+import type { Tables } from '../steps.js';
 
-export const accessTables: TableDefinition[] = [
-  {
-    name: 'belfry_tokens',
-    columns: {
-      id: 'serial',
-      name: 'varchar(64) NOT NULL',
-      secret_hash: 'varchar(64) NOT NULL',
-      role: 'varchar(16) NOT NULL',
-      bounds: 'text NOT NULL',
-      command_topic: 'varchar(255)',
-      created_by: 'varchar(64) NOT NULL',
-      created_at: 'bigint NOT NULL',
-      expires_at: 'bigint',
-      last_used_at: 'bigint',
-      revoked_at: 'bigint NOT NULL',
-    },
-    uniqueIndexes: { tokens_by_secret: 'secret_hash', tokens_by_name: 'name, revoked_at' },
+export const accessTables: Tables = {
+  belfry_tokens: (table, types) => {
+    table.specificType('id', types.serial);
+    table.string('name', 64).notNullable();
+    table.string('secret_hash', 64).notNullable();
+    table.string('role', 16).notNullable();
+    table.text('bounds', 'longtext').notNullable();
+    table.string('command_topic', 255);
+    table.string('created_by', 64).notNullable();
+    table.bigint('created_at').notNullable();
+    table.bigint('expires_at');
+    table.bigint('last_used_at');
+    table.bigint('revoked_at').notNullable();
+    table.unique(['secret_hash'], { indexName: 'tokens_by_secret' });
+    table.unique(['name', 'revoked_at'], { indexName: 'tokens_by_name' });
   },
-  {
-    name: 'belfry_sessions',
-    columns: { secret_hash: 'varchar(64) NOT NULL', token_id: 'bigint', expires_at: 'bigint NOT NULL' },
-    primaryKey: 'secret_hash',
-    indexes: { sessions_by_end: 'expires_at' },
+  belfry_sessions: (table) => {
+    table.string('secret_hash', 64).notNullable();
+    table.bigint('token_id');
+    table.bigint('expires_at').notNullable();
+    table.primary(['secret_hash']);
+    table.index(['expires_at'], 'sessions_by_end');
   },
-];
+};

@@ -1,44 +1,40 @@
-import type { TableDefinition } from '../../store.js';
+import type { Tables } from '../steps.js';
 
-export const poolTables: TableDefinition[] = [
-  {
-    name: 'belfry_members',
-    columns: {
-      id: 'serial',
-      pool: 'varchar(64) NOT NULL',
-      url: 'varchar(255) NOT NULL',
-      source: 'varchar(16) NOT NULL',
-      weight: 'int NOT NULL',
-      position: 'int NOT NULL',
-      credit: 'int NOT NULL',
-      seen_at: 'bigint',
-      alive_until: 'bigint',
-      failures: 'int NOT NULL',
-      cause: 'text',
-      retry_at: 'bigint',
-    },
-    uniqueIndexes: { members_once: 'pool, url' },
+export const poolTables: Tables = {
+  belfry_members: (table, types) => {
+    table.specificType('id', types.serial);
+    table.string('pool', 64).notNullable();
+    table.string('url', 255).notNullable();
+    table.string('source', 16).notNullable();
+    table.integer('weight').notNullable();
+    table.integer('position').notNullable();
+    table.integer('credit').notNullable();
+    table.bigint('seen_at');
+    table.bigint('alive_until');
+    table.integer('failures').notNullable();
+    table.text('cause', 'longtext');
+    table.bigint('retry_at');
+    table.unique(['pool', 'url'], { indexName: 'members_once' });
   },
-  {
-    name: 'belfry_errands',
-    columns: {
-      id: 'serial',
-      run_id: 'bigint NOT NULL',
-      attempt: 'int NOT NULL',
-      job: 'varchar(160) NOT NULL',
-      handler: 'varchar(128) NOT NULL',
-      place: 'varchar(255) NOT NULL',
-      slot: 'int NOT NULL',
-      params: 'text NOT NULL',
-      memo: 'text NOT NULL',
-      created_at: 'bigint NOT NULL',
-      deadline: 'bigint NOT NULL',
-      follow_at: 'bigint NOT NULL',
-      has_reported: 'smallint NOT NULL',
-      closing_since: 'bigint',
-      logged_lines: 'int NOT NULL',
-      logged_bytes: 'int NOT NULL',
-    },
-    indexes: { errands_due: 'handler, follow_at', errands_by_place: 'place, slot', errands_by_birth: 'created_at' },
+  belfry_errands: (table, types) => {
+    table.specificType('id', types.serial);
+    table.bigint('run_id').notNullable();
+    table.integer('attempt').notNullable();
+    table.string('job', 160).notNullable();
+    table.string('handler', 128).notNullable();
+    table.string('place', 255).notNullable();
+    table.integer('slot').notNullable();
+    table.text('params', 'longtext').notNullable();
+    table.text('memo', 'longtext').notNullable();
+    table.bigint('created_at').notNullable();
+    table.bigint('deadline').notNullable();
+    table.bigint('follow_at').notNullable();
+    table.smallint('has_reported').notNullable();
+    table.bigint('closing_since');
+    table.integer('logged_lines').notNullable();
+    table.integer('logged_bytes').notNullable();
+    table.index(['handler', 'follow_at'], 'errands_due');
+    table.index(['place', 'slot'], 'errands_by_place');
+    table.index(['created_at'], 'errands_by_birth');
   },
-];
+};

@@ -1,274 +1,240 @@
-import type { TableDefinition } from '../../store.js';
-import { accessTables } from './access-tables.js';
-import { poolTables } from './pool-tables.js';
-import { snapshotTables } from './snapshot-tables.js';
-
-const jobKey = 'varchar(160)';
-const callerKey = 'varchar(255)';
-const hash = 'varchar(64)';
+import type { Tables } from '../steps.js';
 
 /** Times are epoch milliseconds, so no zone setting can move them. The row types say what each column means. */
-export const initialTables: TableDefinition[] = [
-  { name: 'belfry_schema', columns: { version: 'int NOT NULL' }, primaryKey: 'version' },
-  {
-    name: 'belfry_jobs',
-    columns: {
-      job: `${jobKey} NOT NULL`,
-      definition: 'text NOT NULL',
-      keywords: 'text NOT NULL',
-      version: 'int NOT NULL',
-      added_hash: hash,
-      zone_assumed: 'smallint NOT NULL',
-      serialised: 'smallint NOT NULL',
-      state: 'varchar(16) NOT NULL',
-      state_note: 'text',
-      anchor_at: 'bigint',
-      next_slot: 'bigint',
-      next_fire_at: 'bigint',
-      last_fired_at: 'bigint',
-      open_slot: 'bigint',
-      postponed_slot: 'bigint',
-      postponed_to: 'bigint',
-      holder: 'varchar(300)',
-      has_waiters: 'smallint NOT NULL',
-      failures: 'int NOT NULL',
-      failing_since: 'bigint',
-      event_start: 'text',
-      created_at: 'bigint NOT NULL',
-      updated_at: 'bigint NOT NULL',
-    },
-    primaryKey: 'job',
-    indexes: { jobs_due: 'next_fire_at', jobs_by_state: 'state, job' },
+export const mainTables: Tables = {
+  belfry_schema: (table) => {
+    // As an `integer` key, SQLite would make it the row id.
+    table.specificType('version', 'int').notNullable();
+    table.primary(['version']);
   },
-  {
-    name: 'belfry_job_links',
-    columns: { kind: 'varchar(16) NOT NULL', target: 'varchar(255) NOT NULL', job: `${jobKey} NOT NULL` },
-    primaryKey: 'kind, target, job',
-    indexes: { job_links_by_job: 'job' },
+  belfry_jobs: (table) => {
+    table.string('job', 160).notNullable();
+    table.text('definition', 'longtext').notNullable();
+    table.text('keywords', 'longtext').notNullable();
+    table.integer('version').notNullable();
+    table.string('added_hash', 64);
+    table.smallint('zone_assumed').notNullable();
+    table.smallint('serialised').notNullable();
+    table.string('state', 16).notNullable();
+    table.text('state_note', 'longtext');
+    table.bigint('anchor_at');
+    table.bigint('next_slot');
+    table.bigint('next_fire_at');
+    table.bigint('last_fired_at');
+    table.bigint('open_slot');
+    table.bigint('postponed_slot');
+    table.bigint('postponed_to');
+    table.string('holder', 300);
+    table.smallint('has_waiters').notNullable();
+    table.integer('failures').notNullable();
+    table.bigint('failing_since');
+    table.text('event_start', 'longtext');
+    table.bigint('created_at').notNullable();
+    table.bigint('updated_at').notNullable();
+    table.primary(['job']);
+    table.index(['next_fire_at'], 'jobs_due');
+    table.index(['state', 'job'], 'jobs_by_state');
   },
-  {
-    name: 'belfry_calendars',
-    columns: { name: 'varchar(64) NOT NULL', days: 'text NOT NULL' },
-    primaryKey: 'name',
+  belfry_job_links: (table) => {
+    table.string('kind', 16).notNullable();
+    table.string('target', 255).notNullable();
+    table.string('job', 160).notNullable();
+    table.primary(['kind', 'target', 'job']);
+    table.index(['job'], 'job_links_by_job');
   },
-  {
-    name: 'belfry_runs',
-    columns: {
-      id: 'serial',
-      job: `${jobKey} NOT NULL`,
-      source: 'varchar(8) NOT NULL',
-      run_key: `${callerKey} NOT NULL`,
-      shard: 'int NOT NULL',
-      shards: 'int NOT NULL',
-      state: 'varchar(16) NOT NULL',
-      reason: 'text',
-      lane: 'varchar(210) NOT NULL',
-      lane_rank: 'int NOT NULL',
-      due_at: 'bigint',
-      droppable: 'smallint NOT NULL',
-      attempt: 'int NOT NULL',
-      retries: 'int NOT NULL',
-      in_doubt: 'smallint NOT NULL',
-      scheduled_for: 'bigint NOT NULL',
-      set_at: 'bigint',
-      fired_at: 'bigint',
-      received_at: 'bigint',
-      started_at: 'bigint',
-      late_by: 'bigint',
-      finished_at: 'bigint',
-      result_deadline: 'bigint',
-      heartbeat_timeout: 'bigint',
-      worker: 'varchar(255)',
-      parent_id: 'bigint',
-      traceparent: 'varchar(55)',
-      pinned_to: 'varchar(255)',
-      error: 'text',
-      input: 'text',
-      output: 'text',
-      progress: 'text',
-    },
+  belfry_calendars: (table) => {
+    table.string('name', 64).notNullable();
+    table.text('days', 'longtext').notNullable();
+    table.primary(['name']);
+  },
+  belfry_runs: (table, types) => {
+    table.specificType('id', types.serial);
+    table.string('job', 160).notNullable();
+    table.string('source', 8).notNullable();
+    table.string('run_key', 255).notNullable();
+    table.integer('shard').notNullable();
+    table.integer('shards').notNullable();
+    table.string('state', 16).notNullable();
+    table.text('reason', 'longtext');
+    table.string('lane', 210).notNullable();
+    table.integer('lane_rank').notNullable();
+    table.bigint('due_at');
+    table.smallint('droppable').notNullable();
+    table.integer('attempt').notNullable();
+    table.integer('retries').notNullable();
+    table.smallint('in_doubt').notNullable();
+    table.bigint('scheduled_for').notNullable();
+    table.bigint('set_at');
+    table.bigint('fired_at');
+    table.bigint('received_at');
+    table.bigint('started_at');
+    table.bigint('late_by');
+    table.bigint('finished_at');
+    table.bigint('result_deadline');
+    table.bigint('heartbeat_timeout');
+    table.string('worker', 255);
+    table.bigint('parent_id');
+    table.string('traceparent', 55);
+    table.string('pinned_to', 255);
+    table.text('error', 'longtext');
+    table.text('input', 'longtext');
+    table.text('output', 'longtext');
+    table.text('progress', 'longtext');
     // The key comes first, so that this index also finds a run by its business key alone.
-    uniqueIndexes: { runs_once: 'run_key, job, source, shard' },
+    table.unique(['run_key', 'job', 'source', 'shard'], { indexName: 'runs_once' });
     // An index on a changing column slows every step of every run, so the first two serve all the loops.
-    indexes: {
-      runs_by_lane: 'state, lane, lane_rank, due_at',
-      runs_by_job: 'job, state',
-      runs_by_plan: 'scheduled_for',
-      runs_by_parent: 'parent_id',
-    },
+    table.index(['state', 'lane', 'lane_rank', 'due_at'], 'runs_by_lane');
+    table.index(['job', 'state'], 'runs_by_job');
+    table.index(['scheduled_for'], 'runs_by_plan');
+    table.index(['parent_id'], 'runs_by_parent');
   },
-  {
-    name: 'belfry_attempts',
-    columns: {
-      id: 'serial',
-      run_id: 'bigint NOT NULL',
-      attempt: 'int NOT NULL',
-      worker: 'varchar(255)',
-      started_at: 'bigint',
-      finished_at: 'bigint NOT NULL',
-      outcome: 'varchar(16) NOT NULL',
-      error: 'text',
-      stack: 'text',
-    },
-    indexes: { attempts_by_run: 'run_id' },
+  belfry_attempts: (table, types) => {
+    table.specificType('id', types.serial);
+    table.bigint('run_id').notNullable();
+    table.integer('attempt').notNullable();
+    table.string('worker', 255);
+    table.bigint('started_at');
+    table.bigint('finished_at').notNullable();
+    table.string('outcome', 16).notNullable();
+    table.text('error', 'longtext');
+    table.text('stack', 'longtext');
+    table.index(['run_id'], 'attempts_by_run');
   },
-  {
-    name: 'belfry_run_logs',
-    columns: {
-      id: 'serial',
-      run_id: 'bigint NOT NULL',
-      attempt: 'int NOT NULL',
-      logged_at: 'bigint NOT NULL',
-      level: 'varchar(8) NOT NULL',
-      line: 'text NOT NULL',
-    },
-    indexes: { run_logs_by_run: 'run_id' },
+  belfry_run_logs: (table, types) => {
+    table.specificType('id', types.serial);
+    table.bigint('run_id').notNullable();
+    table.integer('attempt').notNullable();
+    table.bigint('logged_at').notNullable();
+    table.string('level', 8).notNullable();
+    table.text('line', 'longtext').notNullable();
+    table.index(['run_id'], 'run_logs_by_run');
   },
-  {
-    name: 'belfry_commands',
-    columns: {
-      id: 'serial',
-      identity: `${hash} NOT NULL`,
-      body_hash: `${hash} NOT NULL`,
-      actor: `${callerKey} NOT NULL`,
-      command_id: 'varchar(400) NOT NULL',
-      type: 'varchar(64)',
-      job: jobKey,
-      via: 'varchar(8) NOT NULL',
-      data: 'text',
-      replaced: 'text',
-      became: 'text',
-      reply: 'text NOT NULL',
-      applied_at: 'bigint NOT NULL',
-      kept_from: 'bigint NOT NULL',
-    },
-    uniqueIndexes: { commands_once: 'identity' },
-    indexes: { commands_by_job: 'job', commands_by_age: 'kept_from' },
+  belfry_commands: (table, types) => {
+    table.specificType('id', types.serial);
+    table.string('identity', 64).notNullable();
+    table.string('body_hash', 64).notNullable();
+    table.string('actor', 255).notNullable();
+    table.string('command_id', 400).notNullable();
+    table.string('type', 64);
+    table.string('job', 160);
+    table.string('via', 8).notNullable();
+    table.text('data', 'longtext');
+    table.text('replaced', 'longtext');
+    table.text('became', 'longtext');
+    table.text('reply', 'longtext').notNullable();
+    table.bigint('applied_at').notNullable();
+    table.bigint('kept_from').notNullable();
+    table.unique(['identity'], { indexName: 'commands_once' });
+    table.index(['job'], 'commands_by_job');
+    table.index(['kept_from'], 'commands_by_age');
   },
-  {
-    name: 'belfry_outbox',
-    columns: { id: 'serial', written_at: 'bigint NOT NULL', relay_at: 'bigint NOT NULL', messages: 'blob NOT NULL' },
-    indexes: { outbox_due: 'relay_at' },
+  belfry_outbox: (table, types) => {
+    table.specificType('id', types.serial);
+    table.bigint('written_at').notNullable();
+    table.bigint('relay_at').notNullable();
+    table.specificType('messages', types.blob).notNullable();
+    table.index(['relay_at'], 'outbox_due');
   },
-  {
-    name: 'belfry_dead_letters',
-    columns: {
-      id: 'serial',
-      identity: `${hash} NOT NULL`,
-      topic: 'varchar(255) NOT NULL',
-      topic_partition: 'int',
-      topic_offset: 'varchar(24)',
-      sent_at: 'bigint NOT NULL',
-      job: jobKey,
-      reason: 'text NOT NULL',
-      headers: 'text NOT NULL',
-      bytes: 'blob',
-      truncated: 'smallint NOT NULL',
-      stored_at: 'bigint NOT NULL',
-      replayed_at: 'bigint',
-    },
-    uniqueIndexes: { dead_letters_once: 'identity' },
-    indexes: { dead_letters_by_age: 'stored_at' },
+  belfry_dead_letters: (table, types) => {
+    table.specificType('id', types.serial);
+    table.string('identity', 64).notNullable();
+    table.string('topic', 255).notNullable();
+    table.integer('topic_partition');
+    table.string('topic_offset', 24);
+    table.bigint('sent_at').notNullable();
+    table.string('job', 160);
+    table.text('reason', 'longtext').notNullable();
+    table.text('headers', 'longtext').notNullable();
+    table.specificType('bytes', types.blob);
+    table.smallint('truncated').notNullable();
+    table.bigint('stored_at').notNullable();
+    table.bigint('replayed_at');
+    table.unique(['identity'], { indexName: 'dead_letters_once' });
+    table.index(['stored_at'], 'dead_letters_by_age');
   },
-  {
-    name: 'belfry_incidents',
-    columns: {
-      subject: 'varchar(330) NOT NULL',
-      job: `${jobKey} NOT NULL`,
-      sender: jobKey,
-      kind: 'varchar(16) NOT NULL',
-      cause: 'text NOT NULL',
-      run_id: 'bigint',
-      opened_at: 'bigint NOT NULL',
-      troubled_at: 'bigint NOT NULL',
-      troubles: 'int NOT NULL',
-      failures: 'int NOT NULL',
-      failed_key: callerKey,
-      recovered_by: 'bigint',
-      recovered_at: 'bigint',
-      closed_at: 'bigint',
-      relapses: 'int NOT NULL',
-      kinds: 'varchar(100) NOT NULL',
-      has_news: 'smallint NOT NULL',
-      told_at: 'bigint',
-      told_to: 'varchar(64)',
-      reminders: 'int NOT NULL',
-      escalation: 'varchar(8) NOT NULL',
-      due_at: 'bigint',
-    },
-    primaryKey: 'subject',
-    indexes: { incidents_by_job: 'job', incidents_due: 'due_at' },
+  belfry_incidents: (table) => {
+    table.string('subject', 330).notNullable();
+    table.string('job', 160).notNullable();
+    table.string('sender', 160);
+    table.string('kind', 16).notNullable();
+    table.text('cause', 'longtext').notNullable();
+    table.bigint('run_id');
+    table.bigint('opened_at').notNullable();
+    table.bigint('troubled_at').notNullable();
+    table.integer('troubles').notNullable();
+    table.integer('failures').notNullable();
+    table.string('failed_key', 255);
+    table.bigint('recovered_by');
+    table.bigint('recovered_at');
+    table.bigint('closed_at');
+    table.integer('relapses').notNullable();
+    table.string('kinds', 100).notNullable();
+    table.smallint('has_news').notNullable();
+    table.bigint('told_at');
+    table.string('told_to', 64);
+    table.integer('reminders').notNullable();
+    table.string('escalation', 8).notNullable();
+    table.bigint('due_at');
+    table.primary(['subject']);
+    table.index(['job'], 'incidents_by_job');
+    table.index(['due_at'], 'incidents_due');
   },
-  {
-    name: 'belfry_subscribers',
-    columns: {
-      id: 'serial',
-      list: 'varchar(64) NOT NULL',
-      email: `${callerKey} NOT NULL`,
-      name: `${callerKey} NOT NULL`,
-      state: 'varchar(16) NOT NULL',
-      changed_at: 'bigint NOT NULL',
-    },
-    uniqueIndexes: { subscribers_once: 'list, email' },
+  belfry_subscribers: (table, types) => {
+    table.specificType('id', types.serial);
+    table.string('list', 64).notNullable();
+    table.string('email', 255).notNullable();
+    table.string('name', 255).notNullable();
+    table.string('state', 16).notNullable();
+    table.bigint('changed_at').notNullable();
+    table.unique(['list', 'email'], { indexName: 'subscribers_once' });
   },
-  {
-    name: 'belfry_signing_keys',
-    columns: { purpose: 'varchar(32) NOT NULL', secret: `${hash} NOT NULL` },
-    primaryKey: 'purpose',
+  belfry_signing_keys: (table) => {
+    table.string('purpose', 32).notNullable();
+    table.string('secret', 64).notNullable();
+    table.primary(['purpose']);
   },
-  {
-    name: 'belfry_reports',
-    columns: {
-      id: 'bigint NOT NULL',
-      job: `${jobKey} NOT NULL`,
-      edition: 'int NOT NULL',
-      kind: 'varchar(16) NOT NULL',
-      day: 'varchar(10) NOT NULL',
-      title: 'text NOT NULL',
-      planned_at: 'bigint NOT NULL',
-      created_at: 'bigint NOT NULL',
-      message: 'text NOT NULL',
-      items: 'text NOT NULL',
-      marks: 'text NOT NULL',
-    },
-    primaryKey: 'id',
-    uniqueIndexes: { reports_once: 'job, edition' },
-    indexes: { reports_by_plan: 'job, planned_at', reports_by_age: 'created_at' },
+  belfry_reports: (table) => {
+    table.bigint('id').notNullable();
+    table.string('job', 160).notNullable();
+    table.integer('edition').notNullable();
+    table.string('kind', 16).notNullable();
+    table.string('day', 10).notNullable();
+    table.text('title', 'longtext').notNullable();
+    table.bigint('planned_at').notNullable();
+    table.bigint('created_at').notNullable();
+    table.text('message', 'longtext').notNullable();
+    table.text('items', 'longtext').notNullable();
+    table.text('marks', 'longtext').notNullable();
+    table.primary(['id']);
+    table.unique(['job', 'edition'], { indexName: 'reports_once' });
+    table.index(['job', 'planned_at'], 'reports_by_plan');
+    table.index(['created_at'], 'reports_by_age');
   },
-  ...snapshotTables,
-  ...accessTables,
-  ...poolTables,
-  {
-    name: 'belfry_tallies',
-    columns: {
-      id: 'serial',
-      prefix: 'varchar(128) NOT NULL',
-      minute: 'bigint NOT NULL',
-      succeeded: 'int NOT NULL',
-      failed: 'int NOT NULL',
-      skipped: 'int NOT NULL',
-      cancelled: 'int NOT NULL',
-      started: 'int NOT NULL',
-      total_lag: 'double NOT NULL',
-      worst_lag: 'bigint NOT NULL',
-    },
-    uniqueIndexes: { tallies_once: 'prefix, minute' },
+  belfry_tallies: (table, types) => {
+    table.specificType('id', types.serial);
+    table.string('prefix', 128).notNullable();
+    table.bigint('minute').notNullable();
+    table.integer('succeeded').notNullable();
+    table.integer('failed').notNullable();
+    table.integer('skipped').notNullable();
+    table.integer('cancelled').notNullable();
+    table.integer('started').notNullable();
+    table.double('total_lag').notNullable();
+    table.bigint('worst_lag').notNullable();
+    table.unique(['prefix', 'minute'], { indexName: 'tallies_once' });
   },
-  {
-    name: 'belfry_tally_marks',
-    columns: { prefix: 'varchar(128) NOT NULL', counted_to: 'bigint NOT NULL' },
-    primaryKey: 'prefix',
+  belfry_tally_marks: (table) => {
+    table.string('prefix', 128).notNullable();
+    table.bigint('counted_to').notNullable();
+    table.primary(['prefix']);
   },
-  {
-    name: 'belfry_workers',
-    columns: {
-      id: 'varchar(64) NOT NULL',
-      name: 'varchar(255) NOT NULL',
-      queues: 'text NOT NULL',
-      handlers: 'text NOT NULL',
-      started_at: 'bigint NOT NULL',
-      seen_at: 'bigint NOT NULL',
-    },
-    primaryKey: 'id',
+  belfry_workers: (table) => {
+    table.string('id', 64).notNullable();
+    table.string('name', 255).notNullable();
+    table.text('queues', 'longtext').notNullable();
+    table.text('handlers', 'longtext').notNullable();
+    table.bigint('started_at').notNullable();
+    table.bigint('seen_at').notNullable();
+    table.primary(['id']);
   },
-];
+};
