@@ -38,8 +38,6 @@ function describeIssue({ field, message }: Issue, command: Command | undefined):
 
 export function describeFailure(error: unknown, command?: Command): string {
   if (error instanceof Refusal) return error.issues.map((issue) => describeIssue(issue, command)).join('\n');
-  // Once Belfry has begun to answer, the address is not what is wrong.
-  if (error instanceof DeliveryError && !/ answered 503: | broke off, /.test(error.message))
-    return `${error.message}\n${fixes[error.code]}`;
+  if (error instanceof DeliveryError && !error.isFromBelfry) return `${error.message}\n${fixes[error.code]}`;
   return messageOf(error);
 }

@@ -17,7 +17,7 @@ export function isCondition(kind: AlertKind): kind is ConditionKind {
 export const commandsSubject = 'belfry.commands';
 
 export const openAlertSchema = z.object({
-  job: z.string().describe(`\`${commandsSubject}\` for commands that name no job which exists.`),
+  job: z.string().describe(`\`${commandsSubject}\` for commands that name no existing job.`),
   kind: z.enum([...eventKinds, ...conditionKinds]),
   cause: z.string(),
   since: time,

@@ -65,12 +65,12 @@ export const channelFields = {
 /** The fields that every type takes. */
 export const channelShape = {
   url: z.string().trim().max(2000).optional().describe('Where messages go. For `file`, a folder in the data folder.'),
-  rate: z.string({ error: rateHint }).refine(isRate, rateHint).optional().describe("Left out, the service's limit."),
-  retry: retrySchema.optional().describe('Left out, after 10s, 1m and 5m.'),
+  rate: z.string({ error: rateHint }).refine(isRate, rateHint).optional().describe("Default: the service's limit."),
+  retry: retrySchema.optional().describe('Default: retries after 10s, 1m and 5m.'),
   onUnknown: choice(['retry', 'confirm', 'fail'])
     .optional()
     .describe(
-      'What follows a send that may have arrived. Left out, `retry` where the receiver can drop a repeat, else `confirm`.',
+      'What happens when a message may or may not have arrived. Default: `retry` where the receiver can drop a repeat, else `confirm`.',
     ),
   expireAfter: duration('1s')
     .optional()
@@ -86,7 +86,7 @@ export type Channel = { name: string; type: string } & z.infer<z.ZodObject<typeo
 
 export const channelTypeSchema = z.object({
   type: z.string(),
-  fields: z.array(z.string()).describe('Those that it takes beside the ones of every channel.'),
+  fields: z.array(z.string()).describe('Its own fields, in addition to those of every channel.'),
 });
 export type ChannelTypeInfo = z.infer<typeof channelTypeSchema>;
 
@@ -112,7 +112,7 @@ export type ChannelStatus = Omit<Channel, 'breaker'> & z.infer<z.ZodObject<typeo
 /** Where an alert goes. */
 export const addresseeShape = {
   channel: channelName,
-  to: oneOrMany(mailAddress, 50, 1).optional().describe("For a mail channel. Left out, the channel's `to`."),
+  to: oneOrMany(mailAddress, 50, 1).optional().describe("For a mail channel. Default: the channel's `to`."),
   mention: mentions.optional(),
 };
 export type Addressee = z.infer<z.ZodObject<typeof addresseeShape>>;

@@ -16,7 +16,7 @@ export const commandData = {
   start: withReason,
   delete: withReason,
   cron: fields(cronFields),
-  run: fields({ input, key: callerKey.optional().describe('One key makes one run. Left out, a new one.') }),
+  run: fields({ input, key: callerKey.optional().describe('One key makes one run. Default: a new one.') }),
   postpone: fields({ by: duration('1ms').optional(), to: time.optional() }).refine(
     (data) => !data.by !== !data.to,
     'needs either by (a duration) or to (a time)',
@@ -54,7 +54,7 @@ export const envelopeShape = {
   type: choice(commandTypes),
   job: jobKey.optional().describe("The job's key. Use it as the message key too, to keep a job's commands in order."),
   actor: callerKey.optional().describe('Who sends it, for the audit.'),
-  traceparent: z.string().optional().describe('A W3C trace context for the run that it makes. A header does as well.'),
+  traceparent: z.string().optional().describe('A W3C trace context for the run that it makes. A header also works.'),
   data: z.unknown().optional(),
 };
 const envelopeSchema = fields(envelopeShape);

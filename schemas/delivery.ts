@@ -44,7 +44,7 @@ export const messageSchema = z.object({
   title: z.string(),
   lines: z.array(lineSchema),
   language: z.enum(['en', 'zh']).optional(),
-  mail: z.object({ html: z.string(), text: z.string() }).optional().describe('Left out, it is made from the lines.'),
+  mail: z.object({ html: z.string(), text: z.string() }).optional().describe('Default: made from the lines.'),
 });
 export type Message = z.infer<typeof messageSchema>;
 
@@ -65,7 +65,7 @@ export type Delivery = z.infer<typeof deliverySchema>;
 export const withheld = { parts: 0, note: 'It was not sent, because the subscriber has left the list.' };
 
 /** `deliveries` in the output of a run that made some. Only `made` is stored; the rest is counted when the run is read. */
-export const deliveryCountsSchema = z.object({
+const deliveryCountsSchema = z.object({
   made: z.int(),
   sent: z.int(),
   withheld: z.int().describe('Its subscriber had left, or it was cancelled.'),

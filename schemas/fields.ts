@@ -69,7 +69,7 @@ export const callerKey = textOrNumber(
 
 export const actorLabel = callerKey
   .optional()
-  .describe("Who asks, for the audit. Left out, `admin`. A named token's name takes its place.");
+  .describe("Who asks, for the audit. Default: `admin`. A named token's name takes its place.");
 
 export const runId = textOrNumber(z.string().regex(/^[1-9]\d{0,14}$/, 'must be a run id, such as "1234"'));
 

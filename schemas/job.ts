@@ -36,7 +36,7 @@ const ownerSchema = fields({
   channel: addresseeShape.channel.optional(),
   escalate: fields({ after: z.int().min(1).max(1_000_000), ...addresseeShape })
     .optional()
-    .describe('Who is told as well, after this many failed runs in a row.'),
+    .describe('Who else gets an alert after this many failed runs in a row.'),
 });
 
 const shards = z.union([z.int().min(1).max(limits.shards), choice(['broadcast'])], {
@@ -46,14 +46,18 @@ const shards = z.union([z.int().min(1).max(limits.shards), choice(['broadcast'])
 const definitionShape = {
   key: jobKey,
   name: textOrNumber(z.string().max(200)).optional(),
-  trigger: triggerSchema.optional().describe('Left out, the job runs by command and by timer only.'),
+  trigger: triggerSchema.optional().describe('Without it, the job runs only by command or timer.'),
   handler: handlerName.describe('Built in, or one that a worker registers.'),
   params: setting('params', z.record(z.string(), z.unknown()), 'Given to the handler.'),
   queue: setting('queue', queueName, 'Each queue has its own concurrency in a worker.'),
   priority: setting('priority', z.int().min(-1_000_000).max(1_000_000), 'Within a queue, higher runs first.'),
   timeout: setting('timeout', duration('1ms'), 'The longest that one attempt may take.'),
-  retry: setting('retry', retrySchema, 'What follows a failed attempt.'),
-  onUnknown: setting('onUnknown', choice(['retry', 'confirm', 'fail']), 'What follows an attempt of unknown outcome.'),
+  retry: setting('retry', retrySchema, 'What happens after a failed attempt.'),
+  onUnknown: setting(
+    'onUnknown',
+    choice(['retry', 'confirm', 'fail']),
+    'What happens when an attempt has an unknown outcome.',
+  ),
   overlap: choice(['skip', 'queue', 'replace', 'allow'])
     .optional()
     .describe('What a run does while another is unfinished. The default is `skip` on a clock, else `allow`.'),
@@ -69,7 +73,11 @@ const definitionShape = {
     .boolean()
     .optional()
     .meta({ description: 'Create the job stopped. No effect on an update.', default: false }),
-  startWithin: setting('startWithin', duration('1s'), 'How long its work may wait to start before its owner is told.'),
+  startWithin: setting(
+    'startWithin',
+    duration('1s'),
+    'How long its work may wait to start before its owner is alerted.',
+  ),
   owner: ownerSchema.optional().describe('Who is alerted. Without a channel, BELFRY_ALERT_CHANNEL.'),
 };
 

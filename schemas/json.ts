@@ -22,6 +22,15 @@ export function parseJson(text: string): unknown {
   );
 }
 
+/** Undefined for text that is not JSON. */
+export function tryParseJson(text: string, parse: (text: string) => unknown = JSON.parse): unknown {
+  try {
+    return parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Whether it is sure to hold no exact number. The check is shallow, which also ends a cycle. */
 function isPlain(value: unknown, depth = 4): boolean {
   if (typeof value !== 'object' || value === null) return typeof value !== 'bigint' && typeof value !== 'function';

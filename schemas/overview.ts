@@ -11,14 +11,12 @@ const count = z.int().describe('Counts stop at 10,000.');
 
 export const attentionSchema = z.object({
   overdueBy: z.int().describe('For how many milliseconds something has been due and no scheduler has fired it.'),
-  failed: count.describe('Runs that ended so in the last 24 hours. Counts stop at 10,000.'),
+  failed: count.describe('Runs that failed in the last 24 hours. Counts stop at 10,000.'),
   failingJobs: z.array(z.object({ job: z.string(), failed: count, runId: z.string(), error: z.string().nullable() })),
   unconfirmed: count,
   suspended: count,
   deadLetters: count,
-  troubles: z
-    .array(openAlertSchema)
-    .describe('The latest 100 of the alerts that stand, and that no count above covers.'),
+  troubles: z.array(openAlertSchema).describe('The latest 100 open alerts that no count above covers.'),
   openBreakers: z.array(z.object({ channel: z.string(), cause: z.string().nullable() })),
   unserved: z
     .array(z.object({ queue: z.string(), handler: z.string(), waiting: z.int(), since: time }))

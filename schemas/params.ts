@@ -24,7 +24,9 @@ export const template = scalarText.pipe(z.string().max(limits.templateLength));
 
 export const destinationShape = {
   channel: channelName,
-  to: oneOrMany(template, 50, 1).optional().describe("Mail addresses. Left out with `list`, the channel's `to`."),
+  to: oneOrMany(template, 50, 1)
+    .optional()
+    .describe("Mail addresses. Without `to` and `list`, the channel's `to` is used."),
   list: listName.optional().describe('A list of subscribers, who each get their own mail.'),
   mention: mentions.optional(),
 };

@@ -38,7 +38,7 @@ export const heartbeatSchema = fields({
   ...memberShape,
   ttl: duration('1s')
     .optional()
-    .meta({ description: 'It is set aside after so long without a heartbeat.', default: defaultTtl }),
+    .meta({ description: 'It gets no runs after this long without a heartbeat.', default: defaultTtl }),
 });
 export type Heartbeat = z.infer<typeof heartbeatSchema>;
 
@@ -46,8 +46,8 @@ const memberStatusSchema = z.object({
   url: z.string(),
   weight: z.int(),
   source: z.enum(['listed', 'registered', 'xxl-job']),
-  state: z.enum(['live', 'failing', 'silent']).describe('The last two are set aside.'),
-  busy: z.int().describe('The attempts that it has in hand.'),
+  state: z.enum(['live', 'failing', 'silent']).describe('Live members get the runs.'),
+  busy: z.int().describe('The attempts that it is running.'),
   failures: z.int().describe('In a row.'),
   cause: z.string().nullable(),
   retryAt: time.nullable(),

@@ -9,7 +9,7 @@ import { time } from './time.js';
 export const reportsQueue = 'reports';
 
 /** The handlers that make reports. */
-export const reportKinds = ['digest', 'k8s-snapshot'] as const;
+const reportKinds = ['digest', 'k8s-snapshot'] as const;
 export type ReportKind = (typeof reportKinds)[number];
 
 export function isReportKind(handler: string): handler is ReportKind {
@@ -26,19 +26,17 @@ const destinationSchema = fields({
 
 /** The parameters that every kind of report takes. */
 export const editionShape = {
-  title: textOrNumber(z.string().trim().min(1).max(limits.titleLength))
-    .optional()
-    .describe("Left out, the job's name."),
-  language: choice(['en', 'zh']).optional().describe('Of the wording. Left out, that of the title.'),
-  deliver: oneOrMany(destinationSchema, 50).optional().describe('Left out, the report is only stored.'),
+  title: textOrNumber(z.string().trim().min(1).max(limits.titleLength)).optional().describe("Default: the job's name."),
+  language: choice(['en', 'zh']).optional().describe('The language of the report. Default: the language of the title.'),
+  deliver: oneOrMany(destinationSchema, 50).optional().describe('Without it, the report is only stored.'),
 };
 export type EditionParams = z.infer<z.ZodObject<typeof editionShape>>;
 
 export const reportSummarySchema = z.object({
-  id: z.string().describe('That of the run which built it.'),
+  id: z.string().describe('The id of the run that built it.'),
   job: z.string(),
   kind: z.enum(reportKinds),
-  date: z.string().describe("Of the planned time, in the job's zone."),
+  date: z.string().describe("The date of the planned time, in the job's zone."),
   title: z.string(),
   createdAt: time,
 });

@@ -44,8 +44,8 @@ export const runSchema = z.object({
   scheduledFor: time,
   dueAt: time.nullable().describe('When a scheduled or retrying run is next released.'),
   firedAt: time.nullable(),
-  receivedAt: time.nullable().describe('When the worker of the latest attempt learnt of it.'),
-  startedAt: time.nullable().describe('Of the latest attempt.'),
+  receivedAt: time.nullable().describe('When the worker of the latest attempt received it.'),
+  startedAt: time.nullable().describe('When the latest attempt started.'),
   finishedAt: time.nullable(),
   worker: z.string().nullable(),
   parentId: z.string().nullable().describe('The run that spawned this one.'),
@@ -98,6 +98,6 @@ export type RunFilter = z.infer<z.ZodObject<typeof runFilterShape>>;
 
 export const explanationSchema = z.object({
   sentences: z.array(z.string()),
-  runs: z.array(runSchema).describe('The runs that the sentences speak of.'),
+  runs: z.array(runSchema).describe('The runs that the sentences mention.'),
 });
 export type Explanation = z.infer<typeof explanationSchema>;

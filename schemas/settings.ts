@@ -38,7 +38,7 @@ export const environmentSchema = z.object({
     .optional()
     .describe('The admin token. Embedded mode makes one; a cluster needs it for the API.'),
   BELFRY_URL: url('http', 'https').optional().describe('The server that the command line and `Client` talk to.'),
-  BELFRY_TIMEZONE: z.string().optional().describe('The zone of a cron trigger that names none. Left out, UTC.'),
+  BELFRY_TIMEZONE: z.string().optional().describe('The zone of a cron trigger that names none. Default: UTC.'),
   BELFRY_ALERT_CHANNEL: identifier(64).optional().describe('Gets the alerts of jobs whose owner names no channel.'),
   BELFRY_PUBLIC_URL: url('http', 'https')
     .optional()
@@ -61,10 +61,10 @@ export const environmentSchema = z.object({
     .describe('Missed or backfilled slots released a second, for each job.'),
   BELFRY_LOG_LEVEL: choice(['debug', 'info', 'warn', 'error', 'silent'])
     .default('info')
-    .describe('The least level logged.'),
+    .describe('The lowest level that is logged.'),
   BELFRY_OUTBOUND_ALLOW: list
     .default([])
-    .describe('Hosts, addresses and ranges that jobs and channels may call. Left out, all.'),
+    .describe('Hosts, addresses and ranges that jobs and channels may call. Default: all.'),
   BELFRY_OUTBOUND_DENY: list.default([]).describe('Hosts, addresses and ranges that jobs and channels may not call.'),
   BELFRY_OUTBOUND_PROXY: url('http', 'https')
     .optional()
@@ -72,13 +72,13 @@ export const environmentSchema = z.object({
   BELFRY_OUTBOUND_NO_PROXY: list.default([]).describe('Hosts, addresses and ranges that are called without it.'),
   BELFRY_TRUSTED_PROXIES: list
     .default([])
-    .describe('Addresses and ranges of the proxies in front of the API, whose `X-Forwarded-For` is believed.'),
+    .describe('Addresses and ranges of the proxies in front of the API, whose `X-Forwarded-For` is trusted.'),
   BELFRY_TOPIC_PREFIX: identifier(64).default('belfry').describe('Starts every topic, consumer group and Redis key.'),
   BELFRY_KAFKA_PARTITIONS: whole(1, 1000).default(6).describe('For the topics that Belfry creates.'),
   BELFRY_KAFKA_REPLICATION: whole(1, 9)
     .optional()
     .describe(
-      "For the topics that Belfry creates. Left out, the cluster's default, raised to 3 as far as there are brokers.",
+      "For the topics that Belfry creates. Default: the cluster's default, raised to 3 as far as there are brokers.",
     ),
   BELFRY_KAFKA_TLS: z.stringbool().optional().describe('`true` for TLS. Any of the three files below implies it.'),
   BELFRY_KAFKA_CA_FILE: z.string().optional().describe("A PEM file of authorities to trust in place of the system's."),

@@ -21,7 +21,7 @@ export const subscriberBodySchema = fields({ name: z.string().max(200).optional(
 
 export const removalSchema = subscriberSchema.extend({
   previousState: z.enum(subscriberStates).nullable().describe('Null if the address was not on the list.'),
-  listExists: z.boolean().describe('If not, the address is barred from a later list of that name.'),
+  listExists: z.boolean().describe('If not, the address is blocked from a later list of that name.'),
 });
 export type Removal = z.infer<typeof removalSchema>;
 

@@ -21,7 +21,7 @@ const tokenName = z
   .min(1)
   .max(64)
   .refine((name) => name.isWellFormed() && !/[\p{C}/]/u.test(name), 'must not hold slashes or invisible characters')
-  .refine((name) => !/^[\d.]+$/.test(name), 'must not be a number, which would be taken for an id')
+  .refine((name) => !/^[\d.]+$/.test(name), 'must not be a number, which would be read as an id')
   .refine((name) => !reservedNames.includes(name.toLowerCase()), `must not be one of ${reservedNames.join(', ')}`);
 
 const keyPrefix = z
@@ -44,7 +44,7 @@ export const tokenRequestSchema = fields({
   prefixes: oneOrMany(keyPrefix, limits.prefixesPerToken)
     .refine((prefixes) => prefixes.length > 0, 'must not be empty; leave it out to reach every job')
     .optional()
-    .describe('It reaches only the jobs whose keys start with one of these. Left out, all.'),
+    .describe('It reaches only the jobs whose keys start with one of these. Default: all.'),
   secrets: grant('secrets that its jobs may refer to'),
   channels: grant('channels that its jobs may send to'),
   topics: grant('topics that its jobs may read and publish to'),

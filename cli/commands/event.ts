@@ -56,12 +56,12 @@ async function remove(id: string, options: CommonOptions): Promise<void> {
 }
 
 export function registerEvents(program: Command): void {
-  verb(program, 'emit <topic> <json>', `hand in one event as if read from a topic: ${jsonHelp}`).action(emit);
+  verb(program, 'emit <topic> <json>', `send one event as if it was read from a topic: ${jsonHelp}`).action(emit);
   const deadLetter = program.command('dead-letter').description('look at messages that could not be used');
   verb(deadLetter, 'list', 'list dead letters, newest first; --json has their bytes')
     .option('--job <job>', 'of this job')
     .option('--limit <count>', 'at most this many', positiveNumber, 20)
     .action(list);
   verb(deadLetter, 'replay <id>', 'read a dead letter again, once its cause is fixed').action(replay);
-  verb(deadLetter, 'delete <id>', 'drop a dead letter that will never be of use').action(remove);
+  verb(deadLetter, 'delete <id>', 'delete a dead letter that you do not need').action(remove);
 }

@@ -4,6 +4,7 @@ import { parse } from '../../schemas/fields.js';
 import { previewRequestSchema } from '../../schemas/trigger.js';
 import { buildCalendar, builtInCalendars, type Calendar, calendarDaysOf } from '../../shared/base/schedule/calendar.js';
 import { canonicalZone } from '../../shared/base/schedule/zone.js';
+import { calendarWarning } from '../../shared/core/jobs/describe-trigger.js';
 import { previewSchedule } from '../../shared/core/jobs/preview.js';
 import { readEnvironment } from '../../shared/platform/runtime/settings.js';
 import { positiveNumber } from '../arguments.js';
@@ -36,9 +37,10 @@ function next(cron: string, { json, after, count, file, ...fields }: NextOptions
   const { calendar: name, timezone = readEnvironment(process.env).BELFRY_TIMEZONE } = request.trigger;
   const calendar = name === undefined ? undefined : findCalendar(name, file);
   const preview = previewSchedule(request, { now: Date.now(), timezone, calendar });
-  print({ json }, preview, () => scheduleInWords(preview.description, preview.next, canonicalZone(timezone ?? 'UTC')));
+  const zone = canonicalZone(timezone ?? 'UTC');
+  print({ json }, preview, () => scheduleInWords(preview.description, preview.next, zone));
   printWarnings(preview.warnings);
-  if (calendar && !file && preview.warnings.some((warning) => warning.includes(calendar.name))) {
+  if (!file && calendarWarning({ timezone: zone }, calendar, preview.next.map(Date.parse))) {
     printWarnings(['Dates that were applied to a server do not count here; name their file with --file.']);
   }
 }

@@ -43,5 +43,5 @@ export function registerPool(program: Command): void {
   const pool = program.command('pool').description('look at pools of endpoints and of XXL-JOB executors');
   verb(pool, 'list', 'list every member of every pool').action(list);
   verb(pool, 'show <name>', 'list the members of one').action(show);
-  verb(pool, 'delete <name>', 'forget its members; a heartbeat brings one back').action(remove);
+  verb(pool, 'delete <name>', 'remove its members; a heartbeat brings one back').action(remove);
 }

@@ -102,7 +102,7 @@ export function registerRun(program: Command): void {
     .action(list);
   verb(run, 'show <id>', 'show a run, with its input, output and attempts').action(show);
   verb(run, 'logs <id>', "print a run's log")
-    .option('-f, --follow', 'go on until the run ends; with --json, one object a line')
+    .option('-f, --follow', 'keep printing until the run ends; with --json, one object a line')
     .action(logs);
   verb(run, 'cancel <id>', "cancel a run; a running handler's signal aborts")
     .option('--reason <text>', 'why, for the audit')
@@ -112,7 +112,7 @@ export function registerRun(program: Command): void {
     .option('--dry-run', 'count them, and change nothing')
     .action(retry);
   verb(run, 'resolve <id>', 'settle a run that is unconfirmed or awaits its result')
-    .addArgument(new Argument('<outcome>', 'what became of it').choices(['succeeded', 'failed']))
+    .addArgument(new Argument('<outcome>', 'how the run ended').choices(['succeeded', 'failed']))
     .option('--output <json>', jsonHelp)
     .option('--error <text>', 'what went wrong')
     .option('--permanent', 'with failed: do not retry')

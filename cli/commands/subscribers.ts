@@ -105,8 +105,8 @@ async function remove(list: string, email: string, options: CommonOptions): Prom
   const { email: address, previousState, listExists } = removal;
   print(options, removal, () => {
     if (!listExists)
-      return `There is no list ${list}; check its name. ${address} is barred from a later list of that name.`;
-    if (!previousState) return `${address} was not on ${list}; check the address. It is now barred from imports.`;
+      return `There is no list ${list}; check its name. ${address} is blocked from a later list of that name.`;
+    if (!previousState) return `${address} was not on ${list}; check the address. It is now blocked from imports.`;
     return previousState === 'subscribed'
       ? `${address} gets no more of ${list}.`
       : `${address} was already off ${list}.`;
@@ -145,8 +145,8 @@ export function registerSubscribers(program: Command): void {
   verb(
     subscribers,
     'remove <list> <email>',
-    'take an address off a list, or bar it in advance; no import brings it back',
+    'take an address off a list, or block it in advance; no import brings it back',
   ).action(remove);
   verb(subscribers, 'title <list> <title>', 'set what readers see when they unsubscribe').action(setTitle);
-  verb(subscribers, 'delete <list>', 'delete a list; those who left stay barred under its name').action(deleteList);
+  verb(subscribers, 'delete <list>', 'delete a list; those who left stay blocked under its name').action(deleteList);
 }

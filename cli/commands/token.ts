@@ -44,7 +44,7 @@ export function registerToken(program: Command): void {
   const token = program.command('token').description('make and revoke the tokens of people and teams');
   const creating = verb(token, 'create <name>', 'make a token, and print it once')
     .requiredOption('--role <role>', roles.join(', '))
-    .option('--prefix <list>', 'bound it to the jobs whose keys start so (default: all jobs)', collectList);
+    .option('--prefix <list>', 'limit it to jobs with these key prefixes (default: all jobs)', collectList);
   for (const kind of grantKinds) creating.option(`--${kind} <list>`, `the ${kind} that its jobs may use`, collectList);
   creating
     .option('--command-topic <word>', 'apply the commands on belfry.commands.WORD as this token')

@@ -78,13 +78,13 @@ function addCronJob({ line, value }: Manifest, imported: ImportedJobs, { timezon
   });
   if (spec.suspend) remarks.push('it is suspended, so you may want to leave it stopped');
   if (spec.concurrencyPolicy === 'Forbid')
-    remarks.push('a slot that meets a running Job is skipped, and not started late as under Forbid');
+    remarks.push('a slot is skipped while a Job is running. Under Forbid, Kubernetes would start it late');
   if (!namespace) remarks.push("it names no namespace, so its Jobs go to the runner's");
   for (const field of Object.keys(spec)) {
     if (field.endsWith('HistoryLimit'))
-      remarks.push(`${field} is not carried over: a Job goes an hour after its end, and its run stays`);
+      remarks.push(`${field} is not carried over: a Job is deleted an hour after it ends, and its run stays`);
     else if (!Object.hasOwn(specShape, field))
-      remarks.push(`${truncate(field, 80)} is no field of a CronJob, and is not carried over`);
+      remarks.push(`${truncate(field, 80)} is not a field of a CronJob, and is not carried over`);
   }
   const pod = podSchema.safeParse(spec.jobTemplate.spec).data?.template.spec;
   if (!pod?.containers.length || [...pod.containers, ...pod.initContainers].some(({ image }) => !image)) {
@@ -102,7 +102,7 @@ export function importCronJobs(text: string, imported: ImportedJobs, options: Cr
     else
       imported.remark(
         manifest.line,
-        `${typeof kind === 'string' ? `this ${truncate(kind, 80)}` : 'this'} is no CronJob, and is passed over`,
+        `${typeof kind === 'string' ? `this ${truncate(kind, 80)}` : 'this'} is not a CronJob, and is skipped`,
       );
   }
 }

@@ -22,7 +22,7 @@ const bsdSchedules = new Map<string, Trigger>([
 
 function triggerOf(schedule: string): Trigger {
   if (/^@reboot$/i.test(schedule))
-    throw refusal('invalid', '', '@reboot is no time of day; start it as a service, or leave it to cron');
+    throw refusal('invalid', '', '@reboot is not a time of day; start it as a service, or leave it to cron');
   if (schedule.includes('~'))
     throw refusal('invalid', '', '~ picks a time at random; write a fixed one, and give the job a jitter');
   if (/^@\d+$/.test(schedule)) return { fixedDelay: `${schedule.slice(1)}s`, initialDelay: `${schedule.slice(1)}s` };

@@ -21,7 +21,7 @@ const settings = new Map([
     'CRON_TZ',
     "is taken as the zone of the lines below. Debian's and Ubuntu's cron ignore it, so there, remove it first",
   ],
-  ['RANDOM_DELAY', "is not carried over. A job's jitter is near, but lets jobs change their order"],
+  ['RANDOM_DELAY', "is not carried over. A job's jitter is similar, but lets jobs change their order"],
   ...['MAILTO', 'MAILFROM', 'CONTENT_TYPE', 'CONTENT_TRANSFER_ENCODING'].map((name) => [name, noMail] as const),
 ]);
 

@@ -66,7 +66,7 @@ export class ImportedJobs {
     if (this.jobs.length === limits.jobsPerFile) throw new Error(`It holds over ${limits.jobsPerFile} jobs; split it`);
     checkDepth(job);
     if (stringifyJson(job.params).search(secretReference) >= 0) {
-      throw refusal('invalid', '', `it holds the text \${secret:…}, which Belfry would take for one of its secrets`);
+      throw refusal('invalid', '', `it holds the text \${secret:…}, which Belfry would read as one of its secrets`);
     }
     let [key, count] = [this.prefix + stem, this.repeats.get(stem) ?? 1];
     while (this.keys.has(key)) key = `${this.prefix}${stem}-${++count}`;

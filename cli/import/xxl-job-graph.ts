@@ -17,7 +17,7 @@ export function jobGraphOf(jobs: XxlJob[], imported: ImportedJobs): JobGraph {
   const byId = new Map(jobs.map((job) => [String(job.id), job]));
   const childrenOf = (job: XxlJob): XxlJob[] =>
     [...new Set(job.child_jobid.split(',').map((id) => id.trim()))].filter(Boolean).flatMap((id) => {
-      if (!byId.has(id)) imported.remark(job.id, `its child "${truncate(id, 80)}" is no job, and is dropped`);
+      if (!byId.has(id)) imported.remark(job.id, `its child "${truncate(id, 80)}" is not a job, and is dropped`);
       return byId.get(id) ?? [];
     });
   const parents = new Map(jobs.map(({ id }): [number, XxlJob[]] => [id, []]));

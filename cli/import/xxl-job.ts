@@ -69,7 +69,7 @@ function workOf(job: XxlJob, group: XxlGroup | undefined, remark: (text: string)
   if (retries > limits.retries) remark(`its ${retries} retries become ${limits.retries}`);
   const addresses = job.alarm_email.split(/[\s,;，；]+/).filter(Boolean);
   const to = addresses.filter((address) => mailAddress.safeParse(address).success);
-  if (to.length < addresses.length) remark('its alarm_email holds what is no mail address, and that is dropped');
+  if (to.length < addresses.length) remark('its alarm_email has text that is not a mail address; that text is dropped');
   if (to.length > 0)
     remark('its alarm_email is in owner.to, and is used once owner.channel or BELFRY_ALERT_CHANNEL is a mail channel');
   const owner = { ...(job.author && { name: job.author }), ...(to.length > 0 && { to }) };

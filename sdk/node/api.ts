@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { issueSchema, messageOf, Refusal, refusal, refusalCodes } from '../../schemas/errors.js';
-import { parseJson, stringifyJson } from '../../schemas/json.js';
+import { parseJson, stringifyJson, tryParseJson } from '../../schemas/json.js';
 import { DeliveryError } from './delivery-error.js';
 
 export type Query = Record<string, string | number | undefined>;
@@ -17,14 +17,6 @@ export interface ApiRequest {
 const defaultDeadlineMs = 120_000;
 
 const problemSchema = z.object({ code: z.string(), detail: z.string(), issues: z.array(issueSchema).default([]) });
-
-function jsonIn(text: string): unknown {
-  try {
-    return parseJson(text);
-  } catch {
-    return undefined;
-  }
-}
 
 /** One server's HTTP API. A request is tried once, and rejects with a `Refusal` or a `DeliveryError`. */
 export class Api {
@@ -52,7 +44,7 @@ export class Api {
 
   async request<Answer>(method: string, path: string, request: ApiRequest): Promise<Answer> {
     const { status, text } = await this.exchange(method, path, request);
-    const answer = jsonIn(text);
+    const answer = tryParseJson(text, parseJson);
     if (status >= 300 || answer === undefined) throw this.errorFor(status, answer);
     return answer as Answer;
   }
@@ -79,16 +71,17 @@ export class Api {
     } catch (error) {
       const reason = signal.aborted ? 'no answer in time' : messageOf((error as Error).cause ?? error);
       const what = response
-        ? `The answer of ${this.url} broke off, so try again`
+        ? `The answer of ${this.url} was cut off, so try again`
         : `Cannot reach Belfry at ${this.url}`;
-      throw new DeliveryError('unavailable', `${what}: ${reason}`);
+      throw new DeliveryError('unavailable', `${what}: ${reason}`, undefined, response !== undefined);
     }
   }
 
   private errorFor(status: number, answer: unknown): Error {
     const problem = problemSchema.safeParse(answer).data;
     const said = `${this.url} answered ${status}${problem ? `: ${problem.detail}` : ''}`;
-    if (status >= 500 || status === 408 || status === 429) return new DeliveryError('unavailable', said);
+    if (status >= 500 || status === 408 || status === 429)
+      return new DeliveryError('unavailable', said, undefined, status === 503 && problem !== undefined);
     if (status === 401 || (status === 403 && problem?.code !== 'forbidden'))
       return new DeliveryError('unauthorized', said);
     const code = refusalCodes.find((known) => known === problem?.code);

@@ -135,7 +135,9 @@ export class Client {
     const command = parseCommand(parseJson(json));
     const key = namesRun(command) ? command.data.runId : command.job;
     const reply = await this.sender.deliver({ key, json }).catch((error: unknown) => {
-      throw error instanceof DeliveryError ? new DeliveryError(error.code, error.message, id) : error;
+      throw error instanceof DeliveryError
+        ? new DeliveryError(error.code, error.message, id, error.isFromBelfry)
+        : error;
     });
     if (reply?.error) throw new Refusal(reply.error.code, reply.error.issues);
     return reply ? { commandId: id, result: reply.result as CommandResult<Type> } : { commandId: id };

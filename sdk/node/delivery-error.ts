@@ -1,4 +1,4 @@
-/** Belfry neither accepted nor refused it. Unless the code is `unauthorized`, it may still have received the request. */
+/** No clear answer came. Unless the code is `unauthorized`, it may still have received the request. */
 export class DeliveryError extends Error {
   override readonly name = 'DeliveryError';
 
@@ -8,6 +8,8 @@ export class DeliveryError extends Error {
     message: string,
     /** Send the command again under this id, and it takes effect once. */
     readonly commandId?: string,
+    /** Belfry itself began to answer, so the address is right. */
+    readonly isFromBelfry: boolean = false,
   ) {
     super(message);
   }

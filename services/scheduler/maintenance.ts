@@ -16,6 +16,7 @@ import { forgetSilentMembers } from '../../shared/features/pools/members.js';
 import { purgeRemoteTasks } from '../../shared/features/remote-tasks/remote-task.js';
 import { purgeReports } from '../../shared/features/reports/reports.js';
 import { countEndedRuns } from '../../shared/features/stats/count-runs.js';
+import { purgeDeletedSubscribers } from '../../shared/features/subscribers/lists.js';
 import { checkClock } from '../../shared/platform/runtime/prepare-store.js';
 import type { Runtime, Service } from '../../shared/platform/runtime/runtime.js';
 
@@ -41,6 +42,7 @@ export async function purgeHistory({ store, settings }: Runtime): Promise<boolea
     await purgeJobs(store, cutoff),
     await purgeCommands(store, cutoff),
     await purgeDeadLetters(store, cutoff),
+    await purgeDeletedSubscribers(store, now),
     await purgeReports(store, now - settings.reportRetention),
     await purgeSnapshots(store, now - settings.reportRetention),
   ];

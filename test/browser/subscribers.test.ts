@@ -21,8 +21,8 @@ test('bar an address, import a workbook, give the list a title, import again in 
   };
   await visitor.signIn();
   await visitor.visit('/subscribers');
-  await visitor.press('Bar an address');
-  await visitor.confirm('Bar an address', { List: 'readers', 'Mail address': 'bo@example.com' });
+  await visitor.press('Block an address');
+  await visitor.confirm('Block an address', { List: 'readers', 'Mail address': 'bo@example.com' });
   await check('barred', 'There is no list readers');
   await visitor.press('Done');
 

@@ -149,6 +149,12 @@ describe('a snapshot', () => {
     expect(pages.map((page) => page.includes('CPU (cores)'))).toEqual([true, true, true]);
   });
 
+  test('that was stored without `mailLines` has its totals and its lists too', async () => {
+    const edition = snapshot(['shop']);
+    const { mailLines: _mailLines, ...message } = edition.message;
+    expect(await textOf({ ...edition, message })).toBe(await textOf(edition));
+  });
+
   test('of an empty cluster has no table', async () => {
     expect(unspaced(await textOf(snapshot([], '日报', 'zh')))).toBe(
       '日报2027年1月4日星期一·集群：east0个工作负载，0个Pod·可用副本0/0·CPU0核·内存0MiBCPU和内存为全部期望副本的请求量之和。日报·2027-01-041/1',

@@ -107,9 +107,9 @@ describe('a server that a job names', () => {
 
   it('is given up when a reply never ends, or is cut', async () => {
     const stalling = await startServer((response) => response.write('{'));
-    expect(await failureOf(stalling.cluster, { timeout: 200 })).toBe('Error: No whole reply came within 200ms');
+    expect(await failureOf(stalling.cluster, { timeout: 200 })).toBe('Error: No complete reply came within 200ms');
     const cutting = await startServer((response) => response.write('{', () => response.destroy()));
-    expect(await failureOf(cutting.cluster)).toBe('Error: No whole reply came (ECONNRESET)');
+    expect(await failureOf(cutting.cluster)).toBe('Error: No complete reply came (ECONNRESET)');
   });
 
   it('is hung up on when the run is aborted', async () => {

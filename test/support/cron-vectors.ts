@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { Dialect } from '../../shared/base/schedule/cron/dialect.js';
+import type { Dialect } from '../../shared/base/schedule/cron/fields.js';
 
 // Answers computed by Quartz 2.5.2, Spring 7.0.9, and cronsim 2.7 checked against Debian cron 3.0pl1.
 export type Valid = { dialect: Dialect; expr: string; tz: string; after: string; next: string[] };

@@ -65,7 +65,7 @@ export function ChannelsPage(): ReactNode {
                 title={t('No channels yet')}
                 hint={t(
                   may('viewer', 'every job')
-                    ? 'Without one, nobody is told when a job fails.'
+                    ? 'Without one, nobody is alerted when a job fails.'
                     : 'Your token sees only those that it was granted.',
                 )}
               />

@@ -89,7 +89,7 @@ export function deleteList(name: string, leave: () => void): Action {
   return {
     label: t('Delete'),
     question: t('Delete {name}?', { name }),
-    effect: t('Its waiting mail is not sent. Those who left stay barred from a later list of this name.'),
+    effect: t('Its waiting mail is not sent. Those who left stay blocked from a later list of this name.'),
     tone: 'danger',
     perform: async () => {
       await api('DELETE', `/lists/${name}`);
@@ -102,8 +102,8 @@ export function deleteList(name: string, leave: () => void): Action {
 /** Asks for the list's name, unless it is given. The list need not exist. */
 export function barAddress(list?: string): Action {
   return {
-    label: t('Bar an address'),
-    question: t('Bar an address'),
+    label: t('Block an address'),
+    question: t('Block an address'),
     effect: t('It is taken off the list if it is there, and no import will add it.'),
     initial: { list },
     fields: () => [
@@ -117,8 +117,8 @@ export function barAddress(list?: string): Action {
       const { email, previousState, listExists } = await api<Removal>('DELETE', listPath(name, String(draft.email)));
       if (listExists && previousState) return t('{email} is off the list.', { email });
       const warning = listExists
-        ? '{email} was not on the list; check the address. It is now barred from imports.'
-        : 'There is no list {name}; check its name. {email} is barred from a later list of that name.';
+        ? '{email} was not on the list; check the address. It is now blocked from imports.'
+        : 'There is no list {name}; check its name. {email} is blocked from a later list of that name.';
       return <Note tone="warn">{t(warning, { email, name })}</Note>;
     },
   };

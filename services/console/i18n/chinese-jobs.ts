@@ -73,7 +73,7 @@ export const chineseOfJobs = {
   Method: '方法',
   Headers: '请求头',
   Body: '请求体',
-  'Left empty, the run is sent.': '留空则发送本次运行的信息。',
+  'If empty, the run is sent.': '留空则发送本次运行的信息。',
   Command: '命令',
   Text: '正文',
   'Liquid over the run, with Markdown.': '以本次运行为数据的 Liquid 模板，支持 Markdown。',
@@ -85,9 +85,9 @@ export const chineseOfJobs = {
   'After 10s, 1m and 5m': '依次等待 10s、1m、5m',
   Retries: '重试',
   'No retries': '不重试',
-  'After waits that I give': '按指定的间隔',
-  'After growing waits': '间隔逐次加长',
-  'Most retries': '最多重试次数',
+  'After delays that I set': '按指定的间隔',
+  'After growing delays': '间隔逐次加长',
+  'Maximum retries': '最多重试次数',
   'First wait': '首次等待',
   'Longest wait': '最长等待',
   'Waits before each retry': '每次重试前的等待',
@@ -137,7 +137,7 @@ export const chineseOfJobs = {
   To: '到',
   'Slots in the range: {slots}. Of those, {scheduled} will run.':
     '范围内有 {slots} 个触发时间，其中 {scheduled} 个将会运行。',
-  'Its waiting runs and timers are cancelled for good. Its history stays.':
+  'Its waiting runs and timers are cancelled permanently. Its history stays.':
     '等待中的运行和定时器会被永久取消，历史记录保留。',
   Run: '运行',
   'Run {id}': '运行 {id}',
@@ -196,7 +196,7 @@ export const chineseOfJobs = {
   Input: '输入',
   Output: '输出',
   Settle: '确认结果',
-  'What became of run {id}?': '运行 {id} 的结果如何？',
+  'How did run {id} end?': '运行 {id} 的结果如何？',
   'Belfry cannot tell whether the work was done. Check the system that it acts on, and say what you found.':
     'Belfry 无法判断工作是否完成。请到目标系统核实，再填写结果。',
   'Choose one': '请选择',
@@ -208,11 +208,11 @@ export const chineseOfJobs = {
   'Retry run {id}?': '重试运行 {id}？',
   'The last attempt may have done the work, so this may do it twice.': '上一次尝试可能已经完成，重试可能导致重复执行。',
   'Its next attempt is made now.': '将立即进行下一次尝试。',
-  'It is tried again now, with all its retries afresh.': '将立即重新执行，重试次数重新计算。',
+  'It is tried again now, with its retry count reset.': '将立即重新执行，重试次数重新计算。',
   'Run {id} is queued again.': '运行 {id} 已重新排队。',
   'Retry all': '全部重试',
   'Retry every failed run that matches?': '重试所有符合条件的失败运行？',
-  'Each is tried again now, with all its retries afresh, including those on later pages. The filters: {filters}.':
+  'Each is tried again now, with its retry count reset, including those on later pages. The filters: {filters}.':
     '每个都会立即重新执行，重试次数重新计算，包括后续页面中的。筛选条件：{filters}。',
   'Runs retried: {retried}.': '已重试 {retried} 个运行。',
   'Cancel run': '取消运行',

@@ -91,7 +91,7 @@ function remove(job: string, leave: () => void): Action {
   return {
     label: t('Delete'),
     question: t('Delete {name}?', { name: job }),
-    effect: t('Its waiting runs and timers are cancelled for good. Its history stays.'),
+    effect: t('Its waiting runs and timers are cancelled permanently. Its history stays.'),
     tone: 'danger',
     fields: reasonField,
     perform: async (draft) => {

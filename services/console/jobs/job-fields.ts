@@ -58,7 +58,7 @@ function paramFields(handler: unknown, { channels, pools }: Known): FieldSpec[] 
           example: `Authorization: Bearer \${secret:ORDERS}`,
           kind: 'yaml',
         },
-        { path: 'params.body', label: t('Body'), example: t('Left empty, the run is sent.'), kind: 'yaml' },
+        { path: 'params.body', label: t('Body'), example: t('If empty, the run is sent.'), kind: 'yaml' },
       ];
     case 'pool':
       return [
@@ -104,8 +104,8 @@ export function workFields(handler: unknown, known: Known): FieldSpec[] {
 export const retryKinds = {
   usual: 'After 10s, 1m and 5m',
   none: 'No retries',
-  delays: 'After waits that I give',
-  growing: 'After growing waits',
+  delays: 'After delays that I set',
+  growing: 'After growing delays',
 } as const satisfies Record<string, Phrase>;
 export type RetryKind = keyof typeof retryKinds;
 
@@ -129,7 +129,7 @@ export function retryFields(kind: RetryKind): FieldSpec[] {
     ];
   if (kind !== 'growing') return [];
   return [
-    { path: 'retry.max', label: t('Most retries'), kind: 'number', isNeeded: true },
+    { path: 'retry.max', label: t('Maximum retries'), kind: 'number', isNeeded: true },
     { path: 'retry.base', label: t('First wait'), example: '1s' },
     { path: 'retry.cap', label: t('Longest wait'), example: '5m' },
   ];

@@ -21,7 +21,7 @@ function replay({ id }: DeadLetter): Action {
   return {
     label: t('Replay'),
     question: t('Try this message again?'),
-    effect: t('It meets its job as that now stands, so mend the job first.'),
+    effect: t('It uses the current definition of its job, so fix the job first.'),
     perform: async () => {
       const { error } = await api<{ error?: string }>('POST', `/dead-letters/${id}/replay`);
       return error ? <Note tone="bad">{error}</Note> : t('The message was taken.');
@@ -32,7 +32,7 @@ function replay({ id }: DeadLetter): Action {
 function remove({ id }: DeadLetter): Action {
   return {
     label: t('Delete'),
-    question: t('Drop this message for good?'),
+    question: t('Drop this message permanently?'),
     tone: 'danger',
     perform: () => api('DELETE', `/dead-letters/${id}`).then(() => t('The message is dropped.')),
   };

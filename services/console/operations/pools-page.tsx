@@ -42,7 +42,7 @@ function columns(): Column<MemberStatus>[] {
       ),
     },
     { name: t('Weight'), isWhole: true, cell: ({ weight }) => formatNumber(weight) },
-    { name: t('In hand'), isWhole: true, cell: ({ busy }) => formatNumber(busy) },
+    { name: t('In progress'), isWhole: true, cell: ({ busy }) => formatNumber(busy) },
     { name: t('Last seen'), isWhole: true, cell: ({ seenAt }) => <Time at={seenAt} withRelative /> },
   ];
 }
@@ -51,7 +51,7 @@ function remove(name: string): Action {
   return {
     label: t('Delete'),
     question: t('Delete {name}?', { name }),
-    effect: t('Its members are forgotten. One that sends a heartbeat comes back.'),
+    effect: t('Its members are removed. One that sends a heartbeat comes back.'),
     tone: 'danger',
     perform: () => api('DELETE', `/pools/${name}`).then(() => t('{name} is deleted.', { name })),
   };

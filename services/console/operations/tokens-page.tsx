@@ -23,18 +23,18 @@ const grantNames: Record<GrantKind, Phrase> = {
 const grantKinds = Object.keys(grantNames) as GrantKind[];
 
 function tokenFields(): FieldSpec[] {
-  const hint = t('Those that its jobs may use. A name may end in *.');
+  const hint = t('The names that its jobs may use. A name may end in *.');
   return [
     { path: 'name', label: t('Name'), hint: t('The audit shows it.'), isNeeded: true },
     { path: 'role', label: t('Role'), options: optionsOf(roleNames) },
     {
       path: 'prefixes',
       label: t('Job key prefixes'),
-      hint: t('Left empty, it reaches every job.'),
+      hint: t('If empty, it reaches every job.'),
       example: 'billing.',
       kind: 'list',
     },
-    { path: 'expiresIn', label: t('Expires in'), hint: t('Left empty, never.'), example: '90d' },
+    { path: 'expiresIn', label: t('Expires in'), hint: t('If empty, it never expires.'), example: '90d' },
     ...grantKinds.map(
       (path, place): FieldSpec => ({
         path,
@@ -113,7 +113,7 @@ export function TokensPage(): ReactNode {
             <Empty
               icon={KeyRound}
               title={t('No tokens yet')}
-              hint={t('Only BELFRY_TOKEN gets in, and it may do everything.')}
+              hint={t('Only BELFRY_TOKEN can sign in, and it may do everything.')}
             />
           }
           columns={[

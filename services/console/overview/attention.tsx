@@ -48,7 +48,7 @@ function Troubles({ of }: { of: Attention['troubles'] }): ReactNode {
     <Note key={`${job} ${kind} ${since}`} tone="warn">
       <Group gap="xs">
         {job === commandsSubject ? <span>{t('Commands')}</span> : <JobLink job={job} />}
-        <b>{t(headlines[kind] ?? 'Needs a person')}</b>
+        <b>{t(headlines[kind] ?? 'Needs attention')}</b>
       </Group>
       <div>{withShownTimes([cause])}</div>
     </Note>
@@ -137,7 +137,7 @@ function Findings({ attention }: { attention: Attention }): ReactNode {
 
 export function AttentionCard(): ReactNode {
   return (
-    <Card title={t('Needs a person')}>
+    <Card title={t('Needs attention')}>
       <Loaded query={useApi<Attention>('/overview/attention')}>
         {(attention) => <Findings attention={attention} />}
       </Loaded>

@@ -15,7 +15,7 @@ export function isFinal({ state }: Run): boolean {
 function settle(id: string): Action {
   return {
     label: t('Settle'),
-    question: t('What became of run {id}?', { id }),
+    question: t('How did run {id} end?', { id }),
     effect: t(
       'Belfry cannot tell whether the work was done. Check the system that it acts on, and say what you found.',
     ),
@@ -39,7 +39,7 @@ function settle(id: string): Action {
 function effectOfRetry(state: Run['state']): string {
   if (state === 'unconfirmed') return t('The last attempt may have done the work, so this may do it twice.');
   if (state === 'retrying') return t('Its next attempt is made now.');
-  return t('It is tried again now, with all its retries afresh.');
+  return t('It is tried again now, with its retry count reset.');
 }
 
 function retry({ id, state }: Run): Action {

@@ -19,7 +19,7 @@ function retryAll(query: Query): Action {
     label: t('Retry all'),
     question: t('Retry every failed run that matches?'),
     effect: t(
-      'Each is tried again now, with all its retries afresh, including those on later pages. The filters: {filters}.',
+      'Each is tried again now, with its retry count reset, including those on later pages. The filters: {filters}.',
       {
         filters: withShownTimes([filters.join(', ')]),
       },

@@ -3,8 +3,6 @@ import { dateOfDay, dayOf } from './days.js';
 import { offsetsOf } from './offsets.js';
 import { findZoneName, zoneNames } from './zone-rules.js';
 
-export { zoneRulesVersion } from './zone-rules.js';
-
 // IANA has more names without an area, but those such as EST and CET do not mean what people expect.
 const oneWordZones: Set<string> = new Set(
   (

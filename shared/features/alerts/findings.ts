@@ -19,7 +19,7 @@ function incidentFinding({ job, sender, kind, cause, openedAt, toldAt, toldTo }:
   if (toldTo) return { level: 'warn', subject, message: `${problem} The alert was given to the channel ${toldTo}.` };
   const why = toldAt ? 'set owner.channel or BELFRY_ALERT_CHANNEL.' : 'is a notifier running?';
   const isUnsent = toldAt !== null || now - openedAt > alertGrace;
-  return { level: 'warn', subject, message: isUnsent ? `${problem} Nobody was told; ${why}` : problem };
+  return { level: 'warn', subject, message: isUnsent ? `${problem} Nobody was alerted; ${why}` : problem };
 }
 
 async function failedAlerts(store: Store, job: string, since: number): Promise<Finding[]> {

@@ -23,7 +23,7 @@ export const headlines: Record<AlertKind, string> = {
   stuck: 'is stuck',
   blocked: 'cannot start',
   unread: 'has a topic that is not being read',
-  calendar: 'is running out of calendar',
+  calendar: 'has a calendar that ends soon',
   destination: 'left out a destination',
 };
 

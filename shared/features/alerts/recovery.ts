@@ -8,7 +8,7 @@ import type { Incident } from './incident.js';
 const failing: RunState[] = ['failed', 'unconfirmed'];
 const unfinished: RunState[] = ['queued', 'running', 'retrying'];
 
-/** A success is a recovery only once its siblings, the other shards or the other mails of a list, have succeeded too. */
+/** A success is a recovery only once its siblings, the other shards or the other mails of a list, succeed too. */
 export async function judgeRecovery(
   database: Database,
   { recoveredBy }: Incident,

@@ -33,7 +33,7 @@ export function messageKey(runId: string, report: number | string | undefined): 
   return report ? `report-${report}` : runId;
 }
 
-/** Sends the report, or without one the `message` in the run's output. Returns how many deliveries the destination has. */
+/** Sends the report, or without one the `message` in the run's output. Returns the number of deliveries. */
 export async function spawnDeliveries(
   run: Pick<RunContext, 'id' | 'spawn'>,
   database: Database,

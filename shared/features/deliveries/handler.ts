@@ -14,7 +14,7 @@ import { afterFault } from './failed-send.js';
 import { outgoingOf } from './outgoing.js';
 import { type ChannelSender, ChannelSenders } from './senders.js';
 
-/** The database's time, run on by this process's clock: once a message has left, nothing may fail because the time cannot be read. */
+/** Reads the database's time once, so that no later read can fail after a message has been sent. */
 async function startClock(store: Store): Promise<() => number> {
   const askedAt = performance.now();
   const now = await store.now();

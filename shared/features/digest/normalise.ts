@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 
 // Letters, digits and marks of every script, and the few signs that tell names apart: C++, C#, 1.21.
 const telling = /[\p{L}\p{N}\p{M}]|(?<=\p{Script=Latin}\+?)(?:\+|#)(?!\p{Script=Latin})|(?<=\d)\.(?=\d)/gu;
@@ -26,9 +26,9 @@ export function withoutTracking(link: string): string {
 }
 
 export function normalLink(link: string): string {
-  const { host, pathname, searchParams, hash } = new URL(withoutTracking(link));
+  const { host, pathname, searchParams, hash: fragment } = new URL(withoutTracking(link));
   searchParams.sort();
-  return `${host.replace(/^www\./, '')}${pathname.replace(/\/+$/, '')}?${searchParams}${hash}`;
+  return `${host.replace(/^www\./, '')}${pathname.replace(/\/+$/, '')}?${searchParams}${fragment}`;
 }
 
 // What any project or newsletter may call a post.
@@ -58,5 +58,5 @@ export const hashLength = 16;
 
 /** The start of the text's SHA-256, or empty for none. */
 export function shortHash(text: string | undefined): string {
-  return text ? createHash('sha256').update(text).digest('hex').slice(0, hashLength) : '';
+  return text ? hash('sha256', text).slice(0, hashLength) : '';
 }

@@ -11,7 +11,7 @@ const weight = z.number().min(-100).max(100);
 const fieldPath = z.string().trim().min(1).max(200);
 
 const mappingSchema = fields({
-  items: fieldPath.optional().describe('The dotted path to the list. Left out, the reply is the list.'),
+  items: fieldPath.optional().describe('The dotted path to the list. Default: the whole reply.'),
   title: fieldPath,
   link: fieldPath.describe('A path, or an address with paths in braces: `https://example.com/t/{id}`.'),
   published: fieldPath.optional().describe('A date, or Unix time in seconds or milliseconds.'),
@@ -23,9 +23,9 @@ export type FieldMapping = z.infer<typeof mappingSchema>;
 const sourceShape = {
   url: httpUrl.optional().describe('A feed, a JSON API, or an OPML list of feeds.'),
   content: z.string().optional().describe(`In place of \`url\`: the document itself, usually \`\${file:PATH}\`.`),
-  name: z.string().trim().min(1).max(100).optional().describe("Left out, the feed's own title."),
+  name: z.string().trim().min(1).max(100).optional().describe("Default: the feed's own title."),
   weight: weight.positive().optional().meta({ description: 'Multiplies the score of its stories.', default: 1 }),
-  timezone: z.string().max(64).optional().meta({ description: 'Of its dates that name no zone.', default: 'UTC' }),
+  timezone: z.string().max(64).optional().meta({ description: 'The zone of dates that name none.', default: 'UTC' }),
   headers: z.record(z.string(), z.string()).optional(),
   fields: mappingSchema.optional().describe('Where a JSON API keeps each thing.'),
 };
@@ -65,16 +65,16 @@ export const digestParamsSchema = fields({
     .preprocess(asKeywordList, z.array(keywordSchema).max(limits.keywords))
     .optional()
     .describe('A list of words, or words with weights. A negative weight pushes a story down.'),
-  threshold: z.number().min(0).optional().describe('The least score that is sent. Left out, 2.5; with no keywords, 0.'),
+  threshold: z.number().min(0).optional().describe('The lowest score that is sent. Default: 2.5; with no keywords, 0.'),
   maxItems: itemCount.optional().meta({ default: digestDefaults.maxItems }),
   minItems: itemCount.optional().meta({ default: digestDefaults.minItems }),
-  perSource: itemCount.optional().describe('The most from one source. Left out, 4, or more to reach `minItems`.'),
+  perSource: itemCount.optional().describe('The most from one source. Default: 4, or more to reach `minItems`.'),
   freshFor: duration('1m')
     .optional()
-    .describe('Older stories are dropped. Left out, the time since the last edition, and a day more.'),
+    .describe('Older stories are dropped. Default: the time since the last edition, and a day more.'),
   remember: duration()
     .optional()
-    .meta({ description: 'The least time for which a sent story is not repeated.', default: '7d' }),
+    .meta({ description: 'The minimum time for which a sent story is not repeated.', default: '7d' }),
   fetchTimeout: duration('100ms').optional().meta({ description: 'For each source.', default: '5s' }),
   templates: fields({ html: template.optional(), text: template.optional(), chat: template.optional() }).optional(),
 });

@@ -1,24 +1,14 @@
 import { within } from '../../../schemas/errors.js';
 import { limits } from '../../../schemas/limits.js';
-import type { Language } from '../../../schemas/report.js';
 import { toIsoOrNull } from '../../../schemas/time.js';
 import { escapeHtml } from '../../base/templates/html.js';
 import { renderTemplate } from '../../base/templates/liquid.js';
 import { asTitle, renderLines } from '../../base/templates/markup.js';
 import type { Edition, EditionInfo } from '../reports/edition.js';
+import { dayInWords, digestWording, locales } from '../reports/wording.js';
 import type { ScoredStory } from './choose.js';
 import type { DigestParams } from './params.js';
 import { defaultTemplates } from './templates.js';
-
-const wording = {
-  en: {
-    alsoIn: 'Also in',
-    comma: ', ',
-    count: (count: number): string => (count === 1 ? '1 story' : `${count} stories`),
-  },
-  zh: { alsoIn: '另见', comma: '、', count: (count: number): string => `共 ${count} 条` },
-};
-const locales: Record<Language, string> = { en: 'en-GB', zh: 'zh-CN' };
 
 /** About three lines on a phone. A Chinese character counts as two. */
 const summaryWidth = 200;
@@ -61,10 +51,8 @@ export function renderDigest(stories: ScoredStory[], info: EditionInfo, own: Dig
     score: story.score.total,
     keywords: story.score.keywords,
   }));
-  const { count, ...words } = wording[language];
-  const dateInWords = new Intl.DateTimeFormat(locales[language], { dateStyle: 'full', timeZone: 'UTC' }).format(
-    Date.parse(day),
-  );
+  const { count, ...words } = digestWording[language];
+  const dateInWords = dayInWords(day, language);
   const scope = { title, language, date: day, dateInWords, countInWords: count(items.length), words, items };
   const rendering = { scope, timezone, maxLength: limits.mailLength };
   const { html, text, chat } = { ...defaultTemplates, ...own };

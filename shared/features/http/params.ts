@@ -13,12 +13,12 @@ export const requestShape = {
       scalarText.refine((value) => /^[\t\x20-\x7e\x80-\xff]*$/.test(value), 'must be one line of Latin-1 text'),
     )
     .optional(),
-  body: z.unknown().optional().describe('Text is sent as it is, anything else as JSON. Left out, the run is sent.'),
+  body: z.unknown().optional().describe('Text is sent as it is, anything else as JSON. Default: the run.'),
   connectTimeout: duration('1ms').optional().meta({ default: '10s' }),
-  readTimeout: duration('1ms')
+  readTimeout: duration('1ms').optional().describe("The longest silence once connected. Default: the job's `timeout`."),
+  confirmUrl: httpUrl
     .optional()
-    .describe("The longest silence once connected. Left out, the job's `timeout`."),
-  confirmUrl: httpUrl.optional().describe('Asked what became of a run under `onUnknown: confirm`.'),
+    .describe('Belfry asks this address for the outcome of a run under `onUnknown: confirm`.'),
   ...handOverFields,
 };
 

@@ -49,9 +49,9 @@ export function clusterAccessShape(token: z.ZodString) {
       .string()
       .refine(orSecret(pemOf), 'must be the text of a PEM certificate, or that in base64; a path is not read')
       .optional()
-      .describe("Left out, the system's authorities."),
-    context: z.string().min(1).max(300).optional().describe('Of the file that BELFRY_KUBECONFIG names.'),
-    serviceAccount: z.literal(true).optional().describe("Use that of the worker's own pod."),
+      .describe("Default: the system's authorities."),
+    context: z.string().min(1).max(300).optional().describe('A context in the file that BELFRY_KUBECONFIG names.'),
+    serviceAccount: z.literal(true).optional().describe("Use the service account of the worker's own pod."),
   };
 }
 export type ClusterAccess = z.infer<z.ZodObject<ReturnType<typeof clusterAccessShape>>>;
@@ -74,8 +74,8 @@ function jobParamsSchema(token: z.ZodString) {
     cluster: fields(clusterAccessShape(token))
       .superRefine(checkClusterAccess)
       .optional()
-      .describe("Left out, the runner's own, by its service account."),
-    namespace: namespace.optional().describe('Left out, that of the context or the pod, else `default`.'),
+      .describe("Default: the runner's own, by its service account."),
+    namespace: namespace.optional().describe('Default: the namespace of the context or the pod, else `default`.'),
     jobTemplate: fields({ metadata: anyObject.optional(), spec: anyObject }).describe(
       'As in a CronJob. The cluster checks it.',
     ),

@@ -87,7 +87,7 @@ function explain(error: unknown, mayBeSent: boolean): Error {
   if (/CERT|SIGNATURE/.test(code))
     return new Error(`Its certificate is not trusted (${code}); check the address, and the authority given as ca`);
   const isUnsent = !mayBeSent || ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN'].includes(code);
-  return new (isUnsent ? Error : ClusterUnansweredError)(`No whole reply came (${code})`);
+  return new (isUnsent ? Error : ClusterUnansweredError)(`No complete reply came (${code})`);
 }
 
 /** `timeout` bounds each request, from loading its credentials to the last byte. */
@@ -109,7 +109,7 @@ export function senderFor(access: Access, timeout: number, runSignal: AbortSigna
       const onAbort = (): void => giveUp(runSignal.reason);
       const onTime = (): void =>
         giveUp(
-          new (mayBeSent ? ClusterUnansweredError : Error)(`No whole reply came within ${formatDuration(timeout)}`),
+          new (mayBeSent ? ClusterUnansweredError : Error)(`No complete reply came within ${formatDuration(timeout)}`),
         );
       const timer = setTimeout(onTime, Math.min(timeout, longestTimer));
       const release = (): void => {

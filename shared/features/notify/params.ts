@@ -3,6 +3,6 @@ import { destinationShape, template } from '../../../schemas/params.js';
 
 export const notifyParamsSchema = fields({
   ...destinationShape,
-  title: template.optional().describe("Liquid over the run. Left out, the job's name."),
+  title: template.optional().describe("Liquid over the run. Default: the job's name."),
   text: template.optional().describe('Liquid over the run, with Markdown for bold, links, headings, quotes and lists.'),
 }).refine(({ title, text }) => title || text, 'needs a title or a text');

@@ -8,7 +8,7 @@ export const poolParamsSchema = fields({
   pool: poolName,
   path: z.string().trim().max(4000).optional().describe("Follows the member's address, and may have a query."),
   routing,
-  hashKey: template.optional().describe("Liquid over the run. Left out, the run's key, or for a slot the job's."),
+  hashKey: template.optional().describe("Liquid over the run. Default: the run's key, or for a slot the job's."),
   ...requestShape,
 }).refine(({ hashKey, routing: chosen }) => hashKey === undefined || chosen === 'consistent-hash', {
   path: ['hashKey'],

@@ -17,7 +17,9 @@ export function startFollowing(runtime: Runtime, handlers: RemoteHandler[]): Ser
     const poll = follow(runtime, followers[taken.task.handler] as Follower, taken)
       .then((followed) => results.submit(followed))
       // The task comes due again when its turn has run out, and the loop tells of an outage.
-      .catch((error: unknown) => runtime.log.debug({ err: error }, 'What was found of a task could not be stored'))
+      .catch((error: unknown) =>
+        runtime.log.debug({ err: error }, 'The result of polling a remote task could not be stored'),
+      )
       .finally(() => {
         polls.delete(poll);
         if (isBehind) loop.wake();

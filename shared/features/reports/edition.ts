@@ -10,6 +10,7 @@ import type { RunContext, SpawnRequest } from '../../core/handlers/handler.js';
 import { attemptOf } from '../../core/worker/attempt.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import { spawnDeliveries } from '../channels/send.js';
+import type { ReportMessage } from './reports.js';
 import { latestReport, type ReportRow, reportsTable } from './reports.js';
 
 /** An edition's title, language and date. */
@@ -23,7 +24,7 @@ export interface EditionInfo {
 }
 
 export interface Edition {
-  message: Message & Required<Pick<Message, 'mail'>>;
+  message: ReportMessage & Required<Pick<Message, 'mail'>>;
   /** Served with the report, for programs. */
   items: unknown[];
   /** What later editions must not repeat. */

@@ -9,9 +9,14 @@ import { allOf, type Sql, sql } from '../../platform/store/sql.js';
 import type { Database } from '../../platform/store/store.js';
 import { Table } from '../../platform/store/table.js';
 
+export interface ReportMessage extends Message {
+  /** The mail's lines, where they say more than the chat message's `lines`. */
+  mailLines?: Message['lines'];
+}
+
 /** One edition of a job's report. */
 export interface ReportRow {
-  /** That of the run which built it. */
+  /** The id of the run that built it. */
   id: number;
   job: string;
   /** Counts the job's editions. Two runs that both built the next one cannot both store it. */
@@ -45,8 +50,8 @@ export async function readReportRow(database: Database, id: number, scope: Scope
   return row;
 }
 
-export function messageOfReport({ message }: ReportRow): Message {
-  return JSON.parse(String(message)) as Message;
+export function messageOfReport({ message }: ReportRow): ReportMessage {
+  return JSON.parse(String(message)) as ReportMessage;
 }
 
 export async function readReport(database: Database, id: number, scope?: Scope): Promise<Report> {
@@ -55,16 +60,12 @@ export async function readReport(database: Database, id: number, scope?: Scope):
   return { ...summaryOf(row), html, text, items: JSON.parse(String(row.items)) as unknown[] };
 }
 
+export type DailyQuery = PageRequest<number> & Scope & { job?: string | undefined; date?: string | undefined };
+
 /** Newest first. */
 export async function listReports(
   database: Database,
-  {
-    job,
-    date,
-    limit,
-    cursor,
-    prefixes,
-  }: PageRequest<number> & Scope & { job?: string | undefined; date?: string | undefined },
+  { job, date, limit, cursor, prefixes }: DailyQuery,
 ): Promise<Page<ReportSummary>> {
   const conditions = allOf(
     inScope({ prefixes }),

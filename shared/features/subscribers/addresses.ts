@@ -51,7 +51,7 @@ export function addressColumns({ headings, rows }: Section): number[] {
   throw refusal(
     'invalid',
     '',
-    `Columns ${column + 1} and ${other + 1} both hold addresses; head the right one "email"`,
+    `Columns ${column + 1} and ${other + 1} both hold addresses; give the right one the heading "email"`,
   );
 }
 

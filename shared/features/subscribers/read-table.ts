@@ -100,6 +100,6 @@ export function readTable(rows: Row[], ...sources: (string | undefined)[]): Read
   const titles = rows
     .slice(0, start)
     .filter(hasPerson)
-    .map(({ line }) => ({ line, reason: 'it is above the header, so its address is taken for part of a title' }));
+    .map(({ line }) => ({ line, reason: 'it is above the header, so its address is read as part of a title' }));
   return { ...read, rejected: [...titles, ...read.rejected].sort((one, other) => one.line - other.line) };
 }

@@ -47,7 +47,7 @@ function xxlJobHandler(call: CallExecutor, dispatch: Dispatch): Handler {
       const answer = await call(task.place, 'run', runRequest(run, task, handler, argument)).catch(ifSent);
       if (answer instanceof OutboundError) {
         run.log(
-          `${task.place} did not answer (${answer.message}). It may have begun, so its callback is awaited.`,
+          `${task.place} did not answer (${answer.message}). It may have started, so Belfry waits for its callback.`,
           'warn',
         );
         return { answer: undefined, cause: answer.message, isUnderWay: true };

@@ -216,7 +216,7 @@ describe('an alert', () => {
       (await diagnose(rig.runtime, rootAccess)).filter(({ subject }) => subject === 'a').map(({ message }) => message),
     ).toEqual(
       expect.arrayContaining([
-        expect.stringContaining('Nobody was told'),
+        expect.stringContaining('Nobody was alerted'),
         expect.stringContaining('the channel "typo"'),
       ]),
     );

@@ -1,7 +1,8 @@
 import Fastify from 'fastify';
 import { expect, it, onTestFinished } from 'vitest';
 import { registerApi } from '../../../services/api/api.js';
-import { listExists, purgeDeletedSubscribers } from '../../../shared/features/subscribers/lists.js';
+import { purgeHistory } from '../../../services/scheduler/maintenance.js';
+import { listExists } from '../../../shared/features/subscribers/lists.js';
 import { findSubscriber, subscribedTo } from '../../../shared/features/subscribers/subscribers.js';
 import { unsubscribePath, unsubscribeToken } from '../../../shared/features/subscribers/unsubscribe-token.js';
 import { Rig } from '../../support/rig.js';
@@ -90,11 +91,12 @@ it("forgets a deleted list's subscribers after 60 days, but not those who left",
   await load(`${ana},subscribed`, `${bo},unsubscribed`);
   await call('DELETE', '/lists/internal');
   const keptAfter = async (days: number) => {
-    await purgeDeletedSubscribers(store, rig.now + days * 86_400_000);
+    await rig.pass(`${days}d`);
+    await purgeHistory(rig.runtime);
     return Promise.all([ana, bo].map(async (email) => (await findSubscriber(store, 'internal', email))?.state));
   };
   expect(await keptAfter(59)).toEqual(['deleted', 'left']);
-  expect(await keptAfter(61)).toEqual([undefined, 'left']);
+  expect(await keptAfter(2)).toEqual([undefined, 'left']);
 });
 
 it('shows readers the title of a list, as text, and never its name', async () => {

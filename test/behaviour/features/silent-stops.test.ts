@@ -409,7 +409,7 @@ it('a calendar is told of 30 days before it ends, whatever the runs do, unless t
   expect(await titles()).toEqual([]);
   await look('1d', /calendar/);
   await run(succeeded(), '1m');
-  await isTold('a is running out of calendar', /cn-workdays.*2028/);
+  await isTold('a has a calendar that ends soon', /cn-workdays.*2028/);
   await rig.apply({ calendars: [{ name: 'cn-workdays', years: [2028] }] });
   await look('0s', /calendar/);
   expect((await titles()).at(-1)).toBe('a has recovered: its calendar is complete');

@@ -36,5 +36,5 @@ test.each([
 
 test('an answer that breaks off is not taken for a wrong address', async () => {
   const { url } = await startTarget((_call, response) => response.write('{"jobs":[', () => response.socket?.end()));
-  await expect(new Api(url, 'token').get('/export')).rejects.toThrow('broke off, so try again');
+  await expect(new Api(url, 'token').get('/export')).rejects.toThrow('was cut off, so try again');
 });

@@ -4,8 +4,6 @@ import type { Dialect } from './fields.js';
 import { type Cron, parseCron } from './parse.js';
 import { wordsOf } from './split.js';
 
-export { type Dialect, dialects } from './fields.js';
-
 /** Checks the expression, and names the dialect to read it in. It never guesses between two readings. */
 export function resolveDialect(expression: string, dialect?: Dialect): Dialect {
   const chosen = dialect ?? detect(expression);

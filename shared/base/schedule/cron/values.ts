@@ -89,5 +89,5 @@ function backwards(item: string, first: number, last: number, field: Field, dial
   if (field === year) return badField(field, `"${item}" runs backwards; write ${last}-${first}`);
   const span = (from: number, to: number): string => (from === to ? `${from}` : `${from}-${to}`);
   const fix = `${span(first, field.max)},${span(field.min, last)}`;
-  return badField(field, `"${item}" runs backwards, and ${dialect} does not wrap round; write ${fix}`);
+  return badField(field, `"${item}" runs backwards, and ${dialect} does not wrap around; write ${fix}`);
 }

@@ -1,4 +1,4 @@
-import { asText, isRecord } from '../../../../schemas/json.js';
+import { asText, isRecord, tryParseJson } from '../../../../schemas/json.js';
 import type { OutboundClient } from '../../../platform/outbound/client.js';
 import { isTransient, type OutboundReply, retryAfter, textOf } from '../../../platform/outbound/reply.js';
 import { abortingAfter, type Fault, sendDeadline } from './driver.js';
@@ -35,22 +35,13 @@ export function faultOfStatus(service: string, reply: OutboundReply): Fault {
   if (status === 429 && wait) return { kind: 'throttled', cause: said, wait };
   if (isGatewayFailure(reply)) return { kind: 'unknown', cause: said };
   if (isTransient(reply)) return { kind: 'transient', cause: said, wait };
-  if (status < 300) return { kind: 'transient', cause: `${said}, which is not its word for success; check the url` };
+  if (status < 300) return { kind: 'transient', cause: `${said}, which is not its success reply; check the url` };
   if ([400, 409, 413, 422].includes(status)) return { kind: 'message', cause: said };
   return { kind: 'channel', cause: `${said}; check the channel's url` };
 }
 
 /** What a code means, and the fix. With `words`, only where the service's message matches them. */
 export type KnownCode = Omit<Fault, 'cause'> & { codes: number[]; words?: RegExp; fix: string };
-
-function recordIn(text: string): Record<string, unknown> {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isRecord(value) ? value : {};
-  } catch {
-    return {};
-  }
-}
 
 /** For the services that put a code in the body, whatever the HTTP status. Only code 0 in a 200 is success. */
 export function classifyByCode(
@@ -59,7 +50,8 @@ export function classifyByCode(
   known: KnownCode[],
 ): (reply: OutboundReply) => Fault | undefined {
   return (reply) => {
-    const { [codeField]: code, [textField]: text = '' } = recordIn(textOf(reply));
+    const body = tryParseJson(textOf(reply));
+    const { [codeField]: code, [textField]: text = '' } = isRecord(body) ? body : {};
     if (code === 0 && reply.status === 200) return undefined;
     if (typeof code !== 'number' || code === 0 || isGatewayFailure(reply)) return faultOfStatus(service, reply);
     const match = known.find(({ codes, words }) => codes.includes(code) && (words?.test(asText(text)) ?? true));

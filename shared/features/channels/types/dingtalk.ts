@@ -17,7 +17,7 @@ const knownCodes: KnownCode[] = [
     wait: blockedFor,
     fix: 'something else may be using this robot too',
   },
-  { codes: [90030], kind: 'throttled', wait: 3_600_000, fix: "the organisation's allowance of webhook calls is spent" },
+  { codes: [90030], kind: 'throttled', wait: 3_600_000, fix: "the organisation's quota of webhook calls is used up" },
   {
     codes: [310000],
     words: /keyword|关键词/i,
@@ -35,7 +35,7 @@ const knownCodes: KnownCode[] = [
     codes: [310000],
     words: /sign not|签名不/i,
     kind: 'channel',
-    fix: "set the channel's secret to the robot's, SEC and all",
+    fix: "set the channel's secret to the robot's, including SEC",
   },
   { codes: [310000], words: /timestamp|时间戳/i, kind: 'transient', fix: "check the notifier's clock" },
   {

@@ -1,6 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { formatDuration } from '../../../../schemas/time.js';
 import type { OutboundClient } from '../../../platform/outbound/client.js';
+import { longestTimer } from '../../../platform/outbound/dial.js';
 import { isSuccess, type OutboundReply } from '../../../platform/outbound/reply.js';
 import { httpAddress, publicPart } from './links.js';
 
@@ -23,8 +24,6 @@ export interface Download extends OutboundReply {
 const maxRedirects = 5;
 const redirectStatuses: Set<number> = new Set([301, 302, 303, 307, 308]);
 const accept = 'application/rss+xml, application/atom+xml, application/feed+json, application/json, */*;q=0.8';
-// Node fires a longer timer at once.
-const longestTimer = 2 ** 31 - 1;
 
 async function followRedirects(client: OutboundClient, request: DownloadRequest): Promise<Download> {
   const { maxBytes, signal, timeout } = request;
@@ -59,7 +58,9 @@ export async function download(client: OutboundClient, request: DownloadRequest)
   try {
     return await followRedirects(client, { ...request, signal: AbortSignal.any([signal, deadline.signal]) });
   } catch (error) {
-    throw deadline.signal.aborted ? new Error(`It timed out: no whole reply within ${formatDuration(timeout)}`) : error;
+    throw deadline.signal.aborted
+      ? new Error(`It timed out: no complete reply within ${formatDuration(timeout)}`)
+      : error;
   } finally {
     clearTimeout(timer);
   }

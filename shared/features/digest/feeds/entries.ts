@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { describeDrops, sumDrops } from '../params.js';
 import { hasTimeOfDay, readDate } from './dates.js';
 import type { FeedItem, FeedItems } from './item.js';
@@ -39,7 +39,7 @@ function newest<Dated extends Pick<FeedItem, 'published'>>(all: Dated[], count: 
 }
 
 function shortId(id: string | undefined): string | undefined {
-  return id && id.length > idLength ? createHash('sha256').update(id).digest('hex') : id;
+  return id && id.length > idLength ? hash('sha256', id) : id;
 }
 
 /** `total` is how many items the document has, with those that gave no entry. With none usable, it has failed. */

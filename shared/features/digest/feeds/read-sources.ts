@@ -15,7 +15,7 @@ interface List {
   feeds: ListedFeed[];
 }
 
-function emptySource({ url, content, name, list, weight = 1 }: ListedSource, title: string = ''): FetchedSource {
+function emptySource({ url, content, name, list, weight = 1 }: ListedSource, title = ''): FetchedSource {
   const address = httpAddress(url);
   const where = address ? publicPart(address) : content ? 'inline content' : 'an unusable address';
   return { name: name || title || address?.host || where, where, list, weight, items: [], dropped: {} };

@@ -120,7 +120,7 @@ function resultOfReply(
   if (reply.status === 404) {
     // The request to create it may still be at work.
     if (!state.wasSeen && now - createdAt < creationGrace) return { isOver: false };
-    const error = `The Job ${name} ${state.wasSeen ? 'was deleted before its end was seen' : 'is not in the cluster'}`;
+    const error = `The Job ${name} ${state.wasSeen ? 'was deleted before Belfry saw it end' : 'is not in the cluster'}`;
     return { outcome: { kind: 'unknown', error }, isOver: true };
   }
   if (reply.status !== 200) throw new Error(describeReply(reply));

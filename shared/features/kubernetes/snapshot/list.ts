@@ -1,3 +1,4 @@
+import { tryParseJson } from '../../../../schemas/json.js';
 import { limits } from '../../../../schemas/limits.js';
 import { PermanentError } from '../../../core/handlers/handler.js';
 import type { Access } from '../access.js';
@@ -24,16 +25,8 @@ function failureOf(status: number, subject: string, { renewal }: Source): Error 
     : new PermanentError(`${answer}; check that the address is that of an API server`);
 }
 
-function jsonOrNothing(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 function readPage<Item>({ body }: ClusterReply, { page, resource }: Listing<Item>): ListPage<Item> {
-  const { data, error } = page.safeParse(jsonOrNothing(body));
+  const { data, error } = page.safeParse(tryParseJson(body));
   if (data) return data;
   const field = error?.issues[0]?.path.slice(0, 4).join('.');
   throw new Error(`Its reply is not a list of ${resource} as an API server gives it${field ? ` (see ${field})` : ''}`);

@@ -4,7 +4,7 @@ import { mailOf } from './mail.js';
 import type { Inventory } from './rows.js';
 import { type Figures, type ListLimits, type Section, type Summary, summaryOf } from './summary.js';
 import { groupsOf } from './totals.js';
-import { type Wording, wordings } from './wording.js';
+import { type Wording, wordings } from '../../reports/snapshot-wording.js';
 
 // Gmail clips a mail at about 100 KB, and a chat message is read at a glance.
 const mailLimits: ListLimits = { groups: 50, problems: 10 };
@@ -46,7 +46,8 @@ export function editionOf(info: EditionInfo, clusters: string[], inventory: Inve
   const title = `${info.title} · ${info.day}`;
   const groups = groupsOf(inventory);
   const inMail = summaryOf(clusters, inventory, groups, words, mailLimits);
-  const mail = { html: mailOf(info, inMail, words), text: textOf(title, linesOf(inMail, words)) };
+  const mailLines = linesOf(inMail, words);
+  const mail = { html: mailOf(info, inMail, words), text: textOf(title, mailLines) };
   const lines = linesOf(summaryOf(clusters, inventory, groups, words, chatLimits), words);
-  return { message: { title, language, lines, mail }, items: groups.slice(0, mostItems) };
+  return { message: { title, language, lines, mail, mailLines }, items: groups.slice(0, mostItems) };
 }

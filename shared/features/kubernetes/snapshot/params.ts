@@ -48,7 +48,7 @@ export type SnapshotParams = z.infer<typeof filledSnapshotParamsSchema>;
 export type Cluster = SnapshotParams['clusters'][number];
 
 export const snapshotSummarySchema = z.object({
-  date: z.string().describe("Of the planned time, in the job's zone."),
+  date: z.string().describe("The date of the planned time, in the job's zone."),
   job: z.string(),
   run: z.string().describe('The run whose rows are stored.'),
   takenAt: time.describe('When it began to read.'),

@@ -1,9 +1,10 @@
 import type { Page } from '../../../../schemas/messages.js';
 import { toIso } from '../../../../schemas/time.js';
-import { inScope, type Scope } from '../../../core/access/access.js';
-import { type PageRequest, pageOf } from '../../../platform/store/page.js';
+import { inScope } from '../../../core/access/access.js';
+import { pageOf } from '../../../platform/store/page.js';
 import { allOf, chunks, type Sql, sql } from '../../../platform/store/sql.js';
 import type { Database, Store, Transaction } from '../../../platform/store/store.js';
+import type { DailyQuery } from '../../reports/reports.js';
 import type { SnapshotSummary } from './params.js';
 import { type Day, type Inventory, podsTable, type SnapshotRow, snapshotsTable, workloadsTable } from './rows.js';
 
@@ -55,13 +56,7 @@ function summaryOf({ snapshotDate, job, runId, takenAt, clusters, workloads, pod
 /** The last one stored comes first. */
 export async function listSnapshots(
   database: Database,
-  {
-    job,
-    date,
-    limit,
-    cursor,
-    prefixes,
-  }: PageRequest<number> & Scope & { job?: string | undefined; date?: string | undefined },
+  { job, date, limit, cursor, prefixes }: DailyQuery,
 ): Promise<Page<SnapshotSummary>> {
   const conditions = allOf(
     inScope({ prefixes }),

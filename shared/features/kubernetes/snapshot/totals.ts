@@ -1,19 +1,5 @@
+import type { Group, Totals } from '../../reports/snapshot-totals.js';
 import type { Inventory, Labelled, Pod, Workload } from './rows.js';
-
-/** Requests are those of every desired replica. */
-export interface Totals {
-  workloads: number;
-  desiredReplicas: number;
-  availableReplicas: number;
-  cpuRequestMillicores: number;
-  memoryRequestMib: number;
-  pods: number;
-  /** Neither running nor completed. */
-  troubledPods: number;
-  restarts: number;
-}
-
-export type Group = Labelled & Totals;
 
 const healthyStatuses = ['Running', 'Completed', 'Succeeded'];
 

@@ -1,4 +1,5 @@
 import { oneLine, safeLink } from '../../../base/templates/markup.js';
+import { digestWording } from '../wording.js';
 import { dateInWords, languageOf, type PdfEdition, titleOf } from './edition.js';
 import { beside, colors, gap, type Pages, type Row } from './pages.js';
 
@@ -12,18 +13,7 @@ interface Story {
   age: string | null;
 }
 
-interface Wording {
-  alsoIn(sources: string[]): string;
-  count(stories: number): string;
-}
-
-const wordings = {
-  en: {
-    alsoIn: (sources) => `Also in ${sources.join(', ')}`,
-    count: (stories) => (stories === 1 ? '1 story' : `${stories} stories`),
-  },
-  zh: { alsoIn: (sources) => `另见 ${sources.join('、')}`, count: (stories) => `共 ${stories} 条` },
-} satisfies Record<string, Wording>;
+type Wording = (typeof digestWording)['en'];
 
 const body = { left: 26 };
 
@@ -32,7 +22,8 @@ async function rowsOf(pages: Pages, story: Story, number: number, words: Wording
   const address = safeLink(link);
   // On paper, the host is all that is left of the link.
   const host = address && new URL(address).host.replace(/^www\./, '');
-  const details = [host !== source && host, age, alsoIn.length > 0 && words.alsoIn(alsoIn.slice(0, 3))].filter(Boolean);
+  const others = `${words.alsoIn} ${alsoIn.slice(0, 3).join(words.comma)}`;
+  const details = [host !== source && host, age, alsoIn.length > 0 && others].filter(Boolean);
   const heading = { size: 12, bold: true };
   const small = { size: 8.5, color: colors.quiet };
   const origin = [
@@ -56,7 +47,7 @@ async function rowsOf(pages: Pages, story: Story, number: number, words: Wording
 
 export async function layOutDigest(pages: Pages, edition: PdfEdition): Promise<void> {
   const stories = edition.items as Story[];
-  const words = wordings[languageOf(edition)];
+  const words = digestWording[languageOf(edition)];
   await pages.addTitle(titleOf(edition), `${dateInWords(edition)} · ${words.count(stories.length)}`);
   for (const [index, story] of stories.entries()) {
     await pages.add(await rowsOf(pages, story, index + 1, words), {

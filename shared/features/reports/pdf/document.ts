@@ -1,8 +1,9 @@
 import { buffer } from 'node:stream/consumers';
 import PDFDocument from 'pdfkit';
 import type { ReportKind } from '../../../../schemas/report.js';
+import { locales } from '../wording.js';
 import { layOutDigest } from './digest.js';
-import { languageOf, locales, type PdfEdition } from './edition.js';
+import { languageOf, type PdfEdition } from './edition.js';
 import { Pages } from './pages.js';
 import { layOutSnapshot } from './snapshot.js';
 

@@ -1,15 +1,14 @@
-import type { Message } from '../../../../schemas/delivery.js';
 import type { Language, ReportKind } from '../../../../schemas/report.js';
+import type { ReportMessage } from '../reports.js';
+import { dayInWords } from '../wording.js';
 
 /** What a PDF is made from: the stored parts of a report. */
 export interface PdfEdition {
   kind: ReportKind;
   day: string;
-  message: Message;
+  message: ReportMessage;
   items: unknown[];
 }
-
-export const locales: Record<Language, string> = { en: 'en-GB', zh: 'zh-CN' };
 
 export function languageOf({ message }: PdfEdition): Language {
   return message.language ?? 'en';
@@ -22,6 +21,5 @@ export function titleOf({ message: { title }, day }: PdfEdition): string {
 }
 
 export function dateInWords(edition: PdfEdition): string {
-  const format = new Intl.DateTimeFormat(locales[languageOf(edition)], { dateStyle: 'full', timeZone: 'UTC' });
-  return format.format(Date.parse(edition.day));
+  return dayInWords(edition.day, languageOf(edition));
 }

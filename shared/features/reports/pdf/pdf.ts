@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { messageOfReport, type ReportRow } from '../reports.js';
 import { type PdfEdition, titleOf } from './edition.js';
 
@@ -17,7 +17,7 @@ let queue: Promise<unknown> = Promise.resolve();
 /** The same edition always gives the same bytes. The PDF library is loaded by the first call. */
 export function renderPdf({ kind, day, message, items }: PdfEdition): Promise<Buffer> {
   const edition = { kind, day, message, items };
-  const key = createHash('sha256').update(JSON.stringify(edition)).digest('hex');
+  const key = hash('sha256', JSON.stringify(edition));
   const known = recent.get(key);
   if (known) return known;
   const content = queue.then(async () => (await import('./document.js')).writeDocument(edition));

@@ -1,29 +1,14 @@
+import type { Line } from '../../../../schemas/delivery.js';
 import type { Language } from '../../../../schemas/report.js';
+import type { Group } from '../snapshot-totals.js';
+import { wordings } from '../snapshot-wording.js';
 import { dateInWords, languageOf, type PdfEdition, titleOf } from './edition.js';
 import { beside, colors, gap, type Pages, pageWidth, type Row } from './pages.js';
 import type { Span } from './typesetter.js';
 
-/** What the PDF shows of a snapshot's stored items. */
-interface Group {
-  product: string | null;
-  environment: string | null;
-  workloads: number;
-  pods: number;
-  availableReplicas: number;
-  desiredReplicas: number;
-  cpuRequestMillicores: number;
-  memoryRequestMib: number;
-}
-
-const wordings: Record<Language, { noProduct: string; columns: string[] }> = {
-  en: {
-    noProduct: '(no product)',
-    columns: ['Product · environment', 'Workloads', 'Pods', 'Available', 'CPU (cores)', 'Memory (GiB)'],
-  },
-  zh: {
-    noProduct: '（未标注产品）',
-    columns: ['产品 · 环境', '工作负载', 'Pod', '可用副本', 'CPU（核）', '内存（GiB）'],
-  },
+const columnNames: Record<Language, string[]> = {
+  en: ['Product · environment', 'Workloads', 'Pods', 'Available', 'CPU (cores)', 'Memory (GiB)'],
+  zh: ['产品 · 环境', '工作负载', 'Pod', '可用副本', 'CPU（核）', '内存（GiB）'],
 };
 
 const plain = { size: 9.5, color: colors.text };
@@ -66,9 +51,9 @@ function cellsOf(group: Group, noProduct: string): Span[] {
   ];
 }
 
-async function addTable(pages: Pages, heading: string, groups: Group[], language: Language): Promise<void> {
-  const { noProduct, columns } = wordings[language];
-  const labels = columns.map((text) => ({ ...small, text }));
+async function addTable(pages: Pages, groups: Group[], language: Language): Promise<void> {
+  const { noProduct, groups: heading } = wordings[language];
+  const labels = columnNames[language].map((text) => ({ ...small, text }));
   const header = await tableRow(pages, labels);
   for (const [index, group] of groups.entries()) {
     const row = await tableRow(pages, cellsOf(group, noProduct));
@@ -79,20 +64,24 @@ async function addTable(pages: Pages, heading: string, groups: Group[], language
 
 async function addList(pages: Pages, [heading = '', ...entries]: string[]): Promise<void> {
   const rows = await headingOf(pages, heading);
-  for (const entry of entries) rows.push(...(await tableRow(pages, [{ ...plain, text: entry.slice('- '.length) }])));
+  for (const entry of entries) rows.push(...(await tableRow(pages, [{ ...plain, text: entry }])));
   await pages.add(rows, { bookmark: heading });
 }
 
-/**
- * The table is made from the items. The totals and the troubles are stored only in words, so they come from the
- * paragraphs of the mail's text: the title, the totals, the groups if there are any, each list of troubles, a footnote.
- */
+function textOf(line: Line | undefined): string {
+  return line?.spans.map(({ text }) => text).join('') ?? '';
+}
+
+/** The table is made from the items, and the rest from the lines. A report with no `mailLines` has shorter lists. */
 export async function layOutSnapshot(pages: Pages, edition: PdfEdition): Promise<void> {
   const groups = edition.items as Group[];
-  const paragraphs = (edition.message.mail?.text ?? '').trim().split('\n\n');
-  const [, [clusters, totals = ''] = [], ...lists] = paragraphs.map((paragraph) => paragraph.split('\n'));
-  const [footnote = ''] = lists.pop() ?? [];
-  const [groupsHeading = ''] = (groups.length > 0 && lists.shift()) || [];
+  const { lines, mailLines = lines } = edition.message;
+  const [clusters = '', totals = '', footnote = ''] = [0, 1, -1].map((index) => textOf(mailLines.at(index)));
+  const lists: string[][] = [];
+  for (const line of mailLines) {
+    if (line.style === 'heading') lists.push([]);
+    if (line.style) lists.at(-1)?.push(textOf(line));
+  }
   await pages.addTitle(titleOf(edition), `${dateInWords(edition)} · ${clusters}`);
   await pages.add([
     pages.rule(),
@@ -103,7 +92,7 @@ export async function layOutSnapshot(pages: Pages, edition: PdfEdition): Promise
     gap(10),
     pages.rule(),
   ]);
-  // Before the table, which may run over many pages.
-  for (const list of lists) await addList(pages, list);
-  await addTable(pages, groupsHeading, groups, languageOf(edition));
+  // Before the table, which may run over many pages. The table replaces the first list, that of the groups.
+  for (const list of lists.slice(groups.length > 0 ? 1 : 0)) await addList(pages, list);
+  await addTable(pages, groups, languageOf(edition));
 }

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { Refusal } from '../../../../schemas/errors.js';
-import type { Dialect } from '../../../../shared/base/schedule/cron/dialect.js';
+import type { Dialect } from '../../../../shared/base/schedule/cron/fields.js';
 import { describeCron } from '../../../../shared/base/schedule/describe.js';
 
 it.each<[Dialect, string, string]>([

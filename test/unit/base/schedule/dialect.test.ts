@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { type Dialect, resolveDialect } from '../../../../shared/base/schedule/cron/dialect.js';
+import { resolveDialect } from '../../../../shared/base/schedule/cron/dialect.js';
+import type { Dialect } from '../../../../shared/base/schedule/cron/fields.js';
 
 describe('choosing a dialect', () => {
   it.each([

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { Refusal } from '../../../../schemas/errors.js';
-import { dialects, resolveDialect } from '../../../../shared/base/schedule/cron/dialect.js';
+import { resolveDialect } from '../../../../shared/base/schedule/cron/dialect.js';
+import { dialects } from '../../../../shared/base/schedule/cron/fields.js';
 import { describeCron } from '../../../../shared/base/schedule/describe.js';
 import { createSchedule, lastSlotUpTo, upcoming } from '../../../../shared/base/schedule/schedule.js';
 import { canonicalZone } from '../../../../shared/base/schedule/zone.js';

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { buildCalendar } from '../../../../shared/base/schedule/calendar.js';
-import type { Dialect } from '../../../../shared/base/schedule/cron/dialect.js';
+import type { Dialect } from '../../../../shared/base/schedule/cron/fields.js';
 import { createSchedule, lastSlotUpTo, type Schedule, upcoming } from '../../../../shared/base/schedule/schedule.js';
 import { localDate } from '../../../../shared/base/schedule/zone.js';
 

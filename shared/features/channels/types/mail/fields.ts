@@ -23,14 +23,14 @@ const oauth2Schema = fields({
   tokenUrl: z.string().trim().max(2000).refine(isTokenUrl, 'must be an https:// address'),
   clientId: z.string().trim().min(1).max(500),
   clientSecret: reference.optional().describe('A reference to it.'),
-  refreshToken: reference.optional().describe('A reference to it. Left out, the client credentials grant is used.'),
+  refreshToken: reference.optional().describe('A reference to it. Without it, the client credentials grant is used.'),
   scope: z.string().trim().max(1000).optional(),
 }).refine(({ clientSecret, refreshToken }) => clientSecret || refreshToken, 'needs a clientSecret or a refreshToken');
 
 const dkimSchema = fields({
   selector: textOrNumber(hostName),
   privateKey: reference.describe('A reference to an RSA key in PEM.'),
-  domain: hostName.optional().describe('Left out, that of `from`.'),
+  domain: hostName.optional().describe('Default: the domain of `from`.'),
 });
 
 export const mailFields = {
@@ -41,7 +41,7 @@ export const mailFields = {
   dkim: dkimSchema.optional().describe('Signs each mail.'),
   ehlo: hostName
     .optional()
-    .describe("The name in EHLO. Left out, the host's if it has a dot, else the domain of `from`."),
+    .describe("The name in EHLO. Default: the host's if it has a dot, else the domain of `from`."),
   connections: z.int().min(1).max(limits.mailConnections).optional().meta({
     description: 'The most that each notifier opens to the mail server.',
     default: defaultConnections,

@@ -96,7 +96,7 @@ export function faultOfSmtp(failure: SmtpFailure): Fault {
   const account = command === 'AUTH XOAUTH2' ? 'user and oauth2' : 'user, password and from';
   const fix =
     code === 'ETLS'
-      ? 'it offers no TLS; add ?requireTLS=false to the url to do without'
+      ? 'it offers no TLS; add ?requireTLS=false to the url to send without TLS'
       : `check the channel's ${account}`;
   return { kind: 'channel', cause: `${said}; ${fix}` };
 }

@@ -55,7 +55,7 @@ describe('fetching', () => {
     });
     const sources = ['/hang', '/drip', '/hops'].map((path) => ({ url: url + path }));
     const errors = (await reap(sources, { timeout: 300 })).map(({ error }) => error);
-    expect(errors).toEqual(Array(3).fill('It timed out: no whole reply within 300ms'));
+    expect(errors).toEqual(Array(3).fill('It timed out: no complete reply within 300ms'));
   });
 
   test('resolves links at the final address, and keeps headers within the origin', async () => {
