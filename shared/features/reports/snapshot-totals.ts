@@ -13,4 +13,3 @@ export interface Totals {
 
 /** One of the `items` of a snapshot's report. */
 export type Group = Totals & Record<'product' | 'environment', string | null>;
-

@@ -87,7 +87,7 @@ test.each([
 });
 
 test('resolving a run that was handed over names its attempt', async () => {
-  const run = { state: 'running', reason: 'handed-over: It waits.', attempt: 2 };
+  const run = { state: 'running', reasonCode: 'handed-over', attempt: 2 };
   const { requests } = await belfry('run resolve 7 failed --error e --permanent --json', run, done);
   const data = { runId: '7', attempt: 2, outcome: 'failed', error: 'e', permanent: true };
   expect(requests[1]?.body).toEqual([expect.objectContaining({ type: 'result', data })]);

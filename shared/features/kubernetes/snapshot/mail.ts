@@ -1,7 +1,7 @@
 import { escapeHtml, mailFont } from '../../../base/templates/html.js';
 import type { EditionInfo } from '../../reports/edition.js';
-import type { Problem, Section, Summary } from './summary.js';
 import type { Wording } from '../../reports/snapshot-wording.js';
+import type { Problem, Section, Summary } from './summary.js';
 
 // Styles are inline and the layout is tables, because many mail programs drop anything else.
 const quiet = 'font-size:12px;font-weight:400;color:#667085';

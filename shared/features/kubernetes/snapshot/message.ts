@@ -1,10 +1,10 @@
 import type { Line } from '../../../../schemas/delivery.js';
 import type { Edition, EditionInfo } from '../../reports/edition.js';
+import { type Wording, wordings } from '../../reports/snapshot-wording.js';
 import { mailOf } from './mail.js';
 import type { Inventory } from './rows.js';
 import { type Figures, type ListLimits, type Section, type Summary, summaryOf } from './summary.js';
 import { groupsOf } from './totals.js';
-import { type Wording, wordings } from '../../reports/snapshot-wording.js';
 
 // Gmail clips a mail at about 100 KB, and a chat message is read at a glance.
 const mailLimits: ListLimits = { groups: 50, problems: 10 };

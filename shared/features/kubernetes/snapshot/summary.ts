@@ -1,8 +1,8 @@
-import type { Group, Totals } from '../../reports/snapshot-totals.js';
 import { oneLine } from '../../../base/templates/markup.js';
+import type { Group, Totals } from '../../reports/snapshot-totals.js';
+import { figure, type Wording } from '../../reports/snapshot-wording.js';
 import type { Inventory } from './rows.js';
 import { isUnhealthy, missingReplicas, totalsOf } from './totals.js';
-import { figure, type Wording } from '../../reports/snapshot-wording.js';
 
 /** A row of totals, in words. */
 export interface Figures {
