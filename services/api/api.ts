@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import cookie from '@fastify/cookie';
 import helmet from '@fastify/helmet';
 import { create as contentDisposition } from 'content-disposition';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
@@ -102,6 +103,7 @@ export async function registerApi(
   };
   // A sandboxed report cannot be keyed by its origin, and the browser would warn of the mix.
   await server.register(helmet, { originAgentCluster: false });
+  await server.register(cookie);
   server.addHook('onRequest', async (_request, reply) => {
     reply.header('cache-control', 'no-store');
   });
@@ -112,7 +114,7 @@ export async function registerApi(
   server.get('/openapi.json', async () => openApiDocument());
   registerUnsubscribe(server, runtime.store);
   registerXxlJobAdmin(server, runtime, options.isReady);
-  registerConsole(server);
+  await registerConsole(server);
 
   const authenticator = new Authenticator(runtime, options.token);
   const callers = new WeakMap<FastifyRequest, Access>();

@@ -1,14 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
-import { extname } from 'node:path';
-import { gzipSync } from 'node:zlib';
+import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import fastifyStatic from '@fastify/static';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 
 /** Beside the compiled services. */
 const build = new URL('../../console/', import.meta.url);
 /** Vite writes it wherever the page needs a nonce. */
 const noncePlaceholder = 'BELFRY_NONCE';
-const mediaTypes: Record<string, string> = { '.js': 'text/javascript', '.css': 'text/css', '.svg': 'image/svg+xml' };
 
 function policyWith(nonce: string): string {
   const own = ['script-src', 'img-src', 'connect-src', 'frame-src', 'base-uri', 'form-action'].map(
@@ -34,19 +33,15 @@ export function sendPage({ url }: FastifyRequest, reply: FastifyReply): FastifyR
     .send(page.replace('<head>', `<head><base href="${root}">`));
 }
 
-export function registerConsole(server: FastifyInstance): void {
-  const packed = new Map<string, Buffer>();
+export async function registerConsole(server: FastifyInstance): Promise<void> {
   server.get('/', sendPage);
-  server.get('/assets/:name', (request, reply) => {
-    const { name } = request.params as { name: string };
-    const folder = new URL('assets/', build);
-    if (!readdirSync(folder).includes(name)) return reply.callNotFound();
-    const read = (): Buffer => readFileSync(new URL(name, folder));
+  await server.register(fastifyStatic, {
+    root: fileURLToPath(new URL('assets/', build)),
+    prefix: '/assets/',
+    wildcard: false,
+    preCompressed: true,
     // Each name holds a hash of its content.
-    reply.header('cache-control', 'public, max-age=31536000, immutable').header('vary', 'accept-encoding');
-    reply.type(`${mediaTypes[extname(name)]}; charset=utf-8`);
-    if (!request.headers['accept-encoding']?.includes('gzip')) return reply.send(read());
-    if (!packed.has(name)) packed.set(name, gzipSync(read()));
-    return reply.header('content-encoding', 'gzip').send(packed.get(name));
+    immutable: true,
+    maxAge: '365d',
   });
 }

@@ -154,8 +154,8 @@ testEmbedded(
       await signIn(server, ' test-token\n', { origin: 'https://a.example' }),
     ];
     expect([first.setCookie, second.setCookie]).toEqual([
-      expect.stringMatching(/HttpOnly; SameSite=Strict$/),
-      expect.stringMatching(/; Secure$/),
+      `${first.cookie}; Max-Age=604800; HttpOnly; SameSite=Strict`,
+      `${second.cookie}; Max-Age=604800; HttpOnly; Secure; SameSite=Strict`,
     ]);
     const own = { 'x-requested-with': 'belfry' };
     expect(await withCookie(server, first.cookie, 'POST', '/api/v1/runs/retry?all=true')).toBe(403);

@@ -17,6 +17,27 @@ async function announceBody(server: Product, path: string, bytes: number): Promi
   return json(response).finally(() => sending.destroy());
 }
 
+test("the console's files are cached permanently, and compressed for those who accept it", async () => {
+  const { server } = await startServer();
+  const [, script] = /src="\.(\/assets\/[^"]+)"/.exec(await (await fetch(server.url)).text()) ?? [];
+  const texts = new Set<string>();
+  for (const [accepted, used] of Object.entries({ 'gzip, deflate, br, zstd': 'gzip', identity: null })) {
+    const response = await fetch(server.url + script, { headers: { 'accept-encoding': accepted } });
+    expect(response.headers.get('content-encoding')).toBe(used);
+    expect(Object.fromEntries(response.headers)).toMatchObject({
+      'cache-control': 'public, max-age=31536000, immutable',
+      'content-type': expect.stringMatching(/javascript; charset=utf-8$/),
+      vary: 'accept-encoding',
+    });
+    texts.add(await response.text());
+  }
+  expect(texts.size).toBe(1);
+  for (const path of ['/assets/', '/assets/missing.js', '/assets/..%2Findex.html']) {
+    const { status, headers } = await fetch(server.url + path, { headers: { accept: 'text/html' } });
+    expect([status, headers.get('cache-control')], path).toEqual([404, 'no-store']);
+  }
+});
+
 test('every route needs the token, and the probes do not', async () => {
   const { server } = await startServer();
   const { paths } = (await (await fetch(`${server.url}/openapi.json`)).json()) as { paths: Record<string, object> };

@@ -10,14 +10,9 @@ import { clientAddress } from './client-address.js';
 import { Throttle } from './throttle.js';
 
 export const cookieName = 'belfry_session';
-const cookiePattern = new RegExp(`(?:^|;) *${cookieName}=([\\w-]{43})(?:;|$)`);
 const mostKnownAddresses = 10_000;
 /** 128 bits, as hex. */
 const unguessableLength = 32;
-
-export function cookieOf({ headers }: FastifyRequest): string | undefined {
-  return cookiePattern.exec(headers.cookie ?? '')?.[1];
-}
 
 /** SameSite lets another port of this host send the cookie. No other origin can add a header. */
 export function requireOwnOrigin({ method, headers }: FastifyRequest): void {
@@ -50,7 +45,7 @@ export class Authenticator {
   /** By the request's bearer token, else by its cookie. */
   async admit(request: FastifyRequest): Promise<Access> {
     const bearer = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? '')?.[1];
-    const cookie = cookieOf(request);
+    const cookie = request.cookies[cookieName];
     if (!bearer && cookie) requireOwnOrigin(request);
     const access = bearer ? await this.byBearer(request, bearer) : cookie && (await this.sessions.accessOf(cookie));
     if (access) return access;

@@ -7,7 +7,7 @@ import { sessionLength } from '../../../shared/core/access/sessions.js';
 import { randomSecret } from '../../../shared/core/access/tokens.js';
 import { ProblemError } from '../problem.js';
 import { readBody } from '../request.js';
-import { type Authenticator, cookieName, cookieOf, isSameSecret, requireOwnOrigin } from './authenticator.js';
+import { type Authenticator, cookieName, isSameSecret, requireOwnOrigin } from './authenticator.js';
 
 const signInSchema = fields({ token: z.string().trim().min(1) });
 const linkLife = 3_600_000;
@@ -15,12 +15,9 @@ const linkLife = 3_600_000;
 /** With no path, a browser takes the folder of the request, and so that of a proxy too. */
 function setCookie({ headers }: FastifyRequest, reply: FastifyReply, secret: string, path?: string): void {
   // Believed from any peer: a false header only makes the sender's own cookie stricter.
-  const isSecure = [headers.origin, headers['x-forwarded-proto']].some((each) => String(each).startsWith('https'));
+  const secure = [headers.origin, headers['x-forwarded-proto']].some((each) => String(each).startsWith('https'));
   const maxAge = secret ? sessionLength / 1000 : 0;
-  reply.header(
-    'set-cookie',
-    `${cookieName}=${secret}${path ? `; Path=${path}` : ''}; Max-Age=${maxAge}; HttpOnly; SameSite=Strict${isSecure ? '; Secure' : ''}`,
-  );
+  reply.setCookie(cookieName, secret, { path, maxAge, secure, httpOnly: true, sameSite: 'strict' });
 }
 
 function sessionOf(access: Access | undefined): Session {
@@ -33,7 +30,7 @@ export function registerSession(server: FastifyInstance, authenticator: Authenti
 
   // Being signed out is no error, and a browser would log one.
   server.get('/session', async (request) => {
-    const cookie = cookieOf(request);
+    const cookie = request.cookies[cookieName];
     return sessionOf(cookie ? await authenticator.sessions.accessOf(cookie) : undefined);
   });
   server.post('/session', { bodyLimit: 8192 }, async (request, reply) => {
@@ -46,7 +43,7 @@ export function registerSession(server: FastifyInstance, authenticator: Authenti
   });
   server.delete('/session', async (request, reply) => {
     requireOwnOrigin(request);
-    const cookie = cookieOf(request);
+    const cookie = request.cookies[cookieName];
     if (cookie) await authenticator.sessions.close(cookie);
     setCookie(request, reply, '');
     return sessionOf(undefined);
