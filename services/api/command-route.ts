@@ -5,7 +5,8 @@ import type { AddMode } from '../../shared/core/commands/request.js';
 import { RecordedRefusal } from './access/permit.js';
 import { type Call, type Route, route } from './route.js';
 
-interface CommandRoute<Path> extends Pick<Route<Path>, 'method' | 'url' | 'summary' | 'path' | 'body' | 'status'> {
+interface CommandRoute<Path>
+  extends Pick<Route<Path>, 'operationId' | 'method' | 'url' | 'summary' | 'path' | 'body' | 'status'> {
   type: CommandType;
   addMode?: AddMode;
   /** Fields of the body that are dropped unread. */

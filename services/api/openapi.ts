@@ -31,8 +31,9 @@ function content(schema: z.ZodType, type = 'application/json'): object {
 }
 
 function operation(route: Route): object {
-  const { summary, path, query, body, status = 200, document, response, isShared } = route;
+  const { operationId, summary, path, query, body, status = 200, document, response, isShared } = route;
   return {
+    operationId,
     summary,
     'x-role': roleOf(route),
     ...(isShared && { description: 'Not for a token with prefixes.' }),

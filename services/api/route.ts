@@ -29,6 +29,8 @@ export interface Call<Path = unknown, Query = unknown> {
 
 /** A route under `/api/v1`. The server and the OpenAPI document are both made from these. */
 export interface Route<Path = unknown, Query = unknown> {
+  /** The name of its method in a generated client, so it must never change. */
+  operationId: string;
   method: 'GET' | 'POST' | 'PUT' | 'DELETE';
   /** With parameters in braces. */
   url: string;

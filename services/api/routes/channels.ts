@@ -82,6 +82,7 @@ async function reset(call: ChannelCall): Promise<ChannelStatus> {
 
 export const channelRoutes: Route[] = [
   route({
+    operationId: 'listChannelTypes',
     method: 'GET',
     url: '/channel-types',
     summary: 'List the types of channel, each with its own fields.',
@@ -92,6 +93,7 @@ export const channelRoutes: Route[] = [
     }),
   }),
   route({
+    operationId: 'listChannels',
     method: 'GET',
     url: '/channels',
     summary: 'List channels, each with its breaker.',
@@ -99,6 +101,7 @@ export const channelRoutes: Route[] = [
     handle: async ({ runtime, access }) => ({ items: await channelStatuses(runtime, access), nextCursor: null }),
   }),
   route({
+    operationId: 'getChannel',
     method: 'GET',
     url: '/channels/{name}',
     summary: 'Read a channel with its breaker.',
@@ -107,6 +110,7 @@ export const channelRoutes: Route[] = [
     handle: async (call) => channelStatusOf(call.runtime, await jobInSight(call)),
   }),
   route({
+    operationId: 'putChannel',
     method: 'PUT',
     url: '/channels/{name}',
     summary: 'Save a channel. A credential must be a reference to a secret.',
@@ -124,6 +128,7 @@ export const channelRoutes: Route[] = [
     },
   }),
   route({
+    operationId: 'deleteChannel',
     method: 'DELETE',
     url: '/channels/{name}',
     summary: 'Delete a channel, and cancel its waiting deliveries.',
@@ -147,6 +152,7 @@ export const channelRoutes: Route[] = [
       }),
   }),
   route({
+    operationId: 'testChannel',
     method: 'POST',
     url: '/channels/{name}/test',
     summary: 'Send a test message, once. Answers its delivery when that has ended, or after 25 s.',
@@ -156,6 +162,7 @@ export const channelRoutes: Route[] = [
     handle: test,
   }),
   route({
+    operationId: 'resetChannel',
     method: 'POST',
     url: '/channels/{name}/reset',
     summary: "Close a channel's breaker.",

@@ -26,6 +26,7 @@ const listedCalendar = z.intersection(calendarSchema, z.object({ builtIn: z.bool
 
 export const definitionRoutes: Route[] = [
   route({
+    operationId: 'applyDefinitions',
     method: 'POST',
     url: '/apply',
     summary: 'Make jobs, channels, calendars and pools match a belfry file: all of it, or none.',
@@ -42,6 +43,7 @@ export const definitionRoutes: Route[] = [
     },
   }),
   route({
+    operationId: 'exportDefinitions',
     method: 'GET',
     url: '/export',
     summary: 'Read jobs, with their channels, calendars and pools, as a belfry file.',
@@ -51,6 +53,7 @@ export const definitionRoutes: Route[] = [
       Readable.from(exportFile(runtime.store, access, query.prefix), { objectMode: false }),
   }),
   route({
+    operationId: 'checkDefinition',
     method: 'POST',
     url: '/definitions/check',
     summary: 'What is wrong with a job, and when it would fire. Saves nothing, and answers 200 either way.',
@@ -61,6 +64,7 @@ export const definitionRoutes: Route[] = [
     handle: ({ runtime, access, query, json }) => checkJob(runtime, access, json(), query.language),
   }),
   route({
+    operationId: 'previewSchedule',
     method: 'POST',
     url: '/schedules/preview',
     summary: 'The next times of a trigger, and the trigger in words.',
@@ -74,6 +78,7 @@ export const definitionRoutes: Route[] = [
     },
   }),
   route({
+    operationId: 'listCalendars',
     method: 'GET',
     url: '/calendars',
     summary: 'List calendars. Days saved under the name of a built-in one are laid over it.',
@@ -85,6 +90,7 @@ export const definitionRoutes: Route[] = [
     },
   }),
   route({
+    operationId: 'putCalendar',
     method: 'PUT',
     url: '/calendars/{name}',
     summary: 'Save a calendar, and replan the jobs that use it.',
@@ -100,6 +106,7 @@ export const definitionRoutes: Route[] = [
     },
   }),
   route({
+    operationId: 'deleteCalendar',
     method: 'DELETE',
     url: '/calendars/{name}',
     summary: 'Delete a calendar that no job uses, or the days laid over a built-in one.',

@@ -78,6 +78,7 @@ async function listJobs({
 
 export const jobRoutes: Route[] = [
   route({
+    operationId: 'listJobs',
     method: 'GET',
     url: '/jobs',
     summary: 'List jobs, by key.',
@@ -86,6 +87,7 @@ export const jobRoutes: Route[] = [
     handle: listJobs,
   }),
   commandRoute({
+    operationId: 'createJob',
     method: 'POST',
     url: '/jobs',
     summary: 'Create a job. 409 if its key is taken.',
@@ -96,6 +98,7 @@ export const jobRoutes: Route[] = [
     target: (_path, { key }) => ({ job: within('key', () => parse(jobKey, key)) }),
   }),
   route({
+    operationId: 'getJob',
     method: 'GET',
     url: '/jobs/{key}',
     summary: 'Read a job.',
@@ -106,6 +109,7 @@ export const jobRoutes: Route[] = [
       new JobPresenter(store, await store.now()).present(await readJob(store, key), query.language),
   }),
   route({
+    operationId: 'getJobDefinition',
     method: 'GET',
     url: '/jobs/{key}/definition',
     summary: 'Read what was saved of a job, with no defaults filled in.',
@@ -114,6 +118,7 @@ export const jobRoutes: Route[] = [
     handle: async ({ runtime, path: { key } }) => inReadingOrder(definitionOf(await readJob(runtime.store, key))),
   }),
   commandRoute({
+    operationId: 'putJob',
     method: 'PUT',
     url: '/jobs/{key}',
     summary: 'Create a job, or make its definition match. A stopped job stays stopped.',
@@ -125,6 +130,7 @@ export const jobRoutes: Route[] = [
     target,
   }),
   commandRoute({
+    operationId: 'deleteJob',
     method: 'DELETE',
     url: '/jobs/{key}',
     summary: 'Delete a job and cancel its waiting runs. Its history stays.',
@@ -133,10 +139,27 @@ export const jobRoutes: Route[] = [
     target,
   }),
   ...(Object.keys(verbs) as (keyof typeof verbs)[]).map((type) =>
-    commandRoute({ method: 'POST', url: `/jobs/{key}/${type}`, summary: verbs[type], type, path, target }),
+    commandRoute({
+      operationId: `${type}Job`,
+      method: 'POST',
+      url: `/jobs/{key}/${type}`,
+      summary: verbs[type],
+      type,
+      path,
+      target,
+    }),
   ),
-  commandRoute({ method: 'PUT', url: '/jobs/{key}/cron', summary: "Change a job's cron.", type: 'cron', path, target }),
   commandRoute({
+    operationId: 'setJobCron',
+    method: 'PUT',
+    url: '/jobs/{key}/cron',
+    summary: "Change a job's cron.",
+    type: 'cron',
+    path,
+    target,
+  }),
+  commandRoute({
+    operationId: 'setTimer',
     method: 'PUT',
     url: '/jobs/{key}/timers/{timerKey}',
     summary: 'Set or move a timer.',
@@ -145,6 +168,7 @@ export const jobRoutes: Route[] = [
     target: timerTarget,
   }),
   commandRoute({
+    operationId: 'cancelTimer',
     method: 'DELETE',
     url: '/jobs/{key}/timers/{timerKey}',
     summary: 'Cancel a timer, even before it is set.',
@@ -153,6 +177,7 @@ export const jobRoutes: Route[] = [
     target: timerTarget,
   }),
   route({
+    operationId: 'explainJob',
     method: 'GET',
     url: '/jobs/{key}/why',
     summary: 'Why a job did or did not run: at a time, for a key, or of late.',
@@ -162,6 +187,7 @@ export const jobRoutes: Route[] = [
     handle: ({ runtime, access, path: { key }, query }) => explain(runtime, access, key, query),
   }),
   route({
+    operationId: 'getJobGraph',
     method: 'GET',
     url: '/jobs/{key}/graph',
     summary: 'The jobs that a job waits for and that wait for it, near and far.',

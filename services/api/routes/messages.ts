@@ -41,6 +41,7 @@ async function replay({ runtime, access }: Call, { message, job }: Unusable): Pr
 
 export const messageRoutes: Route[] = [
   route({
+    operationId: 'sendCommands',
     method: 'POST',
     url: '/commands',
     summary: 'Apply commands in order. Each gets its own reply, and a refusal stops none of the others.',
@@ -55,6 +56,7 @@ export const messageRoutes: Route[] = [
     },
   }),
   route({
+    operationId: 'sendEvent',
     method: 'POST',
     url: '/events/{topic}',
     summary: 'Take one event, plain JSON or a CloudEvent, as if it were read from the topic.',
@@ -75,6 +77,7 @@ export const messageRoutes: Route[] = [
     },
   }),
   route({
+    operationId: 'listDeadLetters',
     method: 'GET',
     url: '/dead-letters',
     summary: 'List the messages that could not be used, newest first.',
@@ -83,6 +86,7 @@ export const messageRoutes: Route[] = [
     handle: ({ runtime, access, query }) => listDeadLetters(runtime.store, { ...access, job: query.job }, query),
   }),
   route({
+    operationId: 'replayDeadLetter',
     method: 'POST',
     url: '/dead-letters/{id}/replay',
     summary: 'Try a dead letter again, against its job as that now stands.',
@@ -100,6 +104,7 @@ export const messageRoutes: Route[] = [
     },
   }),
   route({
+    operationId: 'deleteDeadLetter',
     method: 'DELETE',
     url: '/dead-letters/{id}',
     summary: 'Drop a dead letter that will never be of use.',

@@ -12,6 +12,7 @@ import { readAttention } from '../views/attention.js';
 
 export const operationRoutes: Route[] = [
   route({
+    operationId: 'listWorkers',
     method: 'GET',
     url: '/workers',
     summary: 'List the live workers.',
@@ -19,6 +20,7 @@ export const operationRoutes: Route[] = [
     handle: async ({ runtime }) => ({ items: await liveWorkers(runtime.store), nextCursor: null }),
   }),
   route({
+    operationId: 'listAuditEvents',
     method: 'GET',
     url: '/audit',
     summary: 'List who changed what, newest first.',
@@ -28,6 +30,7 @@ export const operationRoutes: Route[] = [
       listAudit(runtime.store, { job: query.job, prefixes, reader: name }, query),
   }),
   route({
+    operationId: 'getDiagnosis',
     method: 'GET',
     url: '/diagnosis',
     summary: 'What needs a person.',
@@ -35,6 +38,7 @@ export const operationRoutes: Route[] = [
     handle: async ({ runtime, access }) => ({ findings: await diagnose(runtime, access) }),
   }),
   route({
+    operationId: 'getAttention',
     method: 'GET',
     url: '/overview/attention',
     summary: 'What needs a person, as counts. Quick however many jobs there are.',
@@ -42,6 +46,7 @@ export const operationRoutes: Route[] = [
     handle: ({ runtime, access }) => readAttention(runtime, access),
   }),
   route({
+    operationId: 'getActivity',
     method: 'GET',
     url: '/overview/activity',
     summary: 'How many runs ended, and how late they started, over time.',
@@ -50,6 +55,7 @@ export const operationRoutes: Route[] = [
     handle: ({ runtime, access, query }) => readActivity(runtime.store, access, query.range),
   }),
   route({
+    operationId: 'listUpcoming',
     method: 'GET',
     url: '/overview/upcoming',
     summary: 'The jobs that are due soonest, with their times in the next 24 hours.',

@@ -18,6 +18,7 @@ function noSuchPool(name: string): Refusal {
 
 export const poolRoutes: Route[] = [
   route({
+    operationId: 'listPools',
     method: 'GET',
     url: '/pools',
     summary: 'List pools by name, each with its members.',
@@ -32,6 +33,7 @@ export const poolRoutes: Route[] = [
     },
   }),
   route({
+    operationId: 'getPool',
     method: 'GET',
     url: '/pools/{name}',
     summary: 'Read a pool with its members.',
@@ -45,6 +47,7 @@ export const poolRoutes: Route[] = [
     },
   }),
   route({
+    operationId: 'putPool',
     method: 'PUT',
     url: '/pools/{name}',
     summary: "Make a pool's listed members match. Those that registered stay.",
@@ -62,6 +65,7 @@ export const poolRoutes: Route[] = [
     },
   }),
   route({
+    operationId: 'deletePool',
     method: 'DELETE',
     url: '/pools/{name}',
     summary: 'Forget every member of a pool. A heartbeat brings one back.',
@@ -84,6 +88,7 @@ export const poolRoutes: Route[] = [
       }),
   }),
   route({
+    operationId: 'registerPoolMember',
     method: 'POST',
     url: '/pools/{name}/members',
     summary: 'Register a member. The same call is its heartbeat.',
@@ -104,6 +109,7 @@ export const poolRoutes: Route[] = [
     },
   }),
   route({
+    operationId: 'removePoolMember',
     method: 'DELETE',
     url: '/pools/{name}/members',
     summary: 'Take a registered member out at once, as when it shuts down.',

@@ -13,6 +13,7 @@ const linksOpenApart = '<base target="_blank">';
 
 export const reportRoutes: Route[] = [
   route({
+    operationId: 'listReports',
     method: 'GET',
     url: '/reports',
     summary: 'List the editions of digests and snapshots, newest first.',
@@ -21,6 +22,7 @@ export const reportRoutes: Route[] = [
     handle: ({ runtime, access: { prefixes }, query }) => listReports(runtime.store, { ...query, prefixes }),
   }),
   route({
+    operationId: 'getReport',
     method: 'GET',
     url: '/reports/{id}',
     summary: 'Read an edition: its items, its HTML and its plain text.',
@@ -29,6 +31,7 @@ export const reportRoutes: Route[] = [
     handle: ({ runtime, access, path: { id } }) => readReport(runtime.store, id, access),
   }),
   route({
+    operationId: 'getReportHtml',
     method: 'GET',
     url: '/reports/{id}/html',
     summary: 'An edition as a page.',
@@ -39,6 +42,7 @@ export const reportRoutes: Route[] = [
       (await readReport(runtime.store, id, access)).html + linksOpenApart,
   }),
   route({
+    operationId: 'getReportPdf',
     method: 'GET',
     url: '/reports/{id}/pdf',
     summary: 'An edition as a PDF.',

@@ -66,6 +66,7 @@ async function retryAll(call: Call<unknown, object>): Promise<z.infer<typeof ret
 
 export const runRoutes: Route[] = [
   route({
+    operationId: 'listRuns',
     method: 'GET',
     url: '/runs',
     summary: 'List runs, newest first.',
@@ -74,6 +75,7 @@ export const runRoutes: Route[] = [
     handle: async (call) => listRuns(call.runtime.store, await scoped(call, call.query), call.query),
   }),
   route({
+    operationId: 'retryRuns',
     method: 'POST',
     url: '/runs/retry',
     summary: 'Retry every failed run that matches, or with `state` every skipped one. Filter in the query or the body.',
@@ -83,6 +85,7 @@ export const runRoutes: Route[] = [
     handle: retryAll,
   }),
   route({
+    operationId: 'getRun',
     method: 'GET',
     url: '/runs/{id}',
     summary: 'Read a run with its attempts, and with what has become of its deliveries.',
@@ -95,6 +98,7 @@ export const runRoutes: Route[] = [
     },
   }),
   route({
+    operationId: 'listRunLogs',
     method: 'GET',
     url: '/runs/{id}/logs',
     summary: "Read a run's log, oldest line first.",
@@ -104,6 +108,7 @@ export const runRoutes: Route[] = [
     handle: async (call) => readLogs(call.runtime.store, await idInReach(call), call.query),
   }),
   commandRoute({
+    operationId: 'cancelRun',
     method: 'POST',
     url: '/runs/{id}/cancel',
     summary: "Cancel a run. A running handler's signal aborts.",
@@ -112,6 +117,7 @@ export const runRoutes: Route[] = [
     target,
   }),
   commandRoute({
+    operationId: 'retryRun',
     method: 'POST',
     url: '/runs/{id}/retry',
     summary: 'Run a failed or skipped run again with a fresh retry budget, or an unconfirmed or retrying one now.',
@@ -120,6 +126,7 @@ export const runRoutes: Route[] = [
     target,
   }),
   commandRoute({
+    operationId: 'reportRunResult',
     method: 'POST',
     url: '/runs/{id}/result',
     summary: 'Report the result or a heartbeat of a run that was handed over, or settle an unconfirmed one.',

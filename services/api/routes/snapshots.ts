@@ -14,8 +14,13 @@ import { listSnapshots } from '../../../shared/features/kubernetes/snapshot/snap
 import type { StorableRow } from '../../../shared/platform/store/table.js';
 import { pageSchema, paging, type Route, route } from '../route.js';
 
-function csvRoute<Row extends StorableRow<Row> & Day>(noun: string, table: DailyTable<Row>): Route {
+function csvRoute<Row extends StorableRow<Row> & Day>(
+  operationId: string,
+  noun: string,
+  table: DailyTable<Row>,
+): Route {
   return route({
+    operationId,
     method: 'GET',
     url: `/snapshots/{date}/${noun}.csv`,
     summary: `Download a day's ${noun} as CSV.`,
@@ -30,6 +35,7 @@ function csvRoute<Row extends StorableRow<Row> & Day>(noun: string, table: Daily
 
 export const snapshotRoutes: Route[] = [
   route({
+    operationId: 'listSnapshots',
     method: 'GET',
     url: '/snapshots',
     summary: 'List the days that have a workload snapshot, the last one stored first.',
@@ -37,6 +43,6 @@ export const snapshotRoutes: Route[] = [
     response: pageSchema(snapshotSummarySchema),
     handle: ({ runtime, access: { prefixes }, query }) => listSnapshots(runtime.store, { ...query, prefixes }),
   }),
-  csvRoute('workloads', workloadsTable),
-  csvRoute('pods', podsTable),
+  csvRoute('exportSnapshotWorkloads', 'workloads', workloadsTable),
+  csvRoute('exportSnapshotPods', 'pods', podsTable),
 ];

@@ -90,6 +90,7 @@ async function importList(call: ListCall<z.infer<typeof importQuery>>): Promise<
 
 export const subscriberRoutes: Route[] = [
   route({
+    operationId: 'listMailingLists',
     method: 'GET',
     url: '/lists',
     summary: 'List the lists of subscribers.',
@@ -100,6 +101,7 @@ export const subscriberRoutes: Route[] = [
     }),
   }),
   route({
+    operationId: 'getMailingList',
     method: 'GET',
     url: '/lists/{list}',
     summary: "Read a list's title and counts.",
@@ -111,6 +113,7 @@ export const subscriberRoutes: Route[] = [
     },
   }),
   route({
+    operationId: 'putMailingList',
     method: 'PUT',
     url: '/lists/{list}',
     summary: "Set a list's title. Makes the list if there is none.",
@@ -127,6 +130,7 @@ export const subscriberRoutes: Route[] = [
     },
   }),
   route({
+    operationId: 'deleteMailingList',
     method: 'DELETE',
     url: '/lists/{list}',
     summary: 'Delete a list. Its waiting mail is withheld, and those who left stay barred under its name.',
@@ -135,6 +139,7 @@ export const subscriberRoutes: Route[] = [
     handle: (call) => audited(call, 'delete-list', call.path, (transaction) => deleteList(transaction, call.path.list)),
   }),
   route({
+    operationId: 'listSubscribers',
     method: 'GET',
     url: '/lists/{list}/subscribers',
     summary: 'List subscribers by address.',
@@ -152,6 +157,7 @@ export const subscriberRoutes: Route[] = [
     },
   }),
   route({
+    operationId: 'importSubscribers',
     method: 'POST',
     url: '/lists/{list}/subscribers',
     summary:
@@ -164,6 +170,7 @@ export const subscriberRoutes: Route[] = [
     handle: importList,
   }),
   route({
+    operationId: 'putSubscriber',
     method: 'PUT',
     url: '/lists/{list}/subscribers/{email}',
     summary: 'Subscribe one person at their own request, even one who left.',
@@ -177,6 +184,7 @@ export const subscriberRoutes: Route[] = [
     },
   }),
   route({
+    operationId: 'deleteSubscriber',
     method: 'DELETE',
     url: '/lists/{list}/subscribers/{email}',
     summary: 'Take an address off a list, or bar it before it is on one. No import brings it back.',

@@ -41,6 +41,7 @@ function revoke(call: Call<z.infer<typeof path>>): Promise<Token> {
 
 export const tokenRoutes: Route[] = [
   route({
+    operationId: 'listTokens',
     method: 'GET',
     url: '/tokens',
     summary: 'List tokens, newest first. An admin with prefixes sees those that go no further than itself.',
@@ -52,6 +53,7 @@ export const tokenRoutes: Route[] = [
     }),
   }),
   route({
+    operationId: 'createToken',
     method: 'POST',
     url: '/tokens',
     summary: 'Make a token. Only its hash is stored.',
@@ -63,6 +65,7 @@ export const tokenRoutes: Route[] = [
     handle: create,
   }),
   route({
+    operationId: 'revokeToken',
     method: 'DELETE',
     url: '/tokens/{id}',
     summary: 'Revoke a token, and end its sessions. Its jobs go on.',
