@@ -13,7 +13,6 @@ import {
 } from 'kafkajs';
 import type { Logger } from '../../../base/logging/logger.js';
 import type { KafkaSettings } from '../bus.js';
-import { registerCodecs } from './codecs.js';
 import { removeIdleTimers } from './idle-timers.js';
 import { oauthBearer } from './oauth.js';
 
@@ -30,8 +29,6 @@ export class Client {
   private destroyed = false;
 
   constructor({ brokers, tls, sasl, outbound }: KafkaSettings, log: Logger) {
-    removeIdleTimers();
-    registerCodecs();
     this.kafka = new Kafka({
       clientId: 'belfry',
       brokers,
@@ -60,6 +57,7 @@ export class Client {
       return PartitionAssigners.roundRobin(context);
     };
     const consumer = this.kafka.consumer({ ...config, allowAutoTopicCreation: false, partitionAssigners: [assigner] });
+    removeIdleTimers(cluster as Cluster);
     return { consumer, cluster: cluster as Cluster };
   }
 

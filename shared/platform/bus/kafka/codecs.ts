@@ -1,5 +1,4 @@
 import { createRequire } from 'node:module';
-import { buffer } from 'node:stream/consumers';
 import { createGunzip, gunzipSync } from 'node:zlib';
 import { Decompress as ZstdStream } from 'fzstd';
 import kafkajs from 'kafkajs';
@@ -81,7 +80,7 @@ function* zstdPieces(frames: Buffer): Iterable<Buffer> {
   }
 }
 
-const { CompressionCodecs, CompressionTypes } = kafkajs;
+const { CompressionTypes } = kafkajs;
 
 export const codecs: Record<number, Unpack> = {
   [CompressionTypes.None]: (bytes) => [bytes],
@@ -95,22 +94,4 @@ export async function* unpack(codec: number, packed: Buffer): AsyncGenerator<Buf
   const pieces = codecs[codec];
   if (!pieces) throw new Error(`A batch is compressed with codec ${codec}; use gzip, snappy, lz4 or zstd`);
   yield* pieces(packed);
-}
-
-/** Lets kafkajs, which knows only gzip, read the message sets of producers from before Kafka 0.11. */
-export function registerCodecs(): void {
-  for (const type of [CompressionTypes.Snappy, CompressionTypes.LZ4] as const) {
-    // The table is global: a program that embeds Belfry may have put a codec there that also compresses.
-    if (isImplemented(CompressionCodecs[type])) continue;
-    CompressionCodecs[type] = () => ({ decompress: (packed: Buffer) => buffer(unpack(type, packed)) });
-  }
-}
-
-function isImplemented(createCodec: () => unknown): boolean {
-  try {
-    createCodec();
-    return true;
-  } catch {
-    return false;
-  }
 }

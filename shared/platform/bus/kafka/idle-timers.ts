@@ -1,4 +1,4 @@
-import { createRequire } from 'node:module';
+import type { Cluster } from 'kafkajs';
 
 interface SocketRequest {
   requestTimeout: number;
@@ -8,34 +8,39 @@ interface SocketRequest {
 
 interface RequestQueue {
   pending: unknown[];
-  enforceRequestTimeout: boolean;
   scheduleCheckPendingRequests(): void;
   scheduleRequestTimeoutCheck(): void;
   sendSocketRequest(request: SocketRequest): void;
 }
 
-let patched = false;
+interface PoolBuilder {
+  build(broker?: unknown): Promise<{ pool: { requestQueue: RequestQueue }[] }>;
+}
 
 /**
  * kafkajs gives each connection two timers for life: one re-armed with a negative delay, some 800 times a second, and
  * one that looks for late requests ten times a second. This leaves an idle connection with neither. It reaches into
- * kafkajs, whose version is pinned for that reason.
+ * kafkajs, whose version is pinned for that reason, but changes only the connections of this cluster object.
  */
-export function removeIdleTimers(): void {
-  if (patched) return;
-  patched = true;
-  const queue: RequestQueue = createRequire(import.meta.url)('kafkajs/src/network/requestQueue/index.js').prototype;
-  const { scheduleCheckPendingRequests, sendSocketRequest } = queue;
-
-  queue.scheduleCheckPendingRequests = function (this: RequestQueue): void {
-    if (this.pending.length > 0) scheduleCheckPendingRequests.call(this);
+export function removeIdleTimers(cluster: Cluster): void {
+  const builder = (cluster as Cluster & { connectionPoolBuilder: PoolBuilder }).connectionPoolBuilder;
+  const { build } = builder;
+  builder.build = async (broker) => {
+    const connections = await build(broker);
+    for (const { requestQueue } of connections.pool) replaceTimers(requestQueue);
+    return connections;
   };
+}
 
-  queue.scheduleRequestTimeoutCheck = (): void => {};
-
-  queue.sendSocketRequest = function (this: RequestQueue, request: SocketRequest): void {
-    if (this.enforceRequestTimeout) expireUnlessSettled(request);
-    sendSocketRequest.call(this, request);
+function replaceTimers(queue: RequestQueue): void {
+  const { scheduleCheckPendingRequests, sendSocketRequest } = queue;
+  queue.scheduleCheckPendingRequests = () => {
+    if (queue.pending.length > 0) scheduleCheckPendingRequests.call(queue);
+  };
+  queue.scheduleRequestTimeoutCheck = () => {};
+  queue.sendSocketRequest = (request) => {
+    expireUnlessSettled(request);
+    sendSocketRequest.call(queue, request);
   };
 }
 

@@ -1,4 +1,4 @@
-import { createRequire } from 'node:module';
+import { buffer } from 'node:stream/consumers';
 import { unpack } from './codecs.js';
 import { layout, type RecordBatch } from './record-batches.js';
 import { Decoder } from './responses.js';
@@ -91,22 +91,31 @@ function cutContent(fields: Fields, record: Buffer): Content {
   return { key, value: record.subarray(fields.position), headers: [] };
 }
 
-const readMessageSet: (
-  decoder: Decoder,
-  size: number,
-) => Promise<({ offset: string; timestamp?: string } & Omit<Content, 'headers'>)[]> = createRequire(import.meta.url)(
-  'kafkajs/src/protocol/messageSet/decoder.js',
-);
-
-async function* legacyRecordsOf({ bytes }: RecordBatch): AsyncGenerator<LogRecord> {
-  for (const { offset, timestamp = -1, key, value } of await readMessageSet(new Decoder(bytes), bytes.length)) {
-    yield { offset: BigInt(offset), timestamp: Number(timestamp), key, value, headers: [], size: value?.length ?? 0 };
+function readMessageSet(bytes: Buffer): LogRecord[] {
+  const records: LogRecord[] = [];
+  for (const set = new Decoder(bytes); set.canReadInt64(); ) {
+    const offset = set.readInt64();
+    const message = new Decoder(set.readBytes() as Buffer);
+    const [_checksum, magic, _attributes] = [message.readInt32(), message.readInt8(), message.readInt8()];
+    const timestamp = magic > 0 ? Number(message.readInt64()) : -1;
+    const [key, value] = [message.readBytes(), message.readBytes()];
+    records.push({ offset, timestamp, key, value, headers: [], size: value?.length ?? 0 });
   }
+  return records;
+}
+
+/** A compressed message holds a set of messages. From version 1, their offsets count from the start of that set. */
+async function legacyRecordsOf({ bytes, codec, lastOffset }: RecordBatch): Promise<LogRecord[]> {
+  const outer = readMessageSet(bytes);
+  if (codec === 0) return outer;
+  const inner = readMessageSet(await buffer(unpack(codec, outer[0]?.value as Buffer)));
+  const base = bytes.readInt8(layout.magic) > 0 ? lastOffset - (inner.at(-1)?.offset ?? 0n) : 0n;
+  return inner.map((record) => ({ ...record, offset: base + record.offset }));
 }
 
 /** Unpacks each record only when it is asked for. */
 export async function* recordsOf(batch: RecordBatch): AsyncGenerator<LogRecord> {
-  if (batch.isLegacy) return yield* legacyRecordsOf(batch);
+  if (batch.isLegacy) return yield* await legacyRecordsOf(batch);
   const { bytes, codec, appendTime } = batch;
   const baseOffset = bytes.readBigInt64BE(layout.baseOffset);
   const baseTimestamp = Number(bytes.readBigInt64BE(layout.baseTimestamp));

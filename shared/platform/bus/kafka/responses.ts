@@ -2,6 +2,8 @@ import { createRequire } from 'node:module';
 import type { Broker } from 'kafkajs';
 
 export interface Decoder {
+  canReadInt64(): boolean;
+  readInt8(): number;
   readInt16(): number;
   readInt32(): number;
   readInt64(): bigint;

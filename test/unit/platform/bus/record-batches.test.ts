@@ -23,6 +23,36 @@ test.each([0, 1])(
   },
 );
 
+const packers = {
+  GZIP: async (bytes: Buffer) => require('node:zlib').gzipSync(bytes),
+  Snappy: async (bytes: Buffer) => require('kafkajs-snappy')().compress({ buffer: bytes }),
+  LZ4: async (bytes: Buffer) => Buffer.from(require('lz4js').compress(bytes)),
+};
+
+test.each([0, 1].flatMap((version) => (['GZIP', 'Snappy', 'LZ4'] as const).map((codec) => [version, codec] as const)))(
+  'a message set of version %i is read when it is compressed with %s',
+  async (messageVersion, codec) => {
+    const encode = require('kafkajs/src/protocol/messageSet');
+    const inner: Buffer = encode({
+      messageVersion,
+      entries: ['a', 'b'].map((value) => ({ value, timestamp: 5 })),
+    }).buffer;
+    const first = messageVersion === 0 ? 40 : 0;
+    for (const index of [0, 1]) inner.writeBigInt64BE(BigInt(first + index), (index * inner.length) / 2);
+    const entries = [{ value: await packers[codec](inner), compression: kafkajs.CompressionTypes[codec] }];
+    const log: Buffer = encode({ messageVersion, entries }).buffer;
+    log.writeBigInt64BE(41n);
+    const slices = slicesOf('t', 0, { position: 40n, aborted: [], batches: splitBatches(log) });
+    expect((await slices.next()).value).toMatchObject({
+      messages: [
+        { offset: '40', value: Buffer.from('a'), timestamp: 5 * messageVersion },
+        { offset: '41', value: Buffer.from('b') },
+      ],
+      next: 42n,
+    });
+  },
+);
+
 test.each([
   ['gzip', kafkajs.CompressionTypes.GZIP, (bytes: Buffer) => require('node:zlib').gzipSync(bytes)],
   ['lz4', kafkajs.CompressionTypes.LZ4, (bytes: Buffer) => Buffer.from(require('lz4js').compress(bytes))],
