@@ -1,6 +1,7 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { Logger } from '../../shared/base/logging/logger.js';
 import { Outage } from '../../shared/base/logging/outage.js';
+import { DatabaseError } from '../../shared/platform/store/store.js';
 import { sendPage, wantsPage } from './console-files.js';
 import { ProblemError, problem, problemFrom, sendProblem } from './problem.js';
 
@@ -15,7 +16,7 @@ export function handleFaults(server: FastifyInstance, log: Logger): void {
     if (body.code === 'internal') log.error({ err: error }, 'A request hit a fault in Belfry');
     if (body.code === 'unavailable' && !(error instanceof ProblemError)) {
       outage.failed(error);
-      if (/^(?:MySQL|SQLite)/.test(body.detail)) witnesses.clear();
+      if (error instanceof DatabaseError) witnesses.clear();
       else witnesses.add(routeOf(request));
     }
     return sendProblem(reply, body);

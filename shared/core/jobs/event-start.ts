@@ -2,7 +2,7 @@ import { messageOf, refusal } from '../../../schemas/errors.js';
 import { canonicalJson } from '../../../schemas/json.js';
 import { toMillis } from '../../../schemas/time.js';
 import type { Trigger } from '../../../schemas/trigger.js';
-import { type Bus, BusError, type Positions } from '../../platform/bus/bus.js';
+import { type Bus, BusError, NotAuthorizedError, type Positions } from '../../platform/bus/bus.js';
 import type { JobRow } from './job-row.js';
 import { topicsOf } from './links.js';
 
@@ -32,7 +32,8 @@ export async function readTopicEnds(bus: Bus, trigger: Trigger | undefined): Pro
     } catch (error) {
       const cause = `cannot find the end of the topic ${topic} (${messageOf(error)})`;
       // Waiting would not help, and would hold up every command behind this one.
-      if (/not authorized/i.test(cause)) throw refusal('invalid', 'trigger.event', `${cause}; let Belfry read it`);
+      if (error instanceof NotAuthorizedError)
+        throw refusal('invalid', 'trigger.event', `${cause}; let Belfry read it`);
       throw new BusError(`Belfry ${cause}`);
     }
   }

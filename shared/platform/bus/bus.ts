@@ -98,6 +98,9 @@ export class BusError extends Error {
 /** The `cause` of a publish that was certainly not sent, because its topic, or the reader that it needs, is missing. */
 export class MissingTopicError extends Error {}
 
+/** Kafka's access rules do not let Belfry's account use the topic or the group. Waiting does not help. */
+export class NotAuthorizedError extends Error {}
+
 /** An account that gets its tokens by OAuth's client credentials grant. */
 export interface OAuthSettings {
   mechanism: 'oauthbearer';

@@ -1,7 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Knex } from 'knex';
 import { type Sql, sql } from './sql.js';
-import { type Database, type Dialect, type Store, StoreError, type Transaction, type Written } from './store.js';
+import {
+  type Database,
+  DatabaseError,
+  type Dialect,
+  type Store,
+  StoreError,
+  type Transaction,
+  type Written,
+} from './store.js';
 
 const statementDeadline = 10_000;
 const migrationDeadline = 3_600_000;
@@ -12,11 +20,11 @@ const patienceWithRaces = 12_000;
 /** `statement` is an error that the statement or one of its values caused, and that no wait will cure. */
 export type Fault = StoreError['kind'] | 'duplicate' | 'statement';
 
-class DuplicateKeyError extends StoreError {}
+class DuplicateKeyError extends DatabaseError {}
 
 /** For a step that carries nobody's values, so that no row can be to blame, whatever the error. */
 function asStoreError(error: Error): never {
-  throw error instanceof StoreError ? error : new StoreError(error.message);
+  throw error instanceof StoreError ? error : new DatabaseError(error.message);
 }
 
 /** MySQL would read `Infinity` as the name of a column, and SQLite would store `NaN` as NULL. */
@@ -146,7 +154,7 @@ export class KnexStore implements Store {
       const silence = new Promise<never>((_resolve, reject) => {
         timer = setTimeout(() => {
           discard();
-          reject(new StoreError(`${this.driver.name}: no answer within ${deadline / 1000} s`));
+          reject(new DatabaseError(`${this.driver.name}: no answer within ${deadline / 1000} s`));
         }, deadline);
       });
       try {
@@ -179,7 +187,7 @@ export class KnexStore implements Store {
     if (fault === 'statement') return new Error(text);
     if (fault === 'duplicate') return new DuplicateKeyError(text, 'race');
     const fix = this.driver.fixes?.[code ?? ''];
-    return new StoreError(fix ? `${text}. ${fix}` : text, fault);
+    return new DatabaseError(fix ? `${text}. ${fix}` : text, fault);
   }
 }
 

@@ -1,5 +1,5 @@
 import { describeBytes } from '../../../schemas/limits.js';
-import { StoreError } from './store.js';
+import { DatabaseError } from './store.js';
 
 /** By name, as SHOW VARIABLES gives them. Unlike a SELECT, it passes over those that a server lacks. */
 export type ServerVariables = Partial<Record<(typeof variableNames)[number], string>>;
@@ -52,14 +52,14 @@ function reasonToRefuse(variables: ServerVariables): string | undefined {
 /** Throws unless Belfry can safely work on this server now. */
 export function checkServer(variables: ServerVariables): void {
   const reason = reasonToRefuse(variables);
-  if (reason) throw new StoreError(`MySQL: ${reason}`, 'setup');
+  if (reason) throw new DatabaseError(`MySQL: ${reason}`, 'setup');
   const { read_only, innodb_read_only, transaction_read_only } = variables;
   if ([read_only, innodb_read_only, transaction_read_only].includes('ON')) throw readOnlyError();
 }
 
 /** An outage, since a switchover ends. */
-export function readOnlyError(): StoreError {
-  return new StoreError('MySQL: The server is read-only. Unless a switchover is under way, connect to the primary');
+export function readOnlyError(): DatabaseError {
+  return new DatabaseError('MySQL: The server is read-only. Unless a switchover is under way, connect to the primary');
 }
 
 /**

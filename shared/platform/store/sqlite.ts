@@ -9,7 +9,7 @@ import { KnexStore, quietKnex } from './knex-store.js';
 import { Sql, sql } from './sql.js';
 import { classifySqliteError } from './sqlite-errors.js';
 import { readRows, writeRows } from './sqlite-statements.js';
-import { type Dialect, FolderInUseError, StoreError } from './store.js';
+import { DatabaseError, type Dialect, FolderInUseError } from './store.js';
 
 const dialect: Omit<Dialect, 'schemaBuilder'> = {
   now: sql`CAST(ROUND(unixepoch('subsec') * 1000) AS integer)`,
@@ -96,7 +96,7 @@ export function openSqlite(folder: string): KnexStore {
     checkWritable: async () => {
       if (!isDiskInDoubt) return;
       await tryWriting(folder).catch((error: unknown) => {
-        throw new StoreError(`SQLite: writing fails (${messageOf(error)}). ${makeRoom}`);
+        throw new DatabaseError(`SQLite: writing fails (${messageOf(error)}). ${makeRoom}`);
       });
       isDiskInDoubt = false;
     },

@@ -74,5 +74,8 @@ export class StoreError extends Error {
   }
 }
 
+/** Comes from MySQL or SQLite itself. A plain `StoreError` may also stand for a failure of Redis. */
+export class DatabaseError extends StoreError {}
+
 /** Another process has the data folder of embedded mode. */
 export class FolderInUseError extends StoreError {}

@@ -3,18 +3,18 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { Api } from '../../../sdk/node/api.js';
 import { handleFaults } from '../../../services/api/faults.js';
 import { createLogger } from '../../../shared/base/logging/logger.js';
-import { StoreError } from '../../../shared/platform/store/store.js';
+import { DatabaseError, StoreError } from '../../../shared/platform/store/store.js';
 import { startTarget } from '../../support/target.js';
 
 test.each([
-  ['MySQL', 1],
-  ['Redis', 0],
-])('once %s has failed, another route that succeeds tells of its return %i times', async (name, times) => {
+  ['MySQL', 1, DatabaseError],
+  ['Redis', 0, StoreError],
+])('once %s has failed, another route that succeeds tells of its return %i times', async (name, times, Failure) => {
   const [server, log] = [fastify(), createLogger('silent')];
   const info = vi.spyOn(log, 'info');
   const needy = vi
     .fn()
-    .mockRejectedValueOnce(new StoreError(`${name}: away`))
+    .mockRejectedValueOnce(new Failure(`${name}: unavailable`))
     .mockResolvedValue({});
   handleFaults(server, log);
   await server

@@ -1,5 +1,4 @@
 import { commandsSubject } from '../../../../schemas/alert.js';
-import { messageOf } from '../../../../schemas/errors.js';
 import { defaultStartWithin } from '../../../../schemas/job.js';
 import type { RunState } from '../../../../schemas/run.js';
 import { toMillis } from '../../../../schemas/time.js';
@@ -12,7 +11,7 @@ import { topicsOf } from '../../../core/jobs/links.js';
 import { activeLinkedJobs } from '../../../core/jobs/read-jobs.js';
 import { jobsAtGate } from '../../../core/runs/gate.js';
 import { findRunIds } from '../../../core/runs/list-runs.js';
-import type { Bus, Positions } from '../../../platform/bus/bus.js';
+import { type Bus, NotAuthorizedError, type Positions } from '../../../platform/bus/bus.js';
 import type { Store } from '../../../platform/store/store.js';
 import type { Check, Condition } from '../conditions.js';
 
@@ -44,7 +43,7 @@ class TopicWatch {
     } catch (error) {
       return {
         unreadSince: mark.time,
-        fault: /authoriz/i.test(messageOf(error)) ? 'Belfry may not read it' : 'Kafka does not answer',
+        fault: error instanceof NotAuthorizedError ? 'Belfry may not read it' : 'Kafka does not answer',
       };
     }
   }

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { callDeadlineMs, DeadlineError, withDeadline } from '../../../base/deadline.js';
 import type { Logger } from '../../../base/logging/logger.js';
 import { backOff } from '../../../base/loops/backoff.js';
-import { type KafkaSettings, MissingTopicError } from '../bus.js';
+import { type KafkaSettings, MissingTopicError, NotAuthorizedError } from '../bus.js';
 import { Brokers } from './brokers.js';
 import { Client } from './client.js';
 import { reasonOf, refusalOf } from './errors.js';
@@ -44,7 +44,8 @@ export class Link {
         if (mayPass && refusal) await backOff(tries, this.closing.signal);
         if (!mayPass || error instanceof DeadlineError || performance.now() >= deadline) {
           const where = `Kafka at ${this.settings.brokers.join(',')}`;
-          throw new Error(`Cannot ${action} (${where}): ${reasonOf(error)}`, { cause: error });
+          const Failure = refusalOf(error)?.type.endsWith('_AUTHORIZATION_FAILED') ? NotAuthorizedError : Error;
+          throw new Failure(`Cannot ${action} (${where}): ${reasonOf(error)}`, { cause: error });
         }
       }
     }
