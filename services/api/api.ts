@@ -33,7 +33,7 @@ export interface ApiOptions {
   isReady(): boolean;
 }
 
-interface Intake {
+interface Backend {
   runtime: Runtime;
   commands: Batcher<CommandRequest, Reply>;
   events: Batcher<Incoming, Ingested>;
@@ -45,7 +45,7 @@ const documentPolicy =
 // A browser's PDF viewer is a plugin, which `sandbox` and `object-src 'none'` may block. No template goes into a PDF.
 const pdfPolicy = "frame-ancestors 'self'";
 
-function callOf({ runtime, commands, events }: Intake, access: Access, route: Route, request: FastifyRequest): Call {
+function callOf({ runtime, commands, events }: Backend, access: Access, route: Route, request: FastifyRequest): Call {
   const headers = readHeaders(request);
   return {
     runtime,
@@ -65,14 +65,14 @@ function callOf({ runtime, commands, events }: Intake, access: Access, route: Ro
   };
 }
 
-async function answer(intake: Intake, access: Access, route: Route, request: FastifyRequest): Promise<unknown> {
+async function answer(backend: Backend, access: Access, route: Route, request: FastifyRequest): Promise<unknown> {
   try {
     permitRoute(access, route);
-    const call = callOf(intake, access, route, request);
+    const call = callOf(backend, access, route, request);
     permitTarget(call);
     return await route.handle(call);
   } catch (error) {
-    await recordRefusal(intake.runtime, access, route, request.params as object, error);
+    await recordRefusal(backend.runtime, access, route, request.params as object, error);
     throw error;
   }
 }
@@ -96,7 +96,7 @@ export async function registerApi(
   runtime: Runtime,
   options: ApiOptions,
 ): Promise<() => string> {
-  const intake: Intake = {
+  const backend: Backend = {
     runtime,
     commands: new Batcher(limits.commandsPerRequest, (checked) => applyCommands(runtime, checked)),
     events: new Batcher(500, (events) => ingestEvents(runtime, events)),
@@ -125,11 +125,11 @@ export async function registerApi(
       bodyLimit: route.isBatch ? limits.batchBytes : limits.messageBytes,
       // Before the body is read.
       onRequest: async (request) => {
-        callers.set(request, await authenticator.admit(request));
+        callers.set(request, await authenticator.authenticate(request));
         if (!options.isReady()) throw new ProblemError('unavailable', 'Belfry is starting; see /readyz');
       },
       handler: async (request, reply) =>
-        sendAnswer(reply, route, await answer(intake, callers.get(request) as Access, route, request)),
+        sendAnswer(reply, route, await answer(backend, callers.get(request) as Access, route, request)),
     });
   }
   return registerSession(server, authenticator);

@@ -14,7 +14,7 @@ import { checkDependencies } from '../../shared/platform/runtime/dependencies.js
 import type { Runtime } from '../../shared/platform/runtime/runtime.js';
 import type { Store } from '../../shared/platform/store/store.js';
 
-const mostJobFindings = 100;
+const maxJobFindings = 100;
 const latenessAllowed = 10_000;
 
 async function jobFindings(store: Store, { prefixes }: Access): Promise<Finding[]> {
@@ -23,7 +23,7 @@ async function jobFindings(store: Store, { prefixes }: Access): Promise<Finding[
   for await (const job of eachJob(store, { prefixes })) {
     if (job.state === 'stopped') continue;
     for (const message of await presenter.warnings(job)) findings.push({ level: 'warn', subject: job.job, message });
-    if (findings.length < mostJobFindings) continue;
+    if (findings.length < maxJobFindings) continue;
     return [...findings, { level: 'warn', subject: 'jobs', message: `Those after ${job.job} were not looked at.` }];
   }
   return findings;

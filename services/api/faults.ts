@@ -8,23 +8,23 @@ import { ProblemError, problem, problemFrom, sendProblem } from './problem.js';
 /** Answers what a route throws, and logs an outage once. */
 export function handleFaults(server: FastifyInstance, log: Logger): void {
   const outage = new Outage(log, 'Answering requests');
-  // Every route needs the database. Of Redis or Kafka, only one that failed for want of it can tell that it is back.
-  const witnesses = new Set<string>();
+  // Every route needs the database. Only a route that failed without Redis or Kafka shows that it is back.
+  const failedRoutes = new Set<string>();
   const routeOf = ({ method, routeOptions }: FastifyRequest): string => `${method} ${routeOptions.url}`;
   server.setErrorHandler((error, request, reply) => {
     const body = problemFrom(error);
     if (body.code === 'internal') log.error({ err: error }, 'A request hit a fault in Belfry');
     if (body.code === 'unavailable' && !(error instanceof ProblemError)) {
       outage.failed(error);
-      if (error instanceof DatabaseError) witnesses.clear();
-      else witnesses.add(routeOf(request));
+      if (error instanceof DatabaseError) failedRoutes.clear();
+      else failedRoutes.add(routeOf(request));
     }
     return sendProblem(reply, body);
   });
   server.addHook('onResponse', async (request, { statusCode }) => {
     if (statusCode >= 300 || !request.url.startsWith('/api/')) return;
-    if (witnesses.has(routeOf(request))) witnesses.clear();
-    if (witnesses.size === 0) outage.recovered();
+    if (failedRoutes.has(routeOf(request))) failedRoutes.clear();
+    if (failedRoutes.size === 0) outage.recovered();
   });
   server.setNotFoundHandler((request, reply) =>
     wantsPage(request)

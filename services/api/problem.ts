@@ -30,7 +30,7 @@ const statusOf: Record<Problem['code'], number> = {
   unavailable: 503,
 };
 
-/** Turns a request away for what it is, and not for what it holds. */
+/** Refuses a request for a reason other than its content. */
 export class ProblemError extends Error {
   constructor(
     readonly code: Problem['code'],
@@ -73,7 +73,7 @@ export function problemFrom(error: unknown): Problem {
   }
   return statusCode < 500
     ? problem('invalid', fastifyFaults[code] ?? messageOf(error))
-    : problem('internal', "A fault in Belfry; see the server's log");
+    : problem('internal', "Belfry had an internal error. See the server's log");
 }
 
 export function sendProblem(reply: FastifyReply, body: Problem): FastifyReply {

@@ -10,7 +10,7 @@ import { clientAddress } from './client-address.js';
 import { Throttle } from './throttle.js';
 
 export const cookieName = 'belfry_session';
-const mostKnownAddresses = 10_000;
+const maxKnownAddresses = 10_000;
 /** 128 bits, as hex. */
 const unguessableLength = 32;
 
@@ -32,7 +32,7 @@ function tooManyGuesses(): ProblemError {
 export class Authenticator {
   readonly sessions: Sessions;
   private readonly throttle = new Throttle();
-  /** Have shown a short root token before, so a stranger behind the same proxy cannot shut them out. */
+  /** Have shown a short root token before, so another caller behind the same proxy cannot block them. */
   private readonly knownAddresses = new Set<string>();
 
   constructor(
@@ -43,7 +43,7 @@ export class Authenticator {
   }
 
   /** By the request's bearer token, else by its cookie. */
-  async admit(request: FastifyRequest): Promise<Access> {
+  async authenticate(request: FastifyRequest): Promise<Access> {
     const bearer = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? '')?.[1];
     const cookie = request.cookies[cookieName];
     if (!bearer && cookie) requireOwnOrigin(request);
@@ -56,13 +56,13 @@ export class Authenticator {
   async signIn(request: FastifyRequest, token: string): Promise<Access | undefined> {
     const access = await this.byToken(token);
     if (!access) return this.failSignIn(request);
-    if (this.isGuessable(access) && this.throttle.isShut(clientAddress(request))) throw tooManyGuesses();
+    if (this.isGuessable(access) && this.throttle.isBlocked(clientAddress(request))) throw tooManyGuesses();
     return access;
   }
 
   failSignIn(request: FastifyRequest): undefined {
     const address = clientAddress(request);
-    if (this.throttle.isShut(address)) throw tooManyGuesses();
+    if (this.throttle.isBlocked(address)) throw tooManyGuesses();
     this.throttle.count(address, Symbol());
     this.runtime.log.warn({ address }, 'A sign-in failed');
   }
@@ -82,8 +82,8 @@ export class Authenticator {
     const address = clientAddress(request);
     const access = await this.byToken(token);
     if (access && (!this.isGuessable(access) || this.knownAddresses.has(address))) return access;
-    if (this.throttle.isShut(address)) throw tooManyGuesses();
-    if (access && this.knownAddresses.size < mostKnownAddresses) this.knownAddresses.add(address);
+    if (this.throttle.isBlocked(address)) throw tooManyGuesses();
+    if (access && this.knownAddresses.size < maxKnownAddresses) this.knownAddresses.add(address);
     if (!access && this.throttle.count(address, hashOfSecret(token))) {
       this.runtime.log.warn({ address }, 'A request had a token that is wrong, expired or revoked');
     }

@@ -10,7 +10,7 @@ import { readBody } from '../request.js';
 import { type Authenticator, cookieName, isSameSecret, requireOwnOrigin } from './authenticator.js';
 
 const signInSchema = fields({ token: z.string().trim().min(1) });
-const linkLife = 3_600_000;
+const linkLifetime = 3_600_000;
 
 /** With no path, a browser takes the folder of the request, and so that of a proxy too. */
 function setCookie({ headers }: FastifyRequest, reply: FastifyReply, secret: string, path?: string): void {
@@ -60,7 +60,7 @@ export function registerSession(server: FastifyInstance, authenticator: Authenti
   });
 
   return () => {
-    link = { code: randomSecret(), until: Date.now() + linkLife };
+    link = { code: randomSecret(), until: Date.now() + linkLifetime };
     return `/sign-in/${link.code}`;
   };
 }

@@ -1,13 +1,13 @@
 import { limits } from '../../../schemas/limits.js';
 
 export const throttleWindow = 60_000;
-const mostAddresses = 10_000;
+const maxAddresses = 10_000;
 
 /** Counts wrong guesses by address, for a minute from the first. */
 export class Throttle {
   private readonly byAddress = new Map<string, { guesses: Set<unknown>; until: number }>();
 
-  isShut(address: string): boolean {
+  isBlocked(address: string): boolean {
     return (this.current(address)?.guesses.size ?? 0) >= limits.failedSignIns;
   }
 
@@ -17,7 +17,7 @@ export class Throttle {
     const isNew = entry.guesses.size < limits.failedSignIns && !entry.guesses.has(guess);
     if (isNew) entry.guesses.add(guess);
     this.byAddress.set(address, entry);
-    if (this.byAddress.size > mostAddresses) this.byAddress.delete(this.byAddress.keys().next().value as string);
+    if (this.byAddress.size > maxAddresses) this.byAddress.delete(this.byAddress.keys().next().value as string);
     return isNew;
   }
 

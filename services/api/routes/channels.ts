@@ -29,9 +29,9 @@ import { type Call, pageSchema, type Route, recordCall, route } from '../route.j
 const path = z.object({ name: channelName });
 type ChannelCall = Call<z.infer<typeof path>>;
 
-const testPatience = 25_000;
+const testTimeout = 25_000;
 
-function jobInSight({ runtime, access, path: { name } }: ChannelCall): Promise<JobRow> {
+function visibleJob({ runtime, access, path: { name } }: ChannelCall): Promise<JobRow> {
   requireSight(access, 'channels', name, 'name');
   return readChannelJob(runtime.store, name);
 }
@@ -45,7 +45,7 @@ function testMessage({ name }: Channel, actor: string): Message {
 async function test(call: ChannelCall): Promise<RunDetail> {
   const { runtime, access, path } = call;
   const { store } = runtime;
-  const job = await jobInSight(call);
+  const job = await visibleJob(call);
   const { to } = parse(channelTestSchema, call.json());
   const channel = channelOf(settingsOf(job));
   const breaker = await new BreakerState(runtime.coordination, channel)
@@ -63,7 +63,7 @@ async function test(call: ChannelCall): Promise<RunDetail> {
     await recordCall(call, unit.transaction, event, unit.now);
     return createDelivery(unit, path.name, 'test', { ...delivery, message: testMessage(channel, access.name) });
   });
-  for (const deadline = performance.now() + testPatience; ; await sleep(100)) {
+  for (const deadline = performance.now() + testTimeout; ; await sleep(100)) {
     const run = await readRun(store, id);
     if (isFinal(run) || performance.now() > deadline) return run;
   }
@@ -71,7 +71,7 @@ async function test(call: ChannelCall): Promise<RunDetail> {
 
 async function reset(call: ChannelCall): Promise<ChannelStatus> {
   const { store, coordination } = call.runtime;
-  const job = await jobInSight(call);
+  const job = await visibleJob(call);
   const [breaker, now] = [new BreakerState(coordination, channelOf(settingsOf(job))), await store.now()];
   const { state } = await breaker.status(now).catch(throwUnavailable);
   await breaker.reset().catch(throwUnavailable);
@@ -107,7 +107,7 @@ export const channelRoutes: Route[] = [
     summary: 'Read a channel with its breaker.',
     path,
     response: channelStatusSchema,
-    handle: async (call) => channelStatusOf(call.runtime, await jobInSight(call)),
+    handle: async (call) => channelStatusOf(call.runtime, await visibleJob(call)),
   }),
   route({
     operationId: 'putChannel',

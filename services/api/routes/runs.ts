@@ -28,7 +28,7 @@ async function scoped({ runtime, access }: Call, filter: RunFilter): Promise<Run
   return { ...filter, prefixes: access.prefixes };
 }
 
-async function idInReach({ runtime, access, path: { id } }: Call<z.infer<typeof path>>): Promise<number> {
+async function permittedId({ runtime, access, path: { id } }: Call<z.infer<typeof path>>): Promise<number> {
   await requireRun(runtime.store, access, Number(id));
   return Number(id);
 }
@@ -94,7 +94,7 @@ export const runRoutes: Route[] = [
     response: runDetailSchema,
     handle: async (call) => {
       const { store } = call.runtime;
-      return withDeliveryCounts(store, await readRun(store, await idInReach(call), call.query.language));
+      return withDeliveryCounts(store, await readRun(store, await permittedId(call), call.query.language));
     },
   }),
   route({
@@ -105,7 +105,7 @@ export const runRoutes: Route[] = [
     path,
     query: fields(paging),
     response: pageSchema(logLineSchema),
-    handle: async (call) => readLogs(call.runtime.store, await idInReach(call), call.query),
+    handle: async (call) => readLogs(call.runtime.store, await permittedId(call), call.query),
   }),
   commandRoute({
     operationId: 'cancelRun',

@@ -14,7 +14,7 @@ import type { Runtime } from '../../../shared/platform/runtime/runtime.js';
 /** What needs a person. Every part is read from an index of what is in trouble. */
 export async function readAttention({ store, coordination }: Runtime, access: Access): Promise<Attention> {
   const workers = await liveWorkers(store);
-  // With Redis away, the rest is still worth seeing.
+  // While Redis is unavailable, the rest is still worth seeing.
   const breakers = await readBreakers(store, coordination).catch(() => []);
   return {
     overdueBy: await overdueBy(store),

@@ -8,7 +8,7 @@ import type { Store } from '../../../shared/platform/store/store.js';
 
 type Links = Graph['links'];
 
-const mostJobs = 60;
+const maxJobs = 60;
 
 async function linksToParents(store: Store, keys: string[]): Promise<Links> {
   const jobs = (await jobsTable.selectByKeys(store, keys)).filter(({ state }) => state !== 'deleted');
@@ -24,16 +24,16 @@ export async function readGraph(store: Store, scope: Scope, key: string): Promis
   await readJob(store, key);
   const keys = new Set([key]);
   let [upper, lower, more] = [[key], [key], false];
-  const admit = (found: string[]): string[] => {
+  const include = (found: string[]): string[] => {
     const fresh = [...new Set(found)].filter((each) => !keys.has(each) && reaches(scope, each));
-    more ||= keys.size + fresh.length > mostJobs;
-    const admitted = fresh.slice(0, mostJobs - keys.size);
-    for (const each of admitted) keys.add(each);
-    return admitted;
+    more ||= keys.size + fresh.length > maxJobs;
+    const included = fresh.slice(0, maxJobs - keys.size);
+    for (const each of included) keys.add(each);
+    return included;
   };
   while (upper.length + lower.length > 0) {
-    upper = admit((await linksToParents(store, upper)).map(({ parent }) => parent));
-    lower = admit((await linksToChildren(store, lower)).map(({ child }) => child));
+    upper = include((await linksToParents(store, upper)).map(({ parent }) => parent));
+    lower = include((await linksToChildren(store, lower)).map(({ child }) => child));
   }
   const states = new Map((await jobsTable.selectByKeys(store, keys)).map(({ job, state }) => [job, state]));
   const latest = await recentRuns(store, [...keys], 1);

@@ -49,11 +49,11 @@ export class MemoryBus implements Bus {
 
   async publish(messages: OutgoingMessage[], { onSent, needsReader }: PublishOptions = {}): Promise<void> {
     // Asked again after each wait, so that nothing comes between the last look and the append.
-    for (let patience: AbortSignal | undefined; needsReader && !this.closed; ) {
+    for (let timeout: AbortSignal | undefined; needsReader && !this.closed; ) {
       const unread = messages.find(({ topic }) => liveGroups(this.channel(topic)).length === 0);
       if (!unread) break;
-      patience ??= AbortSignal.timeout(callDeadlineMs);
-      await once(this.readers, 'change', { signal: patience }).catch(() => {
+      timeout ??= AbortSignal.timeout(callDeadlineMs);
+      await once(this.readers, 'change', { signal: timeout }).catch(() => {
         const complaint = `No scheduler is reading ${unread.topic}, so nothing was sent; run the scheduler in this process`;
         throw new Error(complaint, { cause: new MissingTopicError() });
       });

@@ -15,14 +15,14 @@ const statementDeadline = 10_000;
 const migrationDeadline = 3_600_000;
 const triesAfterRace = 12;
 /** Long enough to outlast the locks of a process that froze, which MySQL frees after 10 s. */
-const patienceWithRaces = 12_000;
+const raceTimeout = 12_000;
 
-/** `statement` is an error that the statement or one of its values caused, and that no wait will cure. */
+/** `statement` is an error that the statement or one of its values caused, so waiting does not help. */
 export type Fault = StoreError['kind'] | 'duplicate' | 'statement';
 
 class DuplicateKeyError extends DatabaseError {}
 
-/** For a step that carries nobody's values, so that no row can be to blame, whatever the error. */
+/** For a step that carries nobody's values, so no row can be the cause of an error. */
 function asStoreError(error: Error): never {
   throw error instanceof StoreError ? error : new DatabaseError(error.message);
 }
@@ -97,14 +97,14 @@ export class KnexStore implements Store {
   }
 
   async transaction<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result> {
-    const giveUpAt = performance.now() + patienceWithRaces;
+    const giveUpAt = performance.now() + raceTimeout;
     const duplicates: string[] = [];
     for (let tries = 1; ; tries++) {
       try {
         return await this.tryTransaction(work);
       } catch (error) {
         if (error instanceof DuplicateKeyError) duplicates.push(error.message);
-        // Every try but the first saw the row that has the key, so no rival is to blame.
+        // Every try but the first saw the row that has the key, so this is not a race.
         if (duplicates.length === triesAfterRace && new Set(duplicates).size === 1) throw new Error(duplicates[0]);
         const isRace = error instanceof StoreError && error.kind === 'race';
         if (!isRace || tries === triesAfterRace || performance.now() > giveUpAt) throw error;
@@ -151,14 +151,14 @@ export class KnexStore implements Store {
     const send = async (method: 'rows' | 'write', statement: Sql): Promise<unknown> => {
       checkValues(statement);
       let timer: NodeJS.Timeout | undefined;
-      const silence = new Promise<never>((_resolve, reject) => {
+      const timeout = new Promise<never>((_resolve, reject) => {
         timer = setTimeout(() => {
           discard();
           reject(new DatabaseError(`${this.driver.name}: no answer within ${deadline / 1000} s`));
         }, deadline);
       });
       try {
-        return await Promise.race([this.driver[method](connection, statement), silence]);
+        return await Promise.race([this.driver[method](connection, statement), timeout]);
       } catch (error) {
         const fault = this.translate(error);
         if (fault instanceof StoreError && fault.kind === 'outage') this.driver.noteOutage();

@@ -59,7 +59,9 @@ export function checkServer(variables: ServerVariables): void {
 
 /** An outage, since a switchover ends. */
 export function readOnlyError(): DatabaseError {
-  return new DatabaseError('MySQL: The server is read-only. Unless a switchover is under way, connect to the primary');
+  return new DatabaseError(
+    'MySQL: The server is read-only. Unless a switchover is in progress, connect to the primary',
+  );
 }
 
 /**

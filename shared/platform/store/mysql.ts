@@ -122,7 +122,7 @@ export function openMysql(url: string): KnexStore {
   };
   const followServer = followServerChanges();
 
-  const admit = async (connection: Connection): Promise<void> => {
+  const prepareConnection = async (connection: Connection): Promise<void> => {
     const variables = await startSession(connection);
     maxPacketBytes = Number(variables.max_allowed_packet);
     hasConsecutiveIds = hasConsecutiveIds !== false && promisesConsecutiveIds(variables);
@@ -158,7 +158,7 @@ export function openMysql(url: string): KnexStore {
       idleTimeoutMillis: poolIdleSeconds * 1000,
       destroyTimeoutMillis: 1000,
       afterCreate: (connection: Connection, done: (error: unknown, connection: Connection) => void) =>
-        admit(connection).then(
+        prepareConnection(connection).then(
           () => done(null, connection),
           (error: unknown) => {
             discard(connection);

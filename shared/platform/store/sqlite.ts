@@ -60,7 +60,7 @@ export function openSqlite(folder: string): KnexStore {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const lock = lockFolder(folder);
   const makeRoom = `Check that the disk of ${folder} has room`;
-  let isDiskInDoubt = false;
+  let mustCheckDisk = false;
   const pool = knex({
     ...quietKnex,
     client: 'better-sqlite3',
@@ -91,14 +91,14 @@ export function openSqlite(folder: string): KnexStore {
     // ROLLBACK fails only when SQLite has already rolled back by itself, as on a full disk.
     discard: () => {},
     noteOutage: () => {
-      isDiskInDoubt = true;
+      mustCheckDisk = true;
     },
     checkWritable: async () => {
-      if (!isDiskInDoubt) return;
+      if (!mustCheckDisk) return;
       await tryWriting(folder).catch((error: unknown) => {
         throw new DatabaseError(`SQLite: writing fails (${messageOf(error)}). ${makeRoom}`);
       });
-      isDiskInDoubt = false;
+      mustCheckDisk = false;
     },
     whileMigrating: (_database, work) => work(),
     closed: () => lock.close(),

@@ -62,7 +62,7 @@ export interface Store extends Database {
   close(): Promise<void>;
 }
 
-/** The database failed, and the input is not to blame: wait, and try again. */
+/** The database failed, and the input is not the cause: wait, and try again. */
 export class StoreError extends Error {
   override readonly name = 'StoreError';
 

@@ -22,7 +22,7 @@ function isSmall({ batches }: Fetched): boolean {
   return bytes <= smallFetchBytes && batches.every(({ codec }) => codec === 0);
 }
 
-/** Hands what kafkajs fetched to the subscriber, none of whose errors reach kafkajs: it stops for good on some kinds. */
+/** Hands what kafkajs fetched to the subscriber, none of whose errors reach kafkajs: it stops permanently on some kinds. */
 export class BatchHandler {
   private inHand: Promise<unknown> = Promise.resolve();
   private lazyCommit: NodeJS.Timeout | undefined;

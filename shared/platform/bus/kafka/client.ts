@@ -20,7 +20,7 @@ import { oauthBearer } from './oauth.js';
 export const requestTimeoutMs = 5000;
 
 /**
- * A kafkajs client that is thrown away at the first sign of trouble. kafkajs keeps using a connection that has stopped
+ * A kafkajs client that is discarded after its first failure. kafkajs keeps using a connection that has stopped
  * answering, and its own disconnect waits for that connection, so the sockets are ours to destroy.
  */
 export class Client {
@@ -64,11 +64,11 @@ export class Client {
   /** Fails every request in flight, and every later one. */
   destroy(): void {
     this.destroyed = true;
-    for (const socket of this.sockets) socket.destroy(new Error('the connection was given up'));
+    for (const socket of this.sockets) socket.destroy(new Error('Belfry closed the connection'));
   }
 
   private openSocket({ host, port, ssl, onConnect }: ISocketFactoryArgs): Socket {
-    if (this.destroyed) throw new Error('the connection was given up');
+    if (this.destroyed) throw new Error('Belfry closed the connection');
     const socket = ssl
       ? connectTls({ host, port, servername: isIP(host) ? undefined : host, ...ssl }, onConnect)
       : connectTcp({ host, port }, onConnect);

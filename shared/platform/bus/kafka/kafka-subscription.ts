@@ -46,7 +46,7 @@ export class KafkaSubscription implements Subscription {
     while (!signal.aborted) {
       try {
         await this.prepare();
-        this.link.hangUp();
+        this.link.disconnect();
         if (!signal.aborted) await this.read();
       } catch (error) {
         if (!signal.aborted) this.outage.failed(reasonOf(error));

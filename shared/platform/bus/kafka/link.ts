@@ -40,9 +40,11 @@ export class Link {
       } catch (error) {
         const refusal = error instanceof MissingTopicError ? { retriable: false } : refusalOf(error);
         if (!refusal) this.discard(brokers);
-        const mayPass = refusal ? refusal.retriable && tries < triesWhenRefused : ++unanswered < triesWhenUnanswered;
-        if (mayPass && refusal) await backOff(tries, this.closing.signal);
-        if (!mayPass || error instanceof DeadlineError || performance.now() >= deadline) {
+        const shouldRetry = refusal
+          ? refusal.retriable && tries < triesWhenRefused
+          : ++unanswered < triesWhenUnanswered;
+        if (shouldRetry && refusal) await backOff(tries, this.closing.signal);
+        if (!shouldRetry || error instanceof DeadlineError || performance.now() >= deadline) {
           const where = `Kafka at ${this.settings.brokers.join(',')}`;
           const Failure = refusalOf(error)?.type.endsWith('_AUTHORIZATION_FAILED') ? NotAuthorizedError : Error;
           throw new Failure(`Cannot ${action} (${where}): ${reasonOf(error)}`, { cause: error });
@@ -63,14 +65,14 @@ export class Link {
   }
 
   /** Drops the connections. The next call opens new ones. */
-  hangUp(): void {
+  disconnect(): void {
     this.brokers?.client.destroy();
     this.brokers = undefined;
   }
 
   close(): void {
     this.closing.abort();
-    this.hangUp();
+    this.disconnect();
   }
 
   private open(): Brokers {
@@ -82,7 +84,7 @@ export class Link {
   private discard(brokers: Brokers): void {
     // Calls that fail together move on by one address.
     if (this.brokers !== brokers) return;
-    this.hangUp();
+    this.disconnect();
     this.addresses = [...this.addresses.slice(1), ...this.addresses.slice(0, 1)];
   }
 }

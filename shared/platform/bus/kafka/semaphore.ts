@@ -10,8 +10,8 @@ export class Semaphore {
     try {
       return await task();
     } finally {
-      const [admit] = this.waiting;
-      if (admit) admit();
+      const [wake] = this.waiting;
+      if (wake) wake();
       else this.free++;
     }
   }
