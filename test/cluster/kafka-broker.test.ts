@@ -171,6 +171,8 @@ describe('topics', () => {
 });
 
 test('a connection sends without delay, and sets no timer while idle', async () => {
+  // The test's own client keeps the timers of kafkajs.
+  await admin.disconnect();
   const setNoDelay = vi.spyOn(Socket.prototype, 'setNoDelay');
   await bus.ping();
   expect(setNoDelay).toHaveBeenCalledWith(true);
