@@ -26,7 +26,7 @@ export default defineConfig({
       {
         test: {
           name: 'embedded',
-          include: ['test/unit/**/*.test.ts', ...inBothModes],
+          include: ['test/unit/**/*.test.ts', 'test/guides/*.test.ts', ...inBothModes],
           env: { TZ, TEST_MODE: 'embedded' },
           ...common,
         },

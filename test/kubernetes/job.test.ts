@@ -1,6 +1,7 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { Reader } from '../guides/reader.js';
 import { patiently, runTo, untilRun } from '../product/server.js';
 import { freshEnvironment } from '../support/environment.js';
 import { belfry, Product, projectRoot } from '../support/product.js';
@@ -32,14 +33,14 @@ spec:
 const job = 'k8s.Close_Orders';
 const pods = '/api/v1/namespaces/default/pods';
 
-async function podsOf(id: string, attempt = 1) {
-  return (await plane.admin.get(`${pods}?labelSelector=job-name=k8s-close-orders-${id}-${attempt}`)).data.items;
+async function podsOf(id: string, attempt = 1, name = 'k8s-close-orders') {
+  return (await plane.admin.get(`${pods}?labelSelector=job-name=${name}-${id}-${attempt}`)).data.items;
 }
 
 /** Does a kubelet's part. The Job's own controller draws the conclusion. */
-async function endPod(id: string, phase: string, attempt = 1) {
-  await expect.poll(() => podsOf(id, attempt)).toHaveLength(1);
-  const [{ metadata }] = await podsOf(id, attempt);
+async function endPod(id: string, phase: string, attempt = 1, name?: string) {
+  await expect.poll(() => podsOf(id, attempt, name)).toHaveLength(1);
+  const [{ metadata }] = await podsOf(id, attempt, name);
   const headers = { 'content-type': 'application/merge-patch+json' };
   await plane.admin.patch(`${pods}/${metadata.name}/status`, { status: { phase } }, { headers });
 }
@@ -119,4 +120,13 @@ test('the manifests pass strict validation, and their pods the restricted level,
   writeFileSync(file, readFileSync(file, 'utf8').replace('# components:', 'components:'));
   await apply();
   await expect.poll(accounts).toMatch(/belfry-snapshot.*belfry-runner/);
+});
+
+test('the guide does what it says', async () => {
+  const reader = Reader.forTest({ '$HOME/.kube/config': kubeconfig, 'my-cluster': 'runner' });
+  await reader.follow('docs/guides/kubernetes-jobs.md', async () => {
+    const [run] = await reader.runs('shop.clean');
+    await endPod(String(run?.id), 'Succeeded', 1, 'shop-clean');
+    await reader.untilSucceeded('shop.clean');
+  });
 });

@@ -9,6 +9,7 @@ import { listAll } from '../../shared/features/kubernetes/snapshot/list.js';
 import { podListing } from '../../shared/features/kubernetes/snapshot/objects.js';
 import type { Cluster } from '../../shared/features/kubernetes/snapshot/params.js';
 import { readSettings } from '../../shared/platform/runtime/settings.js';
+import { Reader } from '../guides/reader.js';
 import { runTo } from '../product/server.js';
 import { freshEnvironment, type TestEnvironment } from '../support/environment.js';
 import { Product } from '../support/product.js';
@@ -61,6 +62,13 @@ const noon = { trigger: { cron: '0 0 1 1 *', timezone: `Etc/GMT${signed(new Date
 function signed(hours: number): string {
   return hours < 0 ? String(hours) : `+${hours}`;
 }
+
+it('does what the guide says', async () => {
+  const kubeconfig = plane.kubeconfig('guide', { token: tokens.reader });
+  const reader = Reader.forTest({ '$HOME/.kube/config': kubeconfig, 'my-cluster': 'guide' });
+  await reader.follow('docs/guides/snapshots.md', () => reader.untilSucceeded('belfry.deliver.platform'));
+  expect((await reader.runs('platform.snapshot'))[0]?.output).toMatchObject({ workloads: workloadCount });
+});
 
 it('records every workload and pod, shows pods as kubectl does, and delivers the summary once', async () => {
   const { server, settings, define, run, download } = await startBelfry();

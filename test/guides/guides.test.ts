@@ -1,0 +1,118 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import type { RunMessage } from '../../schemas/messages.js';
+import { robotSecret, startRobot } from '../support/dingtalk.js';
+import { freePorts } from '../support/ports.js';
+import { projectRoot } from '../support/product.js';
+import { mailPassword, startMailServer } from '../support/smtp.js';
+import { readPage } from './markdown.js';
+import { Reader } from './reader.js';
+
+const [first = '', second = '', unused = ''] = (await freePorts(3)).map(String);
+/** Has the Belfry and the echo service of "Getting started", which most guides use. */
+const shared = new Reader({ 8080: first, 8081: second, 8099: unused });
+
+beforeAll(() => shared.follow('docs/guides/getting-started.md', () => shared.untilSucceeded('hello')));
+afterAll(() => shared.close());
+
+/** The requests for this path that the echo service has printed. */
+function echoed(path: string) {
+  const lines = shared.printed.matchAll(new RegExp(`^(\\d+) POST ${path} (.*)\n`, 'gm'));
+  return [...lines].map(([, port, body = '']) => ({ port, ...(JSON.parse(body) as RunMessage) }));
+}
+
+const guides: Record<string, (page: string) => Promise<void>> = {
+  'getting-started': async () => {
+    await expect.poll(() => echoed('/hello')).toMatchObject([{ job: 'hello' }]);
+  },
+  'cron-job': async (page) => {
+    await shared.follow(page, () => shared.untilSucceeded('billing.invoice'));
+    expect(echoed('/invoice')[0]).toMatchObject({ job: 'billing.invoice', attempt: 1 });
+  },
+  timer: async (page) => {
+    await shared.follow(page, () => shared.untilSucceeded('orders.expire'));
+    expect(echoed('/expire')).toMatchObject([{ key: 'order-1', input: { order: 1 } }]);
+  },
+  'event-job': async (page) => {
+    await shared.follow(page, () => shared.untilSucceeded('points.grant'));
+    expect(await shared.runs('points.grant')).toHaveLength(1);
+    expect(echoed('/points')).toMatchObject([{ key: '41', input: { paymentId: 41, status: 'completed' } }]);
+  },
+  'dependent-jobs': async (page) => {
+    await shared.follow(page, () => shared.untilSucceeded('export.report'));
+    const parent = (job: string) => ({ job, shard: 0, state: 'succeeded', output: { ok: true }, error: null });
+    expect(echoed('/report').find(({ key }) => key === 'trial-1')?.input).toEqual({
+      parents: [parent('export.orders'), parent('export.refunds')],
+    });
+  },
+  alerts: (page) => shared.follow(page, () => shared.untilSucceeded('belfry.deliver.on-call')),
+  notifications: (page) => shared.follow(page, () => shared.untilSucceeded('belfry.deliver.trial')),
+  digest: (page) => shared.follow(page, () => shared.untilSucceeded('belfry.deliver.news')),
+  subscribers: async (page) => {
+    await shared.follow(page);
+    const { items } = await shared.get<{ items: { email: string; state: string }[] }>('/lists/readers/subscribers');
+    expect(items.map(({ email, state }) => `${email} ${state}`).sort()).toEqual([
+      'ana@example.com subscribed',
+      'bo@example.com left',
+    ]);
+  },
+  pdf: async (page) => {
+    await shared.follow(page);
+    const pdf = readFileSync(join(shared.folder, 'news.pdf'), 'latin1');
+    expect(pdf).toMatch(/^%PDF-/);
+    expect(pdf).toContain('/URI (https://ops.example/draining)');
+    expect(pdf).toContain('/Outlines');
+  },
+  pools: async (page) => {
+    await shared.follow(page);
+    const ports = () => echoed('/sync').map(({ port }) => port);
+    await expect.poll(() => ports().sort()).toEqual([first, second].sort());
+  },
+  migrating: (page) => shared.follow(page),
+  'own-handler': async (page) => {
+    const reader = Reader.forTest();
+    await reader.follow(page, () => reader.untilSucceeded('points.count'));
+  },
+  dingtalk: async (page) => {
+    const robot = await startRobot();
+    const reader = Reader.forTest({
+      'https://oapi.dingtalk.com/robot/send?access_token=…': robot.url,
+      'SEC…': robotSecret,
+    });
+    await reader.follow(page, () => reader.untilSucceeded('belfry.deliver.ops'));
+    expect(robot.posted[0]).toMatchObject({ title: 'Stand-up in five minutes', body: { at: { isAtAll: true } } });
+  },
+  mail: async (page) => {
+    const inbox = await startMailServer();
+    await Reader.forTest({ 'smtp://belfry@mail.example.com:587': inbox.url, PASSWORD: mailPassword }).follow(page);
+    expect(inbox.mails).toMatchObject([{ recipients: ['you@example.com'] }]);
+  },
+};
+
+/** These need a Kubernetes API server. */
+const followedIn = {
+  'kubernetes-jobs': 'test/kubernetes/job.test.ts',
+  snapshots: 'test/kubernetes/snapshot.test.ts',
+};
+
+for (const [name, follow] of Object.entries(guides)) {
+  test(`the guide ${name} does what it says`, () => follow(`docs/guides/${name}.md`));
+}
+
+test('every guide is followed by a test', () => {
+  const followed = Object.keys({ ...guides, ...followedIn }).map((name) => `${name}.md`);
+  expect(readdirSync(`${projectRoot}docs/guides`).sort()).toEqual(followed.sort());
+  for (const [name, file] of Object.entries(followedIn)) {
+    expect(readFileSync(projectRoot + file, 'utf8')).toContain(`.follow('docs/guides/${name}.md'`);
+  }
+});
+
+test("the README's example does what it says, and the Chinese README has the same one", async () => {
+  expect(readPage('README.zh-CN.md').examples).toEqual(readPage('README.md').examples);
+  const { scripts } = JSON.parse(readFileSync(`${projectRoot}package.json`, 'utf8'));
+  const reader = Reader.forTest();
+  // What `npm start` runs once it has built.
+  await reader.start(scripts.start.replace(/^.* dist\/cli\/main\.js/, 'belfry'));
+  await reader.follow('README.md', () => reader.untilSucceeded('orders.close'));
+});
