@@ -13,11 +13,16 @@ const TZ = 'America/St_Johns';
 
 // The timeouts only end a test that hangs, so they leave room for a slow machine.
 const common = {
+  globalSetup: ['test/support/spare-databases.ts'],
   setupFiles: ['test/support/install.ts'],
   testTimeout: 180_000,
   hookTimeout: 180_000,
   expect: { poll: { timeout: 30_000, interval: 25 } },
 };
+
+// A worker keeps its modules from file to file, since loading them takes longer than most files' tests.
+// So no test may use `vi.mock`, and spies and stubbed variables are undone before each test.
+const sharingModules = { ...common, isolate: false, restoreMocks: true, unstubEnvs: true };
 
 export default defineConfig({
   test: {
@@ -28,7 +33,7 @@ export default defineConfig({
           name: 'embedded',
           include: ['test/unit/**/*.test.ts', 'test/guides/*.test.ts', ...inBothModes],
           env: { TZ, TEST_MODE: 'embedded' },
-          ...common,
+          ...sharingModules,
         },
       },
       {
@@ -37,7 +42,7 @@ export default defineConfig({
           include: ['test/cluster/**/*.test.ts', ...inBothModes],
           exclude: inOneMode,
           env: { TZ, TEST_MODE: 'cluster' },
-          ...common,
+          ...sharingModules,
         },
       },
       { test: { name: 'kubernetes', include: ['test/kubernetes/**/*.test.ts'], env: { TZ }, ...common } },

@@ -2,9 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createConnection } from 'mysql2/promise';
 import { onTestFinished } from 'vitest';
 import { clustered, stackSetting } from './mode.js';
+import { administer, dropDatabase } from './spare-databases.js';
 
 export type TestEnvironment = Record<string, string>;
 
@@ -14,31 +14,34 @@ export function temporaryFolder(): string {
   return folder;
 }
 
-async function administer(statement: string): Promise<void> {
-  const connection = await createConnection(stackSetting('BELFRY_MYSQL_URL'));
-  try {
-    await connection.query(statement);
-  } finally {
-    await connection.end();
-  }
+const newName = () => `test_${randomBytes(6).toString('hex')}`;
+
+export async function createDatabase(): Promise<string> {
+  const name = newName();
+  await administer((connection) => connection.query(`CREATE DATABASE ${name}`));
+  return name;
 }
 
-/** The settings of an empty Belfry in the mode under test: its own folder, or its own database, topics and keys. */
-export async function freshEnvironment(extra: TestEnvironment = {}): Promise<TestEnvironment> {
+/** The settings of a Belfry with its own folder; and given a MySQL database, with its own topics and keys. */
+export function environmentOn(database?: string, prefix = newName()): TestEnvironment {
   const common = { BELFRY_DATA: temporaryFolder(), BELFRY_TOKEN: 'test-token', BELFRY_LOG_LEVEL: 'silent' };
-  if (!clustered) return { ...common, ...extra };
-  const name = `test_${randomBytes(6).toString('hex')}`;
-  await administer(`CREATE DATABASE ${name}`);
-  onTestFinished(() => administer(`DROP DATABASE ${name}`));
+  if (!database) return common;
   const mysqlUrl = new URL(stackSetting('BELFRY_MYSQL_URL'));
-  mysqlUrl.pathname = name;
+  mysqlUrl.pathname = database;
   return {
     ...common,
     BELFRY_MYSQL_URL: mysqlUrl.href,
     BELFRY_KAFKA_BROKERS: stackSetting('BELFRY_KAFKA_BROKERS'),
     BELFRY_REDIS_URL: stackSetting('BELFRY_REDIS_URL'),
-    BELFRY_TOPIC_PREFIX: name,
+    BELFRY_TOPIC_PREFIX: prefix,
     BELFRY_KAFKA_PARTITIONS: '2',
-    ...extra,
   };
+}
+
+/** The settings of a Belfry in the mode under test that has never run: its database has no tables. */
+export async function freshEnvironment(extra: TestEnvironment = {}): Promise<TestEnvironment> {
+  if (!clustered) return { ...environmentOn(), ...extra };
+  const name = await createDatabase();
+  onTestFinished(async () => void (await dropDatabase(name)));
+  return { ...environmentOn(name, name), ...extra };
 }

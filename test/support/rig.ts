@@ -30,14 +30,16 @@ import type { Runtime, Service } from '../../shared/platform/runtime/runtime.js'
 import { readSettings } from '../../shared/platform/runtime/settings.js';
 import type { KnexStore } from '../../shared/platform/store/knex-store.js';
 import { migrate } from '../../shared/platform/store/migrate.js';
-import { freshEnvironment, type TestEnvironment } from './environment.js';
+import type { TestEnvironment } from './environment.js';
+import { migratedEnvironment } from './migrated.js';
 
 /** The real ports of the mode under test, on an empty store. Closed when the test ends. */
 export async function openTestRuntime(extra: TestEnvironment = {}): Promise<Runtime> {
-  const settings = readSettings(await freshEnvironment(extra));
+  const settings = readSettings(await migratedEnvironment(extra));
   const log = createLogger(process.env.TEST_LOG ?? 'silent');
   const runtime = createRuntime(settings, log, await openPorts(settings, log));
   onTestFinished(() => runtime.close());
+  // `extra` may name another database.
   await migrate(runtime.store);
   return runtime;
 }

@@ -1,7 +1,9 @@
 import { createHash, generateKeyPairSync, verify } from 'node:crypto';
 import { once } from 'node:events';
+import { syncBuiltinESMExports } from 'node:module';
 import { createServer } from 'node:net';
-import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import os from 'node:os';
+import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { parse } from '../../../../schemas/fields.js';
 import { channelSchema } from '../../../../shared/features/channels/schema.js';
 import { secret } from '../../../support/notifying.js';
@@ -10,7 +12,14 @@ import { startTarget } from '../../../support/target.js';
 import { sender } from './outgoing.js';
 
 // As in a container.
-vi.mock('node:os', async (original) => ({ ...(await original()), hostname: () => 'a1b2c3' }));
+beforeEach(() => {
+  const hostname = vi.spyOn(os, 'hostname').mockReturnValue('a1b2c3');
+  syncBuiltinESMExports();
+  return () => {
+    hostname.mockRestore();
+    syncBuiltinESMExports();
+  };
+});
 
 const channel = { type: 'mail', from: '通知 <belfry@example.com>', secret: mailPassword };
 const to = { name: 'Ana "A" <x@evil.example>, Bo', address: 'ana@example.com' };
