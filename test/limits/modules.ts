@@ -1,4 +1,5 @@
-import { expect, vi } from 'vitest';
+import { Socket } from 'node:net';
+import { expect, onTestFinished, vi } from 'vitest';
 import { Secrets } from '../../shared/base/secrets.js';
 import { renderTemplate } from '../../shared/base/templates/liquid.js';
 import { asTitle } from '../../shared/base/templates/markup.js';
@@ -20,17 +21,13 @@ function bothSides([most, far]: [number, number], words: string, use: (size: num
 const named = <Value>(count: number, value: Value) => Object.fromEntries(many(count, (index) => [`n${index}`, value]));
 const handlers = { work: () => {} };
 
-/** How many spawns with this input a handler makes that never stops by itself. */
-function spawnsTaken(input: unknown): number {
+/** How many spawns a handler makes that never stops by itself: so many with this input, then the smallest. */
+function spawnsTaken(input: unknown, times = Infinity): number {
   const spawns = new Spawns({ runKey: 'key' }, new Secrets(new Map()));
   expect(() => {
-    for (;;) spawns.add({ job: 'a', input });
+    for (;;) spawns.add({ job: 'a', input: spawns.list.length < times ? input : 1 });
   }).toThrow(PermanentError);
   return spawns.list.length;
-}
-
-function send(channel: object) {
-  return sender()(channel, { to: 'ana@example.com' });
 }
 
 /** Bounds that one module keeps. */
@@ -42,61 +39,92 @@ export const moduleCases: Cases = {
   "A worker's concurrency for a queue": ([most]) =>
     bothSides([most, 1e15], 'at most', (size) => checkOffer({ handlers, queues: { a: size } })),
   'Spawns of a run': ([count, each, total]) => {
-    expect([1, jsonOf(each), jsonOf(each + 1), jsonOf(1e7)].map(spawnsTaken)).toEqual([count, total / each, 0, 0]);
+    const taken = [1, jsonOf(each), jsonOf(each + 1), jsonOf(1e7)].map((input) => spawnsTaken(input, total / each));
+    expect(taken).toEqual([count, total / each, 0, 0]);
   },
   '`Retry-After`': ([days]) => {
     const most = days * 86_400;
-    const wait = (seconds: number) =>
-      retryAfter({ status: 429, headers: { 'retry-after': String(seconds) }, body: Buffer.alloc(0), truncated: false });
-    expect([most - 1, 1e15].map(wait)).toEqual([(most - 1) * 1000, most * 1000]);
+    const wait = (value: string) =>
+      retryAfter({ status: 429, headers: { 'retry-after': value }, body: Buffer.alloc(0), truncated: false }, 0);
+    for (const write of [String, (seconds: number) => new Date(seconds * 1000).toUTCString()]) {
+      expect([most - 1, most + 1, 1e11].map(write).map(wait)).toEqual([(most - 1) * 1000, most * 1000, most * 1000]);
+    }
+    expect(wait(String(1e15))).toBe(most * 1000);
   },
-  'Rendering a template': ([, most]) => {
-    const render = (template: string, input = '') => renderTemplate(template, { scope: { input }, timezone: 'UTC' });
+  'Rendering a template': ([seconds, most]) => {
+    const render = (template: string, input: unknown = '') =>
+      renderTemplate(template, { scope: { input }, timezone: 'UTC' });
     bothSides([most, 4e6], 'over 65536 characters', (size) => render('{{ input }}', text(size)));
     const endless = `{% assign l = (1..9999) %}${'{% for a in l %}'.repeat(3)}${'{% endfor %}'.repeat(3)}`;
     expect(() => render(endless)).toThrow('limit exceeded');
+
+    const clock = vi.spyOn(performance, 'now');
+    onTestFinished(() => clock.mockRestore());
+    bothSides([seconds * 1000, 1e9], 'render limit exceeded', (millis) => {
+      clock.mockReturnValue(0);
+      render('{{ input.slow }}{{ 1 }}', { slow: () => void clock.mockReturnValue(millis) });
+    });
   },
-  "A message's title": ([most]) =>
-    expect([most, 1e7].map((size) => asTitle(text(size)))).toEqual([text(most), `${text(most - 1)}…`]),
+  "A message's title": ([most]) => {
+    const cut = `${text(most - 1)}…`;
+    expect([most, most + 1, 1e7].map((size) => asTitle(text(size)))).toEqual([text(most), cut, cut]);
+  },
   // The clock is the test's, since these waits are long.
-  'One send': async ([overHttp, overSmtp]) => {
-    let hold = (_answer: () => void) => {};
+  'One send': async ([overHttp, overSmtp, silence]) => {
+    let hold = (answer: () => void) => answer();
     const { url } = await startTarget((_call, response) => hold(() => response.end()));
     const inbox = await startMailServer({
       authOptional: true,
       socketTimeout: 1e6,
       onData: (stream, _session, done) => void stream.resume().on('end', () => hold(done)),
     });
-    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldAdvanceTime: true });
-    try {
-      const answeredAfter = (seconds: number, channel: object) => {
-        hold = (answer) => void vi.advanceTimersByTimeAsync(seconds * 1000).then(() => answer());
-        return send(channel);
-      };
-      const mail = { type: 'mail', url: inbox.url.replace('belfry@', ''), from: 'belfry@example.com' };
-      for (const [most, channel] of [
-        [overHttp, { type: 'webhook', url }],
-        [overSmtp, mail],
-      ] as const) {
-        expect(await answeredAfter(most - 10, channel)).toBeUndefined();
-        expect(await answeredAfter(most, channel)).toMatchObject({ kind: 'unknown' });
-      }
-    } finally {
-      vi.useRealTimers();
+    const [send, setIdleTime] = [sender(), vi.spyOn(Socket.prototype, 'setTimeout')];
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const sendWhile = async (channel: object, meanwhile: typeof hold) => {
+      // Only a new connection needs time to pass, so the send that is measured follows one that opens it.
+      vi.setTimerTickMode('interval');
+      hold = (answer) => answer();
+      expect(await send(channel, { to: 'ana@example.com' })).toBeUndefined();
+      vi.setTimerTickMode('manual');
+      hold = meanwhile;
+      return send(channel, { to: 'ana@example.com' });
+    };
+    const answeredAfter = (millis: number, channel: object) =>
+      sendWhile(channel, (answer) => void vi.advanceTimersByTimeAsync(millis).then(() => answer()));
+    const mail = { type: 'mail', url: inbox.url.replace('belfry@', ''), from: 'belfry@example.com' };
+    for (const [most, channel] of [
+      [overHttp, { type: 'webhook', url }],
+      [overSmtp, mail],
+    ] as const) {
+      expect(await answeredAfter(most * 1000 - 1, channel)).toBeUndefined();
+      expect(await answeredAfter(most * 1000, channel)).toMatchObject({ kind: 'unknown' });
     }
+    // A socket's own timer cannot be faked, so it is shortened.
+    const fallSilent = (answer: () => void) => {
+      const socket = (setIdleTime.mock.contexts as Socket[]).findLast(({ timeout }) => timeout === silence * 1000);
+      return socket ? void socket.setTimeout(1) : answer();
+    };
+    expect(await sendWhile(mail, fallSilent)).toMatchObject({ kind: 'unknown' });
   },
   'Messages that an embedded topic keeps once read': ([count, bytes]) => {
-    const kept = (sent: number, size: number) => {
+    /** The keys of what is kept, which count from 0. */
+    const kept = (sizes: number[], read = sizes.length) => {
       const topic = new MemoryTopic(0);
-      for (let index = 0; index < sent; index++) topic.append({ topic: 't', key: 'k', value: text(size) });
-      topic.trim(topic.end);
-      return topic.end - topic.start;
+      for (const [index, size] of sizes.entries()) topic.append({ topic: 't', key: String(index), value: text(size) });
+      topic.trim(read);
+      return many(topic.end - topic.start, (index) => Number(topic.batchFrom(topic.start + index)[0]?.key));
     };
-    expect([kept(count, 1), kept(50 * count, 1), kept(16, bytes / 16), kept(200, bytes / 16)]).toEqual([
-      count,
-      count,
-      16,
-      16,
-    ]);
+    const range = (first: number, length: number) => many(length, (index) => first + index);
+    const [small, large] = [
+      (length: number) => many(length, () => 1),
+      (length: number) => many(length, () => bytes / 16),
+    ];
+    expect(kept(small(count))).toEqual(range(0, count));
+    expect(kept(small(50 * count))).toEqual(range(49 * count, count));
+    expect(kept(large(16))).toEqual(range(0, 16));
+    expect(kept([1, ...large(16)])).toEqual(range(1, 16));
+    expect(kept(large(200))).toEqual(range(184, 16));
+    expect(kept(small(2 * count), 5)).toEqual(range(5, 2 * count - 5));
   },
 };

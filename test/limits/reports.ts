@@ -1,18 +1,23 @@
+import type { ChildProcess } from 'node:child_process';
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { pipeline, Readable } from 'node:stream';
-import { expect, onTestFinished } from 'vitest';
+import PDFDocument from 'pdfkit';
+import { expect, onTestFinished, vi } from 'vitest';
 import { z } from 'zod';
 import { type Handler, PermanentError } from '../../shared/core/handlers/handler.js';
 import { startWorker } from '../../shared/core/worker/start-worker.js';
+import { ParserProcess } from '../../shared/features/digest/feeds/parser-process.js';
 import { SourceReader } from '../../shared/features/digest/feeds/source-reader.js';
 import { renderDigest } from '../../shared/features/digest/render.js';
 import { accessTo } from '../../shared/features/kubernetes/access.js';
 import { getterFor } from '../../shared/features/kubernetes/request.js';
 import { listAll } from '../../shared/features/kubernetes/snapshot/list.js';
 import { type EditionInfo, publishEdition } from '../../shared/features/reports/edition.js';
+import { Typesetter } from '../../shared/features/reports/pdf/typesetter.js';
 import { OutboundClient } from '../../shared/platform/outbound/client.js';
 import { createDial } from '../../shared/platform/outbound/dial.js';
 import { readSettings } from '../../shared/platform/runtime/settings.js';
@@ -20,7 +25,7 @@ import { selfSigned } from '../support/certificate.js';
 import { temporaryFolder } from '../support/environment.js';
 import { Rig } from '../support/rig.js';
 import { reap, serveDocuments } from '../unit/features/digest/feeds/sources.js';
-import { type Cases, MiB, many, text, triedIn } from './table.js';
+import { type Cases, MiB, many, text } from './table.js';
 
 const { signal } = new AbortController();
 const fields = { title: 't', link: 'l', summary: 's', published: 'p' };
@@ -77,15 +82,33 @@ export const reportCases: Cases = {
       tooMany,
     ]);
   },
-  // Too slow to try twice.
-  'Parsing a feed': triedIn(
-    'test/unit/features/digest/feeds/documents.test.ts',
-    'that exhausts the parser does not harm the next',
-  ),
-  'Different characters in a [PDF](../guides/pdf.md#limits)': triedIn(
-    'test/corpus/pdf.test.ts',
-    'shows boxes past 6,000 different characters',
-  ),
+  // A feed that really exhausts the parser is slow, and is tried in documents.test.ts.
+  'Parsing a feed': async ([seconds, bytes]) => {
+    const [parser, children] = [new ParserProcess(signal), [] as ChildProcess[]];
+    const onSpawn = (message: unknown) => void children.push((message as { process: ChildProcess }).process);
+    subscribe('child_process', onSpawn);
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    onTestFinished(() => {
+      vi.useRealTimers();
+      unsubscribe('child_process', onSpawn);
+      parser.close();
+    });
+    const answeredAfter = (millis: number) => {
+      const parsing = parser.parse('RSS', '<rss><channel><title>News</title></channel></rss>');
+      vi.advanceTimersByTime(millis);
+      return parsing;
+    };
+    expect(await answeredAfter(seconds * 1000 - 1)).toMatchObject({ title: 'News' });
+    await expect(answeredAfter(seconds * 1000)).rejects.toThrow(`more than ${seconds}s`);
+    expect(children[0]?.spawnargs).toContain(`--max-old-space-size=${bytes / MiB}`);
+  },
+  'Different characters in a [PDF](../guides/pdf.md#limits)': async ([most]) => {
+    // No font has these, which keeps the trial quick.
+    const rare = String.fromCodePoint(...many(most - 1, (index) => 0xf0000 + index));
+    const spans = [{ text: `${rare}早晚早`, size: 10, color: 'black' }];
+    const lines = await new Typesetter(new PDFDocument()).wrap(spans, 500);
+    expect(lines.flatMap(({ runs }) => runs.map((run) => run.text)).join('')).toMatch(/早□早$/);
+  },
   'Downloads of a digest, shared equally by its sources': async ([total]) => {
     const among = 256;
     const sizes = [total / among, total / among + 1, 10 * MiB];

@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import { expect } from 'vitest';
 
 /** For each row of docs/reference/limits.md, by its first cell, a trial that is given the figures of its second. */
 export type Cases<Context = void> = Record<string, (figures: Figures, context: Context) => unknown>;
@@ -15,7 +14,8 @@ function figuresIn(cell: string): Figures {
 
 const page = readFileSync(new URL('../../docs/reference/limits.md', import.meta.url), 'utf8');
 const cells = [...page.matchAll(/^\| (.+?) \| (.+?) \|/gm)].slice(2);
-export const rows = new Map(cells.map(([, what = '', limit = '']) => [what, figuresIn(limit)]));
+export const rowNames = cells.map(([, what]) => what);
+const rows = new Map(cells.map(([, what = '', limit = '']) => [what, figuresIn(limit)]));
 
 export async function tryRow<Context>(cases: Cases<Context>, row: string, context: Context): Promise<void> {
   const [trial, figures] = [cases[row], rows.get(row)];
@@ -25,11 +25,6 @@ export async function tryRow<Context>(cases: Cases<Context>, row: string, contex
   } catch (cause) {
     throw new Error(`The row "${row}" does not hold`, { cause });
   }
-}
-
-/** For a row that another test tries. */
-export function triedIn(file: string, title: string) {
-  return () => expect(readFileSync(file, 'utf8')).toContain(`('${title}'`);
 }
 
 export const text = (length: number) => 'x'.repeat(length);

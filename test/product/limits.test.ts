@@ -6,7 +6,7 @@ import { moduleCases } from '../limits/modules.js';
 import { poolCases } from '../limits/pools.js';
 import { reportCases, storedReportCases } from '../limits/reports.js';
 import { backfillCases, runCases } from '../limits/runs.js';
-import { type Cases, rows, tryRow } from '../limits/table.js';
+import { type Cases, rowNames, tryRow } from '../limits/table.js';
 import { tokenCases } from '../limits/tokens.js';
 import { freshEnvironment } from '../support/environment.js';
 import { clustered } from '../support/mode.js';
@@ -24,7 +24,7 @@ const inProcess: Cases = clustered ? stored : { ...stored, ...unstored };
 
 test('every row of docs/reference/limits.md has one case', () => {
   const tried = [fieldCases, payloadCases, bulkCases, poolCases, tokenCases, stored, unstored].flatMap(Object.keys);
-  expect(tried.sort()).toEqual([...rows.keys()].sort());
+  expect(tried.sort()).toEqual(rowNames.toSorted());
 });
 
 // One process takes many rows, which also shows that it outlives each.

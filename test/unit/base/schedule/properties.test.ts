@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { Refusal } from '../../../../schemas/errors.js';
 import { resolveDialect } from '../../../../shared/base/schedule/cron/dialect.js';
 import { dialects } from '../../../../shared/base/schedule/cron/fields.js';
@@ -11,11 +11,15 @@ const seed = 20_261_228;
 const MINUTE = 60_000;
 const DAY = 1440 * MINUTE;
 
-function answersOrRefuses(attempt: () => unknown): void {
+/** Undefined for a refusal, which must name a field and give a reason. */
+function unlessRefused<Value>(fields: string[], attempt: () => Value): Value | undefined {
   try {
-    attempt();
+    return attempt();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
+    expect(fields).toContain(error.issues[0]?.field);
+    expect(error.issues[0]?.message).toMatch(/\w+ \w+/);
+    return undefined;
   }
 }
 
@@ -27,15 +31,24 @@ it('any text gives a value or a refusal', () => {
   );
   const nearlyCron = fc.array(field, { minLength: 5, maxLength: 7 }).map((fields) => fields.join(' '));
   const text = fc.oneof(nearlyCron, nearlyCron, nearlyCron, fc.string({ unit: 'binary', maxLength: 300 }));
+  const after = Date.UTC(2027, 0);
+  const firing = new Set<string>();
   const property = fc.property(text, fc.constantFrom(undefined, undefined, ...dialects), (expression, given) => {
-    answersOrRefuses(() => canonicalZone(expression));
-    answersOrRefuses(() => {
-      const dialect = resolveDialect(expression, given);
-      describeCron(expression, dialect);
-      createSchedule({ rule: { kind: 'cron', expression, dialect, timezone: 'UTC' } }).next(Date.UTC(2027, 0));
-    });
+    expect(unlessRefused(['timezone'], () => canonicalZone(expression))).toBeUndefined();
+    const dialect = unlessRefused(['cron', 'dialect'], () => resolveDialect(expression, given));
+    if (!dialect) return;
+    // What was accepted is not refused later.
+    expect(dialect).toBe(given ?? dialect);
+    expect(describeCron(expression, dialect)).toMatch(/\S/);
+    const schedule = createSchedule({ rule: { kind: 'cron', expression, dialect, timezone: 'UTC' } });
+    const slot = schedule.next(after);
+    if (slot === null) return;
+    firing.add(dialect);
+    expect(slot).toBeGreaterThan(after);
+    expect([slot % 1000, schedule.next(slot - 1)]).toEqual([0, slot]);
   });
   fc.assert(property, { seed, numRuns: 3000 });
+  expect(firing).toEqual(new Set(dialects));
 });
 
 /** Two days either side of a clock change, a minute at a time, as `Intl` shows them. */
@@ -90,6 +103,9 @@ it('next agrees with watching the clock', () => {
       const rule = { kind: 'cron', expression, dialect: 'unix', timezone } as const;
       const slots = upcoming(createSchedule({ rule, endAt: ticks.at(-1)?.at }), after, ticks.length);
       expect(slots).toEqual(fired.map(({ at }) => at).filter((at) => at > after));
+      // Both ends of a schedule are inclusive.
+      const [, startAt, endAt] = slots;
+      if (endAt) expect(upcoming(createSchedule({ rule, startAt, endAt }), after, 3)).toEqual([startAt, endAt]);
     },
   );
   fc.assert(property, { seed, numRuns: 500 });
@@ -105,13 +121,23 @@ it('lastSlotUpTo agrees with walking', () => {
     fc.integer({ min: MINUTE, max: DAY }).map((period) => ({ kind: 'every', period, anchor: start }) as const),
   );
   const property = fc.property(rules, fc.nat(4 * DAY), fc.nat(8 * DAY), (rule, behind, lasts) => {
-    const first = createSchedule({ rule }).next(start) ?? start;
+    const first = Number(createSchedule({ rule }).next(start));
+    expect(first).toBeGreaterThan(start);
     const schedule = createSchedule({ rule, endAt: first + lasts });
     const limit = first + behind;
-    let walked = first;
-    for (let slot = schedule.next(first); slot !== null && slot <= limit; slot = schedule.next(slot)) walked = slot;
+    const slots = [first];
+    for (let slot = schedule.next(first); slot !== null && slot <= limit; slot = schedule.next(slot)) slots.push(slot);
+    if (rule.kind === 'every') {
+      const length = Math.floor(Math.min(behind, lasts) / rule.period) + 1;
+      expect(slots).toEqual(Array.from({ length }, (_, index) => start + (index + 1) * rule.period));
+    }
+    const walked = slots.at(-1) ?? first;
+    const next = vi.spyOn(schedule, 'next');
     expect(lastSlotUpTo(schedule, first, limit)).toBe(walked);
+    // It bisects.
+    expect(next.mock.calls.length).toBeLessThanOrEqual(Math.log2(behind + 1) + 2);
     expect(lastSlotUpTo(schedule, first, walked)).toBe(walked);
+    if (walked > first) expect(lastSlotUpTo(schedule, first, walked - 1)).toBe(slots.at(-2));
   });
   fc.assert(property, { seed, numRuns: 200 });
 });
