@@ -13,6 +13,10 @@ CREATE USER IF NOT EXISTS '${account.username}'@'%' IDENTIFIED BY '${account.pas
 GRANT ALL ON *.* TO '${account.username}'@'%';
 `;
 
+// No test on the usual stack ends MySQL, so its commits need not wait for the disk.
+// The fault suite and the benchmark set STACK_PORT, and get a server that flushes both logs at each commit.
+const flushes = process.env.STACK_PORT ? 1 : 0;
+
 function options({ bindAddress, configDir, dataDir }: Placement): string {
   return `[mysqld]
 bind-address=${bindAddress}
@@ -23,8 +27,8 @@ datadir="${dataDir}"
 init-file="${configDir}/init.sql"
 max-connections=500
 innodb-buffer-pool-size=512M
-innodb-flush-log-at-trx-commit=1
-sync-binlog=1
+innodb-flush-log-at-trx-commit=${flushes}
+sync-binlog=${flushes}
 # Tests make and drop thousands of tables.
 innodb-file-per-table=OFF
 # Not UTC, to expose any statement that leans on the server's zone.
