@@ -6,7 +6,7 @@ import type { PdfEdition } from '../../shared/features/reports/pdf/edition.js';
 import { renderPdf } from '../../shared/features/reports/pdf/pdf.js';
 import { projectRoot } from '../support/product.js';
 import { readBytes } from '../unit/features/digest/feeds/sources.js';
-import { digest, snapshot } from '../unit/features/pdf/editions.js';
+import { digest, snapshot } from '../unit/features/reports/pdf/editions.js';
 
 /** What a program of poppler-utils prints about the edition's PDF. */
 async function poppler(edition: PdfEdition, program: string, ...args: string[]): Promise<string> {

@@ -7,7 +7,7 @@ import { freshEnvironment, temporaryFolder } from '../support/environment.js';
 import { belfry, Product, projectRoot } from '../support/product.js';
 import { mailPassword, startMailServer } from '../support/smtp.js';
 import { startTarget } from '../support/target.js';
-import { digest } from '../unit/features/pdf/editions.js';
+import { digest } from '../unit/features/reports/pdf/editions.js';
 
 it('writes the digest of the first example offline, serves it, and exports the files that it was made from', async () => {
   const settings = await freshEnvironment();

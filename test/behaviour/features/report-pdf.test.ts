@@ -4,7 +4,7 @@ import { registerApi } from '../../../services/api/api.js';
 import { renderPdf } from '../../../shared/features/reports/pdf/pdf.js';
 import { reportsTable } from '../../../shared/features/reports/reports.js';
 import { Rig } from '../../support/rig.js';
-import { digest } from '../../unit/features/pdf/editions.js';
+import { digest } from '../../unit/features/reports/pdf/editions.js';
 
 it("serves a report as a PDF that keeps its Chinese name and that a browser's viewer may open", async () => {
   const { runtime } = await Rig.open();

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { writeDocument } from '../../../../shared/features/reports/pdf/document.js';
-import { pdfOfReport, renderPdf } from '../../../../shared/features/reports/pdf/pdf.js';
+import { writeDocument } from '../../../../../shared/features/reports/pdf/document.js';
+import { pdfOfReport, renderPdf } from '../../../../../shared/features/reports/pdf/pdf.js';
 import { day, digest } from './editions.js';
 
 // What the pages hold is read with poppler, in test/corpus/pdf.test.ts.

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
-import { messageSchema } from '../../../../schemas/delivery.js';
-import { limits } from '../../../../schemas/limits.js';
-import { editionOf } from '../../../../shared/features/kubernetes/snapshot/message.js';
-import type { EditionInfo } from '../../../../shared/features/reports/edition.js';
-import { pod, workload } from '../../../support/snapshot-rows.js';
+import { messageSchema } from '../../../../../schemas/delivery.js';
+import { limits } from '../../../../../schemas/limits.js';
+import { editionOf } from '../../../../../shared/features/kubernetes/snapshot/message.js';
+import type { EditionInfo } from '../../../../../shared/features/reports/edition.js';
+import { pod, workload } from '../../../../support/snapshot-rows.js';
 
 const occasion: EditionInfo = { title: 'Workloads', language: 'en', plannedAt: 0, timezone: 'UTC', day: '2027-03-01' };
 const inventory = {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readRedisAddress } from '../../../shared/platform/coordination/redis-address.js';
+import { readRedisAddress } from '../../../../shared/platform/coordination/redis-address.js';
 
 const at = (host: string, port: number) => ({ host, port });
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
-import { RedisCoordination } from '../../../shared/platform/coordination/redis-coordination.js';
+import { RedisCoordination } from '../../../../shared/platform/coordination/redis-coordination.js';
 
 test('the first call fails in time while Redis is still loading its data', async () => {
   const info = 'loading:1\r\nloading_eta_seconds:600\r\n';

@@ -1,7 +1,7 @@
 import { expect, it, vi } from 'vitest';
 import { verdictOf } from '../../../../shared/core/handlers/handler.js';
 import { type IncomingMessage, MissingTopicError } from '../../../../shared/platform/bus/bus.js';
-import { runner as embeddedRunner, message, runWith } from './attempt.js';
+import { runner as embeddedRunner, message, runWith } from '../../../support/attempt.js';
 
 // As on Kafka, where others can read a topic. publish-embedded.test.ts has the rest.
 function runner() {

@@ -1,8 +1,8 @@
 import { describe, expect, it, vi } from 'vitest';
 import { consumeEvents } from '../../../../services/scheduler/events.js';
 import { createHandler } from '../../../../shared/features/publish/handler.js';
+import { runWith } from '../../../support/attempt.js';
 import { Rig } from '../../../support/rig.js';
-import { runWith } from './attempt.js';
 
 async function open() {
   const rig = await Rig.open({ now: new Date().toISOString() });

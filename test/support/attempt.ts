@@ -1,9 +1,9 @@
-import { topicsUnder } from '../../../../schemas/messages.js';
-import { createLogger } from '../../../../shared/base/logging/logger.js';
-import { type RunContext, verdictOf } from '../../../../shared/core/handlers/handler.js';
-import { loadBuiltInHandlers } from '../../../../shared/core/handlers/registry.js';
-import { MemoryBus } from '../../../../shared/platform/bus/memory-bus.js';
-import { type Environment, readSettings } from '../../../../shared/platform/runtime/settings.js';
+import { topicsUnder } from '../../schemas/messages.js';
+import { createLogger } from '../../shared/base/logging/logger.js';
+import { type RunContext, verdictOf } from '../../shared/core/handlers/handler.js';
+import { loadBuiltInHandlers } from '../../shared/core/handlers/registry.js';
+import { MemoryBus } from '../../shared/platform/bus/memory-bus.js';
+import { type Environment, readSettings } from '../../shared/platform/runtime/settings.js';
 
 /** What the built-in handlers send for the run below. */
 export const message =

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { temporaryFolder } from '../../support/environment.js';
-import { Product } from '../../support/product.js';
+import { temporaryFolder } from '../../../support/environment.js';
+import { Product } from '../../../support/product.js';
 
 test('embedded, /readyz shows a full disk until there is room again', async () => {
   const data = temporaryFolder();

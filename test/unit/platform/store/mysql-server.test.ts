@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { classifyMysqlError } from '../../../shared/platform/store/mysql-errors.js';
-import { checkServer, promisesConsecutiveIds } from '../../../shared/platform/store/mysql-server.js';
+import { classifyMysqlError } from '../../../../shared/platform/store/mysql-errors.js';
+import { checkServer, promisesConsecutiveIds } from '../../../../shared/platform/store/mysql-server.js';
 
 const sound = { version: '8.4.2', max_allowed_packet: '67108864', auto_increment_increment: '1' };
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readEvent } from '../../../shared/core/events/read-event.js';
+import { readEvent } from '../../../../shared/core/events/read-event.js';
 
 const attributes = { specversion: '1.0', id: 'e1', source: '/shop', type: 'paid' };
 const envelope = { ...attributes, data: { id: 7 } };

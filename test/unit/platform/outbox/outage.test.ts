@@ -1,11 +1,11 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { createLogger } from '../../../shared/base/logging/logger.js';
-import { MemoryBus } from '../../../shared/platform/bus/memory-bus.js';
-import { Outbox } from '../../../shared/platform/outbox/outbox.js';
-import { migrate } from '../../../shared/platform/store/migrate.js';
-import { sql } from '../../../shared/platform/store/sql.js';
-import { openSqlite } from '../../../shared/platform/store/sqlite.js';
-import { temporaryFolder } from '../../support/environment.js';
+import { createLogger } from '../../../../shared/base/logging/logger.js';
+import { MemoryBus } from '../../../../shared/platform/bus/memory-bus.js';
+import { Outbox } from '../../../../shared/platform/outbox/outbox.js';
+import { migrate } from '../../../../shared/platform/store/migrate.js';
+import { sql } from '../../../../shared/platform/store/sql.js';
+import { openSqlite } from '../../../../shared/platform/store/sqlite.js';
+import { temporaryFolder } from '../../../support/environment.js';
 
 async function open() {
   const log = createLogger('silent');

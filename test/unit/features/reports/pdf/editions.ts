@@ -1,7 +1,7 @@
-import type { Language } from '../../../../schemas/report.js';
-import { editionOf } from '../../../../shared/features/kubernetes/snapshot/message.js';
-import type { Pod, Workload } from '../../../../shared/features/kubernetes/snapshot/rows.js';
-import type { PdfEdition } from '../../../../shared/features/reports/pdf/edition.js';
+import type { Language } from '../../../../../schemas/report.js';
+import { editionOf } from '../../../../../shared/features/kubernetes/snapshot/message.js';
+import type { Pod, Workload } from '../../../../../shared/features/kubernetes/snapshot/rows.js';
+import type { PdfEdition } from '../../../../../shared/features/reports/pdf/edition.js';
 
 export const day = '2027-01-04';
 

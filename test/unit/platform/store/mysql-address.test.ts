@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { readXxlTables } from '../../../cli/import/xxl-job-tables.js';
-import { readMysqlAddress } from '../../../shared/platform/store/mysql-address.js';
+import { readXxlTables } from '../../../../cli/import/xxl-job-tables.js';
+import { readMysqlAddress } from '../../../../shared/platform/store/mysql-address.js';
 
 const base = 'mysql://ana:hunter2@127.0.0.1:1/belfry';
 const file = encodeURIComponent(import.meta.filename);

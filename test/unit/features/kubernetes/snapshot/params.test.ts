@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { parse } from '../../../../schemas/fields.js';
-import { snapshotParamsSchema } from '../../../../shared/features/kubernetes/snapshot/params.js';
+import { parse } from '../../../../../schemas/fields.js';
+import { snapshotParamsSchema } from '../../../../../shared/features/kubernetes/snapshot/params.js';
 
 const token = `\${secret:TOKEN}`;
 const direct = { name: 'a', server: 'https://a.example:6443', token };

@@ -4,8 +4,8 @@ import { verdictOf } from '../../../../shared/core/handlers/handler.js';
 import { askConfirmUrl } from '../../../../shared/features/http/confirm.js';
 import { OutboundClient } from '../../../../shared/platform/outbound/client.js';
 import { createDial } from '../../../../shared/platform/outbound/dial.js';
+import { message, runner, runWith } from '../../../support/attempt.js';
 import { serve } from '../../platform/outbound/loopback.js';
-import { message, runner, runWith } from './attempt.js';
 
 const { attempt, failure } = runner();
 

@@ -4,9 +4,9 @@ import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, expect, it, onTestFinished, vi } from 'vitest';
 import type { RunContext } from '../../../../shared/core/handlers/handler.js';
+import { message, runner, runWith } from '../../../support/attempt.js';
 import { temporaryFolder } from '../../../support/environment.js';
 import { listen } from '../../platform/outbound/loopback.js';
-import { message, runner, runWith } from './attempt.js';
 
 const { attempt, failure } = runner();
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { podSpecSchema } from '../../../../shared/features/kubernetes/snapshot/objects.js';
-import { inUnits, millicore, parseQuantity } from '../../../../shared/features/kubernetes/snapshot/quantity.js';
-import { resourcesOf } from '../../../../shared/features/kubernetes/snapshot/resources.js';
+import { podSpecSchema } from '../../../../../shared/features/kubernetes/snapshot/objects.js';
+import { inUnits, millicore, parseQuantity } from '../../../../../shared/features/kubernetes/snapshot/quantity.js';
+import { resourcesOf } from '../../../../../shared/features/kubernetes/snapshot/resources.js';
 
 const one = 10n ** 9n;
 
