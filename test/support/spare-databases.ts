@@ -1,6 +1,7 @@
 import { mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type Connection, createConnection, type RowDataPacket } from 'mysql2/promise';
 import type { TestProject } from 'vitest/node';
 import { stackSetting } from './mode.js';
@@ -45,15 +46,26 @@ async function select(connection: Connection, statement: string): Promise<RowDat
 export async function readTables(connection: Connection, database: string): Promise<Tables> {
   const names = (await select(connection, `USE ${database}; SHOW TABLES`)).slice(1).flatMap(Object.values);
   const shown = await select(connection, names.map((name) => `SHOW CREATE TABLE ${name}`).join(';'));
+  // After any ALTER TABLE, MySQL also shows the table's tablespace.
+  const definitions = shown.map((row) => row['Create Table'].replace(/ \/\*!\d+ TABLESPACE .+?\*\//, ''));
   const sums = await select(connection, `CHECKSUM TABLE ${names.join()}`);
   return Object.fromEntries(
-    names.map((name, index) => [name, { definition: shown[index]?.['Create Table'], checksum: sums[index]?.Checksum }]),
+    names.map((name, index) => [name, { definition: definitions[index], checksum: sums[index]?.Checksum }]),
   );
+}
+
+/** The server takes a moment to notice a connection that was closed. */
+async function isLeftAlone(connection: Connection, database: string): Promise<boolean> {
+  for (let tries = 0; tries < 25; tries++) {
+    if ((await select(connection, 'SHOW PROCESSLIST')).every(({ db }) => db !== database)) return true;
+    await sleep(20);
+  }
+  return false;
 }
 
 /** Answers whether the database is again as the migrations left it, with nothing else connected. */
 async function reset(connection: Connection, { name, tables }: Spare): Promise<boolean> {
-  if ((await select(connection, 'SHOW PROCESSLIST')).some(({ db }) => db === name)) return false;
+  if (!(await isLeftAlone(connection, name))) return false;
   const found = await readTables(connection, name);
   if (Object.keys(found).join() !== Object.keys(tables).join()) return false;
   for (const [table, { definition, checksum }] of Object.entries(found)) {
