@@ -1,3 +1,4 @@
+import './kafkajs-parts.js';
 import { installFeatures } from '../../shared/features/built-in.js';
 
 installFeatures();

@@ -1,12 +1,7 @@
-import { createRequire } from 'node:module';
-import kafkajs from 'kafkajs';
 import { expect, test } from 'vitest';
-
-const RequestQueue = createRequire(import.meta.url)('kafkajs/src/network/requestQueue/index.js');
-const sharedParts = () => [{ ...kafkajs.CompressionCodecs }, Object.getOwnPropertyDescriptors(RequestQueue.prototype)];
+import { originalParts, RequestQueue, sharedParts } from '../../../support/kafkajs-parts.js';
 
 test("Belfry's Kafka client leaves kafkajs as it is for the program's other clients", async () => {
-  const before = sharedParts();
   await import('../../../../index.js');
   const { createLogger } = await import('../../../../shared/base/logging/logger.js');
   const { Client } = await import('../../../../shared/platform/bus/kafka/client.js');
@@ -14,5 +9,5 @@ test("Belfry's Kafka client leaves kafkajs as it is for the program's other clie
   // Makes the connections, and opens none.
   const { pool } = await client.newConsumer({ groupId: 'unused' }).cluster.connectionPoolBuilder.build();
   expect(pool[0].requestQueue.sendSocketRequest).not.toBe(RequestQueue.prototype.sendSocketRequest);
-  expect(sharedParts()).toEqual(before);
+  expect(sharedParts()).toEqual(originalParts);
 });
