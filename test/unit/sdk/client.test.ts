@@ -130,7 +130,7 @@ test('the environment supplies what the options leave out', () => {
 });
 
 test('importing the client loads no driver', () => {
-  const script = `await import('./shared/client/client.ts');
+  const script = `await import('./sdk/node/client.ts');
     console.log(Object.keys((await import('node:module')).createRequire(import.meta.url).cache).join());`;
   const loaded = execFileSync(process.execPath, ['--import=tsx', '--input-type=module', '-e', script], {
     encoding: 'utf8',
