@@ -7,12 +7,17 @@ const durationPart = /([\d.]+) ?(ms|d|h|m|s)/g;
 const durationHint = 'must be a duration with a unit, such as 500ms, 10s, 1m, 1h30m or 2d';
 
 /** The length of a duration that `duration()` has accepted. */
+let latest = { text: '', millis: 0 };
+
 export function toMillis(text: string): number {
+  // Each run of a batch asks for the same.
+  if (text === latest.text) return latest.millis;
   let total = 0;
   for (const [, amount, unit] of text.toLowerCase().matchAll(durationPart)) {
     total += Number(amount) * millisIn[unit as keyof typeof millisIn];
   }
-  return Math.round(total);
+  latest = { text, millis: Math.round(total) };
+  return latest.millis;
 }
 
 export function formatDuration(millis: number): string {

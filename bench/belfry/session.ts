@@ -45,6 +45,7 @@ export async function sessionOn({ processes, ledger, reader, send, remove }: Dep
       sendAll(keys.map((job) => ({ type: 'add', job, data: { handler: 'note', trigger } }))),
     );
   const firstRun = await reader.number('SELECT MAX(id) FROM belfry_runs');
+  const firstEnding = await reader.number('SELECT MAX(id) FROM belfry_endings');
   await addJobs([timerJob]);
   return {
     processes,
@@ -54,9 +55,10 @@ export async function sessionOn({ processes, ledger, reader, send, remove }: Dep
         sendAll(timers.map(({ key, at }) => ({ type: 'timer', job: timerJob, data: { key, at: new Date(at) } }))),
       ),
     addCrons: (keys, cron) => addJobs(keys, { cron, timezone: 'UTC' }),
-    // The store is asked only once every handler has been called, since asking is work for it too.
+    // The store is asked only once every handler has been called, since asking is work for it too. Endings commit with outcomes.
     hasFinished: async (count) =>
-      ledger.count() >= count && !(await reader.number(`SELECT 1 FROM belfry_runs WHERE state = 'running' LIMIT 1`)),
+      ledger.count() >= count &&
+      (await reader.number(`SELECT SUM(size) FROM belfry_endings WHERE id > ${firstEnding}`)) >= count,
     countWaiting: () =>
       reader.number(`SELECT COUNT(*) FROM belfry_runs WHERE id > ${firstRun} AND state = 'scheduled'`),
     close: async () => {

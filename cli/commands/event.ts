@@ -14,7 +14,11 @@ const deadLetterId = z.string().regex(/^\d+$/, 'must be an id that "belfry dead-
 
 function describeCounts(topic: string, { jobs, runs, duplicates, cancelled }: IngestCounts): string {
   if (jobs === 0) return `No job reads the topic ${topic}, so the event was dropped.`;
-  const known = duplicates > 0 ? ` ${count(duplicates, 'job')} already had its key.` : '';
+  if (runs + duplicates + cancelled === 0) {
+    return `The event made no run and cancelled none. ${count(jobs, 'job')} read it: check each one's filter, and the dead letters.`;
+  }
+  const known =
+    duplicates > 0 ? ` It is a duplicate for ${count(duplicates, 'job')}: a run has this event's key already.` : '';
   return `The event made ${count(runs, 'run')} and cancelled ${cancelled}.${known}`;
 }
 

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { migrate } from '../../shared/platform/store/migrate.js';
 import { FolderInUseError } from '../../shared/platform/store/store.js';
 import { type CommonOptions, verb } from '../arguments.js';
-import { print } from '../output/print.js';
+import { print, printNotice } from '../output/print.js';
 import { withPorts } from '../ports.js';
 
 /** The usual advice, to use another folder, would migrate the wrong database. */
@@ -14,8 +14,11 @@ function explainBusyFolder(error: unknown): never {
 }
 
 async function migrateStore(options: CommonOptions): Promise<void> {
-  print(options, await withPorts(options, ({ store }) => migrate(store)).catch(explainBusyFolder), ({ from, to }) =>
-    from === to ? `The schema is current, at version ${to}.` : `Migrated the schema from version ${from} to ${to}.`,
+  print(
+    options,
+    await withPorts(options, ({ store }) => migrate(store, printNotice)).catch(explainBusyFolder),
+    ({ from, to }) =>
+      from === to ? `The schema is current, at version ${to}.` : `Migrated the schema from version ${from} to ${to}.`,
   );
 }
 

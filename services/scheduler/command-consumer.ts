@@ -1,7 +1,6 @@
 import { Loop } from '../../shared/base/loops/loop.js';
 import { boundTopics } from '../../shared/core/access/tokens.js';
-import { applyCommands } from '../../shared/core/commands/apply-commands.js';
-import { requestsFromTopic } from '../../shared/core/commands/request.js';
+import { applyInOrder, commandsPerTransaction } from '../../shared/core/commands/apply-messages.js';
 import { commandGroup } from '../../shared/core/events/consumer-groups.js';
 import type { Subscription } from '../../shared/platform/bus/bus.js';
 import type { Runtime, Service } from '../../shared/platform/runtime/runtime.js';
@@ -15,9 +14,8 @@ function read(runtime: Runtime, topic: string): Subscription {
     topic,
     group: commandGroup(runtime, topic),
     from: 'earliest',
-    onBatch: async (messages) => {
-      await applyCommands(runtime, await requestsFromTopic(runtime, topic, messages));
-    },
+    batchSize: 4 * commandsPerTransaction,
+    onBatch: (messages) => applyInOrder(runtime, topic, messages),
     onGap: (gap) => recordGap(runtime, topic, gap, [null]),
   });
 }

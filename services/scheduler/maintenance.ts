@@ -7,6 +7,7 @@ import { purgeDeadLetters } from '../../shared/core/events/dead-letters.js';
 import { forgetSilentWorkers } from '../../shared/core/handlers/worker-registry.js';
 import { purgeJobs } from '../../shared/core/jobs/purge-jobs.js';
 import { enforceTimeRules } from '../../shared/core/jobs/time-rules.js';
+import { fireAhead } from '../../shared/core/runs/fire.js';
 import { expireLeases } from '../../shared/core/runs/leases.js';
 import { purgeRuns } from '../../shared/core/runs/purge.js';
 import { sweepOnce } from '../../shared/core/runs/sweep.js';
@@ -25,11 +26,13 @@ interface MaintenanceTask {
   cron: string;
   /** The share of the time that a backlog may keep it at work. The rest leaves the database to what is more urgent. */
   duty: number;
-  /** Returns whether there may be more to do at once. */
-  runOnce(runtime: Runtime): Promise<boolean>;
+  runOnce(runtime: Runtime): Promise<MoreToDo>;
 }
 
-export async function purgeHistory({ store, settings }: Runtime): Promise<boolean> {
+/** With `within`, the task falls behind if it rests for more milliseconds than that. It may then take half of the time. */
+type MoreToDo = boolean | { within: number };
+
+export async function purgeHistory({ store, settings }: Runtime): Promise<MoreToDo> {
   const now = await store.now();
   const cutoff = now - settings.retention;
   await forgetSilentWorkers(store);
@@ -37,8 +40,8 @@ export async function purgeHistory({ store, settings }: Runtime): Promise<boolea
   await purgeRemoteTasks(store, cutoff);
   await purgeSessions(store, now);
   await purgeTokens(store, cutoff);
+  const covered = await purgeRuns(store, cutoff);
   const more = [
-    await purgeRuns(store, cutoff),
     await purgeJobs(store, cutoff),
     await purgeCommands(store, cutoff),
     await purgeDeadLetters(store, cutoff),
@@ -47,11 +50,12 @@ export async function purgeHistory({ store, settings }: Runtime): Promise<boolea
     await purgeSnapshots(store, now - settings.reportRetention),
   ];
   await purgeIncidents(store);
-  return more.includes(true);
+  return covered === undefined ? more.includes(true) : { within: covered / 2 };
 }
 
 const tasks: MaintenanceTask[] = [
   { name: 'Expiring leases', cron: '* * * * * *', duty: 1, runOnce: expireLeases },
+  { name: 'Making runs ahead of time', cron: '* * * * * *', duty: 1, runOnce: fireAhead },
   { name: 'Relaying the outbox', cron: '* * * * * *', duty: 1, runOnce: ({ outbox }) => outbox.relayOnce() },
   { name: 'Sweeping the runs of changed jobs', cron: '* * * * * *', duty: 0.5, runOnce: sweepOnce },
   { name: 'Counting runs', cron: '*/5 * * * * *', duty: 0.1, runOnce: ({ store }) => countEndedRuns(store) },
@@ -74,7 +78,11 @@ export function startMaintenance(runtime: Runtime): Service[] {
   return tasks.map(({ name, cron, duty, runOnce }) => {
     const step = async (): Promise<number> => {
       const start = performance.now();
-      return (await runOnce(runtime)) ? (performance.now() - start) * (1 / duty - 1) : Number.POSITIVE_INFINITY;
+      const more = await runOnce(runtime);
+      if (!more) return Number.POSITIVE_INFINITY;
+      const took = performance.now() - start;
+      const rest = took * (1 / duty - 1);
+      return more === true ? rest : Math.min(rest, Math.max(more.within - took, took));
     };
     const loop = new Loop(name, runtime.log, step).start();
     // A tick that is missed is made up by the next.

@@ -193,8 +193,8 @@ describe('run ids', () => {
   const addRun = async (store: Store): Promise<number> => {
     const { firstId } = await store.write(
       sql`INSERT INTO belfry_runs
-            (job, source, run_key, shard, shards, state, lane, lane_rank, droppable, attempt, retries, in_doubt, scheduled_for)
-          VALUES ('a', '', UUID(), 0, 0, '', '', 0, 0, 0, 0, 0, 0)`,
+            (job, source, run_key, shard, shards, state, lane, droppable, attempt, retries, in_doubt, scheduled_for)
+          VALUES ('a', '', UUID(), 0, 0, '', '', 0, 0, 0, 0, 0)`,
     );
     return firstId;
   };

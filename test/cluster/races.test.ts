@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { purgeHistory } from '../../services/scheduler/maintenance.js';
-import { fireDueJobs, fireDueRuns, fireOnce } from '../../shared/core/runs/fire.js';
+import { fireAhead, fireDueJobs, fireDueRuns, fireOnce } from '../../shared/core/runs/fire.js';
 import { type Sql, sql } from '../../shared/platform/store/sql.js';
 import type { Transaction } from '../../shared/platform/store/store.js';
 import { Rig } from '../support/rig.js';
@@ -35,6 +35,11 @@ async function interleave<A, B>(rig: Rig, first: () => Promise<A>, second: () =>
     rows: async (statement: Sql) => {
       if (at?.test(statement.text)) await letSecondIn();
       return transaction.rows(statement);
+    },
+    // At once, so that its locks are held at the pause.
+    execute: async (statement: Sql) => {
+      if (at?.test(statement.text)) await letSecondIn();
+      return transaction.write(statement);
     },
   });
   store.transaction = (work) =>
@@ -73,7 +78,7 @@ describe('when two transactions meet', () => {
     expect(
       await interleave(
         rig,
-        () => fireDueRuns(rig.runtime, 'scheduled'),
+        () => fireDueRuns(rig.runtime),
         () => rig.send('cancel-timer', 'a', { key: 'k' }),
       ),
     ).toMatchObject({ waited: true });
@@ -197,6 +202,56 @@ describe('when two transactions meet', () => {
     expect(await rig.states('a')).toEqual(['cancelled']);
   });
 
+  it.each([
+    ['the timer has not yet reached the head', 'timer', /INSERT INTO belfry_heads/],
+    ['the timer holds the head', 'timer', undefined],
+    ['the claim has read the lane', 'claim', /DELETE FROM belfry_queue/],
+    ['the claim has moved the head', 'claim', undefined],
+  ])('a timer that commits behind the head of its lane is claimed, when %s', async (_when, lead, at) => {
+    for (const hasMore of [false, true]) {
+      const rig = await withJob();
+      await rig.send('timer', 'a', { key: 'due', in: '0s' });
+      if (hasMore) await rig.send('timer', 'a', { key: 'tomorrow', in: '1d' });
+      const claims = [];
+      const timer = () => rig.send('timer', 'a', { key: 'late', at: '2027-02-28T23:00:00Z' });
+      const claim = async () => claims.push(...(await rig.claim()));
+      await (lead === 'timer' ? interleave(rig, timer, claim, at) : interleave(rig, claim, timer, at));
+      await claim();
+      expect(claims.map(({ run }) => run.runKey).sort()).toEqual(['due', 'late']);
+    }
+  });
+
+  it.each([
+    ['claim', 'running'],
+    ['cancel', 'cancelled'],
+  ])("of a timer's claim and its cancel, the %s wins if it has the run first", async (lead, state) => {
+    const rig = await withJob();
+    await rig.send('timer', 'a', { key: 'k', in: '0s' });
+    const [claim, cancel] = [() => rig.claim(), () => rig.send('cancel-timer', 'a', { key: 'k' })];
+    const race = await (lead === 'claim' ? interleave(rig, claim, cancel) : interleave(rig, cancel, claim));
+    const [claims, reply] = lead === 'claim' ? [race.first, race.second] : [race.second, race.first];
+    expect([claims.length + (await rig.claim()).length, reply.state]).toEqual([Number(lead === 'claim'), state]);
+  });
+
+  it.each(['claim', 'stop'])('a run made ahead starts before a stop or never, %s first', async (lead) => {
+    const rig = await withJob({ trigger: { cron: '10 * * * * *' } });
+    await fireAhead(rig.runtime);
+    rig.now += 9500;
+    const [claim, stop] = [() => rig.claim(), () => rig.send('stop', 'a')];
+    const race = await (lead === 'claim' ? interleave(rig, claim, stop) : interleave(rig, stop, claim));
+    expect(race.waited).toBe(lead === 'claim');
+    await rig.fire();
+    expect([await rig.claim(), await rig.states('a')]).toEqual([[], [lead === 'claim' ? 'running' : 'skipped']]);
+  });
+
+  it('a worker takes no lower priority while another is taking from a higher one', async () => {
+    const rig = await withJob();
+    await rig.add('urgent', { priority: 1 });
+    for (const job of ['a', 'urgent', 'urgent']) await rig.send('run', job);
+    const claim = () => rig.claim(1);
+    expect(await interleave(rig, claim, claim)).toMatchObject({ first: [{ run: { job: 'urgent' } }], second: [] });
+  });
+
   it('a result and an expiry do not both end an attempt', async () => {
     const rig = await withJob({ retry: { delays: ['0s'] } });
     await rig.send('run', 'a');
@@ -218,8 +273,8 @@ it('fires, claims and purges without reading the timers that are not due', async
   }
   const rowsRead = async () => {
     const [{ count }] = await rig.runtime.store.rows<{ count: number }>(
-      sql`SELECT count_fetch AS count FROM performance_schema.table_io_waits_summary_by_table
-          WHERE object_schema = DATABASE() AND object_name = 'belfry_runs'`,
+      sql`SELECT SUM(count_fetch) AS count FROM performance_schema.table_io_waits_summary_by_table
+          WHERE object_schema = DATABASE() AND object_name IN ('belfry_runs', 'belfry_queue')`,
     );
     return count;
   };
@@ -231,5 +286,5 @@ it('fires, claims and purges without reading the timers that are not due', async
   await purgeHistory(rig.runtime);
   const read = (await rowsRead()) - before;
   expect(read).toBeGreaterThan(0);
-  expect(read).toBeLessThan(100);
+  expect(read).toBeLessThan(200);
 });

@@ -47,6 +47,7 @@ function setAsideIn({ runs, faults }: Observed, calls: Call[]): string[] {
       ({ from, to, halts, interrupts }) => (halts || interrupts.length) && from < slot + 6000 && to > slot - 12_000,
     );
   return runs
+    .filter(({ job, reasonCode }) => !(job.startsWith('ahead.') && reasonCode === 'stopped'))
     .filter(({ state, scheduledFor, attempts }) =>
       state === 'skipped'
         ? !wasHeld(Date.parse(scheduledFor))
@@ -88,7 +89,7 @@ function duplicatesIn({ received, runs }: Observed, calls: Call[]): string[] {
   return [...ranTwice, ...sentTwice].map(([name]) => name);
 }
 
-function forbiddenIn({ cancels, stops, runs }: Observed, calls: Call[]): string[] {
+function forbiddenIn({ cancels, stops, withdrawn, runs }: Observed, calls: Call[]): string[] {
   const starts = runs
     .filter(({ job }) => job === 'toggled')
     .flatMap((run) =>
@@ -102,6 +103,7 @@ function forbiddenIn({ cancels, stops, runs }: Observed, calls: Call[]): string[
     ...calls
       .filter(({ job, name }) => job === 'timer' && cancels.get(name))
       .map(({ id }) => `run ${id} ran though cancelled`),
+    ...calls.filter(({ job }) => withdrawn.has(job)).map(({ id }) => `run ${id} ran though its slot was withdrawn`),
     ...starts
       .filter(({ at }) => stops.some(({ from, to }) => at > from && at < to))
       .map(({ run }) => `run ${run.id} began while stopped`),
@@ -167,6 +169,7 @@ export function judge(record: Observed) {
       acknowledged: [...record.acknowledged.values()].reduce((total, { size }) => total + size, 0),
       run: new Set(calls.map(({ id }) => id)).size,
       delivered: record.received.length,
+      'slots withdrawn at the last moment': record.withdrawn.size,
       'left unconfirmed, as their policy asks': record.runs.filter(({ state }) => state === 'unconfirmed').length,
       'repeated attempts': tally(repeats.map(({ cause }) => cause ?? 'unexplained')),
       'longest recovery of firing, ms': Math.round(Math.max(0, ...recoveries.map(({ took }) => took))),

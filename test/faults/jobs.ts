@@ -4,7 +4,7 @@ const eachSlot = { trigger: everySecond, misfire: 'all', overlap: 'allow' };
 
 export const eventTopic = 'orders.paid';
 
-function work(key: string, more: object = {}, longest = 400) {
+export function work(key: string, more: object = {}, longest = 400) {
   return { key, handler: 'work', params: { longest, token: `\${secret:TOKEN}` }, retry, ...more };
 }
 
@@ -19,6 +19,7 @@ export const jobs = [
   work('command'),
   work('careful', { onUnknown: 'confirm' }, 2000),
   work('toggled'),
+  work('batch'),
   ...['hook', 'robot'].map((channel) => ({
     key: channel,
     handler: 'notify',

@@ -15,6 +15,28 @@ async function inMidRun({ record }: System, { name, options }: Member): Promise<
   if (options.services.includes('runner')) await eventually(isAtWork, 3000, 10);
 }
 
+/** The same for a claim of which some runs have ended and some have not. */
+async function inMidClaim(system: System, member: Member): Promise<void> {
+  const [{ record }, { name, options }] = [system, member];
+  const isHalfDone = () => {
+    const own = record.ledger
+      .slice(-200)
+      .filter(({ worker, job, attempt }) => worker === name && job === 'batch' && attempt === 1);
+    const batch = own.filter(({ plannedAt }) => plannedAt === own.at(-1)?.plannedAt);
+    const ended = batch.filter(({ event }) => event !== 'start').length;
+    return ended > 0 && ended < batch.length - ended;
+  };
+  if (options.services.includes('runner') && !(await eventually(isHalfDone, 6000, 10))) await inMidRun(system, member);
+}
+
+async function kill(member: Member): Promise<Partial<Fault>> {
+  const ended = member.end('SIGKILL');
+  const from = Date.now();
+  await ended;
+  await member.start();
+  return { from, halts: member.name, interrupts: [member.name] };
+}
+
 export async function terminate(system: System, member: Member): Promise<Partial<Fault>> {
   await inMidRun(system, member);
   const code = await member.end('SIGTERM');
@@ -25,14 +47,7 @@ export async function terminate(system: System, member: Member): Promise<Partial
 }
 
 const onMember: Record<string, (system: System, member: Member, dice: Dice) => Promise<Partial<Fault>>> = {
-  'kill -9': async (system, member) => {
-    await inMidRun(system, member);
-    const ended = member.end('SIGKILL');
-    const from = Date.now();
-    await ended;
-    await member.start();
-    return { from, halts: member.name, interrupts: [member.name] };
-  },
+  'kill -9': (system, member) => inMidClaim(system, member).then(() => kill(member)),
 
   SIGSTOP: async (system, member, dice) => {
     await inMidRun(system, member);

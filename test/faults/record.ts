@@ -41,6 +41,8 @@ export interface Observed {
   cancels: Map<string, boolean>;
   /** When `toggled` was known to be stopped: from the answer to `stop` until `start` was sent. */
   stops: { from: number; to: number }[];
+  /** Jobs whose stop or new cron was acknowledged before their only slot. */
+  withdrawn: Set<string>;
   /** Every clock job was active throughout. */
   clocks: { from: number; to: number };
   ledger: Entry[];
@@ -55,5 +57,12 @@ export interface Observed {
 
 export function emptyRecord(): Observed {
   const lists = { stops: [], ledger: [], received: [], faults: [], complaints: [], runs: [] };
-  return { acknowledged: new Map(), timers: new Map(), cancels: new Map(), clocks: { from: 0, to: 0 }, ...lists };
+  return {
+    acknowledged: new Map(),
+    timers: new Map(),
+    cancels: new Map(),
+    withdrawn: new Set(),
+    clocks: { from: 0, to: 0 },
+    ...lists,
+  };
 }

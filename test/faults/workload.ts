@@ -1,5 +1,5 @@
 import { Partitioners } from 'kafkajs';
-import { channels, clockJobs, eventTopic, jobs } from './jobs.js';
+import { channels, clockJobs, eventTopic, jobs, work } from './jobs.js';
 import type { System } from './system.js';
 import { type Dice, eventually, sleep } from './waiting.js';
 
@@ -33,6 +33,8 @@ export class Workload {
     // It gives no key, so only its id keeps a repeat from making a second run.
     this.every(2000, () => this.command('command', (name) => ({ id: name, type: 'run', data: { input: { name } } })));
     this.every(6000, () => this.toggle());
+    this.every(2000, () => this.setBatch());
+    this.every(3000, () => this.meddleWithSlot());
   }
 
   async stop(): Promise<void> {
@@ -109,6 +111,36 @@ export class Workload {
     await sleep(this.dice.between(300, 700));
     const answer = await this.succeeds('DELETE', `/jobs/timer/timers/${name}`);
     if (!answer || answer.state === 'cancelled') this.system.record.cancels.set(name, Boolean(answer));
+  }
+
+  /** Timers that one claim takes together. They are often due before others that have already been taken. */
+  private async setBatch(): Promise<void> {
+    const at = new Date(Date.now() + this.dice.between(-5000, 1000));
+    const names = [0, 1, 2, 3].map(() => `n${++this.names}`);
+    const replies = await this.succeeds(
+      'POST',
+      '/commands',
+      names.map((key) => ({ type: 'timer', job: 'batch', data: { key, at } })),
+    );
+    for (const [index, name] of names.entries()) if (replies?.[index].ok) this.acknowledged('batch', name);
+  }
+
+  /** Adds a job with one slot, whose run is made ahead of time. About when that is due, it may stop or change the job. */
+  private async meddleWithSlot(): Promise<void> {
+    const job = `ahead.n${++this.names}`;
+    const slot = new Date(Math.ceil(Date.now() / 1000) * 1000 + 3000);
+    const cron = `${slot.getUTCSeconds()} ${slot.getUTCMinutes()} ${slot.getUTCHours()} * * *`;
+    await this.insist('POST', '/apply', { jobs: [work(job, { trigger: { cron, timezone: 'UTC' } })] });
+    const change = this.dice.pick(['none', 'stop', 'cron']);
+    if (change === 'none' && Date.now() < slot.getTime()) this.acknowledged(job, slot.toISOString());
+    await sleep(Math.max(slot.getTime() - Date.now() + this.dice.between(-800, 200), 0));
+    if (change === 'none') return;
+    await (change === 'stop'
+      ? this.insist('POST', `/jobs/${job}/stop`)
+      : this.insist('PUT', `/jobs/${job}/cron`, { cron: '0 0 29 2 *' }));
+    if (Date.now() < slot.getTime()) this.system.record.withdrawn.add(job);
+    await sleep(1000);
+    await this.insist('POST', `/jobs/${job}/start`);
   }
 
   private async emitTwice(): Promise<void> {

@@ -189,10 +189,10 @@ describe('at start', () => {
 
   it('a migration that a crash cut short is finished, and a newer schema is refused', async () => {
     const { store } = await openTestRuntime();
-    await store.write(sql`DELETE FROM belfry_schema`);
-    await store.write(sql`DROP TABLE belfry_workers`);
+    await store.write(sql`DELETE FROM belfry_schema WHERE version > 2`);
+    await store.write(sql`DROP TABLE belfry_leases`);
     await migrate(store);
-    expect(await store.rows(sql`SELECT id FROM belfry_workers`)).toEqual([]);
+    expect(await store.rows(sql`SELECT id FROM belfry_leases`)).toEqual([]);
     await store.write(sql`INSERT INTO belfry_schema (version) VALUES (${schemaVersion + 1})`);
     await expect(migrate(store)).rejects.toThrow('Upgrade this process');
   });

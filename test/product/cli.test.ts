@@ -86,7 +86,9 @@ test('timers, events, dead letters, doctor and migrate', patiently, async () => 
   expect(await json('timer cancel points 12')).toMatchObject({ key: '12', state: 'cancelled' });
 
   expect(await ok('emit paid {"id":1}')).toBe('The event made 1 run and cancelled 0.\n');
-  expect(await ok('emit paid {"id":1}')).toBe('The event made 0 runs and cancelled 0. 1 job already had its key.\n');
+  expect(await ok('emit paid {"id":1}')).toBe(
+    "The event made 0 runs and cancelled 0. It is a duplicate for 1 job: a run has this event's key already.\n",
+  );
   expect(await ok('emit payd {"id":1}')).toBe('No job reads the topic payd, so the event was dropped.\n');
   expect(await type('emit paid {"order":2}')).toMatchObject({ code: 1, stderr: expect.stringContaining('1 job') });
   expect(await ok('dead-letter list --job points')).toMatch(/\n1 .* paid +points +- +key: failed on this message/);

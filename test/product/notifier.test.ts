@@ -86,7 +86,9 @@ it('tests a channel, shows its breaker across kill -9, and resets it', async () 
     [{ recipients: ['me@example.com'] }],
   ]);
   expect((await server.call('GET', '/jobs')).items).toEqual([]);
-  expect((await server.request('DELETE', '/jobs/belfry.deliver.ding')).body.detail).toContain('stands for a channel');
+  expect((await server.request('DELETE', '/jobs/belfry.deliver.ding')).body.detail).toContain(
+    'is built in, and can only be stopped and started',
+  );
   robot.misbehave = busy;
   expect(await cli('channel', 'test', 'ding')).toMatchObject({
     code: 1,

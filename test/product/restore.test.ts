@@ -19,8 +19,10 @@ async function backUp({ BELFRY_DATA: data, BELFRY_MYSQL_URL: uri }: TestEnvironm
     const mysql = await createConnection({ uri, multipleStatements: true });
     await mysql.query(statements).finally(() => mysql.end());
   };
-  await query('CREATE TABLE backup LIKE belfry_runs; INSERT INTO backup SELECT * FROM belfry_runs');
-  return () => query('DROP TABLE belfry_runs; RENAME TABLE backup TO belfry_runs');
+  const tables = ['belfry_runs', 'belfry_queue', 'belfry_heads'];
+  for (const table of tables)
+    await query(`CREATE TABLE old_${table} LIKE ${table}; INSERT INTO old_${table} SELECT * FROM ${table}`);
+  return () => query(tables.map((table) => `DROP TABLE ${table}; RENAME TABLE old_${table} TO ${table}`).join('; '));
 }
 
 it('after a restore no run gets the id of one that was lost, so a late cancel reaches none', async () => {

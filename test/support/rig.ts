@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { onTestFinished } from 'vitest';
 import type { Reply } from '../../schemas/command.js';
 import { parse } from '../../schemas/fields.js';
@@ -14,14 +15,15 @@ import { ingestEvents } from '../../shared/core/events/ingest.js';
 import { JobPresenter } from '../../shared/core/jobs/job-presenter.js';
 import { readJob } from '../../shared/core/jobs/read-jobs.js';
 import { storeReports } from '../../shared/core/runs/attempt-report.js';
-import { type Claim, claimQueued, findClaimable } from '../../shared/core/runs/claim.js';
+import type { Claim } from '../../shared/core/runs/claim.js';
+import { claimQueued } from '../../shared/core/runs/claim.js';
 import type { Outcome } from '../../shared/core/runs/finish.js';
-import { fireDueJobs, fireDueRuns } from '../../shared/core/runs/fire.js';
+import { fireDueJobs, fireDueRuns, fireHaltedRuns } from '../../shared/core/runs/fire.js';
 import { expireLeases } from '../../shared/core/runs/leases.js';
 import { listRuns } from '../../shared/core/runs/list-runs.js';
+import { findLaneGroups } from '../../shared/core/runs/queue/heads.js';
 import { readRun } from '../../shared/core/runs/read-runs.js';
 import { sweepOnce } from '../../shared/core/runs/sweep.js';
-import { waitingStates } from '../../shared/core/runs/transitions.js';
 import { applyFile } from '../../shared/features/belfry-file/apply.js';
 import { applyRequestSchema } from '../../shared/features/belfry-file/schema.js';
 import type { OutgoingMessage } from '../../shared/platform/bus/bus.js';
@@ -141,7 +143,8 @@ export class Rig {
   async fire(): Promise<void> {
     for (let taken = 1; taken > 0; ) {
       taken = await fireDueJobs(this.runtime);
-      for (const state of waitingStates) taken += await fireDueRuns(this.runtime, state);
+      taken += await fireDueRuns(this.runtime);
+      taken += await fireHaltedRuns(this.runtime);
     }
   }
 
@@ -157,14 +160,21 @@ export class Rig {
     await this.fire();
   }
 
-  async claim(room = 100, lanes = ['default/work']): Promise<Claim[]> {
-    const claimant = { id: 'rig', name: 'rig', takeLocks: async (locks: unknown[]) => locks.map(() => true) };
-    return claimQueued(this.runtime, await findClaimable(this.runtime.store, lanes, room), claimant);
+  async claim(room = 100, routes = ['default/work']): Promise<Claim[]> {
+    const claimant = {
+      id: 'rig',
+      name: 'rig',
+      leaseId: randomUUID(),
+      takeLocks: async (locks: unknown[]) => locks.map(() => true),
+    };
+    return claimQueued(this.runtime, [{ groups: await findLaneGroups(this.runtime.store, routes), room }], claimant);
   }
 
   /** Answers whether each outcome was accepted. */
   finish(claims: Claim | Claim[], outcome: Outcome = succeeded()): Promise<boolean[]> {
-    const reports = [claims].flat().map(({ run }) => ({ runId: run.id, job: run.job, attempt: run.attempt, outcome }));
+    const reports = [claims]
+      .flat()
+      .map((claim) => ({ runId: claim.run.id, job: claim.run.job, attempt: claim.run.attempt, claim, outcome }));
     return storeReports(this.runtime, reports);
   }
 

@@ -133,7 +133,7 @@ export const subscriberRoutes: Route[] = [
     operationId: 'deleteMailingList',
     method: 'DELETE',
     url: '/lists/{list}',
-    summary: 'Delete a list. Its waiting mail is withheld, and those who left stay barred under its name.',
+    summary: 'Delete a list. Its waiting mail is withheld, and those who left stay blocked under its name.',
     path: listPath,
     response: listSummarySchema,
     handle: (call) => audited(call, 'delete-list', call.path, (transaction) => deleteList(transaction, call.path.list)),

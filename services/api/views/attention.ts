@@ -11,7 +11,7 @@ import { readOpenAlerts } from '../../../shared/features/alerts/open-incidents.j
 import { readBreakers } from '../../../shared/features/channels/channels.js';
 import type { Runtime } from '../../../shared/platform/runtime/runtime.js';
 
-/** What needs a person. Every part is read from an index of what is in trouble. */
+/** What needs attention. Every part is read from an index of what is in trouble. */
 export async function readAttention({ store, coordination }: Runtime, access: Access): Promise<Attention> {
   const workers = await liveWorkers(store);
   // While Redis is unavailable, the rest is still worth seeing.

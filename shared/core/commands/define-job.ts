@@ -1,10 +1,10 @@
 import type { Change } from '../../../schemas/belfry-file.js';
 import { refusal } from '../../../schemas/errors.js';
-import type { JobSettings } from '../../../schemas/job.js';
 import { canonicalJson } from '../../../schemas/json.js';
 import { toMillis } from '../../../schemas/time.js';
 import type { Trigger } from '../../../schemas/trigger.js';
 import { hashOf } from '../../base/hash.js';
+import { selectIds } from '../../platform/store/search.js';
 import { sql } from '../../platform/store/sql.js';
 import { rejoinTopics } from '../jobs/event-start.js';
 import { isSerialised, type JobRow, keywordsOf, settingsOf, withDefaults } from '../jobs/job-row.js';
@@ -12,7 +12,8 @@ import { anchorOf, planFrom } from '../jobs/plan.js';
 import { noSuchCalendar } from '../jobs/resolve-trigger.js';
 import { holderName } from '../runs/overlap.js';
 import { reviewPostponements } from '../runs/postponed.js';
-import type { GroupName } from '../runs/run-row.js';
+import { findClaimedIds } from '../runs/queue/current.js';
+import { runsTable } from '../runs/run-row.js';
 import { settle } from '../runs/settle.js';
 import { closeDueSlots } from '../runs/slots.js';
 import { sweep } from '../runs/sweep.js';
@@ -80,6 +81,8 @@ async function create(unit: UnitOfWork, definition: Definition, { actor, sentAt 
     nextSlot: null,
     nextFireAt: null,
     lastFiredAt: null,
+    aheadSlot: null,
+    aheadRun: null,
     openSlot: null,
     // That slot's run was cancelled with the job, and cannot be made again.
     postponedSlot: deleted?.postponedSlot ?? null,
@@ -102,15 +105,16 @@ async function create(unit: UnitOfWork, definition: Definition, { actor, sentAt 
 /** When runs stop being free to overlap, one that is under way takes the turn. */
 async function firstHolder({ transaction, runs }: UnitOfWork, job: JobRow): Promise<string | null> {
   await runs.save();
-  const [running] = await transaction.rows<GroupName>(
-    sql`SELECT job, source, run_key AS runKey FROM belfry_runs
-        WHERE job = ${job.job} AND state = 'running' AND source <> 'spawn' ORDER BY id DESC LIMIT 1`,
-  );
+  const isOwn = sql`job = ${job.job} AND source <> 'spawn'`;
+  const ids = [
+    ...(await findClaimedIds(transaction, isOwn)),
+    ...(await selectIds(
+      transaction,
+      sql`SELECT id FROM belfry_runs WHERE state = 'running' AND ${isOwn} ORDER BY id DESC LIMIT 1`,
+    )),
+  ];
+  const [running] = await runsTable.selectByKeys(transaction, [Math.max(0, ...ids)]);
   return running ? holderName(running) : null;
-}
-
-function routeOf({ queue, handler, priority, overlap }: JobSettings): unknown[] {
-  return [queue, handler, priority, overlap];
 }
 
 async function update(unit: UnitOfWork, job: JobRow, definition: Definition, sentAt: number): Promise<void> {
@@ -126,7 +130,7 @@ async function update(unit: UnitOfWork, job: JobRow, definition: Definition, sen
   }
   if (after.overlap === 'allow') job.holder = null;
   else if (before.overlap === 'allow') job.holder = await firstHolder(unit, job);
-  const isRerouted = differ(routeOf(before), routeOf(after));
+  const isRerouted = before.overlap !== after.overlap;
   if (isRerouted) job.requeueAfter = 0;
   if (isRerouted || (isRearmed && before.trigger?.event?.cancelOn)) await sweep(unit, job);
 }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Command, envelopeShape, parseCommand } from '../../../schemas/command.js';
 import { Refusal, refusal } from '../../../schemas/errors.js';
 import { checkDepth, checkSize, checkValueCount, isRecord, readJson, stringifyJson } from '../../../schemas/json.js';
@@ -155,6 +156,8 @@ export async function requestsFromTopic(
   const access = token ?? (isShut ? { ...rootAccess, id: '', name: 'anonymous', role: 'viewer' } : rootAccess);
   const requests: CommandRequest[] = [];
   for (const message of messages) {
+    // A transaction that is under way gets to send its next statement.
+    if (requests.length % 100 === 99) await nextTurn();
     const request = await requestFromMessage(runtime, message, access);
     if (isShut) request.content = refusal('forbidden', '', `No active token has the command topic ${topic}`);
     requests.push(request);

@@ -2,7 +2,7 @@ import { stringifyJson } from '../../../schemas/json.js';
 import { toMillis } from '../../../schemas/time.js';
 import { because } from '../reasons.js';
 import { cancelIfLeftOver, cancelKey } from '../runs/cancel.js';
-import { lanes } from '../runs/lanes.js';
+import { lanes } from '../runs/queue/lanes.js';
 import { type CommandHandler, runResult, signedBy } from './context.js';
 
 export const timer: CommandHandler<'timer'> = async ({ job: key, data }, { unit, sentAt, request }) => {
@@ -36,7 +36,10 @@ export const timer: CommandHandler<'timer'> = async ({ job: key, data }, { unit,
 export const cancelTimer: CommandHandler<'cancel-timer'> = async ({ job: key, data }, { unit, actor }) => {
   const job = unit.jobs.require(key);
   const reason = because('cancelled.timer', signedBy(actor, unit.now));
+  const isNew = (await unit.runs.group({ job: key, source: 'timer', runKey: data.key })).length === 0;
   const { run, changed } = await cancelKey(unit, job, { source: 'timer', runKey: data.key }, reason);
   const why = run.state === 'cancelled' ? 'The timer is already cancelled.' : 'The timer has started; it is too late.';
+  // The key may be mistyped.
+  if (isNew) return runResult(run, changed, 'No timer had this key. If one is set later, it will not run.');
   return runResult(run, changed, changed ? undefined : why);
 };

@@ -25,8 +25,8 @@ export interface WarningContext {
 /** Says what will go wrong with a job as things stand, a sentence for each. */
 export type JobWarnings = (settings: JobSettings, context: WarningContext) => Promise<string[]>;
 
-/** For each system job that has runs waiting, how many may start now; at most `room` in all. */
-export type Pacer = (room: number) => Promise<Map<string, number>>;
+/** For each of its system jobs among those that have runs due, how many may start now; at most `room` in all. */
+export type Pacer = (due: string[], room: number) => Promise<Map<string, number>>;
 
 /** A built-in handler in a worker. */
 export interface LoadedHandler {

@@ -11,6 +11,7 @@ import { Calendars } from './calendars.js';
 import { calendarWarning, describeTrigger, triggerWarnings } from './describe-trigger.js';
 import { type JobRow, settingsOf } from './job-row.js';
 import { JoinChecker } from './join-checker.js';
+import { fixedScheduleOf, passSlot, planSlot } from './plan.js';
 import { readPostponement } from './postponement.js';
 
 let ofEveryJob: JobWarnings[] = [];
@@ -30,7 +31,8 @@ export class JobPresenter {
     private readonly calendars: Calendars = new Calendars(database),
   ) {}
 
-  async present(job: JobRow, language?: Language): Promise<Job> {
+  async present(stored: JobRow, language?: Language): Promise<Job> {
+    const job = stored.aheadRun === null ? stored : await this.asIfFiredOnTime(stored);
     const settings = settingsOf(job);
     return {
       ...settings,
@@ -80,6 +82,16 @@ export class JobPresenter {
       warnings.push(...(await find(settings, { database, now, cached })));
     }
     return warnings;
+  }
+
+  /** The row of a job whose slot was made ahead of time lags by some seconds. */
+  private async asIfFiredOnTime(stored: JobRow): Promise<JobRow> {
+    const [job, slot] = [{ ...stored }, Number(stored.nextSlot)];
+    planSlot(job, slot);
+    if (Number(job.nextFireAt) > this.now) return job;
+    job.lastFiredAt = job.nextFireAt;
+    passSlot(job, slot, fixedScheduleOf(job, await this.calendars.find(settingsOf(job).trigger?.calendar)));
+    return job;
   }
 
   private async nextFireAt(job: JobRow): Promise<number | null> {

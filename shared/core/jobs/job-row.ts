@@ -29,9 +29,12 @@ export interface JobRow {
   anchorAt: number | null;
   /** The planned time of the first slot that has no run yet. */
   nextSlot: number | null;
-  /** When that slot fires: later than planned under jitter, and while catching up. */
+  /** When that slot fires: later than planned under jitter, while catching up, and if it has its run already. */
   nextFireAt: number | null;
   lastFiredAt: number | null;
+  /** The latest slot that was considered for a run ahead of time. While that run is provisional, its id. */
+  aheadSlot: number | null;
+  aheadRun: number | null;
   /** The unfinished slot of a `fixedDelay` trigger, whose end plans the next. */
   openSlot: number | null;
   postponedSlot: number | null;
@@ -73,6 +76,8 @@ export const jobsTable = new Table<JobRow>({
     'nextSlot',
     'nextFireAt',
     'lastFiredAt',
+    'aheadSlot',
+    'aheadRun',
     'openSlot',
     'postponedSlot',
     'postponedTo',

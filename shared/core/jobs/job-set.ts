@@ -22,7 +22,10 @@ export class JobSet {
   readonly calendars: Calendars;
   /** The earliest fire time that was saved. */
   earliestDue = Number.POSITIVE_INFINITY;
+  /** Called for jobs that have just been locked exclusively, and have a run that was made ahead of time. */
+  onAhead: (jobs: JobRow[]) => Promise<void> = async () => {};
   private readonly tracked: TrackedRows<JobRow>;
+  private readonly asLocked = new Map<JobRow, Pick<JobRow, 'state' | 'version'>>();
   private readonly held = new Map<string, { job: JobRow | undefined; mode: LockMode }>();
   private readonly followers = new Map<string, string[]>();
   private readonly relinked = new Map<string, Trigger | undefined>();
@@ -74,7 +77,7 @@ export class JobSet {
     const lock = this.transaction.dialect.lock(mode, options);
     const jobs = await jobsTable.selectByKeys(this.transaction, wanted, { lock });
     if (!options.skipLocked) for (const key of wanted) this.held.set(key, { job: undefined, mode });
-    for (const job of jobs) this.held.set(job.job, { job: this.tracked.adopt(job), mode });
+    await this.hold(jobs, mode);
   }
 
   /**
@@ -111,8 +114,19 @@ export class JobSet {
       sql`${dialect.useIndex('jobs_due')} WHERE next_fire_at <= ${now} ORDER BY next_fire_at LIMIT ${limit}
           ${dialect.lock('update', { skipLocked: true })}`,
     );
-    for (const job of due) this.held.set(job.job, { job: this.tracked.adopt(job), mode: 'update' });
+    await this.hold(due, 'update');
     return due.map((job) => this.of(job));
+  }
+
+  /** Locks those of the jobs that nobody holds, and that have no run made ahead of time. */
+  async lockFree(keys: string[]): Promise<JobRow[]> {
+    const { dialect } = this.transaction;
+    const free = await jobsTable.select(
+      this.transaction,
+      sql`${dialect.usePrimaryKey} WHERE job IN (${keys}) AND ahead_run IS NULL ${dialect.lock('update', { skipLocked: true })}`,
+    );
+    await this.hold(free, 'update');
+    return free;
   }
 
   /** For each of these jobs at least, the jobs that run after it. */
@@ -126,11 +140,28 @@ export class JobSet {
     return this.followers;
   }
 
+  /** Those whose state or definition is not what it was when they were locked. */
+  changed(): JobRow[] {
+    return [...this.asLocked].flatMap(([job, { state, version }]) =>
+      job.state === state && job.version === version ? [] : job,
+    );
+  }
+
   async save(): Promise<void> {
     for (const { nextFireAt } of await this.tracked.save()) {
       this.earliestDue = Math.min(this.earliestDue, nextFireAt ?? this.earliestDue);
     }
     await this.saveLinks();
+  }
+
+  private async hold(read: JobRow[], mode: LockMode): Promise<void> {
+    const jobs = read.map((job) => this.tracked.adopt(job));
+    for (const job of jobs) this.held.set(job.job, { job, mode });
+    if (mode !== 'update') return;
+    for (const job of jobs)
+      if (!this.asLocked.has(job)) this.asLocked.set(job, { state: job.state, version: job.version });
+    const ahead = jobs.filter(({ aheadRun }) => aheadRun !== null);
+    if (ahead.length > 0) await this.onAhead(ahead);
   }
 
   private async saveLinks(): Promise<void> {

@@ -49,7 +49,7 @@ function rightSlot({ nextSlot, postponedSlot, lastFiredAt }: JobRow, schedule: S
 
 async function correctionFor(job: JobRow, calendars: Calendars, now: number): Promise<number | null | undefined> {
   const { trigger } = settingsOf(job);
-  if (!trigger?.cron || job.state !== 'active' || job.nextSlot === null) return undefined;
+  if (!trigger?.cron || job.state !== 'active' || job.nextSlot === null || job.aheadRun !== null) return undefined;
   const calendar = await calendars.find(trigger.calendar);
   try {
     const slot = rightSlot(job, scheduleOf(trigger, null, calendar), now);

@@ -2,8 +2,9 @@ import { haltReason, type JobRow, settingsOf } from '../jobs/job-row.js';
 import { because, hasReason } from '../reasons.js';
 import { widenBroadcasts } from './broadcast.js';
 import { cancelIfLeftOver, cancelRun } from './cancel.js';
-import { lanes } from './lanes.js';
+import { isGated } from './decisions.js';
 import { holderName, holderOf, nameOfRun, onOverlap, takesTurns } from './overlap.js';
+import { lanes } from './queue/lanes.js';
 import type { RunRow } from './run-row.js';
 import { isFinal, isUnstarted, isWaiting } from './transitions.js';
 import type { UnitOfWork } from './unit-of-work.js';
@@ -60,7 +61,7 @@ export async function admit(unit: UnitOfWork, runs: RunRow[], { pastGate = false
     const cancelOn = settings.trigger?.event?.cancelOn;
     if (job.state !== 'active') {
       turnAway(unit, job, run);
-    } else if (cancelOn && run.source === 'event' && run.state === 'scheduled' && !pastGate) {
+    } else if (cancelOn && isGated(settings, run) && !pastGate) {
       unit.park(run, lanes.gate(job.job), because('cancel-on.waiting', { topic: cancelOn.topic }));
     } else {
       if (run.state !== 'queued') unit.move(run, 'queued');

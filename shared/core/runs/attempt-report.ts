@@ -1,6 +1,7 @@
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import { isolatingFaults } from '../../platform/store/isolate.js';
 import type { Reason } from '../reasons.js';
+import type { Claim } from './claim.js';
 import { awaitsOutcome, finish, type Outcome, spawnsOf } from './finish.js';
 import { failAlone } from './isolate.js';
 import { type LogRow, logsTable } from './run-row.js';
@@ -14,6 +15,8 @@ export interface AttemptReport {
   runId: number;
   job: string;
   attempt: number;
+  /** From the worker that holds it. */
+  claim?: Claim;
   traceparent?: string | null | undefined;
   lines?: LoggedLine[];
   progress?: string | undefined;
@@ -27,6 +30,9 @@ export async function applyReports(unit: UnitOfWork, reports: AttemptReport[]): 
   const endings = reports.filter(({ outcome }) => outcome);
   const spawns = endings.flatMap(({ outcome }) => spawnsOf(outcome));
   await unit.jobs.lockForEndings([...new Set([...endings, ...spawns].map(({ job }) => job))]);
+  await unit.runs.lockClaimed(
+    reports.flatMap(({ claim }) => (claim?.stored ? { run: claim.run, stored: claim.stored } : [])),
+  );
   await unit.runs.lockIds(reports.map(({ runId }) => runId));
   await unit.runs.lockGroups(spawns);
   const accepted: boolean[] = [];

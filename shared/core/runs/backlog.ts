@@ -1,11 +1,16 @@
 import type { Attention } from '../../../schemas/overview.js';
 import { countRows, mostCounted } from '../../platform/store/search.js';
-import { allOf, sql, startsWith } from '../../platform/store/sql.js';
+import type { Sql } from '../../platform/store/sql.js';
+import { allOf, chunks, sql } from '../../platform/store/sql.js';
 import type { Database, Store } from '../../platform/store/store.js';
 import { inScope, inScopeWithSystemRuns, type Scope } from '../access/access.js';
-import { isSystemJob, systemPrefix } from '../access/system-jobs.js';
-import { jobsTable, settingsOf } from '../jobs/job-row.js';
-import { inLane, lanes } from './lanes.js';
+import type { JobRow } from '../jobs/job-row.js';
+import { settingsOf } from '../jobs/job-row.js';
+import { findJob } from '../jobs/read-jobs.js';
+import { runsInQueue } from './queue/entries.js';
+import type { Head } from './queue/heads.js';
+import { findDueHeads } from './queue/heads.js';
+import { lanes, schedulerRoute } from './queue/lanes.js';
 import { runsTable } from './run-row.js';
 
 /** The runs that wait for a worker with one handler. */
@@ -16,24 +21,45 @@ export interface Backlog {
   since: number;
 }
 
-/** Reads the index entries of what is queued, and none of history. */
-export async function readBacklogs(database: Database, scope: Scope = {}): Promise<Backlog[]> {
-  const isReady = sql`(lane LIKE '%/%' OR ${startsWith(sql`lane`, systemPrefix)})`;
-  const ready = await database.rows<{ lane: string; waiting: number; since: number }>(
-    sql`SELECT lane, COUNT(*) AS waiting, MIN(due_at) AS since FROM belfry_runs ${database.dialect.useIndex('runs_by_lane')}
-        WHERE ${allOf(sql`state = 'queued'`, isReady, inScope(scope))} GROUP BY lane`,
-  );
-  const systemJobs = await jobsTable.selectByKeys(database, ready.map(({ lane }) => lane).filter(isSystemJob));
-  return ready.map(({ lane, waiting, since }) => {
-    const job = systemJobs.find((each) => each.job === lane);
-    const [queue = '', handler = ''] = job ? [settingsOf(job).queue, settingsOf(job).handler] : lane.split('/');
-    return { queue, handler, waiting, since };
-  });
+/** The due runs of a ready lane. */
+export interface LaneBacklog extends Pick<Head, 'job' | 'route'> {
+  count: number;
+  since: number;
+  firstId: number;
+}
+
+/** Reads the entries that are due, and none of the history. */
+export async function readLaneBacklogs(database: Database, now: number, condition?: Sql): Promise<LaneBacklog[]> {
+  const heads = await findDueHeads(database, now, allOf(sql`route <> ${schedulerRoute}`, condition));
+  const backlogs: LaneBacklog[] = [];
+  for (const chunk of chunks(heads)) {
+    const byLane = new Map(chunk.map((head) => [head.lane, head]));
+    const counts = await database.rows<Omit<LaneBacklog, 'job' | 'route'> & { lane: string }>(
+      sql`SELECT lane_name AS lane, COUNT(*) AS count, MIN(ready_at) AS since, MIN(run_id) AS firstId FROM belfry_queue
+          WHERE lane_name IN (${[...byLane.keys()]}) AND ready_at <= ${now} GROUP BY lane_name`,
+    );
+    for (const { lane, ...count } of counts) backlogs.push({ ...(byLane.get(lane) as Head), ...count });
+  }
+  return backlogs;
+}
+
+export async function readBacklogs(store: Store, scope: Scope = {}): Promise<Backlog[]> {
+  const byRoute = new Map<string, Backlog>();
+  for (const { job, route, count, since } of await readLaneBacklogs(store, await store.now(), inScope(scope))) {
+    let backlog = byRoute.get(route);
+    if (!backlog) {
+      const { queue, handler } = settingsOf((await findJob(store, job)) as JobRow);
+      backlog = { queue, handler, waiting: 0, since };
+      byRoute.set(route, backlog);
+    }
+    Object.assign(backlog, { waiting: backlog.waiting + count, since: Math.min(backlog.since, since) });
+  }
+  return [...byRoute.values()];
 }
 
 export function countUnconfirmed(database: Database, scope: Scope = {}): Promise<number> {
   const conditions = allOf(sql`state = 'unconfirmed'`, inScopeWithSystemRuns(scope));
-  return countRows(database, sql`belfry_runs ${database.dialect.useIndex('runs_by_lane')} WHERE ${conditions}`);
+  return countRows(database, sql`belfry_runs ${database.dialect.useIndex('runs_by_state')} WHERE ${conditions}`);
 }
 
 const day = 86_400_000;
@@ -41,11 +67,14 @@ const mostFailingJobs = 5;
 
 /** The runs that failed in the last day. */
 export async function readFailures(store: Store, scope: Scope): Promise<Pick<Attention, 'failed' | 'failingJobs'>> {
-  const conditions = allOf(sql`due_at > ${(await store.now()) - day}`, inScopeWithSystemRuns(scope));
+  const conditions = allOf(
+    sql`lane_name = ${lanes.failed} AND ready_at > ${(await store.now()) - day}`,
+    inScopeWithSystemRuns(scope),
+  );
   const byJob = await store.rows<{ job: string; failed: number; id: number }>(
     sql`SELECT job, COUNT(*) AS failed, MAX(id) AS id
-        FROM (SELECT id, job FROM belfry_runs ${inLane(store.dialect, 'failed', lanes.clock)} AND ${conditions}
-              ORDER BY due_at DESC LIMIT ${mostCounted}) AS latest
+        FROM (SELECT id, job FROM ${runsInQueue(store, conditions)}
+              ORDER BY ready_at DESC LIMIT ${mostCounted}) AS latest
         GROUP BY job ORDER BY MAX(id) DESC`,
   );
   const shown = byJob.slice(0, mostFailingJobs);

@@ -1,19 +1,17 @@
 import { descriptorOf } from '../handlers/registry.js';
 import { settingsOf } from '../jobs/job-row.js';
+import { isNarrow } from './decisions.js';
 import { type RunRow, runsTable } from './run-row.js';
 import type { UnitOfWork } from './unit-of-work.js';
-
-function isNarrow(unit: UnitOfWork, run: RunRow): boolean {
-  const job = unit.jobs.of(run);
-  return settingsOf(job).shards === 'broadcast' && run.shards === 1 && run.attempt === 0 && job.state === 'active';
-}
 
 /**
  * Gives each broadcast among these due runs a shard for each of its handler's targets, and answers the runs with the new shards.
  * Not at its birth, since a timer may be set days before the targets that it meets.
  */
 export async function widenBroadcasts(unit: UnitOfWork, runs: RunRow[]): Promise<RunRow[]> {
-  const narrow = runs.filter((run) => isNarrow(unit, run));
+  const narrow = runs.filter(
+    (run) => unit.jobs.of(run).state === 'active' && isNarrow(settingsOf(unit.jobs.of(run)), run),
+  );
   if (narrow.length === 0) return runs;
   const { transaction, now } = unit;
   await unit.runs.save();

@@ -2,6 +2,7 @@ import type { RunSource } from '../../../schemas/run.js';
 import type { JobRow } from '../jobs/job-row.js';
 import type { Reason } from '../reasons.js';
 import { because, formatReason } from '../reasons.js';
+import { isLeftOver } from './decisions.js';
 import type { RunRow } from './run-row.js';
 import { isUnstarted, isWaiting } from './transitions.js';
 import type { UnitOfWork } from './unit-of-work.js';
@@ -28,12 +29,7 @@ export async function cancelKey(
   return { run: first, changed };
 }
 
-/** Whether the run is from before its job was deleted, while the sweep that cancels such runs is under way. */
-export function isLeftOver(job: JobRow, run: RunRow): boolean {
-  return run.id > 0 && run.id <= (job.cancelUpTo ?? 0);
-}
-
-/** Cancels such a run ahead of the sweep. Answers whether it did. */
+/** Cancels a run that `isLeftOver` ahead of the sweep. Answers whether it did. */
 export function cancelIfLeftOver(unit: UnitOfWork, run: RunRow): boolean {
   const job = unit.jobs.of(run);
   if (!isLeftOver(job, run) || !isWaiting(run)) return false;

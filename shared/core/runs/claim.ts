@@ -1,116 +1,131 @@
 import type { JobSettings } from '../../../schemas/job.js';
 import type { Lock } from '../../platform/coordination/coordination.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
-import { sql, unionAll } from '../../platform/store/sql.js';
-import type { Store } from '../../platform/store/store.js';
 import { descriptorOf } from '../handlers/registry.js';
-import { type JobRow, settingsOf } from '../jobs/job-row.js';
+import type { JobRow } from '../jobs/job-row.js';
+import { settingsOf } from '../jobs/job-row.js';
 import { because } from '../reasons.js';
-import { isLeftOver } from './cancel.js';
+import { isOnTime } from './ahead.js';
+import { isGated, isLeftOver, isNarrow } from './decisions.js';
 import { failAlone, inHeadUnit } from './isolate.js';
-import { headOfReadyLane, lanes } from './lanes.js';
 import { holderName, takesTurns } from './overlap.js';
+import { insertLease } from './queue/claim-leases.js';
+import { startAttempt } from './queue/current.js';
+import type { Demand } from './queue/front.js';
+import { Front } from './queue/front.js';
+import { lanes } from './queue/lanes.js';
 import type { RunRow } from './run-row.js';
 import type { UnitOfWork } from './unit-of-work.js';
 
 export interface Claim {
   run: RunRow;
+  /** How its row stands, where only the claim's lease tells of this attempt. */
+  stored: RunRow | undefined;
   /** The job as it stood at the claim. */
   settings: JobSettings;
   lock: Lock | undefined;
   /** Its place in the lane that it was taken from. */
   queuedAt: number;
+  /** It was made ahead of time, so no other run of its job is waiting or about to come. */
+  isAhead: boolean;
 }
 
 export interface Claimant {
   name: string;
   /** Unique to this process, whatever its name. */
   id: string;
+  /** Unique to this claim. */
+  leaseId: string;
   /** Answers, for each lock, whether the claim may go ahead. */
   takeLocks(locks: Lock[]): Promise<boolean[]>;
-  /** For how many milliseconds it has known of a run. */
-  knownFor?(runId: number): number;
+  /** For how many milliseconds it has had no room. */
+  fullFor?: number;
 }
 
 const deferral = 250;
 
-/** How many runs to take from each lane, so that the best `room` of them all are taken. Locks nothing. */
-export async function findClaimable(store: Store, readyLanes: string[], room: number): Promise<Map<string, number>> {
-  const heads = readyLanes.map(
-    (lane) => sql`SELECT lane, lane_rank, due_at FROM belfry_runs ${headOfReadyLane(store.dialect, lane, room)}`,
-  );
-  const counts = await store.rows<{ lane: string; count: number }>(
-    sql`SELECT lane, COUNT(*) AS count
-        FROM (SELECT lane FROM (${unionAll(heads)}) AS heads ORDER BY lane_rank, due_at LIMIT ${room}) AS best
-        GROUP BY lane`,
-  );
-  return new Map(counts.map(({ lane, count }) => [lane, count]));
-}
-
-function mayStart(job: JobRow, run: RunRow): boolean {
+/** Its job may have changed since the run was put before the workers. */
+function mayStart(job: JobRow, run: RunRow, now: number): boolean {
+  if (job.aheadRun === run.id) return isOnTime(job, now);
   const settings = settingsOf(job);
   const hasTurn = !takesTurns(settings, run) || job.holder === holderName(run);
-  return job.state === 'active' && run.lane === lanes.ready(settings) && hasTurn && !isLeftOver(job, run);
+  const isUndecided = run.state === 'scheduled' && (isGated(settings, run) || isNarrow(settings, run));
+  return job.state === 'active' && hasTurn && !isUndecided && !isLeftOver(job, run);
 }
 
-async function lockHeads(unit: UnitOfWork, counts: Map<string, number>, limit: number): Promise<RunRow[]> {
-  const runs: RunRow[] = [];
-  for (const [lane, count] of counts) {
-    const head = headOfReadyLane(unit.transaction.dialect, lane, Math.min(count, limit - runs.length));
-    runs.push(...(await unit.runs.lockWhere(head, { skipLocked: true, payloads: true })));
-  }
-  return runs;
-}
-
-async function lockCandidates(unit: UnitOfWork, runs: RunRow[], claimant: Claimant): Promise<Claim[]> {
+async function findCandidates(unit: UnitOfWork, runs: RunRow[], claimant: Claimant): Promise<Claim[]> {
   // The shared lock makes a `stop` wait for this claim, or this claim see the `stop`.
   await unit.jobs.lock(new Set(runs.map(({ job }) => job)), 'share', { skipLocked: true });
   const candidates: Claim[] = [];
-  for (const run of runs.sort(
-    (left, right) => left.laneRank - right.laneRank || Number(left.dueAt) - Number(right.dueAt),
-  )) {
+  for (const run of runs) {
     const job = unit.jobs.get(run.job);
     if (!job) continue;
+    if (!mayStart(job, run, unit.now)) {
+      unit.runs.adopt(run).lane = lanes.clock;
+      continue;
+    }
     const settings = settingsOf(job);
     const lock = takesTurns(settings, run)
       ? { name: `${run.job}/${run.shard}`, owner: `${claimant.id}/${run.id}/${run.attempt + 1}` }
       : undefined;
-    if (mayStart(job, run)) candidates.push({ run, settings, lock, queuedAt: Number(run.dueAt) });
-    else unit.park(run, lanes.clock);
+    candidates.push({
+      run,
+      stored: undefined,
+      settings,
+      lock,
+      queuedAt: Number(run.dueAt),
+      isAhead: job.aheadRun === run.id,
+    });
   }
   return candidates;
 }
 
-async function startAttempts(unit: UnitOfWork, runs: RunRow[], claimant: Claimant): Promise<Claim[]> {
-  const { now, runtime } = unit;
-  const candidates = await lockCandidates(unit, runs, claimant);
+async function startAttempts(unit: UnitOfWork, front: Front, runs: RunRow[], claimant: Claimant): Promise<Claim[]> {
+  const { now, runtime, transaction } = unit;
+  const candidates = await findCandidates(unit, runs, claimant);
   const locks = candidates.flatMap(({ lock }) => lock ?? []);
   const taken = await claimant.takeLocks(locks);
   const refused = new Set(locks.filter((_lock, index) => !taken[index]));
-  const claims: Claim[] = [];
-  for (const candidate of candidates) {
-    const { run, lock } = candidate;
+  const { leaseId: id, name: worker, fullFor = 0 } = claimant;
+  const lease = { id, worker, receivedAt: now - fullFor, startedAt: now, expiresAt: now + runtime.settings.lease };
+  const [claims, firsts] = [[] as Claim[], [] as RunRow[]];
+  for (const claim of candidates) {
+    const { run, lock, settings } = claim;
     if (lock && refused.has(lock)) {
-      unit.park(run, lanes.clock, because('locked', {}));
-      run.dueAt = now + deferral;
+      unit.park(unit.runs.adopt(run), lanes.clock, because('locked', {}));
+      Object.assign(run, { state: 'queued', firedAt: run.firedAt ?? run.dueAt, dueAt: now + deferral });
       continue;
     }
-    const [dueAt, attempt] = [now + runtime.settings.lease, run.attempt + 1];
-    unit.move(run, 'running', { dueAt, worker: claimant.name, startedAt: now, attempt, inDoubt: false });
-    run.receivedAt = Math.max(now - (claimant.knownFor?.(run.id) ?? 0), run.firedAt ?? now);
-    run.lateBy = Math.max(now - candidate.queuedAt, 0);
-    if (!descriptorOf(candidate.settings)?.isResumable) run.progress = null;
-    claims.push(candidate);
+    if (run.attempt === 0) {
+      claim.stored = run;
+      claim.run = startAttempt({ ...run }, lease);
+      firsts.push(run);
+    } else {
+      startAttempt(unit.runs.adopt(run), lease);
+      if (!descriptorOf(settings)?.isResumable) run.progress = null;
+    }
+    claims.push(claim);
   }
+  await front.remove(firsts);
+  await insertLease(
+    transaction,
+    lease,
+    firsts.map((run) => run.id),
+  );
+  await front.raiseHeads();
   return claims;
 }
 
-/** Starts an attempt at each of the runs that `findClaimable` counted and that is still there to be had. */
-export async function claimQueued(runtime: Runtime, counts: Map<string, number>, claimant: Claimant): Promise<Claim[]> {
+/** Starts an attempt at each of the due runs whose turn it is. */
+export async function claimQueued(runtime: Runtime, demands: Demand[], claimant: Claimant): Promise<Claim[]> {
+  let front: Front;
   const claims = await inHeadUnit(runtime, {
     limit: Number.POSITIVE_INFINITY,
-    lock: (unit, limit) => lockHeads(unit, counts, limit),
-    work: (unit, runs) => startAttempts(unit, runs, claimant),
+    lock: ({ transaction }, limit) => {
+      front = new Front(transaction);
+      return front.lock(demands, limit);
+    },
+    work: (unit, runs) => startAttempts(unit, front, runs, claimant),
     onFault: (run, fault) => failAlone(runtime, run, fault),
   });
   return claims ?? [];

@@ -5,7 +5,7 @@ import { descriptorOf } from '../handlers/registry.js';
 import { settingsOf } from '../jobs/job-row.js';
 import { because } from '../reasons.js';
 import { admit } from './admit.js';
-import { lanes } from './lanes.js';
+import { isReadyLane, lanes } from './queue/lanes.js';
 import { afterFailure, type Failure } from './retry-policy.js';
 import type { RunRow } from './run-row.js';
 import type { Spawn } from './spawn.js';
@@ -93,10 +93,10 @@ async function defer(unit: UnitOfWork, run: RunRow, outcome: Outcome & { kind: '
   unit.recordAttempt(run, 'deferred', outcome.reason);
   unit.move(run, 'queued', { dueAt: outcome.queuedAt });
   await admit(unit, [run]);
-  if (run.lane !== lanes.ready(unit.policyOf(run))) return;
+  if (!isReadyLane(run.lane)) return;
   Object.assign(run, because('deferred', { text: outcome.reason }));
   // Runs that keep giving way take turns.
-  if (outcome.givesWay) Object.assign(run, { laneRank: run.attempt, error: outcome.reason });
+  if (outcome.givesWay) Object.assign(run, { lane: lanes.ready(run.job, run.attempt), error: outcome.reason });
 }
 
 /** Stores the outcome of an attempt that `awaitsOutcome`. The jobs of the run and of its spawns must be locked. */

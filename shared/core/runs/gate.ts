@@ -3,7 +3,7 @@ import { chunks, sql, unionAll } from '../../platform/store/sql.js';
 import type { Store } from '../../platform/store/store.js';
 import { admit } from './admit.js';
 import { failAlone, inHeadUnit } from './isolate.js';
-import { dueInLane, inLane, lanes } from './lanes.js';
+import { lanes } from './queue/lanes.js';
 
 const runsPerPass = 1000;
 
@@ -12,7 +12,7 @@ export async function jobsAtGate(store: Store, keys: string[]): Promise<string[]
   const found: string[] = [];
   for (const chunk of chunks(keys, 100)) {
     const heads = chunk.map(
-      (key) => sql`SELECT job FROM belfry_runs ${inLane(store.dialect, 'scheduled', lanes.gate(key))} LIMIT 1`,
+      (key) => sql`SELECT ${key} AS job FROM belfry_queue WHERE lane_name = ${lanes.gate(key)} LIMIT 1`,
     );
     found.push(...(await store.rows<{ job: string }>(unionAll(heads))).map(({ job }) => job));
   }
@@ -21,13 +21,12 @@ export async function jobsAtGate(store: Store, keys: string[]): Promise<string[]
 
 /** Admits the job's runs that were due by `readUpTo`, the time past which its `cancelOn` topic has been read. */
 export async function openGate(runtime: Runtime, key: string, readUpTo: number): Promise<void> {
-  const { dialect } = runtime.store;
   for (let admitted: number | undefined = runsPerPass; admitted === runsPerPass; ) {
     admitted = await inHeadUnit(runtime, {
       limit: runsPerPass,
       lock: async ({ jobs, runs }, limit) => {
         await jobs.lockForRuns([key]);
-        return runs.lockWhere(dueInLane(dialect, 'scheduled', lanes.gate(key), readUpTo, limit), { skipLocked: true });
+        return runs.lockInLane({ lane: lanes.gate(key), dueBy: readUpTo, limit }, { skipLocked: true });
       },
       work: (unit, runs) => admit(unit, runs, { pastGate: true }).then(() => runs.length),
       onFault: (run, fault) => failAlone(runtime, run, fault),

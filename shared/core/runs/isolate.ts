@@ -3,11 +3,16 @@ import { limits, truncate } from '../../../schemas/limits.js';
 import { unfinishedStates } from '../../../schemas/run.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import { sql } from '../../platform/store/sql.js';
-import { StoreError } from '../../platform/store/store.js';
+import { StoreError, type Transaction } from '../../platform/store/store.js';
+import { recordEndings } from './queue/endings.js';
+import { deleteEntries, type Entry, hasEntry, insertEntries } from './queue/entries.js';
+import { lanes } from './queue/lanes.js';
 import type { RunRow } from './run-row.js';
 import { inUnitOfWork, settle } from './settle.js';
 import { isFinal } from './transitions.js';
 import type { UnitOfWork } from './unit-of-work.js';
+
+type Failing = Pick<RunRow, 'id' | 'job' | 'attempt'>;
 
 /** A batch that finds its own rows, at the head of an index. */
 interface HeadBatch<Row, Result> {
@@ -44,12 +49,25 @@ export async function inHeadUnit<Row extends object, Result>(
   }
 }
 
+/** In the plainest SQL, with nothing that would follow from the run's end. */
+async function markFailed(transaction: Transaction, { id, job, attempt }: Failing, error: string): Promise<void> {
+  const { dialect, now } = transaction;
+  const [entry] = await transaction.rows<Entry>(
+    sql`SELECT id, lane, COALESCE(due_at, 0) AS dueAt FROM belfry_runs WHERE id = ${id} AND attempt <= ${attempt}
+        AND state IN (${unfinishedStates}) AND (${attempt} > 0 OR ${hasEntry}) ${dialect.lock('update')}`,
+  );
+  if (!entry) return;
+  await transaction.write(
+    sql`UPDATE belfry_runs SET state = 'failed', lane = ${lanes.failed}, attempt = ${attempt}, due_at = ${now},
+        finished_at = ${now}, error = ${error}, reason_code = NULL, reason_params = NULL WHERE id = ${id}`,
+  );
+  await deleteEntries(transaction, [entry]);
+  await insertEntries(transaction, [{ id, lane: lanes.failed, dueAt: now }]);
+  await recordEndings(transaction, [{ id, job, state: 'failed', lateBy: null }], now);
+}
+
 /** Fails a run that Belfry itself cannot take further, so that its owner is told and it holds up no other. */
-export async function failAlone(
-  runtime: Runtime,
-  { id, job, attempt }: Pick<RunRow, 'id' | 'job' | 'attempt'>,
-  fault: unknown,
-): Promise<void> {
+export async function failAlone(runtime: Runtime, { id, job, attempt }: Failing, fault: unknown): Promise<void> {
   runtime.log.error({ err: fault, job, runId: id }, 'A run hit a fault in Belfry');
   const error = truncate(`Belfry could not process this run (${messageOf(fault)})`, limits.errorLength);
   const fail = async (unit: UnitOfWork): Promise<void> => {
@@ -63,13 +81,7 @@ export async function failAlone(
   const tries = [
     () => inUnitOfWork(runtime, fail),
     () => inUnitOfWork(runtime, (unit) => fail(unit).then(() => settle(unit, { startsChildren: false }))),
-    async () => {
-      const now = await runtime.store.now();
-      await runtime.store.write(
-        sql`UPDATE belfry_runs SET state = 'failed', lane = '', lane_rank = 0, due_at = ${now}, finished_at = ${now}, error = ${error}
-            WHERE id = ${id} AND attempt <= ${attempt} AND state IN (${unfinishedStates})`,
-      );
-    },
+    () => runtime.store.transaction((transaction) => markFailed(transaction, { id, job, attempt }, error)),
   ];
   for (const each of tries) {
     try {

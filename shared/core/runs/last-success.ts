@@ -1,6 +1,6 @@
 import { parseJson, stringifyJson } from '../../../schemas/json.js';
 import type { Run } from '../../../schemas/run.js';
-import { chunks, sql } from '../../platform/store/sql.js';
+import { chunks, idList, sql } from '../../platform/store/sql.js';
 import type { Database, Transaction } from '../../platform/store/store.js';
 import { Table } from '../../platform/store/table.js';
 import { isSystemJob } from '../access/system-jobs.js';
@@ -39,7 +39,14 @@ function placeOf({ job, shard }: Omit<Success, 'id'>): string {
 /** Call it with the successes that are about to be purged. */
 export async function keepLastSuccesses(transaction: Transaction, purged: Success[]): Promise<void> {
   const inOrder = purged.filter(({ job }) => !isSystemJob(job)).sort((left, right) => left.id - right.id);
-  const latest = [...new Map(inOrder.map((run) => [placeOf(run), run])).values()];
+  const ofBatch = [...new Map(inOrder.map((run) => [placeOf(run), run.id])).values()];
+  if (ofBatch.length === 0) return;
+  // Where the history has a later one, that is kept when its own time comes.
+  const latest = await transaction.rows<Success>(
+    sql`SELECT id, job, shard FROM belfry_runs AS run ${transaction.dialect.usePrimaryKey} WHERE id IN (${idList(ofBatch)})
+        AND (SELECT 1 FROM belfry_runs AS later ${transaction.dialect.useIndex('runs_by_state')}
+             WHERE later.state = 'succeeded' AND later.job = run.job AND later.shard = run.shard AND later.id > run.id LIMIT 1) IS NULL`,
+  );
   if (latest.length === 0) return;
   const [jobs, shards] = [latest.map(({ job }) => job), latest.map(({ shard }) => shard)];
   const rest = sql`WHERE job IN (${jobs}) AND shard IN (${shards}) ${transaction.dialect.lock('update')}`;
@@ -68,7 +75,7 @@ export async function previousSuccess(
 ): Promise<{ run: Run; outputFault: RunRow['outputFault'] } | undefined> {
   const [stored] = await runsTable.select(
     database,
-    sql`${database.dialect.useIndex('runs_by_job')}
+    sql`${database.dialect.useIndex('runs_by_state')}
         WHERE job = ${job} AND state = 'succeeded' AND shard = ${shard} AND id <> ${id} ORDER BY id DESC LIMIT 1`,
     { payloads: true },
   );

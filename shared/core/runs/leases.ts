@@ -1,12 +1,15 @@
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import { isolatingFaults } from '../../platform/store/isolate.js';
-import { sql } from '../../platform/store/sql.js';
-import type { Database } from '../../platform/store/store.js';
+import { idList, sql } from '../../platform/store/sql.js';
+import type { Database, Store } from '../../platform/store/store.js';
 import { finish } from './finish.js';
 import { failAlone } from './isolate.js';
-import { dueInLane, lanes } from './lanes.js';
+import { deleteLeases, findExpiredLeases } from './queue/claim-leases.js';
+import { runsInQueue } from './queue/entries.js';
+import { lanes } from './queue/lanes.js';
 import { type RunRow, runsTable } from './run-row.js';
 import { inUnitOfWork } from './settle.js';
+import type { UnitOfWork } from './unit-of-work.js';
 
 const expiriesPerPass = 500;
 
@@ -23,7 +26,8 @@ function lossesAmong(attempts: AttemptName[], runs: RunRow[]): Losses {
   const losses: Losses = new Map();
   for (const name of attempts) {
     const run = byId.get(name.runId);
-    if (run?.state === 'running' && run.attempt === name.attempt) continue;
+    // A row with no attempt has not been touched since its claim.
+    if (run?.attempt === 0 || (run?.state === 'running' && run.attempt === name.attempt)) continue;
     losses.set(name, run?.state === 'cancelled' ? 'The run was cancelled' : 'The run has passed out of this attempt');
   }
   return losses;
@@ -34,13 +38,15 @@ export async function checkLeases(database: Database, attempts: AttemptName[]): 
   return lossesAmong(attempts, await runsTable.selectByKeys(database, ids));
 }
 
-export function renewLeases(runtime: Runtime, attempts: AttemptName[]): Promise<Losses> {
+/** Also deletes leases of whole claims. All of their members that have no outcome stored must be among `attempts`. */
+export function renewLeases(runtime: Runtime, attempts: AttemptName[], claimLeases: string[] = []): Promise<Losses> {
   return inUnitOfWork(runtime, async (unit) => {
     const losses = lossesAmong(attempts, await unit.runs.lockIds(attempts.map(({ runId }) => runId)));
     for (const name of attempts) {
       const run = unit.runs.get(name.runId);
       if (!losses.has(name) && run?.resultDeadline === null) run.dueAt = unit.now + runtime.settings.lease;
     }
+    await deleteLeases(unit.transaction, claimLeases);
     return losses;
   });
 }
@@ -50,23 +56,45 @@ function causeOfExpiry({ resultDeadline, dueAt, worker }: RunRow): string {
   return dueAt === resultDeadline ? 'No result came before the timeout' : 'No heartbeat came within heartbeatTimeout';
 }
 
+type Overdue = Pick<RunRow, 'id' | 'job' | 'attempt'>;
+
+async function expire(unit: UnitOfWork, overdue: Overdue[]): Promise<never[]> {
+  await unit.jobs.lockForEndings(overdue.map(({ job }) => job));
+  for (const run of await unit.runs.lockIds(overdue.map(({ id }) => id))) {
+    const isOverdue = run.state === 'running' && Number(run.dueAt) <= unit.now;
+    if (isOverdue) await finish(unit, run, { kind: 'unknown', error: causeOfExpiry(run) });
+  }
+  return [];
+}
+
+/** The members of claims whose leases have run out, and that nobody has written since. With none left, the leases go. */
+async function findLapsedMembers(store: Store, now: number): Promise<Overdue[]> {
+  const leases = await findExpiredLeases(store, now);
+  if (leases.size === 0) return [];
+  const members = await store.rows<Overdue>(
+    sql`SELECT id, job, 1 AS attempt FROM belfry_runs ${store.dialect.usePrimaryKey}
+        WHERE id IN (${idList([...leases.keys()])}) AND attempt = 0 LIMIT ${expiriesPerPass}`,
+  );
+  if (members.length === 0) await deleteLeases(store, [...new Set([...leases.values()].map(({ id }) => id))]);
+  return members;
+}
+
 /** Ends the attempts whose lease or hand-over has run out, with an unknown outcome. Answers whether there may be more. */
 export async function expireLeases(runtime: Runtime): Promise<boolean> {
   const { store } = runtime;
-  const overdue = dueInLane(store.dialect, 'running', lanes.clock, await store.now(), expiriesPerPass);
-  const found = await store.rows<Pick<RunRow, 'id' | 'job' | 'attempt'>>(
-    sql`SELECT id, job, attempt FROM belfry_runs ${overdue}`,
-  );
+  const now = await store.now();
+  const written = runsInQueue(store, sql`lane_name = ${lanes.running} AND ready_at <= ${now}`);
+  const found = [
+    ...(await findLapsedMembers(store, now)),
+    ...(await store.rows<Overdue>(
+      sql`SELECT id, job, attempt FROM ${written} ORDER BY ready_at LIMIT ${expiriesPerPass}`,
+    )),
+  ];
   if (found.length === 0) return false;
-  const expire = (batch: typeof found): Promise<never[]> =>
-    inUnitOfWork(runtime, async (unit) => {
-      await unit.jobs.lockForEndings(batch.map(({ job }) => job));
-      for (const run of await unit.runs.lockIds(batch.map(({ id }) => id))) {
-        const isOverdue = run.state === 'running' && Number(run.dueAt) <= unit.now;
-        if (isOverdue) await finish(unit, run, { kind: 'unknown', error: causeOfExpiry(run) });
-      }
-      return [];
-    });
-  await isolatingFaults(found, expire, (run, fault) => failAlone(runtime, run, fault).then(() => []));
-  return found.length === expiriesPerPass;
+  await isolatingFaults(
+    found,
+    (batch) => inUnitOfWork(runtime, (unit) => expire(unit, batch)),
+    (run, fault) => failAlone(runtime, run, fault).then(() => []),
+  );
+  return found.length >= expiriesPerPass;
 }

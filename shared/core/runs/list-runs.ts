@@ -4,31 +4,40 @@ import { type RecentRun, type Run, type RunFilter, runStates } from '../../../sc
 import type { PageRequest } from '../../platform/store/page.js';
 import { findNewestIds, selectIds } from '../../platform/store/search.js';
 import { allOf, chunks, type Sql, sql, unionAll } from '../../platform/store/sql.js';
-import type { Database } from '../../platform/store/store.js';
+import type { Database, Store } from '../../platform/store/store.js';
 import type { Scope } from '../access/access.js';
 import { hasParentIn, inScope, reaches } from '../access/access.js';
 import { isSystemJobSql } from '../access/system-jobs.js';
 import { presentRun } from './present-run.js';
+import { findClaimedIds, isInState, isVisible, readCurrent } from './queue/current.js';
+import { findDueHeads } from './queue/heads.js';
 import { runsTable } from './run-row.js';
 
 // SQLite takes 500 parts in a UNION.
 const jobsPerStatement = 50;
 
-/** The jobs that a filter leaves, deleted ones too, unless they are more than one statement can take. */
-async function fewJobs(database: Database, filter: RunFilter & Scope): Promise<string[] | undefined> {
-  if (filter.job) return reaches(filter, filter.job) ? [filter.job] : [];
-  const scope = inScope(filter);
-  if (!scope) return undefined;
+type Search = RunFilter & Scope & { now: number };
+
+/** The jobs that a search leaves, deleted ones too, unless they are more than one statement can take. */
+async function fewJobs(database: Database, search: Search): Promise<string[] | undefined> {
+  const { job, state } = search;
+  if (job) return reaches(search, job) ? [job] : [];
+  const scope = inScope(search);
+  if (!scope && !state) return undefined;
+  const candidates = state
+    ? sql`belfry_runs ${database.dialect.useIndex('runs_by_state')} WHERE ${allOf(sql`state = ${state}`, scope)}`
+    : sql`belfry_jobs WHERE ${allOf(scope)}`;
   const rows = await database.rows<{ job: string }>(
-    sql`SELECT job FROM belfry_jobs WHERE ${scope} LIMIT ${jobsPerStatement + 1}`,
+    sql`SELECT DISTINCT job FROM ${candidates} LIMIT ${jobsPerStatement + 1}`,
   );
-  return rows.length > jobsPerStatement ? undefined : rows.map(({ job }) => job);
+  return rows.length > jobsPerStatement ? undefined : rows.map((row) => row.job);
 }
 
-function matching({ job, state, key, parent, from, to }: RunFilter): Sql {
+function matching({ job, state, key, parent, from, to, now }: Search): Sql {
   return allOf(
     job && sql`job = ${job}`,
-    state && sql`state = ${state}`,
+    state && isInState(state, now),
+    (!state || state === 'scheduled') && isVisible(now),
     key && sql`run_key = ${key}`,
     parent && sql`parent_id = ${Number(parent)}`,
     from && sql`scheduled_for >= ${Date.parse(from)}`,
@@ -41,30 +50,64 @@ function newestIn({ dialect }: Database, index: string, where: Sql, { limit, cur
              WHERE ${allOf(where, cursor !== undefined && sql`id < ${cursor}`)} ORDER BY id DESC LIMIT ${limit}`;
 }
 
-async function findInScope(
-  database: Database,
-  filter: RunFilter & Scope,
-  page: PageRequest<number>,
-): Promise<number[]> {
-  const { state, key, parent, from, to } = filter;
-  const scope = inScope(filter);
-  const conditions = allOf(scope && (parent ? sql`(${scope} OR ${isSystemJobSql})` : scope), matching(filter));
-  const newest = (index: string, where: Sql): Sql => newestIn(database, index, where, page);
-  if (key || parent) return selectIds(database, newest(key ? 'runs_once' : 'runs_by_parent', conditions));
-  if (from || to) return findNewestIds(database, runsTable.name, conditions, page);
-  const jobs = await fewJobs(database, filter);
-  if (!jobs) return findNewestIds(database, runsTable.name, conditions, page, scope && 'runs_by_job');
-  // The index by job is in order of id within each job and state, so the newest of each pair are merged.
-  const parts = jobs.flatMap((each) =>
-    (state ? [state] : runStates).map((one) => newest('runs_by_job', sql`job = ${each} AND state = ${one}`)),
+/** Those whose rows are in the state, or in any if none is asked for. */
+async function findByStoredState(database: Database, search: Search, page: PageRequest<number>): Promise<number[]> {
+  const { state, now } = search;
+  const [scope, states] = [inScope(search), state ? [state] : runStates];
+  const jobs = await fewJobs(database, search);
+  if (!jobs) {
+    const conditions = allOf(sql`state IN (${states})`, scope, matching(search));
+    return findNewestIds(database, runsTable.name, conditions, page, state || scope ? 'runs_by_state' : undefined);
+  }
+  // The index is in order of id within each state and job, so the newest of each pair are merged.
+  const parts = jobs.flatMap((job) =>
+    states.map((one) => {
+      const rest = state ? matching(search) : one === 'scheduled' && isVisible(now);
+      return newestIn(database, 'runs_by_state', allOf(sql`state = ${one} AND job = ${job}`, rest), page);
+    }),
   );
   return parts.length === 0 ? [] : selectIds(database, sql`${unionAll(parts)} ORDER BY id DESC LIMIT ${page.limit}`);
+}
+
+/** Those that came due, or were claimed, without their rows being written. */
+async function findInQueue(
+  database: Database,
+  search: Search,
+  { limit, cursor }: PageRequest<number>,
+): Promise<number[]> {
+  const { state, job, now } = search;
+  const ofJobs = allOf(inScope(search), job && sql`job = ${job}`);
+  if (state === 'running') return findClaimedIds(database, allOf(ofJobs, cursor !== undefined && sql`id < ${cursor}`));
+  const ids: number[] = [];
+  for (const heads of chunks(state === 'queued' ? await findDueHeads(database, now, ofJobs) : [])) {
+    const due = allOf(
+      sql`lane_name IN (${heads.map(({ lane }) => lane)}) AND ready_at <= ${now}`,
+      cursor !== undefined && sql`run_id < ${cursor}`,
+    );
+    ids.push(
+      ...(await selectIds(
+        database,
+        sql`SELECT run_id AS id FROM belfry_queue WHERE ${due} ORDER BY run_id DESC LIMIT ${limit}`,
+      )),
+    );
+  }
+  return ids;
+}
+
+async function findInScope(database: Database, search: Search, page: PageRequest<number>): Promise<number[]> {
+  const { key, parent, from, to } = search;
+  const scope = inScope(search);
+  const conditions = allOf(scope && (parent ? sql`(${scope} OR ${isSystemJobSql})` : scope), matching(search));
+  if (key || parent)
+    return selectIds(database, newestIn(database, key ? 'runs_by_key' : 'runs_by_parent', conditions, page));
+  if (from || to) return findNewestIds(database, runsTable.name, conditions, page);
+  return [...(await findInQueue(database, search, page)), ...(await findByStoredState(database, search, page))];
 }
 
 /** A team's runs of system jobs that need a person. The others are too many to sift, and are found under their parent. */
 async function findTroubledSystemRuns(
   database: Database,
-  filter: RunFilter & Scope,
+  filter: Search,
   page: PageRequest<number>,
 ): Promise<number[]> {
   const scope = inScope(filter);
@@ -72,32 +115,37 @@ async function findTroubledSystemRuns(
   const jobs = await database.rows<{ job: string }>(sql`SELECT job FROM belfry_jobs WHERE ${isSystemJobSql}`);
   if (jobs.length === 0) return [];
   const conditions = allOf(sql`job IN (${jobs.map(({ job }) => job)})`, matching(filter), hasParentIn(scope));
-  return selectIds(database, newestIn(database, 'runs_by_job', conditions, page));
+  return selectIds(database, newestIn(database, 'runs_by_state', conditions, page));
 }
 
 /** The ids of the newest runs that match, below `cursor`. A `parent` must be within the scope. */
 export async function findRunIds(
-  database: Database,
+  store: Store,
   filter: RunFilter & Scope,
   page: PageRequest<number>,
 ): Promise<number[]> {
-  const ids = [
-    ...(await findInScope(database, filter, page)),
-    ...(await findTroubledSystemRuns(database, filter, page)),
-  ];
-  return ids.sort((left, right) => right - left).slice(0, page.limit);
+  const search = { ...filter, now: await store.now() };
+  const ids = new Set([
+    ...(await findInScope(store, search, page)),
+    ...(await findTroubledSystemRuns(store, search, page)),
+  ]);
+  return [...ids].sort((left, right) => right - left).slice(0, page.limit);
 }
 
 export async function listRuns(
-  database: Database,
+  store: Store,
   filter: RunFilter & Scope,
   page: PageRequest<number> & { language?: Language | undefined },
 ): Promise<Page<Run>> {
-  const ids = await findRunIds(database, filter, { ...page, limit: page.limit + 1 });
-  if (ids.length === 0) return { items: [], nextCursor: null };
-  const rest = sql`${database.dialect.usePrimaryKey} WHERE id IN (${ids}) ORDER BY id DESC`;
-  const found = await runsTable.selectPage(database, rest, page.limit, ['input', 'output', 'progress']);
-  return { ...found, items: found.items.map((run) => presentRun(run, page.language)) };
+  const ids = await findRunIds(store, filter, { ...page, limit: page.limit + 1 });
+  let nextCursor: string | null = null;
+  const runs = await readCurrent(store, ids, async () => {
+    const rest = sql`${store.dialect.usePrimaryKey} WHERE id IN (${ids}) ORDER BY id DESC`;
+    const found = await runsTable.selectPage(store, rest, page.limit, ['input', 'output', 'progress']);
+    nextCursor = found.nextCursor;
+    return found.items;
+  });
+  return { items: runs.map((run) => presentRun(run, page.language)), nextCursor };
 }
 
 /** Waiting and cancelled timers would crowd out all that says how a job is doing. */
@@ -109,7 +157,7 @@ export async function recentRuns(database: Database, jobs: string[], count: numb
   for (const chunk of chunks(jobs, jobsPerStatement)) {
     const newest = chunk.flatMap((job) =>
       tellingStates.map(
-        (state) => sql`SELECT id, job, state FROM belfry_runs ${database.dialect.useIndex('runs_by_job')}
+        (state) => sql`SELECT id, job, state FROM belfry_runs ${database.dialect.useIndex('runs_by_state')}
                        WHERE job = ${job} AND state = ${state} ORDER BY id DESC LIMIT ${count}`,
       ),
     );

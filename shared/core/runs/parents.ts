@@ -39,7 +39,7 @@ export async function readParentRuns(
     const runs = await database.rows<ParentRun>(
       sql`SELECT id, job, source, run_key AS runKey, shard, state, attempt, scheduled_for AS scheduledFor, error, traceparent,
             COALESCE(OCTET_LENGTH(output), 0) AS outputLength, output_fault AS outputFault
-          FROM belfry_runs ${database.dialect.useIndex('runs_once')}
+          FROM belfry_runs ${database.dialect.useIndex('runs_by_key')}
           WHERE run_key IN (${keys}) AND job IN (${jobs}) ORDER BY run_key, job, source, shard`,
     );
     for (const run of runs) byKey.get(run.runKey)?.push(run);

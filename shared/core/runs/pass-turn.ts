@@ -1,9 +1,8 @@
-import { sql } from '../../platform/store/sql.js';
 import { type JobRow, settingsOf } from '../jobs/job-row.js';
 import { admit, skipOverlapping } from './admit.js';
 import { cancelIfLeftOver } from './cancel.js';
-import { inLane, lanes } from './lanes.js';
 import { hasLostItsTurn } from './overlap.js';
+import { lanes } from './queue/lanes.js';
 import type { RunRow } from './run-row.js';
 import type { UnitOfWork } from './unit-of-work.js';
 
@@ -15,9 +14,7 @@ export async function passTurn(unit: UnitOfWork, job: JobRow, ended: RunRow[]): 
   const lane = lanes.turn(job.job);
   const [previous] = ended;
   while (previous && job.hasWaiters && job.state === 'active') {
-    const waiters = await unit.runs.lockWhere(
-      sql`${inLane(unit.transaction.dialect, 'queued', lane)} ORDER BY due_at, id LIMIT ${waitersPerRead}`,
-    );
+    const waiters = await unit.runs.lockInLane({ lane, limit: waitersPerRead });
     for (const run of waiters) {
       if (run.lane !== lane || cancelIfLeftOver(unit, run)) continue;
       const isLost = hasLostItsTurn(settingsOf(job), run, ended, unit.now);

@@ -5,14 +5,15 @@ import type { Attempt, LogLine, Run, RunDetail } from '../../../schemas/run.js';
 import { toIso, toIsoOrNull } from '../../../schemas/time.js';
 import { type PageRequest, pageOf } from '../../platform/store/page.js';
 import { sql } from '../../platform/store/sql.js';
-import type { Database } from '../../platform/store/store.js';
+import type { Database, Store } from '../../platform/store/store.js';
 import { reaches, type Scope } from '../access/access.js';
 import { isSystemJob } from '../access/system-jobs.js';
 import { presentRun } from './present-run.js';
+import { readCurrentRuns } from './queue/current.js';
 import { attemptsTable, logsTable, type RunRow, runsTable } from './run-row.js';
 
 export function noSuchRun(id: number | string): Refusal {
-  return refusal('not-found', 'runId', `there is no run ${id}; it may be older than the history that is kept`);
+  return refusal('not-found', 'runId', `there is no run ${id}; ids have gaps, and old runs are removed`);
 }
 
 /** A run of a system job goes with the run that spawned it. */
@@ -33,15 +34,10 @@ export async function requireRun(database: Database, scope: Scope, id: number): 
   if (!run || !(await reachesRun(database, scope, run))) throw noSuchRun(id);
 }
 
-async function readRunRow(database: Database, id: number): Promise<RunRow> {
-  const [run] = await runsTable.selectByKeys(database, [id], { payloads: true });
+export async function readRun(store: Store, id: number, language?: Language): Promise<RunDetail> {
+  const [run] = await readCurrentRuns(store, [id], { payloads: true });
   if (!run) throw noSuchRun(id);
-  return run;
-}
-
-export async function readRun(database: Database, id: number, language?: Language): Promise<RunDetail> {
-  const run = await readRunRow(database, id);
-  const recorded = await attemptsTable.select(database, sql`WHERE run_id = ${id} ORDER BY id`);
+  const recorded = await attemptsTable.select(store, sql`WHERE run_id = ${id} ORDER BY id`);
   const { state: outcome } = run;
   const latest =
     outcome === 'running' || outcome === 'succeeded' ? [{ ...run, outcome, error: null, stack: null }] : [];

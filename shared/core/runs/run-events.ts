@@ -34,9 +34,28 @@ function cloudEvent(run: RunRow, what: string, now: number): string {
   return JSON.stringify(event);
 }
 
-/** Keyed by run, so that one busy job spreads over the partitions. */
-export function triggerMessage(topics: Topics, queue: string, run: RunRow, now: number): OutgoingMessage {
-  return { topic: topics.triggers(queue), key: String(run.id), value: cloudEvent(run, 'triggered', now), headers };
+/** Workers find later runs by themselves. */
+const triggerWithin = 60_000;
+
+/** One wake-up for each queue that has got runs, which names the first of them. Its key spreads them over the workers. */
+export function triggerMessages(
+  topics: Topics,
+  added: RunRow[],
+  queueOf: (run: RunRow) => string,
+  now: number,
+): OutgoingMessage[] {
+  const firsts = new Map<string, RunRow>();
+  for (const run of added) {
+    const isMadeAhead = run.state === 'scheduled' && run.droppable;
+    const [queue, dueAt] = [queueOf(run), Number(run.dueAt)];
+    if (!isMadeAhead && dueAt < (firsts.get(queue)?.dueAt ?? now + triggerWithin)) firsts.set(queue, run);
+  }
+  return [...firsts].map(([queue, run]) => ({
+    topic: topics.triggers(queue),
+    key: String(run.id),
+    value: cloudEvent(run, 'triggered', now),
+    headers,
+  }));
 }
 
 export function lifecycleMessage(topics: Topics, run: RunRow, now: number): OutgoingMessage {

@@ -15,10 +15,8 @@ export interface RunRow extends GroupName, Reason {
   shard: number;
   shards: number;
   state: RunState;
-  /** What the run waits for; see `lanes`. */
+  /** What the run waits for; see `lanes`. With `dueAt`, its place in the queue. */
   lane: string;
-  /** In a ready lane the negated priority, or more for a run that gave way; else 0. */
-  laneRank: number;
   /** Waiting: when it is, or was, due. Running: when its lease ends. Final: when it ended. */
   dueAt: number | null;
   /** A slot that fired on time: the only kind of run that `overlap: skip` drops. */
@@ -34,6 +32,8 @@ export interface RunRow extends GroupName, Reason {
   setAt: number | null;
   firedAt: number | null;
   startedAt: number | null;
+  /** How long after it was due the latest attempt started. */
+  lateBy: number | null;
   finishedAt: number | null;
   /** Set while the run is handed over to another system. */
   resultDeadline: number | null;
@@ -53,8 +53,6 @@ export interface RunRow extends GroupName, Reason {
   /** The member for which a shard of a broadcast was made. */
   pinnedTo?: string | null;
   receivedAt?: number | null;
-  /** How long after it was due the latest attempt started. */
-  lateBy?: number | null;
 }
 
 export const runsTable = new Table<RunRow>({
@@ -72,7 +70,6 @@ export const runsTable = new Table<RunRow>({
     'reasonCode',
     'reasonParams',
     'lane',
-    'laneRank',
     'dueAt',
     'droppable',
     'attempt',
@@ -82,6 +79,7 @@ export const runsTable = new Table<RunRow>({
     'setAt',
     'firedAt',
     'startedAt',
+    'lateBy',
     'finishedAt',
     'resultDeadline',
     'heartbeatTimeout',
@@ -89,17 +87,7 @@ export const runsTable = new Table<RunRow>({
     'parentId',
     'error',
   ],
-  payloads: [
-    'input',
-    'output',
-    'progress',
-    'traceparent',
-    'inputFault',
-    'outputFault',
-    'pinnedTo',
-    'receivedAt',
-    'lateBy',
-  ],
+  payloads: ['input', 'output', 'progress', 'traceparent', 'inputFault', 'outputFault', 'pinnedTo', 'receivedAt'],
   booleans: ['droppable', 'inDoubt'],
 });
 

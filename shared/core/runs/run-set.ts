@@ -1,9 +1,14 @@
-import { chunks, type Sql, sql } from '../../platform/store/sql.js';
+import { selectIds } from '../../platform/store/search.js';
+import { chunks, idList, type Sql, sql } from '../../platform/store/sql.js';
 import type { Database, Transaction } from '../../platform/store/store.js';
 import { TrackedRows } from '../../platform/store/tracked-rows.js';
-import { lanes } from './lanes.js';
+import { findLeases } from './queue/claim-leases.js';
+import { bringUpToDate, mayBeClaimed } from './queue/current.js';
+import type { Entry, LaneRange } from './queue/entries.js';
+import { deleteEntries, entryOf, firstEntries, insertEntries, isAt } from './queue/entries.js';
+import { isReadyLane, lanes } from './queue/lanes.js';
 import { type GroupName, type RunRow, runsTable } from './run-row.js';
-import { isWaiting } from './transitions.js';
+import { isFinal } from './transitions.js';
 
 export function groupId({ job, source, runKey }: GroupName): string {
   return `${job} ${source} ${runKey}`;
@@ -17,7 +22,7 @@ export async function findGroupIds(database: Database, names: GroupName[]): Prom
     const wanted = chunk.map(({ runKey, job, source }) => dialect.valuesRow([runKey, job, source]));
     const found = await database.rows<{ id: number }>(
       sql`WITH wanted (wanted_key, wanted_job, wanted_source) AS (VALUES ${wanted})
-          SELECT id FROM wanted ${dialect.orderedJoin} belfry_runs ${dialect.useIndex('runs_once')}
+          SELECT id FROM wanted ${dialect.orderedJoin} belfry_runs ${dialect.useIndex('runs_by_key')}
           ON run_key = wanted_key AND job = wanted_job AND source = wanted_source`,
     );
     for (const { id } of found) ids.push(id);
@@ -25,14 +30,34 @@ export async function findGroupIds(database: Database, names: GroupName[]): Prom
   return ids;
 }
 
-/** The runs that one transaction has locked or made. Every read saves first, so it sees the changes so far. */
+function endingOf(run: RunRow): string | undefined {
+  return isFinal(run) ? `${run.state} ${run.finishedAt}` : undefined;
+}
+
+// A claim that began after this transaction did may have taken a run that was not due then.
+const longestTransaction = 60_000;
+
+/**
+ * The runs that one transaction has locked or made, and keeps the queue in step with them. Every read saves first, so it
+ * sees the changes so far. A run's row is the lock on its entry too.
+ */
 export class RunSet {
   /** The earliest time for which a run was put on the clock. */
   earliestDue = Number.POSITIVE_INFINITY;
+  /** For each ready lane that has got entries, the run that is due first. */
+  readonly added = new Map<string, RunRow>();
+  /** Those that were saved as ended, and had not ended so before. */
+  readonly ended = new Set<RunRow>();
   private readonly tracked: TrackedRows<RunRow>;
   private readonly groups = new Map<string, RunRow[]>();
+  /** How each run is stored. */
+  private readonly stored = new Map<RunRow, { ending: string | undefined; entry: Entry | undefined }>();
 
-  constructor(private readonly transaction: Transaction) {
+  /** @param route May give a run that is on the clock another lane, just before it is saved. */
+  constructor(
+    private readonly transaction: Transaction,
+    private readonly route: (run: RunRow) => void,
+  ) {
     this.tracked = new TrackedRows(runsTable, transaction);
   }
 
@@ -82,21 +107,103 @@ export class RunSet {
   async lockIds(ids: number[]): Promise<RunRow[]> {
     const unknown = ids.filter((id) => !this.get(id));
     const lock = this.transaction.dialect.lock('update');
-    for (const run of await runsTable.selectByKeys(this.transaction, unknown, { lock })) this.tracked.adopt(run);
+    await this.adoptCurrent(await runsTable.selectByKeys(this.transaction, unknown, { lock }));
     return ids.toSorted((left, right) => left - right).flatMap((id) => this.get(id) ?? []);
   }
 
+  /** Spares `lockIds` the read of runs that this worker has claimed, unless somebody has changed them since. */
+  async lockClaimed(claims: { run: RunRow; stored: RunRow }[]): Promise<void> {
+    const unknown = claims.filter(({ run }) => !this.get(run.id));
+    if (unknown.length === 0) return;
+    const { dialect } = this.transaction;
+    const ids = idList(unknown.map(({ run }) => run.id));
+    const untouched = new Set(
+      await selectIds(
+        this.transaction,
+        sql`SELECT id FROM belfry_runs ${dialect.usePrimaryKey} WHERE id IN (${ids}) AND attempt = 0 ${dialect.lock('update')}`,
+      ),
+    );
+    for (const { run, stored } of unknown) {
+      if (untouched.has(run.id))
+        this.stored.set(this.tracked.adopt({ ...run }, stored), { ending: undefined, entry: undefined });
+    }
+  }
+
   /** `where` is all that follows the table's name, up to the lock. */
-  async lockWhere(where: Sql, options: { skipLocked?: boolean; payloads?: boolean } = {}): Promise<RunRow[]> {
+  async lockWhere(where: Sql): Promise<RunRow[]> {
     await this.save();
-    const rest = sql`${where} ${this.transaction.dialect.lock('update', options)}`;
-    return (await runsTable.select(this.transaction, rest, options)).map((run) => this.tracked.adopt(run));
+    return this.adoptCurrent(
+      await runsTable.select(this.transaction, sql`${where} ${this.transaction.dialect.lock('update')}`),
+    );
+  }
+
+  /** The first runs of a lane that has no head, in order. */
+  async lockInLane(range: LaneRange, { skipLocked = false } = {}): Promise<RunRow[]> {
+    await this.save();
+    const { transaction } = this;
+    const lock = transaction.dialect.lock('update', { skipLocked });
+    // Locked entries keep two schedulers from choosing the same.
+    const entries = await transaction.rows<Entry>(sql`${firstEntries(range)} ${skipLocked ? lock : sql``}`);
+    const unknown = entries.map(({ id }) => id).filter((id) => !this.get(id));
+    await this.adoptCurrent(await runsTable.selectByKeys(transaction, unknown, { lock }));
+    return entries.flatMap(({ id }) => this.get(id) ?? []).filter(({ lane }) => lane === range.lane);
+  }
+
+  /** For a row that was just read under a lock, and is known to be in its lane. */
+  adopt(read: RunRow): RunRow {
+    const run = this.tracked.adopt(read);
+    if (run === read) this.stored.set(run, { ending: endingOf(run), entry: entryOf(run) });
+    return run;
+  }
+
+  /** Removes runs that nobody has seen. */
+  async delete(runs: RunRow[]): Promise<void> {
+    await deleteEntries(
+      this.transaction,
+      runs.flatMap((run) => this.stored.get(run)?.entry ?? []),
+    );
+    await this.tracked.delete(runs);
+    for (const run of runs) this.groups.delete(groupId(run));
   }
 
   async save(): Promise<void> {
+    for (const run of this.tracked.all()) if (run.lane === lanes.clock) this.route(run);
+    const [left, entered] = [[] as Entry[], [] as Entry[]];
     for (const run of await this.tracked.save()) {
-      if (run.lane !== lanes.clock || !isWaiting(run)) continue;
-      this.earliestDue = Math.min(this.earliestDue, run.dueAt ?? this.earliestDue);
+      const before = this.stored.get(run);
+      const entry = before?.entry && isAt(run, before.entry) ? before.entry : entryOf(run);
+      this.stored.set(run, { ending: endingOf(run), entry });
+      if (isFinal(run) && endingOf(run) !== before?.ending) this.ended.add(run);
+      if (entry === before?.entry) continue;
+      if (before?.entry) left.push(before.entry);
+      if (entry) this.noteEntry(run, entry, entered);
     }
+    await deleteEntries(this.transaction, left);
+    await insertEntries(this.transaction, entered);
+  }
+
+  private noteEntry(run: RunRow, entry: Entry, entered: Entry[]): void {
+    const { lane, dueAt } = entry;
+    entered.push(entry);
+    if (lane === lanes.clock) this.earliestDue = Math.min(this.earliestDue, dueAt);
+    const first = this.added.get(lane);
+    if (isReadyLane(lane) && !(first && Number(first.dueAt) <= dueAt)) this.added.set(lane, { ...run });
+  }
+
+  private async adoptCurrent(read: RunRow[]): Promise<RunRow[]> {
+    const { transaction } = this;
+    const { now } = transaction;
+    const fresh = read.filter(({ id }) => !this.get(id));
+    const inDoubt = fresh.filter((run) => mayBeClaimed(run) && Number(run.dueAt) <= now + longestTransaction);
+    const leases = await findLeases(
+      transaction,
+      inDoubt.map(({ id }) => id),
+    );
+    for (const run of fresh) {
+      const isClaimed = mayBeClaimed(run) && leases.has(run.id);
+      bringUpToDate(this.adopt(run), now, leases);
+      if (isClaimed) this.stored.set(run, { ending: undefined, entry: undefined });
+    }
+    return read.map(({ id }) => this.get(id) as RunRow);
   }
 }

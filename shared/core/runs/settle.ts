@@ -2,6 +2,7 @@ import { toIso } from '../../../schemas/time.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import { halt, type JobRow, settingsOf } from '../jobs/job-row.js';
 import { closeOpenSlot, planSlot } from '../jobs/plan.js';
+import { settleAhead } from './ahead.js';
 import { follow } from './follow.js';
 import { holderName } from './overlap.js';
 import { passTurn } from './pass-turn.js';
@@ -64,6 +65,7 @@ export async function settle(unit: UnitOfWork, { startsChildren = true } = {}): 
 export function inUnitOfWork<Result>(runtime: Runtime, work: (unit: UnitOfWork) => Promise<Result>): Promise<Result> {
   return runtime.store.transaction(async (transaction) => {
     const unit = new UnitOfWork(runtime, transaction);
+    unit.jobs.onAhead = (jobs) => settleAhead(unit, jobs);
     const result = await work(unit);
     await settle(unit);
     await unit.flush();

@@ -8,10 +8,13 @@ import { type JobRow, settingsOf } from '../jobs/job-row.js';
 import { JobSet } from '../jobs/job-set.js';
 import type { Reason } from '../reasons.js';
 import { noReason, reasonCodeOf } from '../reasons.js';
-import { lanes } from './lanes.js';
+import { needsDecision } from './decisions.js';
 import type { Changes } from './listeners.js';
 import { callListeners } from './listeners.js';
-import { lifecycleMessage, triggerMessage } from './run-events.js';
+import { recordEndings } from './queue/endings.js';
+import { lowerHeads, rerouteHeads } from './queue/heads.js';
+import { laneOfState, lanes } from './queue/lanes.js';
+import { lifecycleMessage, triggerMessages } from './run-events.js';
 import { type AttemptRow, attemptsTable, type RunRow } from './run-row.js';
 import { RunSet } from './run-set.js';
 import { assertTransition, isFinal } from './transitions.js';
@@ -45,7 +48,6 @@ export class UnitOfWork {
   readonly deleted: Changes['deleted'] = [];
   /** How many more runs it may make. */
   room = Number.POSITIVE_INFINITY;
-  private readonly offered = new Set<RunRow>();
   private readonly milestones: { run: RunRow; asItWas: RunRow }[] = [];
   private readonly attempts: AttemptRow[] = [];
   private readonly messages: OutgoingMessage[] = [];
@@ -56,7 +58,11 @@ export class UnitOfWork {
   ) {
     this.now = transaction.now;
     this.jobs = new JobSet(transaction);
-    this.runs = new RunSet(transaction);
+    this.runs = new RunSet(transaction, (run) => {
+      const job = this.jobs.get(run.job);
+      // It needs no scheduler: a worker takes it when it is due.
+      if (job && !needsDecision(job, run)) run.lane = this.readyLaneOf(run);
+    });
   }
 
   /** The job's settings, as they hold for this run. */
@@ -79,7 +85,6 @@ export class UnitOfWork {
       reasonCode: null,
       reasonParams: null,
       lane: lanes.clock,
-      laneRank: 0,
       dueAt: given.scheduledFor,
       droppable: false,
       attempt: 0,
@@ -88,6 +93,7 @@ export class UnitOfWork {
       setAt: null,
       firedAt: null,
       startedAt: null,
+      lateBy: null,
       finishedAt: null,
       resultDeadline: null,
       heartbeatTimeout: null,
@@ -111,7 +117,7 @@ export class UnitOfWork {
   /** Makes a run that is cancelled from birth, so that whatever brings this key later finds it taken. */
   bar(job: JobRow, source: RunSource, runKey: string, reason: Reason): RunRow {
     const [run] = this.create(job, source, runKey, { scheduledFor: this.now, shards: 1, ...reason });
-    return Object.assign(run, { state: 'cancelled', finishedAt: this.now });
+    return Object.assign(run, { state: 'cancelled', lane: lanes.none, finishedAt: this.now });
   }
 
   /** The only way in which a run changes its state. */
@@ -120,8 +126,7 @@ export class UnitOfWork {
     const final = isFinal({ state });
     run.state = state;
     Object.assign(run, noReason);
-    run.lane = lanes.clock;
-    run.laneRank = 0;
+    run.lane = laneOfState(state);
     run.resultDeadline = null;
     run.finishedAt = final ? this.now : null;
     if (final) run.dueAt = this.now;
@@ -133,16 +138,13 @@ export class UnitOfWork {
   /** Puts a waiting run in a lane, and says why it is there. */
   park(run: RunRow, lane: string, reason: Reason = noReason): void {
     run.lane = lane;
-    run.laneRank = 0;
     Object.assign(run, reason);
   }
 
   /** Puts a queued run before the workers. */
   offer(run: RunRow): void {
-    const settings = this.policyOf(run);
-    this.park(run, lanes.ready(settings));
-    run.laneRank = 0 - settings.priority;
-    this.offered.add(run);
+    this.park(run, this.readyLaneOf(run));
+    run.dueAt = Math.min(run.dueAt ?? this.now, this.now);
   }
 
   recordAttempt(run: RunRow, outcome: AttemptRow['outcome'], error: string | null, stack: string | null = null): void {
@@ -165,18 +167,30 @@ export class UnitOfWork {
     await this.save();
     const { runtime, transaction, jobs } = this;
     const { topics, outbox, metrics } = runtime;
-    for (const run of this.offered) {
-      const settings = settingsOf(this.jobs.of(run));
-      if (run.lane === lanes.ready(settings)) this.publish(triggerMessage(topics, settings.queue, run, this.now));
-    }
-    this.offered.clear();
     const runs = this.milestones.splice(0).map(({ run, asItWas }) => Object.assign(asItWas, { id: run.id }));
     transaction.afterCommit(() => {
-      for (const run of runs) metrics.countRun(run.state, causeOf(run));
+      const others = runs.filter(({ state, reasonCode }) => state !== 'succeeded' || reasonCode !== null);
+      for (const run of others) metrics.countRuns(run.state, causeOf(run), 1);
+      metrics.countRuns('succeeded', 'none', runs.length - others.length);
     });
     for (const run of runs) this.publish(lifecycleMessage(topics, run, this.now));
     const changes = { runs, suspended: this.suspended.splice(0), deleted: this.deleted.splice(0) };
     await callListeners(changes, { runtime, transaction, jobs });
+    await recordEndings(transaction, [...this.runs.ended].filter(isFinal), this.now);
+    const added = [...this.runs.added.values()];
+    for (const message of triggerMessages(topics, added, (run) => settingsOf(jobs.of(run)).queue, this.now))
+      this.publish(message);
     await outbox.write(transaction, this.messages.splice(0));
+    // Last, since no claim can take from these lanes until the commit.
+    for (const job of jobs.changed()) await rerouteHeads(transaction, job);
+    await lowerHeads(
+      transaction,
+      added.map((run) => ({ lane: run.lane, dueAt: Number(run.dueAt), job: jobs.of(run) })),
+    );
+  }
+
+  private readyLaneOf(run: RunRow): string {
+    const { priority } = this.policyOf(run);
+    return lanes.ready(run.job, priority === settingsOf(this.jobs.of(run)).priority ? undefined : 0 - priority);
   }
 }

@@ -2,13 +2,16 @@ import type { Upcoming } from '../../../schemas/overview.js';
 import { toIso } from '../../../schemas/time.js';
 import type { Schedule } from '../../base/schedule/schedule.js';
 import { mostCounted } from '../../platform/store/search.js';
-import { allOf, sql } from '../../platform/store/sql.js';
+import { allOf, sql, unionAll } from '../../platform/store/sql.js';
 import type { Store } from '../../platform/store/store.js';
 import { inScope, type Scope } from '../access/access.js';
+import { isSystemJobSql } from '../access/system-jobs.js';
 import { Calendars } from '../jobs/calendars.js';
 import { jobsTable, settingsOf } from '../jobs/job-row.js';
 import { fixedScheduleOf } from '../jobs/plan.js';
-import { inLane, lanes } from './lanes.js';
+import { runsInQueue } from './queue/entries.js';
+import { headsTable } from './queue/heads.js';
+import { lanes } from './queue/lanes.js';
 
 const [day, cell] = [86_400_000, 1_800_000];
 const mostJobs = 30;
@@ -30,13 +33,25 @@ function firstInEachCell(schedule: Schedule | undefined, first: number, end: num
 }
 
 /** The first of the timers, delayed events and postponed slots that are due. */
-function waitingRuns(store: Store, scope: Scope, end: number): Promise<{ job: string; time: number }[]> {
-  return store.rows(
+async function waitingRuns(store: Store, scope: Scope, now: number): Promise<{ job: string; time: number }[]> {
+  const end = now + day;
+  const inClockLane = await store.rows<{ job: string; time: number }>(
     sql`SELECT job, MIN(due_at) AS time
-        FROM (SELECT job, due_at FROM belfry_runs ${inLane(store.dialect, 'scheduled', lanes.clock)} AND due_at <= ${end}
-              ORDER BY due_at LIMIT ${mostCounted}) AS soonest
+        FROM (SELECT job, due_at FROM ${runsInQueue(store, sql`lane_name = ${lanes.clock} AND ready_at <= ${end}`)}
+              AND state = 'scheduled' ORDER BY ready_at LIMIT ${mostCounted}) AS soonest
         WHERE ${allOf(inScope(scope))} GROUP BY job, due_at - due_at % ${cell}`,
   );
+  const heads = await headsTable.select(
+    store,
+    sql`WHERE ${allOf(sql`due_at <= ${end}`, inScope(scope) ?? sql`NOT (${isSystemJobSql})`)} ORDER BY due_at LIMIT ${mostJobs + 1}`,
+  );
+  const cells = heads.map(
+    ({ job, lane }) => sql`SELECT ${job} AS job, MIN(ready_at) AS time
+      FROM (SELECT ready_at FROM belfry_queue WHERE lane_name = ${lane} AND ready_at > ${now} AND ready_at <= ${end}
+            ORDER BY ready_at LIMIT ${Math.ceil(mostCounted / heads.length)}) AS soonest
+      GROUP BY ready_at - ready_at % ${cell}`,
+  );
+  return heads.length === 0 ? inClockLane : inClockLane.concat(await store.rows(unionAll(cells)));
 }
 
 /** The jobs that are due soonest, each with its times in the next 24 hours. */
@@ -49,7 +64,7 @@ export async function readUpcoming(store: Store, scope: Scope): Promise<Upcoming
     sql`${store.dialect.useIndex('jobs_due')} WHERE ${allOf(sql`next_fire_at <= ${end}`, inScope(scope))}
         ORDER BY next_fire_at LIMIT ${mostJobs + 1}`,
   );
-  const times = await waitingRuns(store, scope, end);
+  const times = await waitingRuns(store, scope, now);
   for (const job of due) {
     const schedule = fixedScheduleOf(job, await calendars.find(settingsOf(job).trigger?.calendar));
     for (const time of firstInEachCell(schedule, Math.max(job.nextSlot ?? now, now), end))

@@ -18,11 +18,32 @@ import { Spawns } from './spawns.js';
 // A longer delay overflows Node's timers, which then fire at once.
 const longestTimer = 2 ** 31 - 1;
 
-const attempts = new WeakMap<object, Attempt>();
+const attemptKey = Symbol('attempt');
+
+function onUse(name: keyof RunContext, make: (context: RunContext) => unknown): PropertyDescriptor {
+  return {
+    enumerable: true,
+    configurable: true,
+    get(this: RunContext) {
+      return make(this);
+    },
+    set(this: RunContext, value: unknown) {
+      Object.defineProperty(this, name, { value, writable: true });
+    },
+  };
+}
+
+/** The members that cost most to make. Many handlers use neither. */
+const madeOnUse = {
+  idempotencyKey: onUse('idempotencyKey', (context) => identityOf(attemptOf(context).claim.run).idempotencyKey),
+  signal: onUse('signal', (context) => attemptOf(context).signal),
+};
 
 /** What the built-in handlers may know of their attempt, beyond what users' handlers are promised. */
-export function attemptOf(context: RunContext): Pick<Attempt, 'claim' | 'secrets' | 'alsoStore' | 'hasTimedOut'> {
-  const attempt = attempts.get(context);
+export function attemptOf(
+  context: RunContext,
+): Pick<Attempt, 'claim' | 'secrets' | 'alsoStore' | 'hasTimedOut' | 'signal'> {
+  const attempt = (context as { [attemptKey]?: Attempt })[attemptKey];
   if (!attempt) throw new Error('This handler was called outside a worker');
   return attempt;
 }
@@ -39,7 +60,7 @@ export class Attempt {
   alsoStore: AlsoStore | undefined;
   private decide: (outcome: Outcome) => void = () => {};
   private timer: NodeJS.Timeout | undefined;
-  private readonly controller = new AbortController();
+  private controller: AbortController | undefined;
   private readonly log: AttemptLog;
 
   constructor(
@@ -60,6 +81,11 @@ export class Attempt {
     });
   }
 
+  get signal(): AbortSignal {
+    this.controller ??= new AbortController();
+    return this.controller.signal;
+  }
+
   /** Resolves when the handler has really returned, and never rejects. */
   async run(handler: Handler): Promise<void> {
     if (this.isDecided) return;
@@ -67,9 +93,7 @@ export class Attempt {
     this.abortAfter(toMillis(this.claim.settings.timeout));
     try {
       this.requireWholeInput();
-      const context = this.context(spawns);
-      attempts.set(context, this);
-      const value: unknown = await handler(context);
+      const value: unknown = await handler(this.context(spawns));
       const outcome = outcomeOfReturn(value, [...spawns.list], this.secrets, this.claim.queuedAt);
       if (outcome.kind === 'succeeded') outcome.alsoStore = this.alsoStore;
       this.decide(outcome);
@@ -81,6 +105,7 @@ export class Attempt {
   abort(cause: string): void {
     if (this.isDecided) return;
     this.decide({ kind: 'unknown', error: cause });
+    this.controller ??= new AbortController();
     this.controller.abort(new Error(cause));
   }
 
@@ -88,7 +113,7 @@ export class Attempt {
   report(outcome?: Outcome): AttemptReport {
     const { lines, progress } = this.log.take();
     const { job, traceparent } = this.claim.run;
-    return { runId: this.runId, job, traceparent, attempt: this.attempt, lines, progress, outcome };
+    return { runId: this.runId, job, traceparent, attempt: this.attempt, claim: this.claim, lines, progress, outcome };
   }
 
   private requireWholeInput(): void {
@@ -109,17 +134,26 @@ export class Attempt {
 
   private context(spawns: Spawns): RunContext {
     const { run, settings } = this.claim;
-    // Not a spread, which Node 20 is slow at when members follow it.
-    return Object.assign(identityOf(run), {
+    const context = {
+      id: String(run.id),
+      job: run.job,
+      key: run.runKey,
+      scheduledFor: new Date(run.scheduledFor),
+      attempt: run.attempt,
+      shard: run.shard,
+      shards: run.shards,
       source: run.source,
       traceparent: run.traceparent ?? undefined,
       params: descriptorOf(settings)?.fillsOwnSecrets ? settings.params : this.secrets.fill(settings.params),
       input: parseJson(run.input ?? 'null'),
-      signal: this.controller.signal,
       log: (message: unknown, level?: LogLevel) => this.log.log(message, level),
       progress: (value: unknown) => this.log.showProgress(value),
       spawn: (request: SpawnRequest) => spawns.add(request),
       previous: () => previousRun(this.runtime.store, run),
-    });
+    };
+    return Object.defineProperties(
+      Object.defineProperty(context, attemptKey, { value: this }),
+      madeOnUse,
+    ) as RunContext;
   }
 }

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { hashOf } from '../../base/hash.js';
 import { Loop } from '../../base/loops/loop.js';
 import type { Subscription } from '../../platform/bus/bus.js';
@@ -6,9 +7,12 @@ import type { QueueMeter } from '../../platform/runtime/metrics.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import type { Pacer } from '../handlers/descriptor.js';
 import type { Handler } from '../handlers/handler.js';
-import { type Claim, claimQueued, findClaimable } from '../runs/claim.js';
-import { lanes } from '../runs/lanes.js';
-import { Arrivals } from './arrivals.js';
+import type { Claim } from '../runs/claim.js';
+import { claimQueued } from '../runs/claim.js';
+import type { Demand } from '../runs/queue/front.js';
+import type { LaneGroup } from '../runs/queue/heads.js';
+import { findLaneGroups } from '../runs/queue/heads.js';
+import { routeOf } from '../runs/queue/lanes.js';
 import type { Supervisor } from './supervisor.js';
 
 /** How late a run starts, at worst, when its trigger is lost or goes to a worker that is full. */
@@ -17,8 +21,8 @@ const claimsPerBatch = 500;
 /** Past this many outcomes waiting to be stored, no more work is taken. */
 const maxBacklog = 2000;
 
-/** For how long a lane that alone filled this much room is claimed from without a look at the others. */
-const [rushTime, rushRoom] = [250, 50];
+/** After a claim that left room. It lets a steady stream gather into batches, and other workers finish with a lane. */
+const restAfterClaim = 10;
 
 export interface QueueOptions {
   worker: { id: string; name: string };
@@ -28,18 +32,14 @@ export interface QueueOptions {
   pacers: Pacer[];
 }
 
-function sumOf(counts: Map<string, number>): number {
-  return [...counts.values()].reduce((total, count) => total + count, 0);
-}
-
 /** Takes the runs of one queue from the table as it has room. A trigger only tells it when to look. */
 export class QueueServer {
   private running = 0;
   private wantsRoom = false;
-  private rush: { lane: string; until: number } | undefined;
-  private readonly arrivals = new Arrivals();
+  /** Since when more has been due than it had room for. */
+  private fullSince: number | undefined;
   private readonly meter: QueueMeter;
-  private readonly ownLanes: string[];
+  private readonly routes: string[];
   private readonly loop: Loop;
   private readonly triggers: Subscription;
 
@@ -50,7 +50,7 @@ export class QueueServer {
   ) {
     const { queue, handlers, concurrency } = options;
     this.meter = runtime.metrics.meterQueue(queue, concurrency);
-    this.ownLanes = [...handlers.keys()].map((handler) => lanes.ready({ queue, handler }));
+    this.routes = [...handlers.keys()].map((handler) => routeOf({ queue, handler }));
     this.loop = new Loop(`Claiming from the queue ${queue}`, runtime.log, () => this.claimBatch()).start();
     this.triggers = runtime.bus.subscribe({
       topic: runtime.topics.triggers(queue),
@@ -58,10 +58,7 @@ export class QueueServer {
       group: `${runtime.settings.topicPrefix}.workers.${queue}.${hashOf([...handlers.keys()].sort()).slice(0, 12)}`,
       from: 'latest',
       commitsLazily: true,
-      onBatch: async (triggers) => {
-        this.arrivals.note(triggers);
-        this.loop.wake();
-      },
+      onBatch: async () => this.loop.wake(),
     });
   }
 
@@ -70,48 +67,59 @@ export class QueueServer {
   }
 
   private async claimBatch(): Promise<number> {
-    const room = Math.min(this.options.concurrency - this.running, claimsPerBatch);
+    const { store } = this.runtime;
+    const { concurrency, pacers } = this.options;
+    const room = Math.min(concurrency - this.running, claimsPerBatch);
     this.wantsRoom = true;
     if (room === 0) return pollInterval;
     if (this.supervisor.reporter.backlog > maxBacklog) return 20;
-    const own = await this.findOwn(room);
-    const paced = new Map<string, number>();
-    for (const pace of this.options.pacers) {
-      for (const [lane, count] of await pace(room - sumOf(own) - sumOf(paced))) paced.set(lane, count);
+    const groups = await findLaneGroups(store, this.routes, { withSystemJobs: pacers.length > 0 });
+    const isBehind = this.fullSince !== undefined && pacers.length === 0;
+    const now = groups.length === 0 ? 0 : isBehind ? Number.POSITIVE_INFINITY : await store.now();
+    const due = groups.filter(({ first }) => first <= now);
+    const isPaced = due.some(({ route }) => !this.routes.includes(route));
+    const demands = await this.demandsFor(due, room);
+    const claims = demands.length > 0 ? await this.claim(demands) : [];
+    const isFull = claims.length === room;
+    this.fullSince = isFull ? (this.fullSince ?? performance.now()) : undefined;
+    this.wantsRoom = isFull || isPaced;
+    if (demands.length > 0) return isFull ? 0 : restAfterClaim;
+    return Math.min(pollInterval, ...groups.map(({ first }) => first - now).filter((wait) => wait > 0));
+  }
+
+  /** Each system job gets what its handler's pace allows, and the other jobs share the rest of the room. */
+  private async demandsFor(due: LaneGroup[], room: number): Promise<Demand[]> {
+    const own = due.filter(({ route }) => this.routes.includes(route));
+    const paced = [...new Set(due.filter((group) => !own.includes(group)).map(({ route }) => route))];
+    const demands: Demand[] = [];
+    let left = room;
+    for (const pace of paced.length > 0 ? this.options.pacers : []) {
+      // At most half, so that a long mailing holds up no other job.
+      for (const [job, count] of await pace(paced, own.length > 0 ? left >> 1 : left)) {
+        // Read again, since a pacer may move runs between lanes.
+        if (count > 0) demands.push({ groups: await findLaneGroups(this.runtime.store, [job]), room: count });
+        left -= count;
+      }
     }
-    const counts = new Map([...own, ...paced].filter(([, count]) => count > 0));
-    const found = sumOf(counts);
-    this.wantsRoom = found === room || paced.size > 0;
-    if (found === 0) return pollInterval;
-    const claimedAt = performance.now();
-    const claims = await this.claim(counts, claimedAt);
-    for (const claim of claims) this.start(claim, claimedAt);
-    if (claims.length === room) return 0;
-    this.rush = undefined;
-    // The rest were in other hands, and may be free again in a moment.
-    return claims.length < found ? 10 : pollInterval;
+    return own.length > 0 ? [{ groups: own, room: left }, ...demands] : demands;
   }
 
-  private async findOwn(room: number): Promise<Map<string, number>> {
-    if (this.rush && performance.now() < this.rush.until) return new Map([[this.rush.lane, room]]);
-    const counts = await findClaimable(this.runtime.store, this.ownLanes, room);
-    const [lane] = [...counts].find(([, count]) => count === room && room >= rushRoom) ?? [];
-    this.rush = lane === undefined ? undefined : { lane, until: performance.now() + rushTime };
-    return counts;
-  }
-
-  private async claim(counts: Map<string, number>, claimedAt: number): Promise<Claim[]> {
-    const { locks } = this.supervisor;
+  private async claim(demands: Demand[]): Promise<Claim[]> {
+    const { locks, leases } = this.supervisor;
     const asked = new Map<string, Lock>();
     const takeLocks = async (wanted: Lock[]): Promise<boolean[]> => {
       const taken = await locks.take(wanted);
       for (const [index, lock] of wanted.entries()) if (taken[index]) asked.set(lock.owner, lock);
       return taken;
     };
-    const knownFor = (runId: number): number => this.arrivals.ageOf(runId, claimedAt);
+    const [leaseId, claimedAt] = [randomUUID(), performance.now()];
+    const fullFor = Math.round(claimedAt - (this.fullSince ?? claimedAt));
     try {
-      const claims = await claimQueued(this.runtime, counts, { ...this.options.worker, takeLocks, knownFor });
+      const claims = await claimQueued(this.runtime, demands, { ...this.options.worker, leaseId, takeLocks, fullFor });
       for (const { lock } of claims) if (lock) asked.delete(lock.owner);
+      this.meter.started(claims.map(({ run }) => run.lateBy ?? 0));
+      for (const claim of claims) this.start(claim, claimedAt);
+      if (claims.some(({ stored }) => stored)) leases.keepClaim(leaseId, claimedAt);
       return claims;
     } finally {
       // Taken for a transaction that did not commit.
@@ -122,8 +130,6 @@ export class QueueServer {
   private start(claim: Claim, claimedAt: number): void {
     const handler = this.options.handlers.get(claim.settings.handler) as Handler;
     this.running++;
-    this.arrivals.forget(claim.run.id);
-    this.meter.started(claim.run.lateBy ?? 0);
     const startedAt = performance.now();
     void this.supervisor.start(claim, handler, claimedAt).then(({ kind }) => {
       this.running--;

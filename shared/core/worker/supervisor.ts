@@ -10,6 +10,8 @@ import { Reporter } from './reporter.js';
 
 /** At shutdown, how long aborted handlers get to return, and the database to take the last outcomes. `shell` needs 3 s. */
 const lastCall = 4000;
+/** A run that was made ahead and took less than this cannot be in the way of its job's next. */
+const briefly = 1000;
 const abortPatience = 30_000;
 
 async function allWithin(work: Iterable<Promise<unknown>>, patience: number): Promise<void> {
@@ -22,7 +24,7 @@ async function allWithin(work: Iterable<Promise<unknown>>, patience: number): Pr
 export class Supervisor {
   readonly locks: LockKeeper;
   readonly reporter: Reporter;
-  private readonly leases: LeaseKeeper;
+  readonly leases: LeaseKeeper;
   /** Until the handler has returned and the outcome is stored. */
   private readonly inHand = new Map<Attempt, Promise<void>>();
 
@@ -40,7 +42,7 @@ export class Supervisor {
     const returned = attempt.run(handler);
     this.inHand.set(
       attempt,
-      this.seeThrough(attempt, returned).finally(() => this.inHand.delete(attempt)),
+      this.seeThrough(attempt, returned, claimedAt).finally(() => this.inHand.delete(attempt)),
     );
     return returned.then(() => attempt.decided);
   }
@@ -52,16 +54,18 @@ export class Supervisor {
     );
     for (const attempt of this.inHand.keys()) attempt.abort('The worker shut down before the handler finished');
     await allWithin(this.inHand.values(), lastCall);
-    await Promise.all([this.reporter.stop(), this.leases.stop(), this.locks.stop()]);
+    await this.reporter.stop();
+    await Promise.all([this.leases.stop(), this.locks.stop()]);
   }
 
-  private async seeThrough(attempt: Attempt, returned: Promise<void>): Promise<void> {
+  private async seeThrough(attempt: Attempt, returned: Promise<void>, claimedAt: number): Promise<void> {
     const { lock, run } = attempt.claim;
     const released = returned.then(() => lock && this.locks.release(lock));
     const outcome = await attempt.decided;
     // Stored first, the outcome would let the job's next run find the lock still held.
     if (outcome.kind !== 'unknown') await released;
-    await this.reporter.submit(attempt.report(outcome), lock !== undefined);
+    const isWaitedFor = lock !== undefined && !(attempt.claim.isAhead && performance.now() - claimedAt < briefly);
+    await this.reporter.submit(attempt.report(outcome), isWaitedFor);
     this.leases.drop(attempt);
     if (outcome.kind !== 'unknown') return;
     const about = { job: run.job, runId: run.id, attempt: run.attempt };

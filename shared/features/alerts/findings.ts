@@ -24,7 +24,7 @@ function incidentFinding({ job, sender, kind, cause, openedAt, toldAt, toldTo }:
 
 async function failedAlerts(store: Store, job: string, since: number): Promise<Finding[]> {
   const [latest, ...others] = await store.rows<{ id: number; error: string }>(
-    sql`SELECT id, error FROM belfry_runs ${store.dialect.useIndex('runs_by_job')}
+    sql`SELECT id, error FROM belfry_runs ${store.dialect.useIndex('runs_by_state')}
         WHERE job = ${job} AND state = 'failed' AND parent_id IS NULL AND run_key LIKE 'alert:%' AND finished_at > ${since}
         ORDER BY id DESC LIMIT 1000`,
   );

@@ -6,7 +6,7 @@ import type { Database } from '../../platform/store/store.js';
 import type { Incident } from './incident.js';
 
 const failing: RunState[] = ['failed', 'unconfirmed'];
-const unfinished: RunState[] = ['queued', 'running', 'retrying'];
+const unfinished: RunState[] = ['scheduled', 'queued', 'running', 'retrying'];
 
 /** A success is a recovery only once its siblings, the other shards or the other mails of a list, succeed too. */
 export async function judgeRecovery(
@@ -17,8 +17,8 @@ export async function judgeRecovery(
   if (!run || (run.shards === 1 && !isDeliveryJob(run.job))) return 'real';
   const { useIndex } = database.dialect;
   const siblings = isDeliveryJob(run.job)
-    ? sql`${useIndex('runs_by_job')} WHERE parent_id = ${run.parentId}`
-    : sql`${useIndex('runs_once')} WHERE run_key = ${run.runKey} AND source = ${run.source}`;
+    ? sql`${useIndex('runs_by_state')} WHERE parent_id = ${run.parentId}`
+    : sql`${useIndex('runs_by_key')} WHERE run_key = ${run.runKey} AND source = ${run.source}`;
   const states = await database.rows<{ state: RunState }>(
     sql`SELECT DISTINCT state FROM belfry_runs ${siblings} AND job = ${run.job} AND state IN (${[...failing, ...unfinished]})`,
   );

@@ -4,10 +4,13 @@ import { formatDuration } from '../../../schemas/time.js';
 import { liveWorkers, missingWorker } from '../../core/handlers/worker-registry.js';
 import { isPastStartWithin, type JobRow, jobsTable, settingsOf } from '../../core/jobs/job-row.js';
 import { reasonSentence } from '../../core/reasons.js';
+import { readLaneBacklogs } from '../../core/runs/backlog.js';
+import { dueInLanesOf, runsInQueue } from '../../core/runs/queue/entries.js';
+import { lanes } from '../../core/runs/queue/lanes.js';
 import { runsTable } from '../../core/runs/run-row.js';
 import { inUnitOfWork } from '../../core/runs/settle.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
-import { sql } from '../../platform/store/sql.js';
+import { sql, startsWith } from '../../platform/store/sql.js';
 import type { Store } from '../../platform/store/store.js';
 import { BreakerState } from '../channels/breaker-state.js';
 import { channelOf } from '../channels/channels.js';
@@ -24,26 +27,36 @@ interface Backlog {
   count: number;
 }
 
-/** A run that waits for a lock is due again every moment, so it counts from its last start. */
-function readBacklogs(store: Store): Promise<Backlog[]> {
-  return store.rows(
+/** The runs that wait for a worker, for their turn or for a lock. The last are due again every moment, so they count from their start. */
+async function readBacklogs(store: Store, now: number): Promise<Backlog[]> {
+  const turns = startsWith(sql`lane_name`, lanes.turn(''));
+  const held = sql`(${turns} OR lane_name = ${lanes.clock} AND ready_at <= ${now + interval}) AND state = 'queued'`;
+  const others = await store.rows<Backlog>(
     sql`SELECT job, MIN(id) AS firstId, MIN(since) AS since, COUNT(*) AS count
         FROM (SELECT job, id, CASE WHEN reason_code = 'locked' THEN COALESCE(started_at, fired_at) ELSE due_at END AS since
-              FROM belfry_runs ${store.dialect.useIndex('runs_by_lane')}
-              WHERE state = 'queued' AND lane NOT LIKE 'stopped:%'
-              LIMIT ${mostRunsRead}) AS queued
+              FROM ${runsInQueue(store, held)} LIMIT ${mostRunsRead}) AS queued
         GROUP BY job`,
   );
+  const byJob = new Map<string, Backlog>();
+  for (const { job, firstId, since, count } of [...(await readLaneBacklogs(store, now)), ...others]) {
+    const total = byJob.get(job) ?? { job, firstId, since, count: 0 };
+    byJob.set(job, {
+      job,
+      firstId: Math.min(firstId, total.firstId),
+      since: Math.min(since, total.since),
+      count: count + total.count,
+    });
+  }
+  return [...byJob.values()];
 }
 
 /** A channel's backlog, split by the jobs that sent it, since each has an owner to tell. */
-function readBacklogsBySender(store: Store, job: string, withAlerts: boolean): Promise<Backlog[]> {
+function readBacklogsBySender(store: Store, job: string, now: number, withAlerts: boolean): Promise<Backlog[]> {
   const isCounted = withAlerts ? sql`1 = 1` : sql`parent_id IS NOT NULL`;
   return store.rows(
     sql`SELECT MIN(waiting.job) AS job, MIN(firstId) AS firstId, MIN(since) AS since, SUM(count) AS count
         FROM (SELECT MIN(job) AS job, parent_id, MIN(id) AS firstId, MIN(due_at) AS since, COUNT(*) AS count
-              FROM belfry_runs ${store.dialect.useIndex('runs_by_job')}
-              WHERE job = ${job} AND state = 'queued' AND ${isCounted} GROUP BY parent_id) AS waiting
+              FROM ${runsInQueue(store, dueInLanesOf(job, now))} AND ${isCounted} GROUP BY parent_id) AS waiting
         LEFT JOIN belfry_runs AS sender ON sender.id = waiting.parent_id
         GROUP BY sender.job`,
   );
@@ -66,7 +79,7 @@ async function lateOf(
   if (!opening || !(opening.isUrgent || isLate(backlog))) return [];
   // Alerts that are held up are worth telling of only where another channel can do it.
   const withAlerts = alertChannel !== undefined && deliveryJobOf(alertChannel) !== job.job;
-  const held = (await readBacklogsBySender(store, job.job, withAlerts)).filter(
+  const held = (await readBacklogsBySender(store, job.job, now, withAlerts)).filter(
     (each) => opening.isUrgent || isLate(each),
   );
   const { expireAfter = channelDefaults.expireAfter } = channelOf(settingsOf(job));
@@ -109,7 +122,7 @@ async function lateEvents(runtime: Runtime, backlogs: Backlog[]): Promise<Health
 /** Notes the jobs whose runs have been queued past their `startWithin`. Answers when to look again. */
 export async function watchQueues(runtime: Runtime): Promise<number> {
   const began = performance.now();
-  const backlogs = await readBacklogs(runtime.store);
+  const backlogs = await readBacklogs(runtime.store, await runtime.store.now());
   const events = backlogs.length > 0 ? await lateEvents(runtime, backlogs) : [];
   // A long backlog is costly to read, and its database is busy already.
   const rest = Math.max(interval, 20 * (performance.now() - began));

@@ -22,7 +22,7 @@ async function countDeliveries(database: Database, key: string): Promise<Deliver
   // A semicolon sorts right after the colon that comes before an address.
   const rows = await database.rows<{ state: RunState; total: number; unsent: number }>(
     sql`SELECT state, COUNT(*) AS total, COUNT(CASE WHEN output LIKE '{"parts":0,%' THEN 1 END) AS unsent
-        FROM belfry_runs ${database.dialect.useIndex('runs_once')}
+        FROM belfry_runs ${database.dialect.useIndex('runs_by_key')}
         WHERE (run_key = ${key} OR (run_key > ${`${key}:`} AND run_key < ${`${key};`})) AND ${isSystemJobSql}
         GROUP BY state`,
   );

@@ -6,6 +6,8 @@ import type { Access } from '../../../schemas/token.js';
 import { sees } from '../../core/access/access.js';
 import type { JobRow } from '../../core/jobs/job-row.js';
 import { settingsOf } from '../../core/jobs/job-row.js';
+import { dueInLanesOf } from '../../core/runs/queue/entries.js';
+import { lanes } from '../../core/runs/queue/lanes.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import { sql } from '../../platform/store/sql.js';
 import { StoreError } from '../../platform/store/store.js';
@@ -19,9 +21,10 @@ export function throwUnavailable(error: unknown): never {
 export async function channelStatusOf({ store, coordination }: Runtime, job: JobRow): Promise<ChannelStatus> {
   const channel = channelOf(settingsOf(job));
   const { failures, openFor } = channelDefaults;
-  const breaker = await new BreakerState(coordination, channel).status(await store.now()).catch(throwUnavailable);
+  const now = await store.now();
+  const breaker = await new BreakerState(coordination, channel).status(now).catch(throwUnavailable);
   const [queued] = await store.rows<{ count: number }>(
-    sql`SELECT COUNT(*) AS count FROM belfry_runs WHERE job = ${job.job} AND state = 'queued'`,
+    sql`SELECT COUNT(*) AS count FROM belfry_queue WHERE ${dueInLanesOf(job.job, now)} OR lane_name = ${lanes.stopped(job.job)}`,
   );
   const failing = breaker.cause !== null;
   const status = { job: job.job, stopped: job.state !== 'active', failing, waiting: queued?.count ?? 0 };

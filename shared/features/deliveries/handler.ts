@@ -97,5 +97,9 @@ function deliverHandler(runtime: Runtime, senders: ChannelSenders): Handler {
 
 export function createHandler(runtime: Runtime): LoadedHandler {
   const senders = new ChannelSenders(runtime);
-  return { run: deliverHandler(runtime, senders), pace: (room) => senders.pace(room), close: () => senders.close() };
+  return {
+    run: deliverHandler(runtime, senders),
+    pace: (due, room) => senders.pace(due, room),
+    close: () => senders.close(),
+  };
 }

@@ -1,13 +1,13 @@
 import { type Channel, channelDefaults } from '../../../schemas/channel.js';
+import { isDeliveryJob } from '../../../schemas/delivery.js';
 import { toMillis } from '../../../schemas/time.js';
 import { hashOf } from '../../base/hash.js';
 import { Outage } from '../../base/logging/outage.js';
-import { settingsOf } from '../../core/jobs/job-row.js';
+import { jobsTable, settingsOf } from '../../core/jobs/job-row.js';
 import { BackedUpState } from '../../platform/coordination/backed-up-state.js';
 import type { SharedState } from '../../platform/coordination/coordination.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
-import { sql } from '../../platform/store/sql.js';
-import { channelOf, readChannelJobs } from '../channels/channels.js';
+import { channelOf } from '../channels/channels.js';
 import { type Driver, sendsPerChannel } from '../channels/sending/driver.js';
 import { typeOfChannel } from '../channels/types/all.js';
 import { Breaker } from './breaker.js';
@@ -61,13 +61,9 @@ export class ChannelSenders {
    * Says how many deliveries each channel can take now. The rest are never claimed: they wait in the table, in order,
    * and use no attempt.
    */
-  async pace(room: number): Promise<Map<string, number>> {
+  async pace(due: string[], room: number): Promise<Map<string, number>> {
     const { store } = this.runtime;
-    const waiting = await readChannelJobs(
-      store,
-      sql`state = 'active' AND (SELECT 1 FROM belfry_runs ${store.dialect.useIndex('runs_by_lane')}
-                                WHERE belfry_runs.state = 'queued' AND lane = belfry_jobs.job LIMIT 1) = 1`,
-    );
+    const waiting = await jobsTable.selectByKeys(store, due.filter(isDeliveryJob));
     const counts = new Map<string, number>();
     const now = waiting.length > 0 ? await store.now() : 0;
     let left = room;

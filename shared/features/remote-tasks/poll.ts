@@ -3,7 +3,8 @@ import { parseJson } from '../../../schemas/json.js';
 import { Secrets } from '../../base/secrets.js';
 import { type AttemptReport, applyReports, rejectReport } from '../../core/runs/attempt-report.js';
 import { awaitsOutcome } from '../../core/runs/finish.js';
-import { type RunRow, runsTable } from '../../core/runs/run-row.js';
+import { readCurrentRuns } from '../../core/runs/queue/current.js';
+import type { RunRow } from '../../core/runs/run-row.js';
 import { inUnitOfWork } from '../../core/runs/settle.js';
 import { AttemptLog } from '../../core/worker/attempt-log.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
@@ -37,27 +38,24 @@ export interface Followed {
 export async function takeDue(store: Store, handlers: string[], most: number): Promise<Taken[]> {
   const due = sql`${store.dialect.useIndex('errands_due')} WHERE handler IN (${handlers}) AND follow_at <= ${await store.now()} LIMIT ${most}`;
   if ((await store.rows(sql`SELECT id FROM belfry_errands ${due}`)).length === 0) return [];
-  return store.transaction(async (transaction) => {
-    const { dialect, now } = transaction;
-    const tasks = await remoteTasksTable.select(
-      transaction,
-      sql`${due} ${dialect.lock('update', { skipLocked: true })}`,
-    );
-    const followAt = now + turn;
+  const { tasks, now } = await store.transaction(async (transaction) => {
+    const lock = transaction.dialect.lock('update', { skipLocked: true });
+    const followAt = transaction.now + turn;
+    const locked = (await remoteTasksTable.select(transaction, sql`${due} ${lock}`)).map((task) => ({
+      ...task,
+      followAt,
+    }));
     await remoteTasksTable.update(
       transaction,
-      tasks.map(({ id }) => ({ id, followAt })),
+      locked.map(({ id }) => ({ id, followAt })),
     );
-    const runs = await runsTable.selectByKeys(
-      transaction,
-      tasks.map(({ runId }) => runId),
-    );
-    return tasks.map((task) => ({
-      task: { ...task, followAt },
-      run: runs.find(({ id }) => id === task.runId),
-      now,
-    }));
+    return { tasks: locked, now: transaction.now };
   });
+  const runs = await readCurrentRuns(
+    store,
+    tasks.map(({ runId }) => runId),
+  );
+  return tasks.map((task) => ({ task, run: runs.find(({ id }) => id === task.runId), now }));
 }
 
 /** Never rejects. */

@@ -1,11 +1,11 @@
-import { finalStates } from '../../../schemas/run.js';
 import { reaches } from '../../core/access/access.js';
 import { listTokens } from '../../core/access/tokens.js';
-import { inLane, lanes } from '../../core/runs/lanes.js';
-import { type Sql, sql, unionAll } from '../../platform/store/sql.js';
+import type { EndedCount, Ending } from '../../core/runs/queue/endings.js';
+import { endingsTable } from '../../core/runs/queue/endings.js';
+import { type Sql, sql } from '../../platform/store/sql.js';
 import type { Store, Transaction } from '../../platform/store/store.js';
 import { Table } from '../../platform/store/table.js';
-import { addCounts, type Counts, minute, noCounts, type StatsRow, statsKept, statsTable } from './stats-row.js';
+import { addCounts, minute, noCounts, type StatsRow, statsKept, statsTable } from './stats-row.js';
 
 /** Up to when the runs of a prefix are counted. */
 interface Mark {
@@ -21,36 +21,25 @@ const marksTable = new Table<Mark>({
 
 /** A run ends at the time when its transaction began, and shows only once that commits. */
 const commitAllowance = 5000;
-const runsPerPass = 5000;
+const endingsPerPass = 500;
 
-type Ended = Pick<Counts, 'started' | 'totalLag' | 'worstLag'> & {
-  job: string;
-  state: string;
-  minute: number;
-  count: number;
-};
+type Ended = EndedCount & { minute: number };
 
-function endedIn({ dialect }: Transaction, state: (typeof finalStates)[number], from: number, to: number): Sql {
-  return sql`belfry_runs ${inLane(dialect, state, lanes.clock)} AND due_at >= ${from} AND due_at < ${to}`;
-}
-
+/** A pass ends between two times, so that the next can begin at one. */
 async function endOfPass(transaction: Transaction, from: number, limit: number): Promise<number> {
-  const overflow = finalStates.map(
-    (state) =>
-      sql`SELECT due_at FROM ${endedIn(transaction, state, from, limit)} ORDER BY due_at LIMIT 1 OFFSET ${runsPerPass}`,
+  const [overflow] = await endingsTable.select(
+    transaction,
+    sql`WHERE ended_at >= ${from} ORDER BY ended_at LIMIT 1 OFFSET ${endingsPerPass}`,
   );
-  const rows = await transaction.rows<{ due_at: number }>(unionAll(overflow));
-  return Math.min(limit, ...rows.map((row) => row.due_at + 1));
+  return Math.min(limit, (overflow?.endedAt ?? limit) + 1);
 }
 
-function readEnded(transaction: Transaction, from: number, to: number): Promise<Ended[]> {
-  const ended = finalStates.map(
-    (state) =>
-      sql`SELECT job, state, due_at - due_at % ${minute} AS minute, late_by FROM ${endedIn(transaction, state, from, to)}`,
+async function readEnded(transaction: Transaction, from: number, to: number): Promise<Ended[]> {
+  const endings = await transaction.rows<Required<Pick<Ending, 'endedAt' | 'counts'>>>(
+    sql`SELECT ended_at AS endedAt, counts FROM belfry_endings WHERE ended_at >= ${from} AND ended_at < ${to}`,
   );
-  return transaction.rows(
-    sql`SELECT job, state, minute, COUNT(*) AS count, COUNT(late_by) AS started, SUM(late_by) AS totalLag, MAX(late_by) AS worstLag
-        FROM (${unionAll(ended)}) AS ended GROUP BY job, state, minute`,
+  return endings.flatMap(({ endedAt, counts }) =>
+    (JSON.parse(counts) as EndedCount[]).map((count) => Object.assign(count, { minute: endedAt - (endedAt % minute) })),
   );
 }
 
@@ -60,7 +49,7 @@ async function addToStats(transaction: Transaction, prefix: string, all: Ended[]
   const begun = await statsTable.select(transaction, sql`WHERE prefix = ${prefix} AND minute > ${from - minute}`);
   const rows = new Map(begun.map((row) => [row.minute, row]));
   for (const each of ended) {
-    const start = Number(each.minute);
+    const start = each.minute;
     const row: StatsRow = rows.get(start) ?? { id: 0, prefix, minute: start, ...noCounts() };
     addCounts(row, { ...each, [each.state]: each.count });
     rows.set(start, row);

@@ -48,6 +48,8 @@ export interface SubscribeOptions {
   onGap?(gap: Gap): Promise<void>;
   /** Messages that come again do no harm, so they need be committed only now and then. */
   commitsLazily?: boolean;
+  /** The most messages that Kafka gives one call, where that is not `maxBatchSize`. */
+  batchSize?: number;
 }
 
 export const maxBatchSize = 500;

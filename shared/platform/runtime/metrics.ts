@@ -5,7 +5,7 @@ import type { Logger } from '../../base/logging/logger.js';
 
 /** What a worker tells of one of its queues. Times are in milliseconds. */
 export interface QueueMeter {
-  started(lag: number): void;
+  started(lags: number[]): void;
   ended(outcome: string, duration: number): void;
 }
 
@@ -81,12 +81,14 @@ export class Metrics {
     this.runs.inc({ outcome: 'succeeded', cause: 'none' }, 0);
   }
 
-  countRun(outcome: string, cause: string): void {
-    this.runs.inc({ outcome, cause });
+  countRuns(outcome: string, cause: string, count: number): void {
+    this.runs.inc({ outcome, cause }, count);
   }
 
   countCommands(replies: { error?: { code: string } | undefined }[]): void {
-    for (const { error } of replies) this.commands.inc({ result: error?.code ?? 'ok' });
+    const refusals = replies.flatMap(({ error }) => error ?? []);
+    for (const { code } of refusals) this.commands.inc({ result: code });
+    if (replies.length > refusals.length) this.commands.inc({ result: 'ok' }, replies.length - refusals.length);
   }
 
   meterQueue(queue: string, concurrency: number): QueueMeter {
@@ -95,9 +97,9 @@ export class Metrics {
     this.busy.inc(labels, 0);
     this.lag.zero(labels);
     return {
-      started: (lag) => {
-        this.busy.inc(labels);
-        this.lag.observe(labels, lag / 1000);
+      started: (lags) => {
+        this.busy.inc(labels, lags.length);
+        for (const lag of lags) this.lag.observe(labels, lag / 1000);
       },
       ended: (outcome, duration) => {
         this.busy.dec(labels);

@@ -33,7 +33,8 @@ export function prepareStore(runtime: Runtime, schema: 'migrate' | 'check', sign
     const offset = await checkClock(runtime);
     if (Math.abs(offset) >= clockOffsetLimits.refuse) throw new Error(describeClockOffset(offset));
     const { store } = runtime;
-    const isNew = schema === 'migrate' ? (await migrate(store)).from === 0 : await checkSchema(store);
+    const report = (progress: string): void => runtime.log.info(`Migrating the database. ${progress}`);
+    const isNew = schema === 'migrate' ? (await migrate(store, report)).from === 0 : await checkSchema(store);
     if (!isNew) await advanceRunIds(store);
   };
   return outlastOutage(new Outage(runtime.log, 'The database'), prepare, signal);

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Knex } from 'knex';
+import { asStoreError, type Link, Pipeline } from './pipeline.js';
 import { type Sql, sql } from './sql.js';
 import {
   type Database,
@@ -22,11 +23,6 @@ export type Fault = StoreError['kind'] | 'duplicate' | 'statement';
 
 class DuplicateKeyError extends DatabaseError {}
 
-/** For a step that carries nobody's values, so no row can be the cause of an error. */
-function asStoreError(error: Error): never {
-  throw error instanceof StoreError ? error : new DatabaseError(error.message);
-}
-
 /** MySQL would read `Infinity` as the name of a column, and SQLite would store `NaN` as NULL. */
 function checkValues({ values }: Sql): void {
   for (const value of values) {
@@ -41,6 +37,8 @@ export interface Driver {
   begin: Sql;
   rows(connection: unknown, statement: Sql): Promise<unknown[]>;
   write(connection: unknown, statement: Sql): Promise<Written>;
+  /** See `Link.together`. */
+  together?(connection: unknown, statements: Sql[]): Promise<unknown[]>;
   /** An expression that is true while the server is read-only, and the error that says so. */
   readOnly?: { test: Sql; error(): StoreError };
   classify(error: unknown): Fault;
@@ -72,6 +70,10 @@ export class KnexStore implements Store {
 
   write(statement: Sql): Promise<Written> {
     return this.connected(statementDeadline, (database) => database.write(statement));
+  }
+
+  execute(statement: Sql): Promise<unknown> {
+    return this.write(statement);
   }
 
   now(): Promise<number> {
@@ -124,15 +126,17 @@ export class KnexStore implements Store {
 
   private async tryTransaction<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result> {
     const actions: (() => void)[] = [];
-    const result = await this.connected(statementDeadline, async (database, discard) => {
-      await database.write(this.driver.begin).catch(asStoreError);
+    const result = await this.connected(statementDeadline, async (link, discard) => {
+      const pipeline = new Pipeline(link);
+      const database = { dialect: this.dialect, rows: pipeline.rows, write: pipeline.write, execute: pipeline.execute };
+      await database.execute(this.driver.begin).catch(asStoreError);
       try {
         const now = await this.readClock(database).catch(asStoreError);
         const value = await work({ ...database, now, afterCommit: (action) => actions.push(action) });
-        await database.write(sql`COMMIT`).catch(asStoreError);
+        await pipeline.commit();
         return value;
       } catch (error) {
-        await database.write(sql`ROLLBACK`).catch(discard);
+        await link.write(sql`ROLLBACK`).catch(discard);
         throw error;
       }
     });
@@ -142,14 +146,14 @@ export class KnexStore implements Store {
 
   private async connected<Result>(
     deadline: number,
-    work: (database: Database, discard: () => void) => Promise<Result>,
+    work: (link: Link, discard: () => void) => Promise<Result>,
   ): Promise<Result> {
     const connection: unknown = await this.knex.client
       .acquireConnection()
       .catch((error: unknown) => asStoreError(this.translate(error)));
     const discard = (): void => this.driver.discard(connection);
-    const send = async (method: 'rows' | 'write', statement: Sql): Promise<unknown> => {
-      checkValues(statement);
+    const send = async <Answer>(statements: Sql[], call: () => Promise<Answer>): Promise<Answer> => {
+      for (const statement of statements) checkValues(statement);
       let timer: NodeJS.Timeout | undefined;
       const timeout = new Promise<never>((_resolve, reject) => {
         timer = setTimeout(() => {
@@ -158,7 +162,7 @@ export class KnexStore implements Store {
         }, deadline);
       });
       try {
-        return await Promise.race([this.driver[method](connection, statement), timeout]);
+        return await Promise.race([call(), timeout]);
       } catch (error) {
         const fault = this.translate(error);
         if (fault instanceof StoreError && fault.kind === 'outage') this.driver.noteOutage();
@@ -167,13 +171,18 @@ export class KnexStore implements Store {
         clearTimeout(timer);
       }
     };
-    const database: Database = {
+    const { rows, together } = this.driver;
+    const write = (statement: Sql): Promise<Written> =>
+      send([statement], () => this.driver.write(connection, statement));
+    const link: Link = {
       dialect: this.dialect,
-      rows: <Row>(statement: Sql) => send('rows', statement) as Promise<Row[]>,
-      write: (statement) => send('write', statement) as Promise<Written>,
+      rows: <Row>(statement: Sql) => send([statement], () => rows(connection, statement)) as Promise<Row[]>,
+      write,
+      execute: write,
+      together: together && ((statements) => send(statements, () => together(connection, statements))),
     };
     try {
-      return await work(database, discard);
+      return await work(link, discard);
     } finally {
       await this.knex.client.releaseConnection(connection);
     }

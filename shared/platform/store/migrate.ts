@@ -1,5 +1,7 @@
 import { initial } from './migrations/001-initial/migration.js';
 import { secondRelease } from './migrations/002-second-release/migration.js';
+import { queue } from './migrations/003-queue/migration.js';
+import type { Migrating } from './migrations/steps.js';
 import { listTables, type Migration } from './migrations/steps.js';
 import { sql } from './sql.js';
 import type { Database, Store } from './store.js';
@@ -7,7 +9,7 @@ import { StoreError } from './store.js';
 import { Table } from './table.js';
 
 /** In the order of their numbers. One that was released never changes. */
-const migrations: Migration[] = [initial, secondRelease];
+const migrations: Migration[] = [initial, secondRelease, queue];
 
 export const schemaVersion = migrations.length;
 
@@ -47,14 +49,15 @@ export async function checkSchema(store: Store): Promise<void> {
 }
 
 /** Safe when several processes start together. Needs no DDL rights once the schema is current. */
-export async function migrate(store: Store): Promise<{ from: number; to: number }> {
+export async function migrate(store: Store, report?: Migrating['report']): Promise<{ from: number; to: number }> {
   let from = await storedSchemaVersion(store);
   if (from < schemaVersion) {
     await store.whileMigrating(async (database) => {
       from = await storedSchemaVersion(database);
       for (const [index, { up, allowsOlder }] of migrations.entries()) {
         if (index < from) continue;
-        await up(database);
+        // A new database is ready at once.
+        await up({ ...database, report: from > 0 ? report : undefined });
         // A null is not written, and the first version has no such column.
         await versionsTable.insert(database, [{ version: index + 1, allowsOlder: allowsOlder || null }]);
       }

@@ -14,7 +14,8 @@ import {
   variableNames,
 } from './mysql-server.js';
 import { followServerChanges } from './mysql-server-change.js';
-import { Sql, type SqlValue, sql } from './sql.js';
+import { namedRows } from './named-rows.js';
+import { joinSql, Sql, type SqlValue, sql } from './sql.js';
 import { type Database, type Dialect, StoreError, type Written } from './store.js';
 
 // Compares bytes, and unlike utf8mb4_bin does not ignore trailing spaces.
@@ -45,6 +46,7 @@ const dialect: Omit<Dialect, 'hasConsecutiveIds' | 'schemaBuilder'> = {
   usePrimaryKey: sql`FORCE INDEX (PRIMARY)`,
   inIdOrder: sql`FORCE INDEX (PRIMARY)`,
   orderedJoin: sql`STRAIGHT_JOIN`,
+  onConflict: sql`AS excluded ON DUPLICATE KEY UPDATE`,
   valuesRow: (values) => sql`ROW(${values})`,
   columnTypes: { serial: 'bigint NOT NULL AUTO_INCREMENT PRIMARY KEY', blob: 'longblob' },
   // One statement is atomic, and much faster than one for each index.
@@ -60,9 +62,19 @@ const dialect: Omit<Dialect, 'hasConsecutiveIds' | 'schemaBuilder'> = {
   },
 };
 
+/** Of several statements, it answers for the last. */
 function send<Answer>(connection: Connection, text: string, timeout?: number): Promise<Answer> {
   return new Promise((resolve, reject) => {
-    connection.query({ sql: text, timeout }, (error, answer) => (error ? reject(error) : resolve(answer as Answer)));
+    connection.query(
+      { sql: text, timeout, rowsAsArray: true },
+      (error, answer: unknown, fields: unknown[] | undefined) => {
+        if (error) return reject(error);
+        // Several statements have a list of fields each, or nothing in its place.
+        const areSeveral = fields !== undefined && (fields[0] === undefined || Array.isArray(fields[0]));
+        const [last, columns] = areSeveral ? [(answer as unknown[]).at(-1), fields.at(-1)] : [answer, fields];
+        resolve((columns ? namedRows(columns as { name: string }[], last as unknown[][]) : last) as Answer);
+      },
+    );
   });
 }
 
@@ -130,6 +142,7 @@ export function openMysql(url: string): KnexStore {
       dialect: ownDialect,
       rows: (statement) => query(connection, statement, connectTimeout),
       write: (statement) => query<ResultSetHeader>(connection, statement, connectTimeout).then(written),
+      execute: (statement) => query(connection, statement, connectTimeout),
     });
     usable.add(connection);
   };
@@ -150,7 +163,7 @@ export function openMysql(url: string): KnexStore {
     client: 'mysql2',
     // Or knex asks for it, with no timeout, and every later connection waits for that answer.
     version: oldestVersion,
-    connection: { ...readMysqlAddress(url), connectTimeout } as Knex.MySql2ConnectionConfig,
+    connection: { ...readMysqlAddress(url), connectTimeout, multipleStatements: true } as Knex.MySql2ConnectionConfig,
     acquireConnectionTimeout: 5000,
     pool: {
       min: 0,
@@ -176,6 +189,7 @@ export function openMysql(url: string): KnexStore {
     dialect: ownDialect,
     begin: sql`BEGIN`,
     rows: query,
+    together: (connection, statements) => query(connection, joinSql(statements, '; ')),
     write: async (connection, statement) => written(await query(connection, statement)),
     readOnly: { test: sql`@@global.read_only`, error: readOnlyError },
     classify: classifyMysqlError,

@@ -22,8 +22,8 @@ export async function advanceRunIdsTo(database: Database, now: number): Promise<
   // Unlike ALTER TABLE, this needs no more rights than a worker has, and waits for no other transaction.
   await database.write(
     sql`INSERT INTO belfry_runs
-          (id, job, source, run_key, shard, shards, state, lane, lane_rank, droppable, attempt, retries, in_doubt, scheduled_for)
-        VALUES (${id}, '', '', ${String(id)}, 0, 0, '', '', 0, 0, 0, 0, 0, 0)`,
+          (id, job, source, run_key, shard, shards, state, lane, droppable, attempt, retries, in_doubt, scheduled_for)
+        VALUES (${id}, '', '', ${String(id)}, 0, 0, '', '', 0, 0, 0, 0, 0)`,
   );
   await database.write(sql`DELETE FROM belfry_runs WHERE id = ${id}`);
 }

@@ -81,3 +81,9 @@ export function* weighedChunks<Item>(
   }
   if (chunk.length > 0) yield chunk;
 }
+
+/** Row ids, with commas between them. They are written out, since thousands of bindings are slow, and SQLite limits them. */
+export function idList(ids: readonly number[]): Sql {
+  if (!ids.every(Number.isSafeInteger)) throw new Error('An id is not a whole number');
+  return new Sql(ids.join(','));
+}

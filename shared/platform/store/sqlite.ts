@@ -19,6 +19,7 @@ const dialect: Omit<Dialect, 'schemaBuilder'> = {
   usePrimaryKey: sql``,
   inIdOrder: sql`NOT INDEXED`,
   orderedJoin: sql`CROSS JOIN`,
+  onConflict: sql`ON CONFLICT DO UPDATE SET`,
   valuesRow: (values) => sql`(${values})`,
   hasConsecutiveIds: () => true,
   // AUTOINCREMENT, so that the id of a purged run is never given to another.

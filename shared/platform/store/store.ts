@@ -15,6 +15,8 @@ export interface Dialect {
   inIdOrder: Sql;
   /** A join that reads its left side first. */
   orderedJoin: Sql;
+  /** Follows the VALUES of an INSERT, and is followed by what to set in a row that has the key. The new row is `excluded`. */
+  onConflict: Sql;
   valuesRow(values: SqlValue[]): Sql;
   /** Whether the rows of one INSERT get ids that follow each other. Known once the store has connected. */
   hasConsecutiveIds(): boolean;
@@ -39,6 +41,8 @@ export interface Database {
   readonly dialect: Dialect;
   rows<Row>(statement: Sql): Promise<Row[]>;
   write(statement: Sql): Promise<Written>;
+  /** A write whose result is not needed. In a transaction it may travel with a later statement, which then throws its error. */
+  execute(statement: Sql): Promise<unknown>;
 }
 
 export interface Transaction extends Database {

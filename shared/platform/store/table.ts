@@ -21,6 +21,7 @@ export interface TableShape<Row> {
 
 // The least max_allowed_packet that mysql-server.ts accepts follows from this.
 const maxStatementWeight = 2_000_000;
+const leastAlike = 40;
 
 function columnOf(field: string): Sql {
   return new Sql(field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`));
@@ -28,7 +29,8 @@ function columnOf(field: string): Sql {
 
 function weigh(row: object): number {
   let weight = 0;
-  for (const value of Object.values(row)) {
+  for (const field in row) {
+    const value = (row as Record<string, unknown>)[field];
     if (typeof value === 'string' || Buffer.isBuffer(value)) weight += value.length;
   }
   return weight;
@@ -119,12 +121,13 @@ export class Table<Row extends StorableRow<Row>> {
   /** Each change holds its row's primary key and the fields to set. One statement serves many different changes. */
   async update(database: Database, changes: readonly Partial<Row>[]): Promise<void> {
     const { primaryKey } = this.shape;
-    for (const chunk of weighedChunks(changes, weigh, { maxWeight: maxStatementWeight })) {
+    const parts = this.apartByValues(changes);
+    for (const chunk of parts.flatMap((part) => [...weighedChunks(part, weigh, { maxWeight: maxStatementWeight })])) {
       const assignments = this.allFields
         .filter((field) => field !== primaryKey && chunk.some((change) => change[field] !== undefined))
         .map((field) => sql`${columnOf(field)} = ${this.newValue(field, chunk)}`);
       const keys = chunk.map((change) => change[primaryKey] ?? null);
-      await database.write(
+      await database.execute(
         sql`UPDATE ${this.name} ${database.dialect.usePrimaryKey} SET ${assignments} WHERE ${this.key} IN (${keys})`,
       );
     }
@@ -132,7 +135,7 @@ export class Table<Row extends StorableRow<Row>> {
 
   async delete(database: Database, keys: readonly SqlValue[]): Promise<void> {
     for (const chunk of chunks(keys))
-      await database.write(sql`DELETE FROM ${this.name} WHERE ${this.key} IN (${chunk})`);
+      await database.execute(sql`DELETE FROM ${this.name} WHERE ${this.key} IN (${chunk})`);
   }
 
   /** Deletes the first rows that `rest` finds, and says how many there were. */
@@ -151,6 +154,21 @@ export class Table<Row extends StorableRow<Row>> {
     for (const row of rows) for (const field of fields) bindings.push(row[field] ?? null);
     const values = new Sql(rows.map(() => placeholders).join(', '), bindings);
     return database.write(sql`INSERT INTO ${this.name} (${fields.map(columnOf)}) VALUES ${values}`);
+  }
+
+  /** Many neighbours with the same change get a part of their own, which then needs no CASE. The last part has the rest. */
+  private apartByValues(changes: readonly Partial<Row>[]): Partial<Row>[][] {
+    const fields = this.allFields.filter(
+      (field) => field !== this.shape.primaryKey && changes.some((change) => change[field] !== undefined),
+    );
+    const [parts, rest] = [[] as Partial<Row>[][], [] as Partial<Row>[]];
+    for (let start = 0, end = 1; start < changes.length; end++) {
+      if (end < changes.length && fields.every((field) => changes[end]?.[field] === changes[start]?.[field])) continue;
+      if (end - start < leastAlike) rest.push(...changes.slice(start, end));
+      else parts.push(changes.slice(start, end));
+      start = end;
+    }
+    return [...parts, rest];
   }
 
   private newValue(field: Field<Row>, changes: Partial<Row>[]): Sql {

@@ -14,12 +14,12 @@ export class TrackedRows<Row extends StorableRow<Row>> {
     private readonly database: Database,
   ) {}
 
-  /** The one object for a row that was just read under a lock. */
-  adopt(row: Row): Row {
+  /** The one object for a row that was just read under a lock. `saved` is how it is stored, if it has been changed since. */
+  adopt(row: Row, saved: Row = row): Row {
     const key = row[this.table.shape.primaryKey];
     const known = this.stored.get(key);
     if (known) return known.row;
-    this.stored.set(key, { row, saved: { ...row } });
+    this.stored.set(key, { row, saved: { ...saved } });
     return row;
   }
 
@@ -29,6 +29,17 @@ export class TrackedRows<Row extends StorableRow<Row>> {
 
   get(key: unknown): Row | undefined {
     return this.stored.get(key)?.row;
+  }
+
+  /** Those that it has read or been given. */
+  all(): Row[] {
+    return [...this.stored.values()].map(({ row }) => row).concat(this.added);
+  }
+
+  async delete(rows: Row[]): Promise<void> {
+    const keys = rows.map((row) => row[this.table.shape.primaryKey] ?? null);
+    for (const key of keys) this.stored.delete(key);
+    await this.table.delete(this.database, keys);
   }
 
   /** Returns the rows that it wrote. */

@@ -71,13 +71,14 @@ describe('a job with more waiting runs than one batch', () => {
         .then(() => rig.fire())
         .then(() => count(sql`lane = ${lane}`));
     await rig.send('stop', 'a');
-    expect([await count(sql`lane = 'default/work'`), await rig.claim()]).toEqual([many - 1000, []]);
-    expect(await inLane('stopped:a')).toBe(many);
+    expect([await count(sql`lane = 'a'`), await rig.claim()]).toEqual([many, []]);
+    expect(await inLane('@stopped:a')).toBe(many);
     await rig.send('start', 'a');
-    expect(await count(sql`lane = 'stopped:a'`)).toBe(many - 1000);
-    expect(await inLane('default/work')).toBe(many);
+    expect(await count(sql`lane = '@stopped:a'`)).toBe(many - 1000);
+    expect(await inLane('a')).toBe(many);
     await rig.add('a', { queue: 'other' });
-    expect(await inLane('other/work')).toBe(many);
+    await inLane('a');
+    expect([await rig.claim(), (await rig.claim(many, ['other/work'])).length]).toEqual([[], many]);
   });
 });
 
@@ -104,8 +105,10 @@ describe('one row that cannot be written fails alone', () => {
     ['succeeding', 'succeeded', undefined],
   ])('in a batch of runs %s', async (_what, state, trigger) => {
     const rig = await Rig.open();
-    await rig.add('a', { trigger });
+    // Timers that are set while their job is stopped pass a scheduler when they come due.
+    await rig.add('a', { trigger, stopped: state === 'queued' && !trigger });
     for (const id of upTo(9)) await (trigger ? rig.emit('t', { id }) : rig.send('timer', 'a', { key: id, in: '1s' }));
+    await rig.send('start', 'a');
     poison((await rig.runs('a'))[4].id, 'state', (value) => value === state);
     const repeat = async (step: () => Promise<unknown>) => {
       for (const _ of upTo(5)) await step();
@@ -122,8 +125,9 @@ describe('one row that cannot be written fails alone', () => {
 
   it('even if it cannot be failed in the usual way', async () => {
     const rig = await Rig.open();
-    await rig.add('a');
+    await rig.add('a', { stopped: true });
     for (const key of ['bad', 'good']) await rig.send('timer', 'a', { key, in: '1s' });
+    await rig.send('start', 'a');
     poison((await rig.runs('a'))[0].id, 'state', () => true);
     await rig.pass('1s');
     expect(await rig.states('a')).toEqual(['failed', 'queued']);

@@ -2,11 +2,13 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { toIso } from '../../../schemas/time.js';
 import type { Claim } from '../../../shared/core/runs/claim.js';
+import { fireAhead } from '../../../shared/core/runs/fire.js';
 import { isFinal } from '../../../shared/core/runs/transitions.js';
 import { clustered } from '../../support/mode.js';
 import { failed, failedForGood, Rig, succeeded, unknown } from '../../support/rig.js';
 
-const period = 10_000;
+/** Long enough for slots to be made ahead of time. */
+const period = 20_000;
 const lease = 30_000;
 const outcomes = { succeeded: succeeded(), failed, failedForGood, unknown };
 
@@ -18,7 +20,9 @@ const policies = fc.record({
 });
 const key = fc.constantFrom('x', 'y', 'z');
 const step = fc.oneof(
-  { weight: 3, arbitrary: fc.tuple(fc.constant('pass'), fc.constantFrom(100, 4000, period, 35_000, 95_000)) },
+  { weight: 3, arbitrary: fc.tuple(fc.constant('pass'), fc.constantFrom(100, 4000, 10_000, period, 35_000, 95_000)) },
+  { weight: 2, arbitrary: fc.tuple(fc.constant('ahead')) },
+  { weight: 2, arbitrary: fc.tuple(fc.constant('drift'), fc.constantFrom(500, 6000, 15_000)) },
   { weight: 4, arbitrary: fc.tuple(fc.constant('claim'), fc.integer({ min: 1, max: 3 })) },
   { weight: 4, arbitrary: fc.tuple(fc.constant('report'), fc.nat(3), fc.constantFrom(...Object.keys(outcomes))) },
   { weight: 2, arbitrary: fc.tuple(fc.constantFrom('timer', 'cancelTimer', 'run'), key) },
@@ -41,7 +45,7 @@ class Model {
   ) {}
 
   async add() {
-    const definition = { handler: this.job, trigger: { cron: '*/10 * * * * *' }, retry: { delays: ['5s', '20s'] } };
+    const definition = { handler: this.job, trigger: { cron: '*/20 * * * * *' }, retry: { delays: ['5s', '20s'] } };
     await this.rig.add(this.job, { ...definition, ...this.policy });
     if (this.state === 'deleted') this.state = 'active';
   }
@@ -64,12 +68,20 @@ class Model {
     if ((await this.rig.try('run', this.job, { key })).ok) this.keys.add(`manual ${key}`);
   }
 
-  async pass(millis: number) {
+  ahead = () => fireAhead(this.rig.runtime);
+
+  /** Time passes, and no scheduler looks. */
+  drift(millis: number) {
     const from = this.rig.now;
-    await this.rig.pass(`${millis}ms`);
+    this.rig.now += millis;
     for (let slot = from - (from % period) + period; slot <= this.rig.now; slot += period) {
       if (this.state === 'active') this.dueSlots.push(slot);
     }
+  }
+
+  async pass(millis: number) {
+    this.drift(millis);
+    await this.rig.pass('0ms');
     for (const attempt of this.open()) if (attempt.at + lease <= this.rig.now) attempt.ending = 'unknown';
     const overdue = (await this.rig.runs(this.job, { state: 'running' })).filter(
       ({ startedAt }) => Date.parse(String(startedAt)) + lease <= this.rig.now,

@@ -37,8 +37,8 @@ describe('retries', () => {
     await rig.fire();
     await rig.work(failedForGood);
     await rig.send('retry-run', undefined, { runId: id });
-    await rig.work(failed);
-    expect(await rig.run(id)).toMatchObject({ state: 'retrying', attempt: 3 });
+    await rig.finish(await rig.claim(), failed);
+    expect(await rig.run(id)).toMatchObject({ state: 'queued', attempt: 3 });
     await rig.fire();
     await rig.work();
     expect((await rig.try('retry-run', undefined, { runId: id })).error?.code).toBe('conflict');

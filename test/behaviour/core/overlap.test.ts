@@ -69,12 +69,12 @@ it('replace cancels the older run and refuses its result', async () => {
 it('replace takes all the shards of a key along, though they came due in two batches', async () => {
   const rig = await Rig.open();
   await rig.add('a', { overlap: 'replace', shards: 2 });
-  await rig.add('filler', { shards: 999, queue: 'other' });
+  await rig.add('filler', { shards: 999, stopped: true });
   await rig.send('timer', 'filler', { key: 'k', in: '1s' });
   await rig.send('timer', 'a', { key: 'timer', in: '2s' });
   rig.now += 3000;
   await rig.send('run', 'a');
-  await fireDueRuns(rig.runtime, 'scheduled');
+  await fireDueRuns(rig.runtime);
   await rig.claim();
   await rig.fire();
   expect(await rig.work()).toEqual(['timer', 'timer']);

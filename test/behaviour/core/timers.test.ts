@@ -37,7 +37,7 @@ it('counts `in` from when the command was sent, and is not moved back by a repla
 
 it('lets a cancel win until the claim, also when it comes first', async () => {
   const rig = await open({ shards: 2 });
-  await rig.send('cancel-timer', 'a', { key: 'early' });
+  expect((await rig.send('cancel-timer', 'a', { key: 'early' })).note).toContain('No timer had this key');
   for (const key of ['early', 'claimed']) await rig.send('timer', 'a', { key, in: '0s' });
   await rig.fire();
   const claimed = await rig.claim(1);

@@ -19,7 +19,7 @@ import {
   addIndex,
   changeSchema,
   createTables,
-  inBatches,
+  idRanges,
 } from '../../../shared/platform/store/migrations/steps.js';
 import { type Sql, sql } from '../../../shared/platform/store/sql.js';
 import { describeSchema } from '../../support/describe-schema.js';
@@ -145,7 +145,7 @@ it.each([
 describe('a migration', () => {
   it('gives a new database the same schema as an upgraded one', async () => {
     const fresh = await describeSchema((await Rig.open()).runtime.store);
-    expect(JSON.stringify(fresh.belfry_runs)).toMatch(/run_key.*runs_once/);
+    expect(JSON.stringify(fresh.belfry_runs)).toMatch(/run_key.*runs_by_key/);
     expect(fresh).toEqual(await describeSchema((await upgraded(1)).rig.runtime.store));
   });
 
@@ -254,7 +254,7 @@ describe('a migration', () => {
     for (const _ of upTo(2)) {
       await addColumns(store, 'belfry_runs', { twice: (table, name) => table.bigint(name) });
       await addIndex(store, 'belfry_runs', 'runs_by_twice', ['twice']);
-      await inBatches(store, 'belfry_runs', fill, 10);
+      for await (const range of idRanges(store, 'belfry_runs', 'Doubling', 10)) await store.write(fill(range));
     }
     expect(fill).toHaveBeenCalledTimes(6);
     expect(

@@ -13,7 +13,7 @@ const toDing = { channel: 'ding', title: 'Order {{ input }}' };
 /** How many of the channel's deliveries a notifier that has just started would take. */
 async function allowance({ runtime }: Rig, channel: string) {
   const senders = new ChannelSenders(runtime);
-  const counts = await senders.pace(100);
+  const counts = await senders.pace([`belfry.deliver.${channel}`], 100);
   senders.close();
   return counts.get(`belfry.deliver.${channel}`);
 }

@@ -10,7 +10,7 @@ function healthy(): Observed {
   return record;
 }
 
-function call({ unit }: Observed, changes: object, from: number, to: number): void {
+function call({ ledger }: Observed, changes: object, from: number, to: number): void {
   const entry = {
     worker: 'w',
     id: '1',
@@ -22,7 +22,7 @@ function call({ unit }: Observed, changes: object, from: number, to: number): vo
     plannedAt: 1000,
     ...changes,
   };
-  unit.push({ ...entry, event: 'start', at: from }, { ...entry, event: 'done', at: to });
+  ledger.push({ ...entry, event: 'start', at: from }, { ...entry, event: 'done', at: to });
 }
 
 function again(record: Observed, from: number, fault?: object): void {

@@ -3,8 +3,8 @@ import { formatDuration, toIso, toMillis } from '../../../../schemas/time.js';
 import type { JobRow } from '../../../core/jobs/job-row.js';
 import { isPastStartWithin, jobsTable, settingsOf } from '../../../core/jobs/job-row.js';
 import { holderOf } from '../../../core/runs/overlap.js';
+import { readCurrentRuns } from '../../../core/runs/queue/current.js';
 import type { RunRow } from '../../../core/runs/run-row.js';
-import { runsTable } from '../../../core/runs/run-row.js';
 import { findGroupIds } from '../../../core/runs/run-set.js';
 import { slotName } from '../../../core/runs/slots.js';
 import { isFinal } from '../../../core/runs/transitions.js';
@@ -29,7 +29,7 @@ async function heldSince(database: Database, { id, state, attempt, retries, star
 }
 
 function latestIn({ dialect }: Database, job: string, state: RunState): Sql {
-  return sql`belfry_runs ${dialect.useIndex('runs_by_job')} WHERE job = ${job} AND state = ${state} ORDER BY id DESC`;
+  return sql`belfry_runs ${dialect.useIndex('runs_by_state')} WHERE job = ${job} AND state = ${state} ORDER BY id DESC`;
 }
 
 /** The longest of its recent successes but one, so that a nightly long run is usual and a single accident is not. */
@@ -66,7 +66,7 @@ async function whyReplaced(database: Database, job: JobRow): Promise<string | un
   const lastEnded = Math.max(0, ...(await selectIds(database, unionAll(ends))));
   const replaced = (order: Sql): Promise<{ endedAt: number }[]> =>
     database.rows(
-      sql`SELECT finished_at AS endedAt FROM belfry_runs ${database.dialect.useIndex('runs_by_job')}
+      sql`SELECT finished_at AS endedAt FROM belfry_runs ${database.dialect.useIndex('runs_by_state')}
           WHERE job = ${job.job} AND state = 'cancelled' AND id > ${lastEnded} AND shard = 0 AND reason_code = 'replaced'
           ORDER BY id ${order} LIMIT ${mostReplacedInARow}`,
     );
@@ -88,7 +88,7 @@ export const checkStuck: Check = async ({ store }, now) => {
     store,
     jobs.map((job) => holderOf(job) ?? slotName(job, Number(job.openSlot))),
   );
-  const unfinished = (await runsTable.selectByKeys(store, ids)).filter((run) => !isFinal(run));
+  const unfinished = (await readCurrentRuns(store, ids)).filter((run) => !isFinal(run));
   // The shard that has been tried most speaks for the others.
   const holders = new Map(unfinished.sort((left, right) => left.attempt - right.attempt).map((run) => [run.job, run]));
   const conditions: Condition[] = [];

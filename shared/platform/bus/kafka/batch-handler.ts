@@ -93,7 +93,7 @@ export class BatchHandler {
       // A position past the log's end means that the topic was made anew, and then all of it is news.
       return yield { next: logStart, call: position < logStart && (async () => this.options.onGap?.(gap)) };
     }
-    for await (const { messages, next } of slicesOf(topic, partition, fetched)) {
+    for await (const { messages, next } of slicesOf(topic, partition, fetched, this.options.batchSize)) {
       yield { next, call: messages.length > 0 && (() => this.options.onBatch(messages)) };
     }
   }

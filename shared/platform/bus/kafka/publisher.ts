@@ -1,9 +1,10 @@
-import { type Message, Partitioners, type PartitionMetadata } from 'kafkajs';
+import { Partitioners, type PartitionMetadata } from 'kafkajs';
 import type { KafkaSettings, OutgoingMessage } from '../bus.js';
 import type { Brokers } from './brokers.js';
 import { requestTimeoutMs } from './client.js';
 import { refusalOf } from './errors.js';
 import type { Link } from './link.js';
+import { encodeProduce } from './produce.js';
 import { readingWith } from './responses.js';
 import { SendQueue } from './send-queue.js';
 import { openTopic } from './topics.js';
@@ -13,7 +14,7 @@ const layoutLifeMs = 30_000;
 const allReplicas = -1;
 
 /** Each message with what to call once it is sent. */
-type Unsent = Map<Message, () => void>;
+type Unsent = Map<OutgoingMessage, () => void>;
 
 interface ProduceAnswer {
   topics: { partitions: { partition: number; errorCode: number }[] }[];
@@ -70,9 +71,14 @@ export class Publisher {
   /** Takes out of `unsent` what a partition has acknowledged, so that another's failure does not repeat it. */
   private async produce(brokers: Brokers, topic: string, unsent: Unsent): Promise<void> {
     const partitionMetadata = await this.layoutOf(brokers, topic);
-    const byPartition = new Map<number, Message[]>();
+    const byPartition = new Map<number, OutgoingMessage[]>();
+    let last: { key?: string | undefined; partition: number } = { partition: 0 };
     for (const message of unsent.keys()) {
-      append(byPartition, this.partitioner({ topic, partitionMetadata, message }), message);
+      // Neighbours mostly share a key.
+      if (!message.key || message.key !== last.key) {
+        last = { key: message.key, partition: this.partitioner({ topic, partitionMetadata, message }) };
+      }
+      append(byPartition, last.partition, message);
     }
     const used = partitionMetadata.filter(({ partitionId }) => byPartition.has(partitionId));
     const acknowledge = ({ topics }: ProduceAnswer): void => {
@@ -84,13 +90,18 @@ export class Publisher {
     };
     await brokers.askLeaders(topic, used, async (leader, share) => {
       const partitions = share.map((partition) => ({ partition, messages: byPartition.get(partition) ?? [] }));
-      const acknowledging = readingWith(leader, (usual) => ({
-        parse(answer) {
-          acknowledge(answer as ProduceAnswer);
-          return usual.parse(answer);
-        },
-      }));
-      await acknowledging.produce({ acks: allReplicas, timeout: requestTimeoutMs, topicData: [{ topic, partitions }] });
+      const request = { acks: allReplicas, timeout: requestTimeoutMs, topic, partitions };
+      const acknowledging = readingWith(
+        leader,
+        (usual) => ({
+          parse(answer) {
+            acknowledge(answer as ProduceAnswer);
+            return usual.parse(answer);
+          },
+        }),
+        (version) => (version < 3 ? undefined : encodeProduce(request)),
+      );
+      await acknowledging.produce({ ...request, topicData: [{ topic, partitions }] });
     });
   }
 

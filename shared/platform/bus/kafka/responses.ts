@@ -22,21 +22,30 @@ interface ResponseReader {
   parse(decoded: unknown): Promise<unknown>;
 }
 
-type Protocol = (args: unknown) => { request: { apiVersion: number }; response: ResponseReader };
+type Protocol = (args: unknown) => {
+  request: { apiVersion: number; encode(): Promise<unknown> };
+  response: ResponseReader;
+};
 
 /**
- * A view of a broker that reads answers in another way. It reaches into kafkajs, whose version is pinned for that
+ * A view of a broker that reads answers in another way, and may write requests with `encode`. It reaches into kafkajs, whose version is pinned for that
  * reason, but changes nothing that another user of kafkajs in the process would see.
  */
 export function readingWith<Kind extends Broker>(
   broker: Kind,
   override: (usual: ResponseReader, version: number) => Partial<ResponseReader>,
+  encode?: (version: number) => unknown,
 ): Kind {
   const lookupRequest =
     (...api: unknown[]): Protocol =>
     (args) => {
       const usual = (broker as Kind & { lookupRequest(...api: unknown[]): Protocol }).lookupRequest(...api)(args);
-      return { ...usual, response: { ...usual.response, ...override(usual.response, usual.request.apiVersion) } };
+      const { request, response } = usual;
+      return {
+        ...usual,
+        request: { ...request, encode: async () => encode?.(request.apiVersion) ?? request.encode() },
+        response: { ...response, ...override(response, request.apiVersion) },
+      };
     };
   return Object.assign(Object.create(broker), { lookupRequest });
 }

@@ -34,7 +34,12 @@ function toIncoming(topic: string, partition: number, record: LogRecord): Incomi
  * Unpacks one slice at a time, for one turn. That ends with a batch, so that no codec holds memory between two turns.
  * The last slice of a fetch moves past any markers, aborted messages and compacted offsets at its end.
  */
-export async function* slicesOf(topic: string, partition: number, fetched: Fetched): AsyncGenerator<Slice, void> {
+export async function* slicesOf(
+  topic: string,
+  partition: number,
+  fetched: Fetched,
+  size: number = maxBatchSize,
+): AsyncGenerator<Slice, void> {
   const { position, batches, aborted } = fetched;
   const messages: IncomingMessage[] = [];
   let [bytes, slices, reached] = [0, 0, position];
@@ -46,7 +51,7 @@ export async function* slicesOf(topic: string, partition: number, fetched: Fetch
       if (record.offset < position) continue;
       messages.push(toIncoming(topic, partition, record));
       bytes += record.size;
-      if (messages.length < maxBatchSize && bytes < sliceBytes) continue;
+      if (messages.length < size && bytes < sliceBytes) continue;
       [bytes, slices, reached] = [0, slices + 1, record.offset + 1n];
       yield { messages: messages.splice(0), next: reached };
     }

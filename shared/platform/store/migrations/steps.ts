@@ -9,7 +9,12 @@ export interface Migration {
    * begin by making their SQL fail, and the changelog must give the order of the upgrade.
    */
   allowsOlder: boolean;
-  up(database: Database): Promise<void>;
+  up(database: Migrating): Promise<void>;
+}
+
+export interface Migrating extends Database {
+  /** Told of each step that may take long. */
+  report?: ((progress: string) => void) | undefined;
 }
 
 export type Tables = Record<string, (table: Knex.CreateTableBuilder, types: Dialect['columnTypes']) => void>;
@@ -63,9 +68,10 @@ export async function addColumns(database: Database, table: string, columns: Rec
   }
 }
 
-export async function addIndex(database: Database, table: string, name: string, columns: string[]): Promise<void> {
-  if (await tableHas(database, table, name)) return;
-  await changeSchema(database, (schema) => schema.alterTable(table, (builder) => builder.index(columns, name)));
+export async function dropColumn(database: Migrating, table: string, name: string): Promise<void> {
+  if (!(await tableHas(database, table, name))) return;
+  database.report?.(`Dropping the column ${name} of ${table}`);
+  await send(database, [`ALTER TABLE ${table} DROP COLUMN ${name}`]);
 }
 
 export async function renameColumn(database: Database, table: string, from: string, to: string): Promise<void> {
@@ -73,22 +79,41 @@ export async function renameColumn(database: Database, table: string, from: stri
   await send(database, [`ALTER TABLE ${table} RENAME COLUMN ${from} TO ${to}`]);
 }
 
-/**
- * Changes or moves the rows of a table with a numeric `id`, a range at a time, so that no statement locks many.
- * `statement` gets the condition for one range, and must leave alone the rows that it has done before.
- */
-export async function inBatches(
-  database: Database,
+export async function addIndex(
+  database: Migrating,
   table: string,
-  statement: (range: Sql) => Sql,
-  size = 5000,
+  name: string,
+  columns: string[],
+  { unique = false } = {},
 ): Promise<void> {
-  for (let done = 0; ; ) {
-    const [batch] = await database.rows<{ last: number | null }>(
-      sql`SELECT MAX(id) AS last FROM (SELECT id FROM ${new Sql(table)} WHERE id > ${done} ORDER BY id LIMIT ${size}) AS batch`,
+  if (await tableHas(database, table, name)) return;
+  database.report?.(`Building the index ${name}`);
+  await changeSchema(database, (schema) =>
+    schema.alterTable(table, (builder) =>
+      unique ? builder.unique(columns, { indexName: name }) : builder.index(columns, name),
+    ),
+  );
+}
+
+export async function dropIndex(database: Database, table: string, name: string): Promise<void> {
+  if (!(await tableHas(database, table, name))) return;
+  await changeSchema(database, (schema) => schema.alterTable(table, (builder) => builder.dropIndex([], name)));
+}
+
+/**
+ * Gives conditions that cover a table with a numeric `id`, a range at a time, so that no statement locks many rows.
+ * After a crash it begins again, so the work must leave alone the rows that it has done before.
+ */
+export async function* idRanges(database: Migrating, table: string, title: string, size = 5000): AsyncGenerator<Sql> {
+  const [all] = await database.rows<{ count: number }>(sql`SELECT COUNT(*) AS count FROM ${new Sql(table)}`);
+  for (let [last, done] = [0, 0]; ; ) {
+    const [batch] = await database.rows<{ last: number | null; count: number }>(
+      sql`SELECT MAX(id) AS last, COUNT(*) AS count FROM (SELECT id FROM ${new Sql(table)} WHERE id > ${last} ORDER BY id LIMIT ${size}) AS batch`,
     );
     if (!batch?.last) return;
-    await database.write(statement(sql`id > ${done} AND id <= ${batch.last}`));
-    done = batch.last;
+    const tenthsOf = (rows: number): number => Math.floor((10 * rows) / Number(all?.count));
+    if (tenthsOf(done) > tenthsOf(done - size)) database.report?.(`${title}: ${done} of ${all?.count} rows`);
+    yield sql`id > ${last} AND id <= ${batch.last}`;
+    [last, done] = [batch.last, done + batch.count];
   }
 }

@@ -1,18 +1,16 @@
-import { type Sql, sql } from '../../sql.js';
+import { sql } from '../../sql.js';
 import type { Database } from '../../store.js';
-import { inBatches } from '../steps.js';
+import { idRanges, type Migrating } from '../steps.js';
 
 /** A reason was "code: sentence" in one column. Its sentence is kept whole, as the parameter `text`. */
-export async function splitReasons(database: Database): Promise<void> {
-  await inBatches(
-    database,
-    'belfry_runs',
-    (range) => sql`UPDATE belfry_runs SET
+export async function splitReasons(database: Migrating): Promise<void> {
+  for await (const range of idRanges(database, 'belfry_runs', 'Giving reasons their codes')) {
+    await database.write(sql`UPDATE belfry_runs SET
           reason_code = CASE WHEN reason_params LIKE 'postponed: The trigger was changed%' THEN 'postponed.changed'
                              ELSE SUBSTR(reason_params, 1, INSTR(reason_params, ': ') - 1) END,
           reason_params = JSON_OBJECT('text', SUBSTR(reason_params, INSTR(reason_params, ': ') + 2))
-        WHERE ${range} AND reason_params IS NOT NULL AND reason_code IS NULL`,
-  );
+        WHERE ${range} AND reason_params IS NOT NULL AND reason_code IS NULL`);
+  }
 }
 
 /** The runs whose confirmUrl is being asked waited in a lane, and are now followed as remote tasks. */
@@ -46,8 +44,8 @@ export async function letDingtalkRetry(database: Database): Promise<void> {
 }
 
 /** Those with no bytes are tombstones, which lost nothing. */
-export function alertOnDeadLetters(database: Database): Promise<void> {
-  const statement = (range: Sql) =>
-    sql`UPDATE belfry_dead_letters SET alert_to = job WHERE ${range} AND bytes IS NOT NULL`;
-  return inBatches(database, 'belfry_dead_letters', statement, 200);
+export async function alertOnDeadLetters(database: Migrating): Promise<void> {
+  for await (const range of idRanges(database, 'belfry_dead_letters', 'Marking dead letters for alerts', 200)) {
+    await database.write(sql`UPDATE belfry_dead_letters SET alert_to = job WHERE ${range} AND bytes IS NOT NULL`);
+  }
 }

@@ -1,0 +1,35 @@
+import type { JobSettings } from '../../../schemas/job.js';
+import type { JobRow } from '../jobs/job-row.js';
+import { settingsOf } from '../jobs/job-row.js';
+import { takesTurns } from './overlap.js';
+import type { RunRow } from './run-row.js';
+
+// What a due run must pass before it may start.
+
+/** Whether the run is from before its job was deleted, while the sweep that cancels such runs is under way. */
+export function isLeftOver(job: JobRow, run: RunRow): boolean {
+  return run.id > 0 && run.id <= (job.cancelUpTo ?? 0);
+}
+
+/** Whether it must wait for its `cancelOn` topic to be read. */
+export function isGated({ trigger }: JobSettings, { source, state }: RunRow): boolean {
+  return trigger?.event?.cancelOn !== undefined && source === 'event' && state === 'scheduled';
+}
+
+/** Whether it is a broadcast that has not got its shards yet. */
+export function isNarrow({ shards }: JobSettings, run: RunRow): boolean {
+  return shards === 'broadcast' && run.shards === 1 && run.attempt === 0;
+}
+
+/** Whether a scheduler must look at it when it is due. */
+export function needsDecision(job: JobRow, run: RunRow): boolean {
+  const settings = settingsOf(job);
+  const isHalted = job.state !== 'active' || isLeftOver(job, run);
+  return (
+    isHalted ||
+    job.aheadRun === run.id ||
+    takesTurns(settings, run) ||
+    isGated(settings, run) ||
+    isNarrow(settings, run)
+  );
+}

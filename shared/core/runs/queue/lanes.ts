@@ -1,0 +1,60 @@
+import type { JobSettings } from '../../../../schemas/job.js';
+import type { RunState } from '../../../../schemas/run.js';
+import type { Sql } from '../../../platform/store/sql.js';
+import { sql, startsWith } from '../../../platform/store/sql.js';
+import { isSystemJob } from '../../access/system-jobs.js';
+import { isWaiting } from '../transitions.js';
+
+/**
+ * A run's lane names what it waits for, and the queue keeps each lane apart and in order of time. So no loop reads past
+ * runs that it cannot act on. Sending a waiting run to the clock lane is always safe: where it belongs is then decided afresh.
+ */
+export const lanes = {
+  /** Its `dueAt`, and a worker with room. A run with a rank of its own has a lane for that rank. */
+  ready: (job: string, rank?: number): string => (rank === undefined ? job : `${job}#${rank}`),
+  /** Its `dueAt`, and then a scheduler's decision. */
+  clock: '@clock',
+  /** The job's `start`. */
+  stopped: (job: string): string => `@stopped:${job}`,
+  /** The end of the run that holds the job. */
+  turn: (job: string): string => `@turn:${job}`,
+  /** The `cancelOn` topic being read past its due time. */
+  gate: (job: string): string => `@gate:${job}`,
+  /** The end of its lease. */
+  running: '@running',
+  /** A person's retry. */
+  failed: '@failed',
+  /** It is not in the queue. */
+  none: '',
+};
+
+export function laneOfState(state: RunState): string {
+  if (state === 'running' || state === 'failed') return lanes[state];
+  return isWaiting({ state }) ? lanes.clock : lanes.none;
+}
+
+export function isReadyLane(lane: string): boolean {
+  return lane !== lanes.none && !lane.startsWith('@');
+}
+
+/** The same, as a condition on a waiting run's row. */
+export const inReadyLane = sql`lane NOT LIKE '@%'`;
+
+/** A condition on a column of lanes: that it is one of the job's ready lanes. */
+export function isLaneOf(column: Sql, job: string): Sql {
+  return sql`(${column} = ${job} OR ${startsWith(column, `${job}#`)})`;
+}
+
+/** Of a ready lane. Lower goes first. */
+export function rankOf(lane: string, { priority }: JobSettings): number {
+  const [, own] = lane.split('#');
+  return own === undefined ? 0 - priority : Number(own);
+}
+
+/** The schedulers' route, to which the lanes of a job that is not active are turned. */
+export const schedulerRoute = '';
+
+/** Who takes a job's due runs. */
+export function routeOf({ key = '', queue, handler }: { key?: string; queue: string; handler: string }): string {
+  return isSystemJob(key) ? key : `${queue}/${handler}`;
+}
