@@ -6,7 +6,7 @@ import type { Readable, Writable } from 'node:stream';
 import { until } from './waiting.js';
 
 const running = new Set<Child>();
-const secondsPerTick = 0.01;
+export const secondsPerTick = 0.01;
 
 /** The processor time that a process has used, from Linux's `/proc`. */
 export function cpuSecondsOf(pid: number): number {

@@ -11,6 +11,7 @@ export interface BenchDatabase extends Reader {
   name: string;
   url: string;
   run(statement: string): Promise<void>;
+  rows(statement: string): Promise<unknown[][]>;
   columns(table: string): Promise<string[]>;
   /** One of the server's counters, such as `Questions`. */
   status(name: string): Promise<number>;
@@ -27,15 +28,17 @@ export async function createDatabase(): Promise<BenchDatabase> {
   const connection = await createConnection({ uri: variables.BELFRY_MYSQL_URL, multipleStatements: true });
   const run = async (statement: string): Promise<void> => void (await connection.query(statement));
   let statements = 0;
-  const firstRow = async (sql: string): Promise<unknown[]> => {
+  const rows = async (sql: string): Promise<unknown[][]> => {
     statements++;
-    return ((await connection.query({ sql, rowsAsArray: true }))[0] as unknown[][])[0] ?? [];
+    return (await connection.query({ sql, rowsAsArray: true }))[0] as unknown[][];
   };
+  const firstRow = async (sql: string): Promise<unknown[]> => (await rows(sql))[0] ?? [];
   await run(`CREATE DATABASE ${name}; USE ${name}; SET SESSION transaction_isolation = 'READ-COMMITTED'`);
   return {
     name,
     url: variables.BELFRY_MYSQL_URL.replace('/belfry?', `/${name}?`),
     run,
+    rows,
     columns: async (table) => (await connection.query(`SELECT * FROM ${table} LIMIT 0`))[1].map(({ name }) => name),
     statements: () => statements,
     number: async (statement) => Number((await firstRow(statement))[0] ?? 0),

@@ -1,14 +1,16 @@
 import { percentile } from './workloads.js';
 
-/** Each is the quotient of two figures, with the reach that Belfry aims for. */
+/** Each is the quotient of two figures. */
 const ratios = {
-  burst: ['burst, runs/s: cluster', 'burst, runs/s: BullMQ', '≥ 1.2'],
-  burstQuartz: ['burst, runs/s: cluster', 'burst, runs/s: Quartz', '≥ 30'],
-  burstEmbedded: ['burst, runs/s: embedded', 'burst, runs/s: BullMQ', '≥ 3'],
-  herd: ['herd, p99 ms: cluster', 'herd, p99 ms: BullMQ', '≤ 0.6'],
-  steady: ['steady, p99 ms: cluster', 'steady, p99 ms: BullMQ', '≤ 1'],
-  ingest: ['ingest, timers/s: cluster', 'ingest, timers/s: BullMQ', '≥ 1.5'],
-  loaded: ['loaded, runs/s: full tables', 'loaded, runs/s: empty tables', '≥ 0.8'],
+  burst: ['burst, runs/s: cluster', 'burst, runs/s: BullMQ'],
+  burstQuartz: ['burst, runs/s: cluster', 'burst, runs/s: Quartz'],
+  burstPgBoss: ['burst, runs/s: cluster beside pg-boss', 'burst, runs/s: pg-boss'],
+  burstEmbedded: ['burst, runs/s: embedded', 'burst, runs/s: BullMQ'],
+  herd: ['herd, p99 ms: cluster', 'herd, p99 ms: BullMQ'],
+  steady: ['steady, p99 ms: cluster', 'steady, p99 ms: BullMQ'],
+  ingest: ['ingest, timers/s: cluster', 'ingest, timers/s: BullMQ'],
+  loaded: ['loaded, runs/s: full tables', 'loaded, runs/s: empty tables'],
+  sustained: ['sustained, runs/s: last minute', 'sustained, runs/s: first minute'],
 } as const;
 
 function rounded(value: number): number {
@@ -44,18 +46,16 @@ export class Figures {
       rounded(this.median(name)),
       samples.map(rounded).join(', '),
     ]);
-    const quotients = Object.entries(this.ratios()).map(([name, ratio]) => [
-      name,
-      ratio,
-      ratios[name as keyof typeof ratios][2],
-    ]);
     return [
       [['Figure', 'Median', 'Rounds'], ...rows],
-      [['Ratio', 'Measured', 'Aim'], ...quotients],
+      [['Ratio', 'Measured'], ...Object.entries(this.ratios())],
     ]
       .map((table) =>
         table
-          .map(([name, value, rest]) => `${String(name).padEnd(64)}${String(value).padStart(9)}   ${rest}\n`)
+          .map(
+            ([name, value, ...rest]) =>
+              `${[String(name).padEnd(64) + String(value).padStart(9), ...rest].join('   ')}\n`,
+          )
           .join(''),
       )
       .join('\n');

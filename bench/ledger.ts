@@ -14,18 +14,29 @@ export class Ledger {
   readonly variables = { BENCH_LEDGER: join(this.folder, 'calls') };
   private readonly file: number = openSync(this.variables.BENCH_LEDGER, 'w+');
   private lines = 0;
+  private untaken = '';
 
   /** How many calls have been written so far. */
   count(): number {
-    this.lines += readFileSync(this.file, 'utf8').split('\n').length - 1;
+    const text = readFileSync(this.file, 'utf8');
+    this.untaken += text;
+    this.lines += text.split('\n').length - 1;
     return this.lines;
   }
 
-  /** Also removes the folder. */
+  /** Gives the calls that it has not given before, and forgets them. */
+  drain(): Call[] {
+    this.count();
+    const lines = this.untaken.split('\n');
+    this.untaken = lines.pop() ?? '';
+    return lines.map((line) => line.split(' ')).map(([key = '', time]) => ({ key, startedAt: Number(time) }));
+  }
+
+  /** Drains it for the last time, and removes the folder. */
   take(): Call[] {
-    const lines = readFileSync(this.variables.BENCH_LEDGER, 'utf8').split('\n').slice(0, -1);
+    const calls = this.drain();
     closeSync(this.file);
     rmSync(this.folder, { recursive: true });
-    return lines.map((line) => line.split(' ')).map(([key = '', time]) => ({ key, startedAt: Number(time) }));
+    return calls;
   }
 }

@@ -17,8 +17,9 @@ if (positionals.some((name) => !Object.hasOwn(parts, name))) {
   console.error(`Usage: npm run bench -- [--quick] [--tiny] [--json] [${Object.keys(parts).join('] [')}]`);
   process.exit(2);
 }
+const slowParts = ['quartz', 'pgBoss', 'sustained'];
 const isWanted = (name: string): boolean =>
-  positionals.length > 0 ? positionals.includes(name) : !(values.quick && name === 'quartz');
+  positionals.length > 0 ? positionals.includes(name) : !(values.quick && slowParts.includes(name));
 
 async function leave(code: number): Promise<never> {
   killChildren();

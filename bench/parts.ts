@@ -7,8 +7,11 @@ import { clusterCounters, cpuCounters, idle } from './costs.js';
 import { createDatabase } from './database.js';
 import type { Figures } from './figures.js';
 import { loadedBurst, queryTimes } from './loaded.js';
+import { pgBoss, pgBossCounters } from './pg-boss/pg-boss.js';
 import { quartz } from './quartz/quartz.js';
 import type { Sizes } from './sizes.js';
+import { storage } from './storage.js';
+import { sustained } from './sustained.js';
 import { type Burst, burst, events, herd, ingest, steady } from './workloads.js';
 
 interface Bench {
@@ -49,6 +52,10 @@ export const parts = {
   quartz: eachRound(async ({ sizes, figures }) => {
     noteBurst(figures, quartz.name, await burst(quartz, { ...sizes, burst: sizes.quartzBurst }, cpuCounters));
   }),
+  pgBoss: eachRound(async ({ sizes, figures }) => {
+    figures.note('burst, runs/s', { 'cluster beside pg-boss': (await burst(cluster(), sizes)).rate });
+    noteBurst(figures, pgBoss.name, await burst(pgBoss, sizes, pgBossCounters));
+  }),
   herd: contest('herd, p99 ms', herd),
   steady: contest('steady, p99 ms', steady),
   ingest: contest('ingest, timers/s', ingest),
@@ -71,7 +78,13 @@ export const parts = {
     figures.note('burst × 10', { 'runs/s': rate });
     figures.note('burst × 10, MB', peakMegabytes);
   },
+  storage: async ({ sizes, figures }) => figures.note('storage, bytes for each run', await storage(sizes)),
   idle: async ({ sizes, figures }) => figures.note('idle', await idle(sizes)),
+  sustained: async ({ sizes, figures }) => {
+    const { rates, rows } = await sustained((await burst(cluster(), sizes)).rate / 4, sizes);
+    figures.note('sustained, runs/s', rates);
+    figures.note('sustained, rows', rows);
+  },
   // Last, because MySQL goes on tidying up after it.
   loaded: async (bench) => {
     const { sizes, figures } = bench;

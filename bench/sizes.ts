@@ -10,6 +10,10 @@ export const fullSizes = {
   loadedTimers: 1_000_000,
   loadedHistory: 1_000_000,
   idleSeconds: 30,
+  sustainedSeconds: 600,
+  sustainedWindowSeconds: 60,
+  /** A table that has no more rows than this is not reported. */
+  sustainedSmallTable: 1000,
 };
 
 export type Sizes = typeof fullSizes;
@@ -27,4 +31,7 @@ export const tinySizes: Sizes = {
   loadedTimers: 1000,
   loadedHistory: 40_000,
   idleSeconds: 1,
+  sustainedSeconds: 2,
+  sustainedWindowSeconds: 1,
+  sustainedSmallTable: 10,
 };

@@ -5,9 +5,9 @@ import { type BenchDatabase, createDatabase } from '../database.js';
 import { Ledger } from '../ledger.js';
 import { until } from '../waiting.js';
 import { startService } from './service.js';
-import { type BelfrySession, sessionOn } from './session.js';
+import { type BelfrySession, type Deployment, sessionOn } from './session.js';
 
-export interface ClusterSession extends BelfrySession {
+export interface ClusterSession extends BelfrySession, Pick<Deployment, 'ledger' | 'send'> {
   database: BenchDatabase;
   /** Of the first service. */
   url: string;
@@ -18,12 +18,22 @@ export interface ClusterSession extends BelfrySession {
 let opened = 0;
 
 /** Each of `services` is a process. A database that is given is left as the session leaves it. */
-async function open(services: string[], given: BenchDatabase | undefined): Promise<ClusterSession> {
+async function open(
+  services: string[],
+  given: BenchDatabase | undefined,
+  changed: Record<string, string>,
+): Promise<ClusterSession> {
   const database = given ?? (await createDatabase());
   const ledger = new Ledger();
   const prefix = `bench${++opened}`;
   const [commandTopic, eventTopic] = [`${prefix}.commands`, `events.${prefix}`];
-  const settings = { ...variables, ...ledger.variables, BELFRY_MYSQL_URL: database.url, BELFRY_TOPIC_PREFIX: prefix };
+  const settings = {
+    ...variables,
+    ...ledger.variables,
+    ...changed,
+    BELFRY_MYSQL_URL: database.url,
+    BELFRY_TOPIC_PREFIX: prefix,
+  };
   const started = await Promise.all(services.map((service) => startService(settings, service)));
   const kafka = new Kafka({ brokers: [variables.BELFRY_KAFKA_BROKERS], logLevel: logLevel.NOTHING });
   const admin = kafka.admin();
@@ -34,14 +44,15 @@ async function open(services: string[], given: BenchDatabase | undefined): Promi
   await admin.createTopics({ topics: [{ topic: eventTopic, numPartitions: 1 }], waitForLeaders: false });
   await until('the command topic', async () => (await admin.listTopics()).includes(commandTopic));
   await producer.connect();
+  const send: Deployment['send'] = async (commands) => {
+    const messages = commands.map((command) => ({ key: command.job, value: JSON.stringify(command) }));
+    await producer.send({ topic: commandTopic, messages });
+  };
   const session = await sessionOn({
     processes: started.map(({ child }) => child),
     ledger,
     reader: database,
-    send: async (commands) => {
-      const messages = commands.map((command) => ({ key: command.job, value: JSON.stringify(command) }));
-      await producer.send({ topic: commandTopic, messages });
-    },
+    send,
     remove: async () => {
       await admin.deleteTopics({ topics: (await admin.listTopics()).filter((topic) => topic.includes(prefix)) });
       await Promise.all([admin.disconnect(), producer.disconnect(), given ? undefined : database.drop()]);
@@ -49,9 +60,13 @@ async function open(services: string[], given: BenchDatabase | undefined): Promi
   });
   const emit = (data: object): Promise<unknown> =>
     producer.send({ topic: eventTopic, messages: [{ value: JSON.stringify(data) }] });
-  return { ...session, database, url: started[0]?.url ?? '', eventTopic, emit };
+  return { ...session, ledger, send, database, url: started[0]?.url ?? '', eventTopic, emit };
 }
 
-export function cluster(services = ['scheduler', 'runner'], database?: BenchDatabase): Contender<ClusterSession> {
-  return { name: 'cluster', open: () => open(services, database) };
+export function cluster(
+  services = ['scheduler', 'runner'],
+  database?: BenchDatabase,
+  settings: Record<string, string> = {},
+): Contender<ClusterSession> {
+  return { name: 'cluster', open: () => open(services, database, settings) };
 }

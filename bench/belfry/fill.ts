@@ -5,6 +5,7 @@ import { cluster } from './cluster.js';
 
 const day = 86_400_000;
 const rowsPerStatement = 100_000;
+const runsPerEnding = 10;
 const digits = `(${Array.from({ length: 10 }, (_, digit) => `SELECT ${digit} AS d`).join(' UNION ALL ')})`;
 const numbers = `SELECT a.d + 10 * b.d + 100 * c.d + 1000 * e.d + 10000 * f.d AS n
                  FROM ${['a', 'b', 'c', 'e', 'f'].map((alias) => `${digits} AS ${alias}`).join(', ')}`;
@@ -35,6 +36,19 @@ export class LoadedTables {
       due_at: `due_at + ${n}`,
       scheduled_for: `scheduled_for + ${n}`,
     }));
+    // Every job has a timer too, and so a lane with a head.
+    await this.copy('belfry_runs', `models WHERE state = 'scheduled'`, sizes.loadedJobs, (n) => ({
+      job: this.jobOf(n),
+      lane: this.jobOf(n),
+    }));
+    await this.copy('belfry_heads', 'belfry_heads', sizes.loadedJobs, (n) => ({
+      job: this.jobOf(n),
+      lane: this.jobOf(n),
+    }));
+    await database.run(
+      `INSERT INTO belfry_queue (lane_name, ready_at, run_id)
+       SELECT lane, due_at, id FROM belfry_runs WHERE id > (SELECT MAX(id) FROM models)`,
+    );
   }
 
   /** How many runs are past their retention. */
@@ -46,6 +60,7 @@ export class LoadedTables {
   /** Makes up for the old runs that have been purged. */
   async topUp(): Promise<void> {
     const missing = this.sizes.loadedHistory - (await this.countOld());
+    const last = await this.database.number('SELECT MAX(id) FROM belfry_runs');
     await this.copy('belfry_runs', `models WHERE state = 'succeeded'`, missing, (n) => ({
       job: this.jobOf(n),
       run_key: `CONCAT('order-', ${n})`,
@@ -53,7 +68,12 @@ export class LoadedTables {
         ['due_at', 'scheduled_for', 'finished_at'].map((time) => [time, `${time} - ${40 * day} + ${n}`]),
       ),
     }));
-    await this.database.run('ANALYZE TABLE belfry_jobs, belfry_runs');
+    // They are too old for the statistics, so they need no counts.
+    await this.database.run(
+      `INSERT INTO belfry_endings (ended_at, size, run_ids, counts)
+       SELECT MAX(finished_at), COUNT(*), JSON_ARRAYAGG(id), '[]' FROM belfry_runs WHERE id > ${last} GROUP BY id DIV ${runsPerEnding}`,
+    );
+    await this.database.run('ANALYZE TABLE belfry_jobs, belfry_runs, belfry_queue, belfry_heads, belfry_endings');
   }
 
   private jobOf(n: string): string {
