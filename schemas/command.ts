@@ -101,7 +101,7 @@ const runResult = runSchema
   .omit({ input: true, output: true, progress: true, receivedAt: true, traceparent: true })
   .extend({
     changed,
-    note: z.string().optional().describe('Why nothing changed.'),
+    note: z.string().optional().describe('Why nothing changed, or what else the sender should know.'),
   });
 export type RunResult = z.infer<typeof runResult>;
 

@@ -72,7 +72,8 @@ export function inState(state: Run['state']): string {
 /** Where a command left a run. */
 export function runOutcome({ id, job, key, state, dueAt, changed, note }: RunResult): string {
   const standing = `Run ${id} of ${job} (key ${key}) ${inState(state)}${dueAt ? `, due ${showTime(dueAt)}` : ''}.`;
-  return changed ? standing : `${standing}\nNothing changed${note ? `: ${note}` : '.'}`;
+  if (changed) return note ? `${standing}\n${note}` : standing;
+  return `${standing}\nNothing changed${note ? `: ${note}` : '.'}`;
 }
 
 /** The same for a command on a whole key, which shard 0 answers for. */
