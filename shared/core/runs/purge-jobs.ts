@@ -1,7 +1,7 @@
 import { runStates } from '../../../schemas/run.js';
 import { Sql, sql } from '../../platform/store/sql.js';
 import type { Store } from '../../platform/store/store.js';
-import { schedulerRoute } from '../runs/queue/lanes.js';
+import { schedulerRoute } from './queue/lanes.js';
 
 const jobsPerPurge = 200;
 const tablesByJob = ['belfry_last_successes', 'belfry_filter_stats', 'belfry_jobs'];
