@@ -17,7 +17,11 @@ it('sends one digest to each destination, though a source hangs and its builder 
   ]);
   hanging.hold = () => new Promise(() => {});
   const { channels, settings: secrets } = twoChannels(robot, inbox);
-  const settings = await freshEnvironment({ ...secrets, BELFRY_LEASE: '10s' });
+  const settings = await freshEnvironment({
+    ...secrets,
+    BELFRY_LEASE: '10s',
+    BELFRY_PUBLIC_URL: 'https://belfry.example',
+  });
   const start = (services: string, name: string) => Product.start(settings, '--services', services, '--name', name);
   const names = ['one', 'two'];
   const [api] = await Promise.all(
