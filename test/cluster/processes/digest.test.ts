@@ -55,7 +55,7 @@ it('sends one digest to each destination, though a source hangs and its builder 
   };
   await api.call('POST', '/jobs/news/backfill', { from: new Date(Date.now() - 86_400_000), to: new Date() });
   await expect.poll(() => robot.posted.length, { timeout: 40_000 }).toBe(1);
-  feed.titles = ['Kafka news!', 'MySQL news', 'Kafka again'];
+  feed.titles = ['Kafka news', 'MySQL news', 'Kafka again'];
   await killInRun(1, 2);
 
   const unfinished = async () => (await api.runs()).filter(({ state }) => state !== 'succeeded').length;
