@@ -3,7 +3,7 @@ import type { Language } from '../../../schemas/report.js';
 import { type RecentRun, type Run, type RunFilter, runStates } from '../../../schemas/run.js';
 import type { PageRequest } from '../../platform/store/page.js';
 import { findNewestIds, selectIds } from '../../platform/store/search.js';
-import { allOf, chunks, type Sql, sql, unionAll } from '../../platform/store/sql.js';
+import { allOf, chunks, idList, type Sql, sql, unionAll } from '../../platform/store/sql.js';
 import type { Database, Store } from '../../platform/store/store.js';
 import type { Scope } from '../access/access.js';
 import { hasParentIn, inScope, reaches } from '../access/access.js';
@@ -15,6 +15,7 @@ import { runsTable } from './run-row.js';
 
 // SQLite takes 500 parts in a UNION.
 const jobsPerStatement = 50;
+const spareCandidates = 500;
 
 type Search = RunFilter & Scope & { now: number };
 
@@ -50,15 +51,31 @@ function newestIn({ dialect }: Database, index: string, where: Sql, { limit, cur
              WHERE ${allOf(where, cursor !== undefined && sql`id < ${cursor}`)} ORDER BY id DESC LIMIT ${limit}`;
 }
 
+/** A row may be behind, so the index finds too many. It is asked alone first, since that spares reading every such row. */
+async function findAcrossJobs(database: Database, search: Search, page: PageRequest<number>): Promise<number[]> {
+  const { state } = search;
+  const scope = inScope(search);
+  const [inIndex, index] = [
+    allOf(sql`state IN (${state ? [state] : runStates})`, scope),
+    state || scope ? 'runs_by_state' : undefined,
+  ];
+  const limit = page.limit + spareCandidates;
+  const candidates = await findNewestIds(database, runsTable.name, inIndex, { ...page, limit }, index);
+  const ids = await selectIds(
+    database,
+    sql`SELECT id FROM belfry_runs ${database.dialect.inIdOrder} WHERE id IN (${idList([0, ...candidates])})
+        AND ${matching(search)} ORDER BY id DESC LIMIT ${page.limit}`,
+  );
+  if (ids.length === page.limit || candidates.length < limit) return ids;
+  return findNewestIds(database, runsTable.name, allOf(inIndex, matching(search)), page, index);
+}
+
 /** Those whose rows are in the state, or in any if none is asked for. */
 async function findByStoredState(database: Database, search: Search, page: PageRequest<number>): Promise<number[]> {
   const { state, now } = search;
-  const [scope, states] = [inScope(search), state ? [state] : runStates];
+  const states = state ? [state] : runStates;
   const jobs = await fewJobs(database, search);
-  if (!jobs) {
-    const conditions = allOf(sql`state IN (${states})`, scope, matching(search));
-    return findNewestIds(database, runsTable.name, conditions, page, state || scope ? 'runs_by_state' : undefined);
-  }
+  if (!jobs) return findAcrossJobs(database, search, page);
   // The index is in order of id within each state and job, so the newest of each pair are merged.
   const parts = jobs.flatMap((job) =>
     states.map((one) => {

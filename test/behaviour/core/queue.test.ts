@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { purgeHistory } from '../../../services/scheduler/maintenance.js';
 import { fireAhead } from '../../../shared/core/runs/fire.js';
 import { renewLeases } from '../../../shared/core/runs/leases.js';
+import { listRuns } from '../../../shared/core/runs/list-runs.js';
 import { purgeRuns } from '../../../shared/core/runs/purge.js';
 import { inUnitOfWork } from '../../../shared/core/runs/settle.js';
 import { Sql, sql } from '../../../shared/platform/store/sql.js';
@@ -94,6 +95,16 @@ it('keeps a due timer queued through a stop, and a later one scheduled', async (
   await rig.send('stop', 'a');
   await rig.pass('2s');
   expect(await rig.states('a')).toEqual(['queued', 'scheduled']);
+});
+
+it.each([60, 700])('lists the scheduled runs of many jobs from behind %i that have come due', async (due) => {
+  const rig = await Rig.open();
+  const jobs = upTo(60).map((index) => `job-${index}`);
+  await rig.sendAll(jobs.map((job) => ({ type: 'add', job, data: { handler: 'work' } })));
+  await rig.sendAll(jobs.map((job) => ({ type: 'timer', job, data: { key: 'later', in: '1h' } })));
+  await setTimers(rig, 'job-0', due);
+  const { items } = await listRuns(rig.runtime.store, { state: 'scheduled' }, { limit: 2 });
+  expect(items.map(({ job }) => job)).toEqual(['job-59', 'job-58']);
 });
 
 it('purges a run that ends twice in the same state', async () => {
