@@ -3,7 +3,7 @@ import { appendFileSync } from 'node:fs';
 
 const calls = [];
 const write = () => appendFileSync(process.env.BENCH_LEDGER, calls.splice(0).join(''));
-process.on('exit', write);
+process.on('exit', () => calls.length > 0 && write());
 
 export function noteCall(key) {
   if (calls.push(`${key} ${Date.now()}\n`) === 1) setTimeout(write, 20);
