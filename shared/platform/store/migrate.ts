@@ -1,6 +1,7 @@
 import { initial } from './migrations/001-initial/migration.js';
 import { secondRelease } from './migrations/002-second-release/migration.js';
 import { queue } from './migrations/003-queue/migration.js';
+import { flowControl } from './migrations/004-flow-control/migration.js';
 import type { Migrating } from './migrations/steps.js';
 import { listTables, type Migration } from './migrations/steps.js';
 import { sql } from './sql.js';
@@ -9,7 +10,7 @@ import { StoreError } from './store.js';
 import { Table } from './table.js';
 
 /** In the order of their numbers. One that was released never changes. */
-const migrations: Migration[] = [initial, secondRelease, queue];
+const migrations: Migration[] = [initial, secondRelease, queue, flowControl];
 
 export const schemaVersion = migrations.length;
 

@@ -1,0 +1,36 @@
+import { sql } from '../../sql.js';
+import type { Migration, Tables } from '../steps.js';
+import { addColumns, addIndex, createTables, tableHas } from '../steps.js';
+
+const clusteredTables: Tables = {
+  belfry_limits: (table) => {
+    table.string('name', 230).notNullable();
+    table.text('state', 'longtext').notNullable();
+    table.bigint('idle_at').notNullable();
+    table.primary(['name']);
+    table.index(['idle_at'], 'limits_by_age');
+  },
+  belfry_places: (table) => {
+    table.bigint('run_id').notNullable();
+    table.integer('attempt').notNullable();
+    table.string('limit_name', 230).notNullable();
+    table.primary(['run_id', 'attempt', 'limit_name']);
+    table.index(['limit_name'], 'places_by_limit');
+  },
+};
+
+export const flowControl: Migration = {
+  allowsOlder: false,
+  up: async (database) => {
+    await createTables(database, clusteredTables, { clustered: true });
+    await addColumns(database, 'belfry_heads', {
+      waits_for: (table, name) => table.string(name, 230),
+      served_at: (table, name) => table.bigint(name).notNullable().defaultTo(0),
+      expire_after: (table, name) => table.bigint(name),
+    });
+    await addIndex(database, 'belfry_heads', 'heads_by_limit', ['waits_for']);
+    if (!(await tableHas(database, 'belfry_heads', 'heads_by_expiry')))
+      await database.write(sql`CREATE INDEX heads_by_expiry ON belfry_heads ((due_at + expire_after))`);
+    await database.write(sql`UPDATE belfry_heads SET route = 'notify/belfry.deliver' WHERE route = job`);
+  },
+};
