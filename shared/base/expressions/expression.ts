@@ -1,10 +1,11 @@
-import { type ASTNode, Environment, serialize } from '@marcbachmann/cel-js';
-import { messageOf, refusal } from '../../../schemas/errors.js';
-import { ExactDecimal } from '../../../schemas/exact-number.js';
-import { isRecord } from '../../../schemas/json.js';
+import type { ASTNode } from '@marcbachmann/cel-js';
+import { serialize } from '@marcbachmann/cel-js';
+import { refusal } from '../../../schemas/errors.js';
 import { memoize } from '../memoize.js';
 import type { FieldPath } from './fields.js';
 import { findFields, nameOfField } from './fields.js';
+import type { Bindings } from './language.js';
+import { Language, summaryOf } from './language.js';
 
 /** What `filter` and `key` see of a message. */
 export interface Facts {
@@ -14,78 +15,15 @@ export interface Facts {
   headers: Record<string, string>;
 }
 
-export type Bindings = Record<string, unknown>;
-
-// CEL keeps the name `type` for itself, so users' expressions are rewritten to this one.
-const typeAlias = 'event_type';
-
-const environment = new Environment({ enableOptionalTypes: true })
-  .registerVariable('data', 'dyn')
-  .registerVariable(typeAlias, 'string')
-  .registerVariable('id', 'string')
-  .registerVariable('headers', 'map<string, string>');
-
-// JSON does not tell 10 from 10.0, so arithmetic must not depend on which a message happens to hold.
-const arithmetic: Record<string, (left: number, right: number) => number> = {
-  '+': (left, right) => left + right,
-  '-': (left, right) => left - right,
-  '*': (left, right) => left * right,
-  '/': (left, right) => left / right,
-};
-for (const [sign, compute] of Object.entries(arithmetic)) {
-  for (const operands of [`int ${sign} double`, `double ${sign} int`]) {
-    environment.registerOperator(`${operands}: double`, (left, right) => compute(Number(left), Number(right)));
-  }
-}
-
-function offsetsOfType(part: unknown): number[] {
-  if (Array.isArray(part)) return part.flatMap(offsetsOfType);
-  const node = part as Partial<ASTNode> | null;
-  if (!node?.op || node.op === 'value') return [];
-  return node.op === 'id' && node.args === 'type' ? [node.start ?? 0] : offsetsOfType(node.args);
-}
-
-const compile = memoize(10_000, (source: string) => {
-  let text = source;
-  for (const offset of offsetsOfType(environment.parse(source).ast).sort((left, right) => right - left)) {
-    text = text.slice(0, offset) + typeAlias + text.slice(offset + 'type'.length);
-  }
-  return environment.parse(text);
-});
-
-function summaryOf(error: unknown): string {
-  return ((error as { summary?: string }).summary ?? messageOf(error)).replaceAll(typeAlias, 'type');
-}
-
-function check(field: string, source: string, types: string[], wanted: string): void {
-  let type: string | undefined;
-  try {
-    const checked = compile(source).check();
-    if (checked.error) throw checked.error;
-    type = checked.type;
-  } catch (error) {
-    const hint = 'It may use data, type, id and headers, as in data.status == "paid"';
-    throw refusal('invalid', field, `is not a valid CEL expression (${summaryOf(error)}). ${hint}`);
-  }
-  if (!['dyn', ...types].includes(type ?? ''))
-    throw refusal('invalid', field, `must give ${wanted}, but gives ${type}`);
-}
+export const overEvents = new Language<Facts>(
+  { data: 'dyn', type: 'string', id: 'string', headers: 'map<string, string>' },
+  'data.status == "paid"',
+);
+const { compile } = overEvents;
 
 export function checkExpressions({ filter, key }: { filter?: string | undefined; key?: string | undefined }): void {
-  if (filter) check('filter', filter, ['bool'], 'true or false');
-  if (key) check('key', key, ['string', 'int', 'uint'], 'text or a whole number');
-}
-
-/** Whole numbers become CEL's integers, which keep every digit. */
-function toCel(value: unknown): unknown {
-  if (Number.isSafeInteger(value)) return BigInt(value as number);
-  if (value instanceof ExactDecimal) return value.valueOf();
-  if (Array.isArray(value)) return value.map(toCel);
-  return isRecord(value) ? new Map(Object.entries(value).map(([name, member]) => [name, toCel(member)])) : value;
-}
-
-export function bind({ data, type, id, headers }: Facts): Bindings {
-  return { data: toCel(data), [typeAlias]: type, id, headers: new Map(Object.entries(headers)) };
+  if (filter) overEvents.check('filter', filter, 'condition');
+  if (key) overEvents.check('key', key, 'key');
 }
 
 /** A message that lacks a field which the filter reads is of another kind, and does not match. */

@@ -1,6 +1,6 @@
-import type { Bindings } from '../../base/expressions/expression.js';
 import { fieldsOf, missingField } from '../../base/expressions/expression.js';
 import { hasField, nameOfField } from '../../base/expressions/fields.js';
+import type { Bindings } from '../../base/expressions/language.js';
 import { hashOf } from '../../base/hash.js';
 import type { Sql } from '../../platform/store/sql.js';
 import { chunks, sql } from '../../platform/store/sql.js';

@@ -3,7 +3,8 @@ import { refusal } from '../../../schemas/errors.js';
 import { asText, isRecord, readJson, stringifyJson } from '../../../schemas/json.js';
 import { limits } from '../../../schemas/limits.js';
 import { traceparentIn } from '../../../schemas/trace.js';
-import { type Bindings, bind } from '../../base/expressions/expression.js';
+import { overEvents } from '../../base/expressions/expression.js';
+import type { Bindings } from '../../base/expressions/language.js';
 import { hashOf } from '../../base/hash.js';
 import type { Received } from './dead-letters.js';
 
@@ -99,7 +100,7 @@ export function readEvent(message: Received): BusinessEvent {
   const { data, type = '', id = '' } = envelope;
   return {
     input: stringifyJson(data),
-    bindings: bind({ data, type: asText(type), id: asText(id), headers: message.headers }),
+    bindings: overEvents.bind({ data, type: asText(type), id: asText(id), headers: message.headers }),
     naturalKey: naturalKeyOf(envelope, message),
     traceparent: traceparentIn(message.headers.traceparent, envelope.traceparent),
   };
