@@ -2,6 +2,7 @@ import { Loop } from '../../base/loops/loop.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import { type AttemptReport, storeReports } from '../runs/attempt-report.js';
 import type { Attempt } from './attempt.js';
+import { OutcomeLog } from './outcome-log.js';
 
 const reportsPerBatch = 500;
 const logDelay = 250;
@@ -18,9 +19,11 @@ export class Reporter {
   private readonly pending: Pending[] = [];
   private readonly withEntries = new Set<Attempt>();
   private readonly loop: Loop;
+  private readonly outcomeLog: OutcomeLog;
   private gatherUntil = 0;
 
   constructor(private readonly runtime: Runtime) {
+    this.outcomeLog = new OutcomeLog(runtime.log);
     this.loop = new Loop('Storing outcomes', runtime.log, () => this.storeBatch()).start();
   }
 
@@ -43,6 +46,7 @@ export class Reporter {
   async stop(): Promise<void> {
     await this.loop.stop();
     await this.storeBatch().catch(() => {});
+    this.outcomeLog.flush();
   }
 
   private async storeBatch(): Promise<number> {
@@ -57,7 +61,7 @@ export class Reporter {
     );
     this.pending.splice(0, batch.length);
     for (const [index, { report, stored }] of batch.entries()) {
-      this.logOutcome(report, accepted[index] === true);
+      this.outcomeLog.note(report, accepted[index] === true);
       stored?.();
     }
     if (this.pending.length === 0) return logDelay;
@@ -70,14 +74,5 @@ export class Reporter {
       if (report.lines?.length || report.progress !== undefined) this.pending.push({ report });
     }
     this.withEntries.clear();
-  }
-
-  private logOutcome({ job, runId, attempt, traceparent, outcome }: AttemptReport, accepted: boolean): void {
-    const { log } = this.runtime;
-    if (!outcome || outcome.kind === 'handed-over' || outcome.kind === 'deferred') return;
-    const about = { job, runId, attempt, traceparent: traceparent ?? undefined };
-    if (!accepted) log.info(about, 'An outcome was refused, because its run had moved on');
-    else if (outcome.kind === 'succeeded') log.debug(about, 'An attempt succeeded');
-    else log.warn({ ...about, cause: outcome.error }, 'An attempt failed');
   }
 }
