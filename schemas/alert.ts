@@ -4,7 +4,16 @@ import { time } from './time.js';
 /** These come from a run, and end when a later run succeeds. */
 const eventKinds = ['failed', 'unconfirmed', 'missed', 'late', 'suspended', 'skipped'] as const;
 /** Periodic checks find these. They last until the check passes, whatever the job's runs do. */
-const conditionKinds = ['dead-letters', 'filter', 'stuck', 'blocked', 'unread', 'calendar', 'destination'] as const;
+const conditionKinds = [
+  'dead-letters',
+  'filter',
+  'stuck',
+  'blocked',
+  'unread',
+  'calendar',
+  'destination',
+  'breaker',
+] as const;
 
 export type ConditionKind = (typeof conditionKinds)[number];
 export type AlertKind = (typeof eventKinds)[number] | ConditionKind;

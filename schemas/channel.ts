@@ -1,48 +1,16 @@
 import { z } from 'zod';
 import { choice, fields, identifier } from './fields.js';
-import { limits } from './limits.js';
+import { breakerSchema, breakerStatusSchema, rateText } from './flow.js';
 import { mailAddress, mentions, oneOrMany } from './recipients.js';
 import { retrySchema } from './retry.js';
 import { secretReference } from './secret-reference.js';
-import { duration, time, toMillis } from './time.js';
+import { duration } from './time.js';
 
 export const channelName = identifier(64);
-
-/** At most `limit` messages in any stretch of `length` milliseconds. */
-export interface RateWindow {
-  limit: number;
-  length: number;
-}
-
-const rateUnits: [RegExp, string][] = [
-  [/^s(ec(ond)?s?)?$/, 's'],
-  [/^m(in(ute)?s?)?$/, 'm'],
-  [/^h(r|ours?)?$/, 'h'],
-  [/^d(ays?)?$/, 'd'],
-];
-
-/** The windows of a rate such as `5/s, 100/m`. Where the text is no rate, a limit or length is not a number. */
-export function rateWindows(rate: string): RateWindow[] {
-  return rate.split(/[,;]/).map((part) => {
-    const [, limit, count, word = ''] = /^\s*(\d+)\s*(?:\/|per)\s*(\d*)\s*([a-z]+)\s*$/.exec(part.toLowerCase()) ?? [];
-    const unit = rateUnits.find(([spelling]) => spelling.test(word))?.[1];
-    return { limit: Number(limit), length: unit ? toMillis(`${count || 1}${unit}`) : Number.NaN };
-  });
-}
-
-function isRate(text: string): boolean {
-  const isWindow = ({ limit, length }: RateWindow): boolean =>
-    limit >= 1 && limit <= limits.messagesPerWindow && length > 0 && length <= toMillis('1d');
-  return text.length <= 60 && rateWindows(text).every(isWindow);
-}
-
-const rateHint = `must be like 20/m, 3/10s or "5/s, 100/m": up to ${limits.messagesPerWindow} messages in up to a day`;
 
 export const channelDefaults = {
   format: 'markdown',
   expireAfter: '1d',
-  failures: 5,
-  openFor: '30s',
 } as const;
 
 export const useReference = `write \${secret:NAME} in its place, and give the notifier BELFRY_SECRET_NAME`;
@@ -65,7 +33,7 @@ export const channelFields = {
 /** The fields that every type takes. */
 export const channelShape = {
   url: z.string().trim().max(2000).optional().describe('Where messages go. For `file`, a folder in the data folder.'),
-  rate: z.string({ error: rateHint }).refine(isRate, rateHint).optional().describe("Default: the service's limit."),
+  rate: rateText.optional().describe("Default: the service's limit."),
   retry: retrySchema.optional().describe('Default: retries after 10s, 1m and 5m.'),
   onUnknown: choice(['retry', 'confirm', 'fail'])
     .optional()
@@ -75,10 +43,7 @@ export const channelShape = {
   expireAfter: duration('1s')
     .optional()
     .meta({ description: 'How long a delivery waits for its channel.', default: '1d' }),
-  breaker: fields({
-    failures: z.int().min(1).max(1000).optional().meta({ default: channelDefaults.failures }),
-    openFor: duration('1s').optional().meta({ default: channelDefaults.openFor }),
-  }).optional(),
+  breaker: breakerSchema.optional(),
 };
 
 /** A channel of any type. Its type may give it further fields. */
@@ -89,14 +54,6 @@ export const channelTypeSchema = z.object({
   fields: z.array(z.string()).describe('Its own fields, in addition to those of every channel.'),
 });
 export type ChannelTypeInfo = z.infer<typeof channelTypeSchema>;
-
-const breakerStatusSchema = z.object({
-  state: z.enum(['closed', 'open', 'half-open']),
-  until: time.nullable().describe('When one delivery is let through, as a probe.'),
-  cause: z.string().nullable().describe('Why it is open, or why the latest send failed.'),
-  failingSince: time.nullable().describe('Since when every send has failed.'),
-});
-export type BreakerStatus = z.infer<typeof breakerStatusSchema>;
 
 export const channelStatusShape = {
   breaker: z.intersection(breakerStatusSchema, z.object({ failures: z.int(), openFor: z.string() })),

@@ -15,6 +15,7 @@ export const commandData = {
   stop: withReason,
   start: withReason,
   delete: withReason,
+  reset: fields({}),
   cron: fields(cronFields),
   run: fields({ input, key: callerKey.optional().describe('One key makes one run. Default: a new one.') }),
   postpone: fields({ by: duration('1ms').optional(), to: time.optional() }).refine(
@@ -118,6 +119,7 @@ export const commandResults = {
   stop: jobResult,
   start: jobResult,
   delete: deleteResult,
+  reset: jobResult,
   cron: jobResult,
   run: runResult,
   postpone: runResult,
@@ -128,7 +130,7 @@ export const commandResults = {
   'cancel-run': runResult,
   'retry-run': runResult,
 } satisfies Record<CommandType, z.ZodType>;
-export type CommandResult<Type extends CommandType> = Type extends 'add' | 'stop' | 'start' | 'cron'
+export type CommandResult<Type extends CommandType> = Type extends 'add' | 'stop' | 'start' | 'reset' | 'cron'
   ? JobResult
   : z.infer<(typeof commandResults)[Type]>;
 

@@ -96,6 +96,10 @@ function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
 }
 
 function toIssues(issue: z.core.$ZodIssue): Issue[] {
+  // Of several forms, the one whose faults lie within the value is the one that was meant.
+  const isWithin = ({ path, code }: z.core.$ZodIssue): boolean => path.length > 0 || code === 'unrecognized_keys';
+  const [meant, other] = issue.code === 'invalid_union' ? issue.errors.filter((form) => form.every(isWithin)) : [];
+  if (meant && !other) return meant.flatMap((each) => toIssues({ ...each, path: [...issue.path, ...each.path] }));
   const paths =
     issue.code === 'unrecognized_keys'
       ? issue.keys.slice(0, mostIssuesReported).map((key) => [...issue.path, key])

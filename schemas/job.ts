@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { addresseeShape } from './channel.js';
 import { choice, fields, handlerName, jobKey, queueName, textOrNumber } from './fields.js';
+import { flowShape } from './flow.js';
 import { limits } from './limits.js';
 import { retrySchema } from './retry.js';
 import { duration, time } from './time.js';
@@ -61,6 +62,7 @@ const definitionShape = {
   overlap: choice(['skip', 'queue', 'replace', 'allow'])
     .optional()
     .describe('What a run does while another is unfinished. The default is `skip` on a clock, else `allow`.'),
+  ...flowShape,
   misfire: setting('misfire', choice(['once', 'skip', 'all']), 'Which of the slots later than `misfireAfter` run.'),
   misfireAfter: setting('misfireAfter', duration('1s'), 'How late a slot may be before it counts as missed.'),
   shards: setting(

@@ -21,6 +21,12 @@ export const limits = {
   shards: 1000,
   parents: 50,
   retries: 100,
+  /** Of each kind. */
+  limitsPerJob: 10,
+  /** Different expressions in a job's `by` and `fairBy`. A lane's name has room for a hash of each one's value. */
+  limitKeysPerJob: 4,
+  concurrency: 1_000_000,
+  startsPerWindow: 1_000_000_000,
   calendars: 300,
   calendarDates: 5000,
   calendarYears: 200,
@@ -50,7 +56,6 @@ export const limits = {
   handlersPerWorker: 400,
   channels: 200,
   mailConnections: 50,
-  messagesPerWindow: 10_000,
   /** These are in characters. */
   templateLength: 64 * KiB,
   renderedLength: 64 * KiB,

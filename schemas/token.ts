@@ -9,7 +9,7 @@ export const roles = ['viewer', 'operator', 'admin'] as const;
 export type Role = (typeof roles)[number];
 
 /** What a job may use only if the token that saves it was granted it. */
-export const grantKinds = ['secrets', 'channels', 'topics', 'lists', 'pools'] as const;
+export const grantKinds = ['secrets', 'channels', 'topics', 'lists', 'pools', 'groups'] as const;
 export type GrantKind = (typeof grantKinds)[number];
 
 /** The audit shows these for BELFRY_TOKEN, for `start --file`, and for a command that names no actor. */
@@ -50,6 +50,7 @@ export const tokenRequestSchema = fields({
   topics: grant('topics that its jobs may read and publish to'),
   lists: grant('lists of subscribers that its jobs may mail'),
   pools: grant('pools that its jobs may use, and in which it may register members'),
+  groups: grant('groups whose limits its jobs may share'),
   commandTopic: identifier(128)
     .optional()
     .describe('With `billing`, the commands on `belfry.commands.billing` are applied as this token.'),
@@ -71,6 +72,7 @@ export const accessSchema = z.object({
   topics: names,
   lists: names,
   pools: names,
+  groups: names,
 });
 export type Access = z.infer<typeof accessSchema>;
 

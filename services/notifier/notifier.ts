@@ -4,16 +4,16 @@ import { loadBuiltInHandlers } from '../../shared/core/handlers/registry.js';
 import { startWorker } from '../../shared/core/worker/start-worker.js';
 import { raiseAlerts } from '../../shared/features/alerts/raise.js';
 import { watchQueues } from '../../shared/features/alerts/watch-queues.js';
-import { readBreakers } from '../../shared/features/channels/channels.js';
+import { readBreakers } from '../../shared/features/channels/status.js';
 import type { Runtime, Service } from '../../shared/platform/runtime/runtime.js';
 
 const alertInterval = 500;
 
-function watchBreakers({ metrics, store, coordination }: Runtime): void {
+function watchBreakers({ metrics, store }: Runtime): void {
   metrics.watch(
     { belfry_breaker_open: { help: 'Whether a breaker is open or half-open.', label: 'channel' } },
     async () => ({
-      belfry_breaker_open: (await readBreakers(store, coordination)).map(([name, { state }]): [string, number] => [
+      belfry_breaker_open: (await readBreakers(store)).map(([name, { state }]): [string, number] => [
         name,
         Number(state !== 'closed'),
       ]),

@@ -6,8 +6,9 @@ import { purgeCommands } from '../../shared/core/commands/audit.js';
 import { purgeDeadLetters } from '../../shared/core/events/dead-letters.js';
 import { forgetSilentWorkers } from '../../shared/core/handlers/worker-registry.js';
 import { enforceTimeRules } from '../../shared/core/jobs/time-rules.js';
-import { fireAhead } from '../../shared/core/runs/fire.js';
+import { fireAhead, fireExpiredRuns } from '../../shared/core/runs/fire.js';
 import { expireLeases } from '../../shared/core/runs/leases.js';
+import { freeStalePlaces, purgeLimits } from '../../shared/core/runs/limits/upkeep.js';
 import { purgeRuns } from '../../shared/core/runs/purge.js';
 import { purgeJobs } from '../../shared/core/runs/purge-jobs.js';
 import { sweepOnce } from '../../shared/core/runs/sweep.js';
@@ -43,6 +44,7 @@ export async function purgeHistory({ store, settings }: Runtime): Promise<MoreTo
   const covered = await purgeRuns(store, cutoff);
   const more = [
     await purgeJobs(store, cutoff),
+    await purgeLimits(store),
     await purgeCommands(store, cutoff),
     await purgeDeadLetters(store, cutoff),
     await purgeDeletedSubscribers(store, now),
@@ -55,6 +57,13 @@ export async function purgeHistory({ store, settings }: Runtime): Promise<MoreTo
 
 const tasks: MaintenanceTask[] = [
   { name: 'Expiring leases', cron: '* * * * * *', duty: 1, runOnce: expireLeases },
+  {
+    name: 'Expiring runs',
+    cron: '* * * * * *',
+    duty: 0.5,
+    runOnce: async (runtime) => (await fireExpiredRuns(runtime)) > 0,
+  },
+  { name: 'Freeing places', cron: '* * * * * *', duty: 1, runOnce: freeStalePlaces },
   { name: 'Making runs ahead of time', cron: '* * * * * *', duty: 1, runOnce: fireAhead },
   { name: 'Relaying the outbox', cron: '* * * * * *', duty: 1, runOnce: ({ outbox }) => outbox.relayOnce() },
   { name: 'Sweeping the runs of changed jobs', cron: '* * * * * *', duty: 0.5, runOnce: sweepOnce },

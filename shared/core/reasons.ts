@@ -41,6 +41,30 @@ const missedZh = ({ count, isOver, from, to }: MissedSlots): string =>
 const changed = (to: string): string => `The trigger was changed, and the run that was postponed to ${to}`;
 const changedZh = (to: string): string => `触发器已修改，推迟到 ${to} 的运行`;
 
+/** A run that a limit holds back. */
+export interface InLine {
+  ahead: number;
+  /** There are more than were counted. */
+  isOver: boolean;
+  /** Those that are ahead have its key. */
+  isKeyed: boolean;
+}
+
+interface Limited extends InLine {
+  limit: string;
+  by?: string | undefined;
+  group?: string | undefined;
+}
+
+const ahead = ({ ahead: count, isOver, isKeyed }: InLine): string =>
+  `${count === 0 ? 'No run' : `${isOver ? 'Over ' : ''}${count} ${count === 1 ? 'run' : 'runs'}`}${isKeyed ? ' with the same value' : ''} ${count > 1 ? 'are' : 'is'} ahead of it.`;
+const aheadZh = ({ ahead: count, isOver, isKeyed }: InLine): string =>
+  `前面有${isOver ? '超过' : ''} ${count} 个${isKeyed ? '取值相同的' : ''}运行。`;
+const rule = ({ limit, by: key, group }: Limited): string =>
+  `${limit}${key ? ` for each ${key}` : ''}${group ? ` in the group ${group}` : ''}`;
+const ruleZh = ({ limit, by: key, group }: Limited): string =>
+  `${group ? `分组 ${group} 中` : ''}${key ? `每个 ${key} ` : ''}${limit}`;
+
 /** Words that were not made from parameters, such as a handler's. */
 const asGiven = words<{ text: string }>(
   ({ text }) => text,
@@ -80,6 +104,31 @@ const wordings = {
   locked: words(
     () => 'An earlier handler of this job has not returned yet.',
     () => '该任务之前的处理器尚未返回。',
+  ),
+  concurrency: words<Limited>(
+    (wait) => `It waits for a free place, under the concurrency of ${rule(wait)}. ${ahead(wait)}`,
+    (wait) => `正在等待空位，并发上限为${ruleZh(wait)}。${aheadZh(wait)}`,
+  ),
+  rate: words<Limited>(
+    (wait) => `It waits for the rate of ${rule(wait)}. ${ahead(wait)}`,
+    (wait) => `正在等待速率限制（${ruleZh(wait)}）。${aheadZh(wait)}`,
+  ),
+  'rate.paused': words<Limited & { until: string }>(
+    (wait) => `It waits for the rate of ${rule(wait)}, which the target has paused until ${wait.until}. ${ahead(wait)}`,
+    (wait) => `正在等待速率限制（${ruleZh(wait)}），目标要求暂停到 ${wait.until}。${aheadZh(wait)}`,
+  ),
+  breaker: words<InLine & { until: string; cause: string }>(
+    (wait) => `It waits for the breaker, which lets one run try at ${wait.until} (${wait.cause}). ${ahead(wait)}`,
+    (wait) => `正在等待熔断器，${wait.until} 会放行一个运行试探（${wait.cause}）。${aheadZh(wait)}`,
+  ),
+  expired: words<{ after: string }>(
+    ({ after }) => `It had not started ${after} after it was due.`,
+    ({ after }) => `到期 ${after} 后仍未开始。`,
+  ),
+  debounce: words<{ events: number; latest: string }>(
+    ({ events, latest }) =>
+      `It waits for a pause in its events. It has ${events} so far, the latest sent at ${latest}.`,
+    ({ events, latest }) => `正在等待事件停歇。目前有 ${events} 个事件，最近一个发送于 ${latest}。`,
   ),
   'cancel-on': words<{ topic: string; at: string }>(
     ({ topic, at }) => `Its key was cancelled by a message on ${topic}, sent at ${at}.`,

@@ -2,8 +2,7 @@ import { expect } from 'vitest';
 import { startNotifier } from '../../services/notifier/notifier.js';
 import { raiseAlerts } from '../../shared/features/alerts/raise.js';
 import { watchQueues } from '../../shared/features/alerts/watch-queues.js';
-import { BreakerState } from '../../shared/features/channels/breaker-state.js';
-import { readChannels } from '../../shared/features/channels/channels.js';
+import { readBreakers } from '../../shared/features/channels/status.js';
 import { robotSecret, startRobot } from './dingtalk.js';
 import type { TestEnvironment } from './environment.js';
 import { Rig } from './rig.js';
@@ -83,9 +82,8 @@ export async function notifying({
   };
 }
 
-export async function breakerOf({ runtime, now }: Rig, name: string) {
-  const [channel] = (await readChannels(runtime.store)).filter((each) => each.name === name);
-  return new BreakerState(runtime.coordination, channel).status(now);
+export async function breakerOf({ runtime }: Rig, name: string) {
+  return new Map(await readBreakers(runtime.store)).get(name);
 }
 
 export function times<Item>(count: number, item: Item): Item[] {

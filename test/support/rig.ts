@@ -18,8 +18,9 @@ import { storeReports } from '../../shared/core/runs/attempt-report.js';
 import type { Claim } from '../../shared/core/runs/claim.js';
 import { claimQueued } from '../../shared/core/runs/claim.js';
 import type { Outcome } from '../../shared/core/runs/finish.js';
-import { fireDueJobs, fireDueRuns, fireHaltedRuns } from '../../shared/core/runs/fire.js';
+import { fireDueJobs, fireDueRuns, fireExpiredRuns, fireHaltedRuns } from '../../shared/core/runs/fire.js';
 import { expireLeases } from '../../shared/core/runs/leases.js';
+import { freeStalePlaces } from '../../shared/core/runs/limits/upkeep.js';
 import { listRuns } from '../../shared/core/runs/list-runs.js';
 import { findLaneGroups } from '../../shared/core/runs/queue/heads.js';
 import { readRun } from '../../shared/core/runs/read-runs.js';
@@ -145,6 +146,7 @@ export class Rig {
       taken = await fireDueJobs(this.runtime);
       taken += await fireDueRuns(this.runtime);
       taken += await fireHaltedRuns(this.runtime);
+      taken += await fireExpiredRuns(this.runtime);
     }
   }
 
@@ -157,6 +159,7 @@ export class Rig {
   async pass(duration: string): Promise<void> {
     this.now += toMillis(duration);
     await expireLeases(this.runtime);
+    await freeStalePlaces(this.runtime);
     await this.fire();
   }
 
@@ -167,7 +170,7 @@ export class Rig {
       leaseId: randomUUID(),
       takeLocks: async (locks: unknown[]) => locks.map(() => true),
     };
-    return claimQueued(this.runtime, [{ groups: await findLaneGroups(this.runtime.store, routes), room }], claimant);
+    return claimQueued(this.runtime, await findLaneGroups(this.runtime.store, routes), room, claimant);
   }
 
   /** Answers whether each outcome was accepted. */

@@ -10,19 +10,18 @@ import { stringifyJson } from '../../../schemas/json.js';
 import { type RunDetail, runDetailSchema } from '../../../schemas/run.js';
 import { requireSight } from '../../../shared/core/access/access.js';
 import type { AuditEvent } from '../../../shared/core/commands/audit-event.js';
-import { stateChange } from '../../../shared/core/commands/context.js';
+import { resetBreaker } from '../../../shared/core/commands/job-commands.js';
 import { liveWorkers, missingWorker } from '../../../shared/core/handlers/worker-registry.js';
 import { type JobRow, settingsOf } from '../../../shared/core/jobs/job-row.js';
 import { readRun } from '../../../shared/core/runs/read-runs.js';
 import { inUnitOfWork } from '../../../shared/core/runs/settle.js';
 import { isFinal } from '../../../shared/core/runs/transitions.js';
 import { applyFile } from '../../../shared/features/belfry-file/apply.js';
-import { BreakerState } from '../../../shared/features/channels/breaker-state.js';
 import { deleteChannel } from '../../../shared/features/channels/changes.js';
 import { channelOf, readChannelJob } from '../../../shared/features/channels/channels.js';
 import { channelBodySchema, channelStatusSchema } from '../../../shared/features/channels/schema.js';
 import { addressed, createDelivery } from '../../../shared/features/channels/send.js';
-import { channelStatuses, channelStatusOf, throwUnavailable } from '../../../shared/features/channels/status.js';
+import { channelStatuses, channelStatusOf } from '../../../shared/features/channels/status.js';
 import { channelTypes } from '../../../shared/features/channels/types/all.js';
 import { type Call, pageSchema, type Route, recordCall, route } from '../route.js';
 
@@ -48,13 +47,11 @@ async function test(call: ChannelCall): Promise<RunDetail> {
   const job = await visibleJob(call);
   const { to } = parse(channelTestSchema, call.json());
   const channel = channelOf(settingsOf(job));
-  const breaker = await new BreakerState(runtime.coordination, channel)
-    .status(await store.now())
-    .catch(() => undefined);
+  const { breaker } = await channelStatusOf(runtime, job);
   const obstacle =
     missingWorker(await liveWorkers(store), settingsOf(job)) ??
     job.stateNote ??
-    (breaker?.state === 'open' && `The breaker is open until ${breaker.until} (${breaker.cause}); reset it to try now`);
+    (breaker.state === 'open' && `The breaker is open until ${breaker.until} (${breaker.cause}); reset it to try now`);
   if (obstacle) throw refusal('conflict', '', obstacle);
   const [delivery] = addressed(channel, { to: to ? [to] : undefined });
   const { id } = await inUnitOfWork(runtime, async (unit) => {
@@ -70,13 +67,11 @@ async function test(call: ChannelCall): Promise<RunDetail> {
 }
 
 async function reset(call: ChannelCall): Promise<ChannelStatus> {
-  const { store, coordination } = call.runtime;
   const job = await visibleJob(call);
-  const [breaker, now] = [new BreakerState(coordination, channelOf(settingsOf(job))), await store.now()];
-  const { state } = await breaker.status(now).catch(throwUnavailable);
-  await breaker.reset().catch(throwUnavailable);
-  const event: AuditEvent = { type: 'reset-breaker', job: job.job, data: call.path, result: 'updated' };
-  await recordCall(call, store, { ...event, ...stateChange(state, 'closed') }, now);
+  await inUnitOfWork(call.runtime, async (unit) => {
+    const event: AuditEvent = { type: 'reset-breaker', job: job.job, data: call.path, result: 'updated' };
+    await recordCall(call, unit.transaction, { ...event, ...(await resetBreaker(unit, job)) }, unit.now);
+  });
   return channelStatusOf(call.runtime, job);
 }
 

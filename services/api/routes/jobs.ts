@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { within } from '../../../schemas/errors.js';
 import { callerKey, choice, fields, jobKey, parse } from '../../../schemas/fields.js';
+import { limitUseSchema } from '../../../schemas/flow.js';
 import {
   inReadingOrder,
   jobDefinitionSchema,
@@ -16,6 +17,7 @@ import { time } from '../../../schemas/time.js';
 import { JobPresenter } from '../../../shared/core/jobs/job-presenter.js';
 import { definitionOf } from '../../../shared/core/jobs/job-row.js';
 import { readJob, readJobs } from '../../../shared/core/jobs/read-jobs.js';
+import { readLimitUse } from '../../../shared/core/runs/limits/limit-use.js';
 import { recentRuns } from '../../../shared/core/runs/list-runs.js';
 import { commandRoute } from '../command-route.js';
 import { type Call, language, limit, pageSchema, type Route, route } from '../route.js';
@@ -35,6 +37,7 @@ export const keyPrefix = z.string().max(128).optional().describe('Only the jobs 
 const verbs = {
   stop: 'Stop a job. Running attempts finish.',
   start: 'Start a stopped or suspended job.',
+  reset: "Close a job's breaker.",
   run: 'Run a job now.',
   postpone: 'Run the next slot later.',
   backfill: 'Run the slots of a past range that have not run.',
@@ -185,6 +188,15 @@ export const jobRoutes: Route[] = [
     query: fields({ at: time.optional(), key: callerKey.optional() }),
     response: explanationSchema,
     handle: ({ runtime, access, path: { key }, query }) => explain(runtime, access, key, query),
+  }),
+  route({
+    operationId: 'getJobLimits',
+    method: 'GET',
+    url: '/jobs/{key}/limits',
+    summary: "A job's limits and their use, its busiest keys and its breaker.",
+    path,
+    response: limitUseSchema,
+    handle: async ({ runtime: { store }, path: { key } }) => readLimitUse(store, await readJob(store, key)),
   }),
   route({
     operationId: 'getJobGraph',

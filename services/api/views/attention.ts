@@ -8,14 +8,13 @@ import { countSuspended } from '../../../shared/core/jobs/read-jobs.js';
 import { countUnconfirmed, readBacklogs, readFailures } from '../../../shared/core/runs/backlog.js';
 import { overdueBy } from '../../../shared/core/runs/fire.js';
 import { readOpenAlerts } from '../../../shared/features/alerts/open-incidents.js';
-import { readBreakers } from '../../../shared/features/channels/channels.js';
+import { readBreakers } from '../../../shared/features/channels/status.js';
 import type { Runtime } from '../../../shared/platform/runtime/runtime.js';
 
 /** What needs attention. Every part is read from an index of what is in trouble. */
-export async function readAttention({ store, coordination }: Runtime, access: Access): Promise<Attention> {
+export async function readAttention({ store }: Runtime, access: Access): Promise<Attention> {
   const workers = await liveWorkers(store);
-  // While Redis is unavailable, the rest is still worth seeing.
-  const breakers = await readBreakers(store, coordination).catch(() => []);
+  const breakers = await readBreakers(store);
   return {
     overdueBy: await overdueBy(store),
     ...(await readFailures(store, access)),

@@ -9,15 +9,16 @@ import { type JobRow, jobsTable, settingsOf } from '../../../shared/core/jobs/jo
 import { noSuchJob } from '../../../shared/core/jobs/job-set.js';
 import { fixedScheduleOf } from '../../../shared/core/jobs/plan.js';
 import { findJob } from '../../../shared/core/jobs/read-jobs.js';
+import { readLimitUse } from '../../../shared/core/runs/limits/limit-use.js';
 import { listRuns } from '../../../shared/core/runs/list-runs.js';
 import { judgeJoin, readParentRuns } from '../../../shared/core/runs/parents.js';
 import { findMissedStretch } from '../../../shared/core/runs/read-runs.js';
 import { headlines, readOpenAlerts } from '../../../shared/features/alerts/open-incidents.js';
-import { BreakerState } from '../../../shared/features/channels/breaker-state.js';
 import { channelOf } from '../../../shared/features/channels/channels.js';
 import { withDeliveryCounts } from '../../../shared/features/channels/delivery-counts.js';
 import type { Runtime } from '../../../shared/platform/runtime/runtime.js';
 import type { Store } from '../../../shared/platform/store/store.js';
+import { breakerSentences, limitSentences } from './limit-sentences.js';
 import { whyNoRunAt } from './no-run-at.js';
 import { runSentence } from './run-sentence.js';
 
@@ -109,24 +110,20 @@ async function ofLate(store: Store, job: JobRow, scope: Scope): Promise<Explanat
   return explanation;
 }
 
-async function channelSentences({ store, coordination }: Runtime, job: JobRow): Promise<string[]> {
-  const channel = channelOf(settingsOf(job));
-  const { name, type } = channel;
-  const breaker = await new BreakerState(coordination, channel).status(await store.now()).catch(() => undefined);
-  const what = `Its runs are the deliveries to the ${type} channel "${name}".`;
-  if (!breaker?.cause) return [what];
-  if (breaker.state === 'closed')
-    return [what, `It has been failing since ${breaker.failingSince} (${breaker.cause}).`];
-  const state = breaker.state === 'open' ? `open until ${breaker.until}` : 'half-open';
-  return [what, `Its breaker is ${state} (${breaker.cause}); "belfry channel reset ${name}" closes it.`];
-}
-
 async function stateSentences(runtime: Runtime, job: JobRow): Promise<string[]> {
   const { store } = runtime;
   if (job.state === 'deleted') return [String(job.stateNote)];
   const { description, nextFireAt, warnings } = await new JobPresenter(store, await store.now()).present(job);
+  const use = await readLimitUse(store, job);
   if (isDeliveryJob(job.job)) {
-    return [...(await channelSentences(runtime, job)), ...(job.stateNote ? [job.stateNote] : []), ...warnings];
+    const { name, type } = channelOf(settingsOf(job));
+    const what = `Its runs are the deliveries to the ${type} channel "${name}".`;
+    return [
+      what,
+      ...breakerSentences(use, `channel reset ${name}`),
+      ...(job.stateNote ? [job.stateNote] : []),
+      ...warnings,
+    ];
   }
   const state = job.stateNote ?? `The job is active${nextFireAt ? `, and next fires at ${nextFireAt}` : ''}.`;
   const troubles = await readOpenAlerts(store, {}, job.job);
@@ -134,7 +131,11 @@ async function stateSentences(runtime: Runtime, job: JobRow): Promise<string[]> 
     ...new Set([
       state,
       `Its trigger: ${description}.`,
-      ...troubles.map(({ kind, cause, since }) => `Noted at ${since}: the job ${headlines[kind]}. ${cause}`),
+      ...limitSentences(use),
+      ...breakerSentences(use, `job reset ${job.job}`),
+      ...troubles
+        .filter(({ kind }) => kind !== 'breaker')
+        .map(({ kind, cause, since }) => `Noted at ${since}: the job ${headlines[kind]}. ${cause}`),
       ...warnings.filter((warning) => troubles.every(({ cause }) => !cause.includes(warning))),
     ]),
   ];

@@ -21,7 +21,7 @@ function deliveriesSentence({ output }: Run): string {
 
 function fate(run: Run): string {
   const { attempt, error, finishedAt, reason } = run;
-  const awaited = isDeliveryJob(run.job) ? "its channel's breaker or rate, or for a notifier," : 'a worker with room';
+  const awaited = isDeliveryJob(run.job) ? 'a notifier' : 'a worker with room';
   switch (run.state) {
     case 'scheduled':
       return `is due at ${run.dueAt}.${withoutWord(reason)}`;

@@ -14,6 +14,7 @@ export const rootAccess: Access = {
   topics: [],
   lists: [],
   pools: [],
+  groups: [],
 };
 
 /** The jobs that someone reaches. Left out, all. */

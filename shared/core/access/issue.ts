@@ -30,7 +30,7 @@ export function planToken(
   now: number,
 ): TokenPlan {
   const { name, role, prefixes, commandTopic: topic, expiresIn, expiresAt: until } = request;
-  const { secrets = [], channels = [], topics: granted = [], lists = [], pools = [] } = request;
+  const { secrets = [], channels = [], topics: granted = [], lists = [], pools = [], groups = [] } = request;
   const latest = admin.prefixes && admin.expiresAt ? Date.parse(admin.expiresAt) : null;
   const expiresAt = until ? Date.parse(until) : expiresIn ? now + toMillis(expiresIn) : latest;
   if (latest && Number(expiresAt) > latest)
@@ -41,7 +41,15 @@ export function planToken(
   if (topic === topics.commands)
     throw refusal('invalid', 'commandTopic', "is the admins' own; give a word such as billing");
   const commandTopic = topic && !topics.repliesTo(topic) ? `${topics.commands}.${topic}` : (topic ?? null);
-  const reach = { prefixes: prefixes ? outermost(prefixes) : null, secrets, channels, topics: granted, lists, pools };
+  const reach = {
+    prefixes: prefixes ? outermost(prefixes) : null,
+    secrets,
+    channels,
+    topics: granted,
+    lists,
+    pools,
+    groups,
+  };
   const excess = beyond(admin, { ...reach, commandTopic });
   if (excess) throw forbidden(admin, excess, 'cannot make a token that goes further than itself');
   return { name, role, ...reach, commandTopic, createdBy: admin.name, expiresAt };

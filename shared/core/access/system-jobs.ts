@@ -2,8 +2,7 @@ import { sql, startsWith } from '../../platform/store/sql.js';
 
 /**
  * A system job is one that a feature keeps for itself. Users can only stop and start it, and no list of jobs shows it.
- * Its runs are of every team, so each belongs with the run that spawned it. It has a lane of its own, from which a
- * worker takes only as many runs as its handler's `pace` allows.
+ * Its runs are of every team, so each belongs with the run that spawned it.
  */
 export const systemPrefix = 'belfry.';
 

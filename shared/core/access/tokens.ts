@@ -63,7 +63,8 @@ function present(row: TokenRow, now: number): Token {
     id: String(row.id),
     name,
     role,
-    ...(JSON.parse(row.bounds) as Bounds),
+    // A token lacks the kinds of grant that came after it was made.
+    ...Object.assign({ groups: [] }, JSON.parse(row.bounds) as Bounds),
     commandTopic,
     state: revokedAt ? 'revoked' : expiresAt !== null && expiresAt <= now ? 'expired' : 'active',
     createdBy,

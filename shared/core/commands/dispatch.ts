@@ -5,7 +5,7 @@ import { isSystemJob } from '../access/system-jobs.js';
 import type { GroupName } from '../runs/run-row.js';
 import type { UnitOfWork } from '../runs/unit-of-work.js';
 import type { Applied, CommandContext, CommandHandler } from './context.js';
-import { add, cron, remove, start, stop } from './job-commands.js';
+import { add, cron, remove, reset, start, stop } from './job-commands.js';
 import { cancel, result, retry, run } from './run-commands.js';
 import { backfill, postpone } from './slot-commands.js';
 import { cancelTimer, timer } from './timer-commands.js';
@@ -15,6 +15,7 @@ const handlers: { [Type in CommandType]: CommandHandler<Type> } = {
   stop,
   start,
   delete: remove,
+  reset,
   cron,
   run,
   postpone,
@@ -31,8 +32,8 @@ export function dispatch<Type extends CommandType>(
   context: CommandContext,
 ): Promise<Applied<unknown>> {
   const { type, job = '' } = command as Command;
-  if (isSystemJob(job) && !namesRun(command as Command) && type !== 'stop' && type !== 'start') {
-    throw refusal('invalid', 'job', 'is built in, and can only be stopped and started');
+  if (isSystemJob(job) && !namesRun(command as Command) && !['stop', 'start', 'reset'].includes(type)) {
+    throw refusal('invalid', 'job', 'is built in, and can only be stopped, started and reset');
   }
   return handlers[command.type](command, context);
 }

@@ -2,9 +2,11 @@ import type { JobResult } from '../../../schemas/command.js';
 import { Refusal, refusal, within } from '../../../schemas/errors.js';
 import type { Trigger } from '../../../schemas/trigger.js';
 import { checkNoCycle } from '../jobs/check.js';
+import { breakerName } from '../jobs/flow.js';
 import { definitionOf, halt, type JobRow, settingsOf } from '../jobs/job-row.js';
 import { planFrom } from '../jobs/plan.js';
 import { resolveTrigger } from '../jobs/resolve-trigger.js';
+import { breakerStatusOf, clearBreaker } from '../runs/limits/breaker.js';
 import { settle } from '../runs/settle.js';
 import { closeDueSlots } from '../runs/slots.js';
 import { cancelWaiting, sweep } from '../runs/sweep.js';
@@ -60,6 +62,21 @@ export const start: CommandHandler<'start'> = async ({ job: key }, context) => {
   planFrom(job, unit.now, await unit.jobs.calendarOf(job));
   await sweep(unit, job);
   return jobResult(context, job, difference);
+};
+
+/** Closes a job's breaker, and forgets its failures. Answers what that changed, if anything. */
+export async function resetBreaker(unit: UnitOfWork, job: JobRow): Promise<Difference | undefined> {
+  const breaker = await unit.limits.lockBreaker(job);
+  const { state, cause } = breakerStatusOf(breaker, unit.now);
+  clearBreaker(breaker, job);
+  unit.limits.open(breakerName(job.job));
+  return cause === null ? undefined : stateChange(state, 'closed');
+}
+
+export const reset: CommandHandler<'reset'> = async ({ job: key }, context) => {
+  const job = context.unit.jobs.require(key);
+  if (!settingsOf(job).breaker) throw refusal('conflict', 'job', 'has no breaker to reset');
+  return jobResult(context, job, await resetBreaker(context.unit, job));
 };
 
 /** Answers how many waiting runs it cancelled. */

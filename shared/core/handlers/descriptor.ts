@@ -25,13 +25,9 @@ export interface WarningContext {
 /** Says what will go wrong with a job as things stand, a sentence for each. */
 export type JobWarnings = (settings: JobSettings, context: WarningContext) => Promise<string[]>;
 
-/** For each of its system jobs among those that have runs due, how many may start now; at most `room` in all. */
-export type Pacer = (due: string[], room: number) => Promise<Map<string, number>>;
-
 /** A built-in handler in a worker. */
 export interface LoadedHandler {
   run: Handler;
-  pace?: Pacer;
   close?(): void;
 }
 
@@ -64,6 +60,10 @@ export interface HandlerDescriptor<Params = unknown> {
   fillsOwnSecrets?: boolean;
   /** A run goes on from its progress in each attempt. To spawn a failed one again is to ask for the rest. */
   isResumable?: boolean;
+  /** For a system job: the limits that follow from its parameters. */
+  limitsOf?(job: JobDefinition): Pick<JobSettings, 'concurrency' | 'rate' | 'breaker' | 'expireAfter'>;
+  /** The longest that its call may take, in milliseconds. Rates then count the call until it has ended. */
+  callDeadline?: number;
   /** Settings that hold for one run in place of its job's. */
   policyOf?(run: { job: string; runKey: string; parentId: number | null }): Partial<JobSettings> | undefined;
 }

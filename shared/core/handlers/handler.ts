@@ -47,11 +47,29 @@ export type Handler<Params = any, Input = any> = (run: RunContext<Params, Input>
 // A handlers module may load its own copy of this package, where `instanceof` would fail. Registered symbols are shared.
 const verdict = Symbol.for('belfry.verdict');
 
+export interface FailureDetails {
+  /** `unknown`: the work may or may not have been done. */
+  kind: 'failed' | 'unknown';
+  permanent?: boolean | undefined;
+  /** The least wait before a retry, in milliseconds. */
+  retryAfter?: number | undefined;
+  /**
+   * What it says of the job's target, for a breaker. Default: `well` if it is permanent, else `failing`.
+   * - `throttling`: the target takes nothing for `retryAfter`.
+   * - `down`: no retry will get past it.
+   * - `unseen`: the attempt ended by a fault of Belfry's or its worker's.
+   */
+  target?: 'well' | 'failing' | 'throttling' | 'down' | 'unseen' | undefined;
+  /** Whether the attempt may be repeated any number of times. Default: unless `onUnknown` forbids a repeat. */
+  isRepeatable?: boolean | undefined;
+}
+
 export type Verdict =
   | { kind: 'permanent' }
   | { kind: 'unknown' }
   | { kind: 'retry-after'; delay: number }
-  | { kind: 'deferral'; reason: string; givesWay: boolean }
+  | { kind: 'deferral'; reason: string }
+  | { kind: 'failure'; failure: FailureDetails }
   | { kind: 'output-dropped'; reason: string }
   | { kind: 'hand-over'; heartbeatTimeout: number | undefined };
 
@@ -94,6 +112,16 @@ export class RetryAfterError extends Error {
   }
 }
 
+/** Thrown by a built-in handler that knows what a failure says of its target. */
+export class TargetError extends Error {
+  override readonly name = 'TargetError';
+
+  constructor(message: string, failure: FailureDetails) {
+    super(message);
+    pronounce(this, { kind: 'failure', failure });
+  }
+}
+
 /** Returned by a handler that passed the work on. The run stays `running` until a `result` command or its timeout. */
 export class HandOver {
   constructor(heartbeatTimeout?: number) {
@@ -103,8 +131,8 @@ export class HandOver {
 
 /** Returned by a built-in handler that cannot do the work now. The run is queued again, and spends no retry. */
 export class Deferral {
-  constructor(reason: string, { givesWay = false }: { givesWay?: boolean } = {}) {
-    pronounce(this, { kind: 'deferral', reason, givesWay });
+  constructor(reason: string) {
+    pronounce(this, { kind: 'deferral', reason });
   }
 }
 

@@ -7,6 +7,7 @@ import type { Topics } from '../../../schemas/messages.js';
 import { checkExpressions } from '../../base/expressions/expression.js';
 import { systemPrefix } from '../access/system-jobs.js';
 import { builtInHandlers, descriptorOf } from '../handlers/registry.js';
+import { checkFlow } from './flow.js';
 import { settingsOf } from './job-row.js';
 import type { JobSet } from './job-set.js';
 import { resolveTrigger } from './resolve-trigger.js';
@@ -33,6 +34,7 @@ export function resolveDefinition(
   }
   checkSize(Buffer.byteLength(canonicalJson(definition)), limits.messageBytes);
   checkHandler(definition, topics);
+  checkFlow(definition);
   const { event } = trigger ?? {};
   if (event) {
     within('trigger.event', () => checkExpressions(event));

@@ -102,12 +102,21 @@ export function definitionOf(job: JobRow): JobDefinition {
 }
 
 export function withDefaults({ stopped: _atCreationOnly, ...definition }: JobDefinition): JobSettings {
-  const { queue = fixedDefaults.queue, overlap: ofHandler = 'allow' } = descriptorOf(definition)?.defaults ?? {};
+  const descriptor = descriptorOf(definition);
+  const { queue = fixedDefaults.queue, overlap: ofHandler = 'allow' } = descriptor?.defaults ?? {};
   const overlap = isClock(definition.trigger) ? 'skip' : ofHandler;
   // Object.assign would copy an explicit undefined over a default.
   const given = Object.entries(definition).filter(([, value]) => value !== undefined);
   const { key, handler } = definition;
-  return { key, handler, ...fixedDefaults, queue, overlap, ...Object.fromEntries(given) };
+  return {
+    key,
+    handler,
+    ...fixedDefaults,
+    queue,
+    overlap,
+    ...descriptor?.limitsOf?.(definition),
+    ...Object.fromEntries(given),
+  };
 }
 
 const parsed = new WeakMap<JobRow, { definition: string; settings: JobSettings }>();

@@ -25,7 +25,7 @@ export class JobSet {
   /** Called for jobs that have just been locked exclusively, and have a run that was made ahead of time. */
   onAhead: (jobs: JobRow[]) => Promise<void> = async () => {};
   private readonly tracked: TrackedRows<JobRow>;
-  private readonly asLocked = new Map<JobRow, Pick<JobRow, 'state' | 'version'>>();
+  private readonly asLocked = new Map<JobRow, Pick<JobRow, 'state' | 'definition'>>();
   private readonly held = new Map<string, { job: JobRow | undefined; mode: LockMode }>();
   private readonly followers = new Map<string, string[]>();
   private readonly relinked = new Map<string, Trigger | undefined>();
@@ -141,9 +141,9 @@ export class JobSet {
   }
 
   /** Those whose state or definition is not what it was when they were locked. */
-  changed(): JobRow[] {
-    return [...this.asLocked].flatMap(([job, { state, version }]) =>
-      job.state === state && job.version === version ? [] : job,
+  changed(): { job: JobRow; before: JobRow }[] {
+    return [...this.asLocked].flatMap(([job, was]) =>
+      job.state === was.state && job.definition === was.definition ? [] : { job, before: { ...job, ...was } },
     );
   }
 
@@ -159,7 +159,7 @@ export class JobSet {
     for (const job of jobs) this.held.set(job.job, { job, mode });
     if (mode !== 'update') return;
     for (const job of jobs)
-      if (!this.asLocked.has(job)) this.asLocked.set(job, { state: job.state, version: job.version });
+      if (!this.asLocked.has(job)) this.asLocked.set(job, { state: job.state, definition: job.definition });
     const ahead = jobs.filter(({ aheadRun }) => aheadRun !== null);
     if (ahead.length > 0) await this.onAhead(ahead);
   }

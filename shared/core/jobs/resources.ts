@@ -1,3 +1,4 @@
+import { inFull } from '../../../schemas/flow.js';
 import type { JobDefinition } from '../../../schemas/job.js';
 import { stringifyJson } from '../../../schemas/json.js';
 import { secretReference } from '../../../schemas/secret-reference.js';
@@ -15,6 +16,8 @@ export function resourcesOf(job: JobDefinition): Resource[] {
     ...named('topics', 'trigger.event.cancelOn.topic', event?.cancelOn?.topic),
     ...(descriptorOf(job)?.resources?.(job) ?? []),
     ...named('secrets', 'params', ...[...stringifyJson(params).matchAll(secretReference)].map(([, name]) => name)),
+    ...named('groups', 'concurrency', ...inFull(job.concurrency).map(({ group }) => group)),
+    ...named('groups', 'rate', ...inFull(job.rate).map(({ group }) => group)),
     ...named('channels', 'owner.channel', owner?.channel, owner?.escalate?.channel),
   ];
 }

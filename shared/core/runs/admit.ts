@@ -1,9 +1,12 @@
+import { Refusal } from '../../../schemas/errors.js';
+import { limits, truncate } from '../../../schemas/limits.js';
 import { haltReason, type JobRow, settingsOf } from '../jobs/job-row.js';
 import { because, hasReason } from '../reasons.js';
 import { widenBroadcasts } from './broadcast.js';
 import { cancelIfLeftOver, cancelRun } from './cancel.js';
-import { isGated } from './decisions.js';
+import { isExpired, isGated } from './decisions.js';
 import { holderName, holderOf, nameOfRun, onOverlap, takesTurns } from './overlap.js';
+import { findKeyedLanes } from './queue/keyed-lanes.js';
 import { lanes } from './queue/lanes.js';
 import type { RunRow } from './run-row.js';
 import { isFinal, isUnstarted, isWaiting } from './transitions.js';
@@ -55,7 +58,10 @@ async function contend(unit: UnitOfWork, run: RunRow): Promise<void> {
 export async function admit(unit: UnitOfWork, runs: RunRow[], { pastGate = false } = {}): Promise<void> {
   const contenders: RunRow[] = [];
   const wanted = runs.filter((run) => !cancelIfLeftOver(unit, run));
-  for (const run of await widenBroadcasts(unit, wanted)) {
+  const due = await widenBroadcasts(unit, wanted);
+  const keyed = await findKeyedLanes(unit.transaction, unit.jobs, due);
+  for (const run of due) {
+    const lane = keyed.get(run);
     const job = unit.jobs.of(run);
     const settings = settingsOf(job);
     const cancelOn = settings.trigger?.event?.cancelOn;
@@ -63,6 +69,13 @@ export async function admit(unit: UnitOfWork, runs: RunRow[], { pastGate = false
       turnAway(unit, job, run);
     } else if (cancelOn && isGated(settings, run) && !pastGate) {
       unit.park(run, lanes.gate(job.job), because('cancel-on.waiting', { topic: cancelOn.topic }));
+    } else if (isExpired(settings, run, unit.now)) {
+      const error = `It expired, having waited ${settings.expireAfter} to start${run.error ? ` (${run.error})` : ''}`;
+      const reason = because('expired', { after: String(settings.expireAfter) });
+      unit.move(run, 'failed', { ...reason, error: truncate(error, limits.errorLength) });
+    } else if (lane instanceof Refusal) {
+      const error = `It was not started, because its by or fairBy has no value: ${lane.message}`;
+      unit.move(run, 'failed', { error: truncate(error, limits.errorLength) });
     } else {
       if (run.state !== 'queued') unit.move(run, 'queued');
       run.firedAt ??= unit.now;

@@ -4,6 +4,8 @@ import type { Reason } from '../reasons.js';
 import type { Claim } from './claim.js';
 import { awaitsOutcome, finish, type Outcome, spawnsOf } from './finish.js';
 import { failAlone } from './isolate.js';
+import type { RateMove } from './limits/after-attempt.js';
+import { moveInRates } from './limits/after-attempt.js';
 import { type LogRow, logsTable } from './run-row.js';
 import { inBatchUnit } from './settle.js';
 import type { UnitOfWork } from './unit-of-work.js';
@@ -21,6 +23,8 @@ export interface AttemptReport {
   lines?: LoggedLine[];
   progress?: string | undefined;
   outcome?: Outcome | undefined;
+  /** In the rates of its claim. */
+  rateMove?: RateMove | undefined;
   /** Why the run is still unconfirmed. */
   reason?: Reason | undefined;
 }
@@ -37,14 +41,15 @@ export async function applyReports(unit: UnitOfWork, reports: AttemptReport[]): 
   await unit.runs.lockGroups(spawns);
   const accepted: boolean[] = [];
   const logRows: LogRow[] = [];
-  for (const { runId, attempt, lines = [], progress, outcome, reason } of reports) {
+  for (const { runId, attempt, lines = [], progress, outcome, reason, claim, rateMove } of reports) {
+    if (claim && rateMove) moveInRates(unit, claim.limits, rateMove);
     const run = unit.runs.get(runId);
     const hasTheSay = run !== undefined && awaitsOutcome(run, attempt);
     accepted.push(hasTheSay);
     if (run) for (const line of lines) logRows.push({ id: 0, runId, attempt, ...line });
     if (hasTheSay && progress !== undefined) run.progress = progress;
     if (hasTheSay && reason && run.state === 'unconfirmed') Object.assign(run, reason);
-    if (hasTheSay && outcome) await finish(unit, run, outcome);
+    if (hasTheSay && outcome) await finish(unit, run, outcome, claim?.limits);
   }
   await logsTable.insert(unit.transaction, logRows);
   return accepted;

@@ -22,25 +22,28 @@ export interface Backlog {
 }
 
 /** The due runs of a ready lane. */
-export interface LaneBacklog extends Pick<Head, 'job' | 'route'> {
+export interface LaneBacklog extends Pick<Head, 'job' | 'route' | 'lane'> {
   count: number;
   since: number;
   firstId: number;
 }
 
 /** Reads the entries that are due, and none of the history. */
-export async function readLaneBacklogs(database: Database, now: number, condition?: Sql): Promise<LaneBacklog[]> {
-  const heads = await findDueHeads(database, now, allOf(sql`route <> ${schedulerRoute}`, condition));
+export async function countDue(database: Database, heads: Head[], now: number): Promise<LaneBacklog[]> {
   const backlogs: LaneBacklog[] = [];
   for (const chunk of chunks(heads)) {
     const byLane = new Map(chunk.map((head) => [head.lane, head]));
-    const counts = await database.rows<Omit<LaneBacklog, 'job' | 'route'> & { lane: string }>(
+    const counts = await database.rows<Omit<LaneBacklog, 'job' | 'route'>>(
       sql`SELECT lane_name AS lane, COUNT(*) AS count, MIN(ready_at) AS since, MIN(run_id) AS firstId FROM belfry_queue
           WHERE lane_name IN (${[...byLane.keys()]}) AND ready_at <= ${now} GROUP BY lane_name`,
     );
     for (const { lane, ...count } of counts) backlogs.push({ ...(byLane.get(lane) as Head), ...count });
   }
   return backlogs;
+}
+
+export async function readLaneBacklogs(database: Database, now: number, condition?: Sql): Promise<LaneBacklog[]> {
+  return countDue(database, await findDueHeads(database, now, allOf(sql`route <> ${schedulerRoute}`, condition)), now);
 }
 
 export async function readBacklogs(store: Store, scope: Scope = {}): Promise<Backlog[]> {

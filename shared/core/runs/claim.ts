@@ -2,17 +2,19 @@ import type { JobSettings } from '../../../schemas/job.js';
 import type { Lock } from '../../platform/coordination/coordination.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import { descriptorOf } from '../handlers/registry.js';
+import type { Limit } from '../jobs/flow.js';
 import type { JobRow } from '../jobs/job-row.js';
 import { settingsOf } from '../jobs/job-row.js';
 import { because } from '../reasons.js';
 import { isOnTime } from './ahead.js';
-import { isGated, isLeftOver, isNarrow } from './decisions.js';
+import { isExpired, isGated, isLeftOver, isNarrow } from './decisions.js';
 import { failAlone, inHeadUnit } from './isolate.js';
+import { ClaimAllowance } from './limits/allowance.js';
 import { holderName, takesTurns } from './overlap.js';
 import { insertLease } from './queue/claim-leases.js';
 import { startAttempt } from './queue/current.js';
-import type { Demand } from './queue/front.js';
 import { Front } from './queue/front.js';
+import type { LaneGroup } from './queue/heads.js';
 import { lanes } from './queue/lanes.js';
 import type { RunRow } from './run-row.js';
 import type { UnitOfWork } from './unit-of-work.js';
@@ -24,10 +26,12 @@ export interface Claim {
   /** The job as it stood at the claim. */
   settings: JobSettings;
   lock: Lock | undefined;
-  /** Its place in the lane that it was taken from. */
-  queuedAt: number;
   /** It was made ahead of time, so no other run of its job is waiting or about to come. */
   isAhead: boolean;
+  /** Those that it counts in. */
+  limits: Limit[];
+  /** Another run may be waiting for its place in one of them. */
+  isTight: boolean;
 }
 
 export interface Claimant {
@@ -50,17 +54,14 @@ function mayStart(job: JobRow, run: RunRow, now: number): boolean {
   const settings = settingsOf(job);
   const hasTurn = !takesTurns(settings, run) || job.holder === holderName(run);
   const isUndecided = run.state === 'scheduled' && (isGated(settings, run) || isNarrow(settings, run));
-  return job.state === 'active' && hasTurn && !isUndecided && !isLeftOver(job, run);
+  return job.state === 'active' && hasTurn && !isUndecided && !isLeftOver(job, run) && !isExpired(settings, run, now);
 }
 
-async function findCandidates(unit: UnitOfWork, runs: RunRow[], claimant: Claimant): Promise<Claim[]> {
-  // The shared lock makes a `stop` wait for this claim, or this claim see the `stop`.
-  await unit.jobs.lock(new Set(runs.map(({ job }) => job)), 'share', { skipLocked: true });
+function findCandidates(unit: UnitOfWork, allowance: ClaimAllowance, runs: RunRow[], claimant: Claimant): Claim[] {
   const candidates: Claim[] = [];
   for (const run of runs) {
-    const job = unit.jobs.get(run.job);
-    if (!job) continue;
-    if (!mayStart(job, run, unit.now)) {
+    const [job, limits] = [unit.jobs.of(run), allowance.limitsOf(run.lane)];
+    if (!limits || !mayStart(job, run, unit.now)) {
       unit.runs.adopt(run).lane = lanes.clock;
       continue;
     }
@@ -73,22 +74,30 @@ async function findCandidates(unit: UnitOfWork, runs: RunRow[], claimant: Claima
       stored: undefined,
       settings,
       lock,
-      queuedAt: Number(run.dueAt),
       isAhead: job.aheadRun === run.id,
+      limits,
+      isTight: false,
     });
   }
   return candidates;
 }
 
-async function startAttempts(unit: UnitOfWork, front: Front, runs: RunRow[], claimant: Claimant): Promise<Claim[]> {
+async function startAttempts(
+  unit: UnitOfWork,
+  front: Front,
+  allowance: ClaimAllowance,
+  runs: RunRow[],
+  claimant: Claimant,
+): Promise<Claim[]> {
   const { now, runtime, transaction } = unit;
-  const candidates = await findCandidates(unit, runs, claimant);
+  const candidates = findCandidates(unit, allowance, runs, claimant);
   const locks = candidates.flatMap(({ lock }) => lock ?? []);
   const taken = await claimant.takeLocks(locks);
   const refused = new Set(locks.filter((_lock, index) => !taken[index]));
   const { leaseId: id, name: worker, fullFor = 0 } = claimant;
   const lease = { id, worker, receivedAt: now - fullFor, startedAt: now, expiresAt: now + runtime.settings.lease };
   const [claims, firsts] = [[] as Claim[], [] as RunRow[]];
+  const limited: { claim: Claim; lane: string }[] = [];
   for (const claim of candidates) {
     const { run, lock, settings } = claim;
     if (lock && refused.has(lock)) {
@@ -96,6 +105,7 @@ async function startAttempts(unit: UnitOfWork, front: Front, runs: RunRow[], cla
       Object.assign(run, { state: 'queued', firedAt: run.firedAt ?? run.dueAt, dueAt: now + deferral });
       continue;
     }
+    if (claim.limits.length > 0) limited.push({ claim, lane: run.lane });
     if (run.attempt === 0) {
       claim.stored = run;
       claim.run = startAttempt({ ...run }, lease);
@@ -106,6 +116,8 @@ async function startAttempts(unit: UnitOfWork, front: Front, runs: RunRow[], cla
     }
     claims.push(claim);
   }
+  await allowance.spend(limited.map(({ claim, lane }) => ({ run: claim.run, lane })));
+  for (const { claim } of limited) claim.isTight = allowance.isTight(claim.limits);
   await front.remove(firsts);
   await insertLease(
     transaction,
@@ -116,16 +128,23 @@ async function startAttempts(unit: UnitOfWork, front: Front, runs: RunRow[], cla
   return claims;
 }
 
-/** Starts an attempt at each of the due runs whose turn it is. */
-export async function claimQueued(runtime: Runtime, demands: Demand[], claimant: Claimant): Promise<Claim[]> {
+/** Starts an attempt at each of the due runs whose turn it is, up to `room` of them. */
+export async function claimQueued(
+  runtime: Runtime,
+  groups: LaneGroup[],
+  room: number,
+  claimant: Claimant,
+): Promise<Claim[]> {
+  let allowance: ClaimAllowance;
   let front: Front;
   const claims = await inHeadUnit(runtime, {
-    limit: Number.POSITIVE_INFINITY,
-    lock: ({ transaction }, limit) => {
-      front = new Front(transaction);
-      return front.lock(demands, limit);
+    limit: room,
+    lock: (unit, limit) => {
+      allowance = new ClaimAllowance(unit);
+      front = new Front(unit.transaction, allowance);
+      return front.lock(groups, limit);
     },
-    work: (unit, runs) => startAttempts(unit, front, runs, claimant),
+    work: (unit, runs) => startAttempts(unit, front, allowance, runs, claimant),
     onFault: (run, fault) => failAlone(runtime, run, fault),
   });
   return claims ?? [];

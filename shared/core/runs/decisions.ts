@@ -1,4 +1,5 @@
 import type { JobSettings } from '../../../schemas/job.js';
+import { expiryOf } from '../jobs/flow.js';
 import type { JobRow } from '../jobs/job-row.js';
 import { settingsOf } from '../jobs/job-row.js';
 import { takesTurns } from './overlap.js';
@@ -21,8 +22,12 @@ export function isNarrow({ shards }: JobSettings, run: RunRow): boolean {
   return shards === 'broadcast' && run.shards === 1 && run.attempt === 0;
 }
 
+export function isExpired(settings: JobSettings, { dueAt }: RunRow, now: number): boolean {
+  return now - Number(dueAt) >= (expiryOf(settings) ?? Number.POSITIVE_INFINITY);
+}
+
 /** Whether a scheduler must look at it when it is due. */
-export function needsDecision(job: JobRow, run: RunRow): boolean {
+export function needsDecision(job: JobRow, run: RunRow, now: number): boolean {
   const settings = settingsOf(job);
   const isHalted = job.state !== 'active' || isLeftOver(job, run);
   return (
@@ -30,6 +35,7 @@ export function needsDecision(job: JobRow, run: RunRow): boolean {
     job.aheadRun === run.id ||
     takesTurns(settings, run) ||
     isGated(settings, run) ||
-    isNarrow(settings, run)
+    isNarrow(settings, run) ||
+    isExpired(settings, run, now)
   );
 }

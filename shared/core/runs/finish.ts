@@ -2,10 +2,13 @@ import { limits, truncate } from '../../../schemas/limits.js';
 import { toMillis } from '../../../schemas/time.js';
 import type { Transaction } from '../../platform/store/store.js';
 import { descriptorOf } from '../handlers/registry.js';
+import type { Limit } from '../jobs/flow.js';
+import { flowOf } from '../jobs/flow.js';
 import { settingsOf } from '../jobs/job-row.js';
 import { because } from '../reasons.js';
 import { admit } from './admit.js';
-import { isReadyLane, lanes } from './queue/lanes.js';
+import { afterAttempt } from './limits/after-attempt.js';
+import { isReadyLane } from './queue/lanes.js';
 import { afterFailure, type Failure } from './retry-policy.js';
 import type { RunRow } from './run-row.js';
 import type { Spawn } from './spawn.js';
@@ -25,8 +28,8 @@ export type Outcome =
       alsoStore?: AlsoStore | undefined;
     }
   | { kind: 'handed-over'; heartbeatTimeout: number | undefined }
-  /** Nothing was done that would count as a failure. `queuedAt` keeps the run's place in its lane. */
-  | { kind: 'deferred'; reason: string; givesWay: boolean; queuedAt: number }
+  /** Nothing was done that would count as a failure. */
+  | { kind: 'deferred'; reason: string }
   | Failure;
 
 /** The guard on every outcome: it must be of the latest attempt, and that attempt's fate must still be open. */
@@ -86,23 +89,32 @@ function fail(unit: UnitOfWork, run: RunRow, failure: Failure): void {
   }
 }
 
-/** Puts the run back in its lane, with its retries unspent. */
-async function defer(unit: UnitOfWork, run: RunRow, outcome: Outcome & { kind: 'deferred' }): Promise<void> {
-  // The lease ran out first. All that is left to say is that the work was not done.
-  if (run.state !== 'running') return fail(unit, run, { kind: 'failed', error: outcome.reason });
-  unit.recordAttempt(run, 'deferred', outcome.reason);
-  unit.move(run, 'queued', { dueAt: outcome.queuedAt });
+/** Puts the run back in its place, with its retries unspent. */
+async function defer(unit: UnitOfWork, run: RunRow, cause: string): Promise<void> {
+  unit.recordAttempt(run, 'deferred', cause);
+  unit.move(run, 'queued', { dueAt: Number(run.startedAt) - Number(run.lateBy) });
   await admit(unit, [run]);
-  if (!isReadyLane(run.lane)) return;
-  Object.assign(run, because('deferred', { text: outcome.reason }));
-  // Runs that keep giving way take turns.
-  if (outcome.givesWay) Object.assign(run, { lane: lanes.ready(run.job, run.attempt), error: outcome.reason });
+  if (isReadyLane(run.lane)) Object.assign(run, because('deferred', { text: cause }));
 }
 
-/** Stores the outcome of an attempt that `awaitsOutcome`. The jobs of the run and of its spawns must be locked. */
-export async function finish(unit: UnitOfWork, run: RunRow, outcome: Outcome): Promise<void> {
-  if (outcome.kind === 'succeeded') await succeed(unit, run, outcome);
-  else if (outcome.kind === 'handed-over') handOver(unit, run, outcome.heartbeatTimeout);
-  else if (outcome.kind === 'deferred') await defer(unit, run, outcome);
-  else fail(unit, run, outcome);
+/**
+ * Stores the outcome of an attempt that `awaitsOutcome`. The jobs of the run and of its spawns must be locked. `counted`
+ * are the limits that its claim named.
+ */
+export async function finish(unit: UnitOfWork, run: RunRow, outcome: Outcome, counted?: Limit[]): Promise<void> {
+  const isRunning = run.state === 'running';
+  if (outcome.kind === 'handed-over') return handOver(unit, run, outcome.heartbeatTimeout);
+  if (outcome.kind === 'deferred') {
+    // If the lease ran out first, all that is left to say is that the work was not done.
+    return isRunning ? defer(unit, run, outcome.reason) : fail(unit, run, { kind: 'failed', error: outcome.reason });
+  }
+  const isJudged = isRunning && flowOf(settingsOf(unit.jobs.of(run)));
+  if (outcome.kind === 'succeeded') {
+    if (isJudged) await afterAttempt(unit, run, undefined);
+    return succeed(unit, run, outcome);
+  }
+  const failure = { ...outcome, error: truncate(outcome.error, limits.errorLength) };
+  if (!isJudged || !(await afterAttempt(unit, run, failure, counted))) return fail(unit, run, failure);
+  run.error = failure.error;
+  await defer(unit, run, failure.error);
 }

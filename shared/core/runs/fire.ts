@@ -88,21 +88,32 @@ export async function fireDueRuns(runtime: Runtime): Promise<number> {
   return taken ?? 1;
 }
 
-/** The same for the due runs that were waiting for a worker when their job was stopped. */
-export async function fireHaltedRuns(runtime: Runtime): Promise<number> {
-  const groups = await findLaneGroups(runtime.store, [schedulerRoute]);
-  if (groups.length === 0) return 0;
+async function admitFromFront(
+  runtime: Runtime,
+  lock: (front: Front, limit: number) => Promise<RunRow[]>,
+): Promise<number> {
   let front: Front;
   const taken = await inHeadUnit(runtime, {
     limit: runsPerPass,
     lock: async (unit, limit) => {
       front = new Front(unit.transaction);
-      return (await front.lock([{ groups, room: limit }], limit)).map((run) => unit.runs.adopt(run));
+      return (await lock(front, limit)).map((run) => unit.runs.adopt(run));
     },
     work: (unit, due) => admitDue(unit, due).then((count) => front.raiseHeads().then(() => count)),
     onFault: (run, fault) => failAlone(runtime, run, fault),
   });
   return taken ?? 1;
+}
+
+/** The same for the due runs that were waiting for a worker when their job was stopped. */
+export async function fireHaltedRuns(runtime: Runtime): Promise<number> {
+  const groups = await findLaneGroups(runtime.store, [schedulerRoute]);
+  return groups.length === 0 ? 0 : admitFromFront(runtime, (front, limit) => front.lock(groups, limit));
+}
+
+/** The same for runs that have waited for a worker or a limit past their `expireAfter`. */
+export function fireExpiredRuns(runtime: Runtime): Promise<number> {
+  return admitFromFront(runtime, (front, limit) => front.lockExpired(limit));
 }
 
 /** One pass over all that is due. Answers the milliseconds until the next is worth making. */

@@ -62,7 +62,8 @@ async function expire(unit: UnitOfWork, overdue: Overdue[]): Promise<never[]> {
   await unit.jobs.lockForEndings(overdue.map(({ job }) => job));
   for (const run of await unit.runs.lockIds(overdue.map(({ id }) => id))) {
     const isOverdue = run.state === 'running' && Number(run.dueAt) <= unit.now;
-    if (isOverdue) await finish(unit, run, { kind: 'unknown', error: causeOfExpiry(run) });
+    const target = run.resultDeadline === null ? 'unseen' : 'failing';
+    if (isOverdue) await finish(unit, run, { kind: 'unknown', error: causeOfExpiry(run), target });
   }
   return [];
 }

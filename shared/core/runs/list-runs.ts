@@ -8,6 +8,7 @@ import type { Database, Store } from '../../platform/store/store.js';
 import type { Scope } from '../access/access.js';
 import { hasParentIn, inScope, reaches } from '../access/access.js';
 import { isSystemJobSql } from '../access/system-jobs.js';
+import { explainWaits } from './limits/waits.js';
 import { presentRun } from './present-run.js';
 import { findClaimedIds, isInState, isVisible, readCurrent } from './queue/current.js';
 import { findDueHeads } from './queue/heads.js';
@@ -162,7 +163,7 @@ export async function listRuns(
     nextCursor = found.nextCursor;
     return found.items;
   });
-  return { items: runs.map((run) => presentRun(run, page.language)), nextCursor };
+  return { items: (await explainWaits(store, runs)).map((run) => presentRun(run, page.language)), nextCursor };
 }
 
 /** Waiting and cancelled timers would crowd out all that says how a job is doing. */

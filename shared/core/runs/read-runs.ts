@@ -8,6 +8,7 @@ import { sql } from '../../platform/store/sql.js';
 import type { Database, Store } from '../../platform/store/store.js';
 import { reaches, type Scope } from '../access/access.js';
 import { isSystemJob } from '../access/system-jobs.js';
+import { explainWaits } from './limits/waits.js';
 import { presentRun } from './present-run.js';
 import { readCurrentRuns } from './queue/current.js';
 import { attemptsTable, logsTable, type RunRow, runsTable } from './run-row.js';
@@ -35,7 +36,7 @@ export async function requireRun(database: Database, scope: Scope, id: number): 
 }
 
 export async function readRun(store: Store, id: number, language?: Language): Promise<RunDetail> {
-  const [run] = await readCurrentRuns(store, [id], { payloads: true });
+  const [run] = await explainWaits(store, await readCurrentRuns(store, [id], { payloads: true }));
   if (!run) throw noSuchRun(id);
   const recorded = await attemptsTable.select(store, sql`WHERE run_id = ${id} ORDER BY id`);
   const { state: outcome } = run;

@@ -1,20 +1,16 @@
 import type { JobSettings } from '../../../schemas/job.js';
 import type { RetryPolicy } from '../../../schemas/retry.js';
 import { toMillis } from '../../../schemas/time.js';
+import type { FailureDetails } from '../handlers/handler.js';
 
-export interface Failure {
-  /** `unknown`: the work may or may not have been done. */
-  kind: 'failed' | 'unknown';
+export interface Failure extends FailureDetails {
   error: string;
   stack?: string | undefined;
-  permanent?: boolean | undefined;
-  /** The least wait before a retry, in milliseconds. */
-  retryAfter?: number | undefined;
 }
 
 export type AfterFailure = { state: 'failed' | 'unconfirmed' } | { state: 'retrying'; delay: number };
 
-const longestRetryAfter = 86_400_000;
+export const longestRetryAfter = 86_400_000;
 
 /** The wait before the next retry, or nothing when the budget is spent. `random` is from 0 to 1. */
 function retryDelay(policy: RetryPolicy, retriesSpent: number, random: number): number | undefined {

@@ -53,10 +53,10 @@ export class RunSet {
   /** How each run is stored. */
   private readonly stored = new Map<RunRow, { ending: string | undefined; entry: Entry | undefined }>();
 
-  /** @param route May give a run that is on the clock another lane, just before it is saved. */
+  /** @param route May give runs other lanes, just before they are saved. */
   constructor(
     private readonly transaction: Transaction,
-    private readonly route: (run: RunRow) => void,
+    private readonly route: (runs: RunRow[]) => Promise<void>,
   ) {
     this.tracked = new TrackedRows(runsTable, transaction);
   }
@@ -167,7 +167,7 @@ export class RunSet {
   }
 
   async save(): Promise<void> {
-    for (const run of this.tracked.all()) if (run.lane === lanes.clock) this.route(run);
+    await this.route(this.tracked.all());
     const [left, entered] = [[] as Entry[], [] as Entry[]];
     for (const run of await this.tracked.save()) {
       const before = this.stored.get(run);

@@ -4,15 +4,18 @@ import type { OutgoingMessage } from '../../platform/bus/bus.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import type { Transaction } from '../../platform/store/store.js';
 import { descriptorOf } from '../handlers/registry.js';
+import { flowOf } from '../jobs/flow.js';
 import { type JobRow, settingsOf } from '../jobs/job-row.js';
 import { JobSet } from '../jobs/job-set.js';
 import type { Reason } from '../reasons.js';
 import { noReason, reasonCodeOf } from '../reasons.js';
 import { needsDecision } from './decisions.js';
+import { LimitSet } from './limits/limit-set.js';
 import type { Changes } from './listeners.js';
 import { callListeners } from './listeners.js';
 import { recordEndings } from './queue/endings.js';
 import { lowerHeads, rerouteHeads } from './queue/heads.js';
+import { findKeyedLanes } from './queue/keyed-lanes.js';
 import { laneOfState, lanes } from './queue/lanes.js';
 import { lifecycleMessage, triggerMessages } from './run-events.js';
 import { type AttemptRow, attemptsTable, type RunRow } from './run-row.js';
@@ -41,6 +44,7 @@ export class UnitOfWork {
   readonly now: number;
   readonly jobs: JobSet;
   readonly runs: RunSet;
+  readonly limits: LimitSet;
   /** Runs that have ended, and whose consequences are still to be drawn. */
   readonly ended: RunRow[] = [];
   /** For the listeners. */
@@ -58,11 +62,8 @@ export class UnitOfWork {
   ) {
     this.now = transaction.now;
     this.jobs = new JobSet(transaction);
-    this.runs = new RunSet(transaction, (run) => {
-      const job = this.jobs.get(run.job);
-      // It needs no scheduler: a worker takes it when it is due.
-      if (job && !needsDecision(job, run)) run.lane = this.readyLaneOf(run);
-    });
+    this.runs = new RunSet(transaction, (runs) => this.route(runs));
+    this.limits = new LimitSet(transaction);
   }
 
   /** The job's settings, as they hold for this run. */
@@ -124,6 +125,9 @@ export class UnitOfWork {
   move(run: RunRow, state: RunState, change: Partial<RunRow> = {}): void {
     assertTransition(run.state, state);
     const final = isFinal({ state });
+    // The handler of a cancelled run is still at work, so its places are left to `freeStalePlaces`.
+    if (run.state === 'running' && state !== 'cancelled' && flowOf(settingsOf(this.jobs.of(run))))
+      this.limits.free(run.id);
     run.state = state;
     Object.assign(run, noReason);
     run.lane = laneOfState(state);
@@ -181,12 +185,26 @@ export class UnitOfWork {
     for (const message of triggerMessages(topics, added, (run) => settingsOf(jobs.of(run)).queue, this.now))
       this.publish(message);
     await outbox.write(transaction, this.messages.splice(0));
-    // Last, since no claim can take from these lanes until the commit.
-    for (const job of jobs.changed()) await rerouteHeads(transaction, job);
+    // Last, since no claim can use these limits and lanes until the commit.
+    if (await this.limits.flush()) transaction.afterCommit(() => runtime.news.emit('room'));
+    for (const { job, before } of jobs.changed()) await rerouteHeads(transaction, job, before);
     await lowerHeads(
       transaction,
       added.map((run) => ({ lane: run.lane, dueAt: Number(run.dueAt), job: jobs.of(run) })),
     );
+  }
+
+  private async route(runs: RunRow[]): Promise<void> {
+    const ready: RunRow[] = [];
+    for (const run of runs) {
+      const job = (run.lane === lanes.clock || run.lane === lanes.ready(run.job)) && this.jobs.get(run.job);
+      if (!job) continue;
+      // It needs no scheduler: a worker takes it when it is due.
+      if (run.lane === lanes.clock && !needsDecision(job, run, this.now)) run.lane = this.readyLaneOf(run);
+      if (run.lane !== lanes.clock) ready.push(run);
+    }
+    for (const [run, lane] of await findKeyedLanes(this.transaction, this.jobs, ready))
+      run.lane = typeof lane === 'string' ? lane : lanes.clock;
   }
 
   private readyLaneOf(run: RunRow): string {

@@ -13,6 +13,7 @@ import { AttemptLog } from './attempt-log.js';
 import { identityOf } from './identity.js';
 import { outcomeOfReturn, outcomeOfThrow } from './outcome.js';
 import { previousRun } from './previous.js';
+import { RateUse } from './rate-use.js';
 import { Spawns } from './spawns.js';
 
 // A longer delay overflows Node's timers, which then fire at once.
@@ -42,7 +43,7 @@ const madeOnUse = {
 /** What the built-in handlers may know of their attempt, beyond what users' handlers are promised. */
 export function attemptOf(
   context: RunContext,
-): Pick<Attempt, 'claim' | 'secrets' | 'alsoStore' | 'hasTimedOut' | 'signal'> {
+): Pick<Attempt, 'claim' | 'secrets' | 'alsoStore' | 'hasTimedOut' | 'signal' | 'rates'> {
   const attempt = (context as { [attemptKey]?: Attempt })[attemptKey];
   if (!attempt) throw new Error('This handler was called outside a worker');
   return attempt;
@@ -54,6 +55,8 @@ export class Attempt {
   readonly attempt: number;
   readonly secrets: Secrets;
   readonly decided: Promise<Outcome>;
+  /** If it counts in any. */
+  readonly rates: RateUse | undefined;
   /** Whether the outcome is known. The handler may still be at work, if it ignores its signal. */
   isDecided = false;
   hasTimedOut = false;
@@ -66,14 +69,18 @@ export class Attempt {
   constructor(
     private readonly runtime: Runtime,
     readonly claim: Claim,
+    claimedAt: number,
     onEntry: (attempt: Attempt) => void,
   ) {
     this.runId = claim.run.id;
     this.attempt = claim.run.attempt;
     this.secrets = new Secrets(runtime.settings.secrets);
     this.log = new AttemptLog(this.secrets, () => onEntry(this));
+    this.rates = claim.limits.some(({ kind }) => kind === 'rate') ? new RateUse(claim, claimedAt) : undefined;
+    if (this.rates?.hasNews) onEntry(this);
     this.decided = new Promise((resolve) => {
       this.decide = (outcome) => {
+        if (!this.isDecided) this.rates?.end();
         this.isDecided = true;
         clearTimeout(this.timer);
         resolve(outcome);
@@ -94,7 +101,7 @@ export class Attempt {
     try {
       this.requireWholeInput();
       const value: unknown = await handler(this.context(spawns));
-      const outcome = outcomeOfReturn(value, [...spawns.list], this.secrets, this.claim.queuedAt);
+      const outcome = outcomeOfReturn(value, [...spawns.list], this.secrets);
       if (outcome.kind === 'succeeded') outcome.alsoStore = this.alsoStore;
       this.decide(outcome);
     } catch (thrown) {
@@ -104,7 +111,7 @@ export class Attempt {
 
   abort(cause: string): void {
     if (this.isDecided) return;
-    this.decide({ kind: 'unknown', error: cause });
+    this.decide({ kind: 'unknown', error: cause, target: this.hasTimedOut ? 'failing' : 'unseen' });
     this.controller ??= new AbortController();
     this.controller.abort(new Error(cause));
   }
@@ -113,7 +120,8 @@ export class Attempt {
   report(outcome?: Outcome): AttemptReport {
     const { lines, progress } = this.log.take();
     const { job, traceparent } = this.claim.run;
-    return { runId: this.runId, job, traceparent, attempt: this.attempt, claim: this.claim, lines, progress, outcome };
+    const { runId, attempt, claim } = this;
+    return { runId, job, traceparent, attempt, claim, lines, progress, outcome, rateMove: this.rates?.take() };
   }
 
   private requireWholeInput(): void {

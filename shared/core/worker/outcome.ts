@@ -13,7 +13,7 @@ function heartbeatTimeoutOf(given: unknown): number | undefined {
   return millis > 0 && millis <= toMillis(longestDuration) ? millis : undefined;
 }
 
-export function outcomeOfReturn(value: unknown, spawns: Spawn[], secrets: Secrets, queuedAt = 0): Outcome {
+export function outcomeOfReturn(value: unknown, spawns: Spawn[], secrets: Secrets): Outcome {
   try {
     const verdict = verdictOf(value);
     if (verdict?.kind === 'hand-over') {
@@ -22,7 +22,7 @@ export function outcomeOfReturn(value: unknown, spawns: Spawn[], secrets: Secret
     }
     if (verdict?.kind === 'deferral') {
       const reason = truncate(secrets.redact(verdict.reason), limits.errorLength);
-      return { kind: 'deferred', reason, givesWay: verdict.givesWay, queuedAt };
+      return { kind: 'deferred', reason };
     }
     if (verdict?.kind === 'output-dropped') {
       return { kind: 'succeeded', output: null, outputFault: `output ${verdict.reason}`, spawns };
@@ -49,6 +49,7 @@ export function outcomeOfThrow(thrown: unknown, secrets: Secrets): Outcome {
       stack: typeof stack === 'string' ? truncate(secrets.redact(stack), limits.stackLength) : undefined,
       permanent: verdict?.kind === 'permanent',
       retryAfter: verdict?.kind === 'retry-after' ? Number(verdict.delay) : undefined,
+      ...(verdict?.kind === 'failure' && verdict.failure),
     };
   } catch {
     return { kind: 'failed', error };

@@ -5,11 +5,9 @@ import type { Subscription } from '../../platform/bus/bus.js';
 import type { Lock } from '../../platform/coordination/coordination.js';
 import type { QueueMeter } from '../../platform/runtime/metrics.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
-import type { Pacer } from '../handlers/descriptor.js';
 import type { Handler } from '../handlers/handler.js';
 import type { Claim } from '../runs/claim.js';
 import { claimQueued } from '../runs/claim.js';
-import type { Demand } from '../runs/queue/front.js';
 import type { LaneGroup } from '../runs/queue/heads.js';
 import { findLaneGroups } from '../runs/queue/heads.js';
 import { routeOf } from '../runs/queue/lanes.js';
@@ -29,7 +27,6 @@ export interface QueueOptions {
   queue: string;
   concurrency: number;
   handlers: ReadonlyMap<string, Handler>;
-  pacers: Pacer[];
 }
 
 /** Takes the runs of one queue from the table as it has room. A trigger only tells it when to look. */
@@ -42,6 +39,7 @@ export class QueueServer {
   private readonly routes: string[];
   private readonly loop: Loop;
   private readonly triggers: Subscription;
+  private readonly wake = (): void => this.loop.wake();
 
   constructor(
     private readonly runtime: Runtime,
@@ -58,53 +56,34 @@ export class QueueServer {
       group: `${runtime.settings.topicPrefix}.workers.${queue}.${hashOf([...handlers.keys()].sort()).slice(0, 12)}`,
       from: 'latest',
       commitsLazily: true,
-      onBatch: async () => this.loop.wake(),
+      onBatch: async () => this.wake(),
     });
+    runtime.news.on('room', this.wake);
   }
 
   async stop(): Promise<void> {
+    this.runtime.news.off('room', this.wake);
     await Promise.all([this.loop.stop(), this.triggers.close()]);
   }
 
   private async claimBatch(): Promise<number> {
     const { store } = this.runtime;
-    const { concurrency, pacers } = this.options;
+    const { concurrency } = this.options;
     const room = Math.min(concurrency - this.running, claimsPerBatch);
     this.wantsRoom = true;
     if (room === 0) return pollInterval;
     if (this.supervisor.reporter.backlog > maxBacklog) return 20;
-    const groups = await findLaneGroups(store, this.routes, { withSystemJobs: pacers.length > 0 });
-    const isBehind = this.fullSince !== undefined && pacers.length === 0;
-    const now = groups.length === 0 ? 0 : isBehind ? Number.POSITIVE_INFINITY : await store.now();
-    const due = groups.filter(({ first }) => first <= now);
-    const isPaced = due.some(({ route }) => !this.routes.includes(route));
-    const demands = await this.demandsFor(due, room);
-    const claims = demands.length > 0 ? await this.claim(demands) : [];
-    const isFull = claims.length === room;
+    const groups = await findLaneGroups(store, this.routes);
+    const now = groups.length === 0 ? 0 : this.fullSince === undefined ? await store.now() : Number.POSITIVE_INFINITY;
+    const isDue = groups.some(({ first }) => first <= now);
+    const isFull = isDue && (await this.claim(groups, room)).length === room;
     this.fullSince = isFull ? (this.fullSince ?? performance.now()) : undefined;
-    this.wantsRoom = isFull || isPaced;
-    if (demands.length > 0) return isFull ? 0 : restAfterClaim;
-    return Math.min(pollInterval, ...groups.map(({ first }) => first - now).filter((wait) => wait > 0));
+    this.wantsRoom = isFull;
+    if (isDue) return isFull ? 0 : restAfterClaim;
+    return Math.min(pollInterval, ...groups.map(({ first }) => first - now));
   }
 
-  /** Each system job gets what its handler's pace allows, and the other jobs share the rest of the room. */
-  private async demandsFor(due: LaneGroup[], room: number): Promise<Demand[]> {
-    const own = due.filter(({ route }) => this.routes.includes(route));
-    const paced = [...new Set(due.filter((group) => !own.includes(group)).map(({ route }) => route))];
-    const demands: Demand[] = [];
-    let left = room;
-    for (const pace of paced.length > 0 ? this.options.pacers : []) {
-      // At most half, so that a long mailing holds up no other job.
-      for (const [job, count] of await pace(paced, own.length > 0 ? left >> 1 : left)) {
-        // Read again, since a pacer may move runs between lanes.
-        if (count > 0) demands.push({ groups: await findLaneGroups(this.runtime.store, [job]), room: count });
-        left -= count;
-      }
-    }
-    return own.length > 0 ? [{ groups: own, room: left }, ...demands] : demands;
-  }
-
-  private async claim(demands: Demand[]): Promise<Claim[]> {
+  private async claim(groups: LaneGroup[], room: number): Promise<Claim[]> {
     const { locks, leases } = this.supervisor;
     const asked = new Map<string, Lock>();
     const takeLocks = async (wanted: Lock[]): Promise<boolean[]> => {
@@ -115,7 +94,12 @@ export class QueueServer {
     const [leaseId, claimedAt] = [randomUUID(), performance.now()];
     const fullFor = Math.round(claimedAt - (this.fullSince ?? claimedAt));
     try {
-      const claims = await claimQueued(this.runtime, demands, { ...this.options.worker, leaseId, takeLocks, fullFor });
+      const claims = await claimQueued(this.runtime, groups, room, {
+        ...this.options.worker,
+        leaseId,
+        takeLocks,
+        fullFor,
+      });
       for (const { lock } of claims) if (lock) asked.delete(lock.owner);
       this.meter.started(claims.map(({ run }) => run.lateBy ?? 0));
       for (const claim of claims) this.start(claim, claimedAt);

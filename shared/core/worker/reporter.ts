@@ -71,7 +71,7 @@ export class Reporter {
   private collectEntries(): void {
     for (const attempt of this.withEntries) {
       const report = attempt.report();
-      if (report.lines?.length || report.progress !== undefined) this.pending.push({ report });
+      if (report.lines?.length || report.progress !== undefined || report.rateMove) this.pending.push({ report });
     }
     this.withEntries.clear();
   }

@@ -57,7 +57,6 @@ export async function startWorker(
   if (taken) throw new Error(`The handler "${taken}" is built in; give yours another name`);
   const runs = Object.fromEntries([...builtIn].map(([each, { run }]) => [each, run]));
   const { name, queues, handlers } = checkOffer({ ...offer, handlers: { ...runs, ...offer.handlers } });
-  const pacers = [...builtIn.values()].flatMap(({ pace }) => pace ?? []);
   const worker = { id: randomUUID(), name };
   const announce = (): Promise<void> => announceWorker(store, { ...worker, queues, handlers: Object.keys(handlers) });
   // If the database has just gone, the loop below tries again.
@@ -67,8 +66,7 @@ export async function startWorker(
   const byName = new Map(Object.entries(handlers));
   const intake: Service[] = [
     ...Object.entries(queues).map(
-      ([queue, concurrency]) =>
-        new QueueServer(runtime, supervisor, { worker, queue, concurrency, handlers: byName, pacers }),
+      ([queue, concurrency]) => new QueueServer(runtime, supervisor, { worker, queue, concurrency, handlers: byName }),
     ),
     new Loop('Announcing this worker', log, () => announce().then(() => announceInterval)).start(),
   ];

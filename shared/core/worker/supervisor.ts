@@ -20,6 +20,11 @@ async function allWithin(work: Iterable<Promise<unknown>>, patience: number): Pr
   enough.abort();
 }
 
+/** A failure may open a breaker or pause a rate. Until it is stored, its slot would only start the next to fail. */
+function mayHoldBack({ limits }: Claim, { kind }: Outcome): boolean {
+  return limits.length > 0 && (kind === 'failed' || kind === 'unknown');
+}
+
 /** Sees each claim through: its handler, lease, lock and outcome. */
 export class Supervisor {
   readonly locks: LockKeeper;
@@ -36,15 +41,15 @@ export class Supervisor {
 
   /** Resolves when the handler has returned. Until then it takes up room in its queue, even if it was aborted. */
   start(claim: Claim, handler: Handler, claimedAt: number): Promise<Outcome> {
-    const attempt = new Attempt(this.runtime, claim, (logging) => this.reporter.noteEntry(logging));
+    const attempt = new Attempt(this.runtime, claim, claimedAt, (logging) => this.reporter.noteEntry(logging));
     this.leases.keep(attempt, claimedAt);
     if (claim.lock) this.locks.keep(claim.lock);
     const returned = attempt.run(handler);
-    this.inHand.set(
-      attempt,
-      this.seeThrough(attempt, returned, claimedAt).finally(() => this.inHand.delete(attempt)),
-    );
-    return returned.then(() => attempt.decided);
+    const stored = this.seeThrough(attempt, returned, claimedAt).finally(() => this.inHand.delete(attempt));
+    this.inHand.set(attempt, stored);
+    const decided = returned.then(() => attempt.decided);
+    if (claim.limits.length === 0) return decided;
+    return decided.then((outcome) => (mayHoldBack(claim, outcome) ? stored.then(() => outcome) : outcome));
   }
 
   async stop(): Promise<void> {
@@ -65,7 +70,10 @@ export class Supervisor {
     // Stored first, the outcome would let the job's next run find the lock still held.
     if (outcome.kind !== 'unknown') await released;
     const isWaitedFor = lock !== undefined && !(attempt.claim.isAhead && performance.now() - claimedAt < briefly);
-    await this.reporter.submit(attempt.report(outcome), isWaitedFor);
+    await this.reporter.submit(
+      attempt.report(outcome),
+      isWaitedFor || attempt.claim.isTight || mayHoldBack(attempt.claim, outcome),
+    );
     this.leases.drop(attempt);
     if (outcome.kind !== 'unknown') return;
     const about = { job: run.job, runId: run.id, attempt: run.attempt };

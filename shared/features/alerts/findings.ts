@@ -38,16 +38,15 @@ export async function alertFindings(runtime: Runtime, access: Access): Promise<F
   const { store, settings } = runtime;
   const now = await store.now();
   const findings: Finding[] = [];
-  // A Redis outage is a finding of its own.
-  const channels = await channelStatuses(runtime, access).catch(() => undefined);
-  if (!access.prefixes && settings.alertChannel && channels?.every(({ name }) => name !== settings.alertChannel)) {
+  const channels = await channelStatuses(runtime, access);
+  if (!access.prefixes && settings.alertChannel && channels.every(({ name }) => name !== settings.alertChannel)) {
     findings.push({
       level: 'error',
       subject: 'BELFRY_ALERT_CHANNEL',
       message: `There is no channel "${settings.alertChannel}"`,
     });
   }
-  for (const { name, job, failing, breaker, waiting } of channels ?? []) {
+  for (const { name, job, failing, breaker, waiting } of channels) {
     const state =
       breaker.state === 'closed'
         ? 'Its latest send failed'

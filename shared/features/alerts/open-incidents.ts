@@ -25,6 +25,7 @@ export const headlines: Record<AlertKind, string> = {
   unread: 'has a topic that is not being read',
   calendar: 'has a calendar that ends soon',
   destination: 'left out a destination',
+  breaker: 'is paused by its breaker',
 };
 
 /** The latest incidents that are not over. A run's problem is left out while its job is stopped. */

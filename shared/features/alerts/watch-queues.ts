@@ -1,21 +1,21 @@
-import { channelDefaults } from '../../../schemas/channel.js';
 import { deliveryJobOf, isDeliveryJob } from '../../../schemas/delivery.js';
 import { formatDuration } from '../../../schemas/time.js';
 import { liveWorkers, missingWorker } from '../../core/handlers/worker-registry.js';
 import { isPastStartWithin, type JobRow, jobsTable, settingsOf } from '../../core/jobs/job-row.js';
 import { reasonSentence } from '../../core/reasons.js';
 import { readLaneBacklogs } from '../../core/runs/backlog.js';
+import { readBreaker } from '../../core/runs/limits/limit-set.js';
+import { explainWaits } from '../../core/runs/limits/waits.js';
+import { readCurrentRuns } from '../../core/runs/queue/current.js';
 import { dueInLanesOf, runsInQueue } from '../../core/runs/queue/entries.js';
 import { lanes } from '../../core/runs/queue/lanes.js';
-import { runsTable } from '../../core/runs/run-row.js';
 import { inUnitOfWork } from '../../core/runs/settle.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import { sql, startsWith } from '../../platform/store/sql.js';
 import type { Store } from '../../platform/store/store.js';
-import { BreakerState } from '../channels/breaker-state.js';
-import { channelOf } from '../channels/channels.js';
 import type { HealthEvent } from './health-events.js';
 import { recordHealthEvents } from './health-events.js';
+import { withoutDraining } from './held-by-limits.js';
 
 const interval = 2000;
 const mostRunsRead = 200_000;
@@ -37,8 +37,9 @@ async function readBacklogs(store: Store, now: number): Promise<Backlog[]> {
               FROM ${runsInQueue(store, held)} LIMIT ${mostRunsRead}) AS queued
         GROUP BY job`,
   );
+  const ready = await withoutDraining(store, await readLaneBacklogs(store, now), now);
   const byJob = new Map<string, Backlog>();
-  for (const { job, firstId, since, count } of [...(await readLaneBacklogs(store, now)), ...others]) {
+  for (const { job, firstId, since, count } of [...ready, ...others]) {
     const total = byJob.get(job) ?? { job, firstId, since, count: 0 };
     byJob.set(job, {
       job,
@@ -66,7 +67,7 @@ function readBacklogsBySender(store: Store, job: string, now: number, withAlerts
 type LateBacklog = Backlog & { why?: string };
 
 async function lateOf(
-  { store, coordination, settings: { alertChannel } }: Runtime,
+  { store, settings: { alertChannel } }: Runtime,
   job: JobRow,
   backlog: Backlog,
   now: number,
@@ -74,7 +75,7 @@ async function lateOf(
   // A job that was just started or changed gets its full time.
   const isLate = ({ since }: Backlog): boolean => isPastStartWithin(job, Math.max(since, job.updatedAt), now);
   if (!isDeliveryJob(job.job)) return [backlog].filter(isLate);
-  const opening = await new BreakerState(coordination, channelOf(settingsOf(job))).opening().catch(() => undefined);
+  const { opening } = await readBreaker(store, job);
   // Deliveries that only wait for the rate are doing as they were told.
   if (!opening || !(opening.isUrgent || isLate(backlog))) return [];
   // Alerts that are held up are worth telling of only where another channel can do it.
@@ -82,7 +83,7 @@ async function lateOf(
   const held = (await readBacklogsBySender(store, job.job, now, withAlerts)).filter(
     (each) => opening.isUrgent || isLate(each),
   );
-  const { expireAfter = channelDefaults.expireAfter } = channelOf(settingsOf(job));
+  const { expireAfter } = settingsOf(job);
   const why = `They go out by themselves once it works, or fail after ${expireAfter}. The channel is failing: ${opening.cause}`;
   return held.map((each) => ({ ...each, why }));
 }
@@ -104,9 +105,12 @@ async function lateEvents(runtime: Runtime, backlogs: Backlog[]): Promise<Health
   const workers = await liveWorkers(store);
   const firstRuns = new Map(
     (
-      await runsTable.selectByKeys(
+      await explainWaits(
         store,
-        late.map(({ firstId }) => firstId),
+        await readCurrentRuns(
+          store,
+          late.map(({ firstId }) => firstId),
+        ),
       )
     ).map((run) => [run.id, run]),
   );

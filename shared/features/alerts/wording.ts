@@ -27,6 +27,7 @@ const endings: Record<ConditionKind, string> = {
   unread: 'its topics are being read',
   calendar: 'its calendar is complete',
   destination: 'its destinations can be served. Run the job today to send them the edition that they missed',
+  breaker: 'its breaker has closed',
 };
 
 function subjectOf({ job, sender }: Incident): string {

@@ -1,13 +1,11 @@
-import type { BreakerStatus, Channel } from '../../../schemas/channel.js';
+import type { Channel } from '../../../schemas/channel.js';
 import { deliveryJobOf, deliveryJobPrefix } from '../../../schemas/delivery.js';
 import { type Refusal, refusal } from '../../../schemas/errors.js';
 import type { JobSettings } from '../../../schemas/job.js';
 import { type JobRow, jobsTable, settingsOf } from '../../core/jobs/job-row.js';
 import { findJob } from '../../core/jobs/read-jobs.js';
-import type { SharedState } from '../../platform/coordination/coordination.js';
 import { type Sql, sql, startsWith } from '../../platform/store/sql.js';
-import type { Database, Store } from '../../platform/store/store.js';
-import { BreakerState } from './breaker-state.js';
+import type { Database } from '../../platform/store/store.js';
 
 export function noSuchChannel(name: string): Refusal {
   return refusal('not-found', 'channel', `there is no channel "${name}"; add it under "channels" in a belfry file`);
@@ -35,12 +33,4 @@ export async function readChannelJob(database: Database, name: string): Promise<
   const job = await findJob(database, deliveryJobOf(name));
   if (!job || job.state === 'deleted') throw noSuchChannel(name);
   return job;
-}
-
-/** Each channel's breaker, by the channel's name. */
-export async function readBreakers(store: Store, shared: SharedState): Promise<[string, BreakerStatus][]> {
-  const [channels, now] = [await readChannels(store), await store.now()];
-  return Promise.all(
-    channels.map(async (channel) => [channel.name, await new BreakerState(shared, channel).status(now)]),
-  );
 }

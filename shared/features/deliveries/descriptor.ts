@@ -1,7 +1,12 @@
-import { deliveryHandler, purposeOf } from '../../../schemas/delivery.js';
+import type { Channel } from '../../../schemas/channel.js';
+import { channelDefaults } from '../../../schemas/channel.js';
+import { deliveryHandler, deliveryJobPrefix, purposeOf } from '../../../schemas/delivery.js';
 import type { JobSettings } from '../../../schemas/job.js';
+import { hashOf } from '../../base/hash.js';
 import { describeHandler } from '../../core/handlers/descriptor.js';
 import { channelSchema } from '../channels/schema.js';
+import { sendDeadline } from '../channels/sending/driver.js';
+import { typeOfChannel } from '../channels/types/all.js';
 
 const policyByPurpose = {
   // Better twice than never.
@@ -9,6 +14,18 @@ const policyByPurpose = {
   // A person is waiting for the answer.
   test: { priority: 1, onUnknown: 'fail', retry: { delays: [] } },
 } satisfies Record<string, Partial<JobSettings>>;
+
+/** So that a slow channel takes no other's room in a notifier. */
+const sendsPerChannel = 5;
+
+function limitsOf(channel: Channel): Partial<JobSettings> {
+  const type = typeOfChannel(channel);
+  const { rate = type.rate, breaker = {}, expireAfter = channelDefaults.expireAfter } = channel;
+  // Channels with the same `url`, as written, are one robot.
+  const group = `${deliveryJobPrefix}${hashOf(channel.type, channel.url ?? channel.name)}`;
+  const concurrency = type.concurrency?.(channel) ?? sendsPerChannel;
+  return { concurrency, breaker, expireAfter, ...(rate && { rate: { limit: rate, group } }) };
+}
 
 /** The handler of the system job that stands for each channel. */
 export const deliver = describeHandler({
@@ -19,6 +36,8 @@ export const deliver = describeHandler({
   // A missing secret is the channel's fault, and not the message's.
   fillsOwnSecrets: true,
   isResumable: true,
+  limitsOf: ({ params }) => limitsOf(params as Channel),
+  callDeadline: sendDeadline,
   policyOf: (run) => {
     const purpose = purposeOf(run);
     return purpose && policyByPurpose[purpose];

@@ -1,53 +1,49 @@
 import { purposeOf } from '../../../schemas/delivery.js';
-import { Deferral, PermanentError, RetryAfterError, UnknownOutcomeError } from '../../core/handlers/handler.js';
+import type { FailureDetails } from '../../core/handlers/handler.js';
+import { TargetError } from '../../core/handlers/handler.js';
+import { breakerName } from '../../core/jobs/flow.js';
 import type { Claim } from '../../core/runs/claim.js';
+import { readLimits } from '../../core/runs/limits/limit-set.js';
 import { lastAttemptEnd } from '../../core/runs/read-runs.js';
 import { hasRetryLeft } from '../../core/runs/retry-policy.js';
 import type { Store } from '../../platform/store/store.js';
-import type { Fault } from '../channels/sending/driver.js';
-import { blamesService } from './breaker.js';
-import type { ChannelSender } from './senders.js';
-
-export interface FailedSend {
-  fault: Fault;
-  isProbe: boolean;
-  now: number;
-}
-
-function errorOf({ kind, cause, wait = 0 }: Fault): Error {
-  if (kind === 'message') return new PermanentError(cause);
-  return kind === 'unknown' ? new UnknownOutcomeError(cause) : new RetryAfterError(cause, wait);
-}
+import type { Driver, Fault } from '../channels/sending/driver.js';
 
 /** Whether the delivery may be sent any number of times more. */
-function mayWait({ run, settings }: Claim, { driver }: ChannelSender, fault: Fault): boolean {
+function isRepeatable({ run, settings }: Claim, { isIdempotent }: Driver, { kind }: Fault): boolean {
   const purpose = purposeOf(run);
-  const isRepeatable = driver.isIdempotent === true && (settings.onUnknown === 'retry' || purpose === 'alert');
-  return purpose !== 'test' && blamesService(fault) && (fault.kind !== 'unknown' || isRepeatable);
+  const mayDouble = isIdempotent === true && (settings.onUnknown === 'retry' || purpose === 'alert');
+  return purpose !== 'test' && (kind !== 'unknown' || mayDouble);
 }
 
 /** A channel that took another message since this one last failed, and has failed no other since, is not at fault. */
-async function failsAlone(store: Store, { run }: Claim, { breaker }: ChannelSender, now: number): Promise<boolean> {
-  const failedAt = await lastAttemptEnd(store, run.id);
-  return failedAt !== undefined && breaker.hasWorkedSince(failedAt, now);
+async function failsAlone(store: Store, { run }: Claim): Promise<boolean> {
+  const name = breakerName(run.job);
+  const { workedAt = 0, failures } = (await readLimits(store, [name]))(name);
+  return !failures && workedAt > ((await lastAttemptEnd(store, run.id)) ?? workedAt);
 }
 
-/**
- * Decides what follows a send that failed. Where the fault is the channel's and no retry will get past it, the channel
- * pauses and the delivery waits with it. Otherwise this throws, and the delivery follows its retry policy.
- */
-export async function afterFault(
+/** Where the fault is the channel's and no retry will get past it, the channel is down, and the delivery waits with it. */
+async function targetOf(
   store: Store,
   claim: Claim,
-  sender: ChannelSender,
-  { fault, isProbe, now }: FailedSend,
-): Promise<Deferral> {
-  const { kind, cause } = fault;
-  if (!mayWait(claim, sender, fault)) throw errorOf(fault);
-  if (kind === 'throttled') return new Deferral(cause);
+  { kind }: Fault,
+  mayWait: boolean,
+): Promise<FailureDetails['target']> {
+  if (kind === 'message' || kind === 'later') return 'well';
+  if (kind === 'throttled') return 'throttling';
   const isLasting = kind === 'quota' || kind === 'channel' || !hasRetryLeft(claim.settings.retry, claim.run.retries);
-  const isChannels = isProbe || (isLasting && !(await failsAlone(store, claim, sender, now)));
-  if (!isChannels) throw errorOf(fault);
-  if (isLasting) await sender.breaker.open(fault, now, { isUrgent: true });
-  return new Deferral(cause, { givesWay: true });
+  return isLasting && mayWait && !(await failsAlone(store, claim)) ? 'down' : 'failing';
+}
+
+/** What a delivery throws for a send that failed. */
+export async function errorOf(store: Store, claim: Claim, driver: Driver, fault: Fault): Promise<Error> {
+  const mayWait = isRepeatable(claim, driver, fault);
+  return new TargetError(fault.cause, {
+    kind: fault.kind === 'unknown' ? 'unknown' : 'failed',
+    permanent: fault.kind === 'message',
+    retryAfter: fault.wait,
+    target: await targetOf(store, claim, fault, mayWait),
+    isRepeatable: mayWait,
+  });
 }

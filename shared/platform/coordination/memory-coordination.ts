@@ -1,7 +1,6 @@
 import type { Coordination, Lock } from './coordination.js';
-import { MemoryState } from './memory-state.js';
 
-export class MemoryCoordination extends MemoryState implements Coordination {
+export class MemoryCoordination implements Coordination {
   private readonly held = new Map<string, { owner: string; until: number }>();
 
   async hold(locks: Lock[], ttl: number): Promise<boolean[]> {

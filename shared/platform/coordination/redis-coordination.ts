@@ -1,4 +1,4 @@
-import type { Coordination, Lock, Place } from './coordination.js';
+import type { Coordination, Lock } from './coordination.js';
 import { readRedisAddress } from './redis-address.js';
 import { RedisConnection } from './redis-connection.js';
 
@@ -20,21 +20,8 @@ for i, key in ipairs(KEYS) do
   if redis.call('GET', key) == ARGV[i] then redis.call('DEL', key) end
 end`;
 
-const occupyScript = `
-local pool, id, ends, limit, now = KEYS[1], ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4]
-redis.call('ZREMRANGEBYSCORE', pool, '-inf', now)
-if limit and not redis.call('ZSCORE', pool, id) and redis.call('ZCARD', pool) >= limit then return 0 end
-redis.call('ZADD', pool, ends, id)
-local last = redis.call('ZRANGE', pool, -1, -1, 'WITHSCORES')[2]
-redis.call('PEXPIRE', pool, math.ceil(math.max(last - now, 0)) + 60000)
-return 1`;
-
-// A server that cannot be written has missed what was meant for it, so its values are not to be believed.
-// This SET changes nothing, and fails on such a server.
-const readScript = `
-local value = redis.call('GET', KEYS[1])
-redis.call('SET', KEYS[1], '', value and 'NX' or 'XX')
-return value`;
+// This SET changes nothing, and fails on a server that cannot be written.
+const pingScript = `redis.call('SET', KEYS[1], '', 'XX')`;
 
 export class RedisCoordination implements Coordination {
   private readonly connection: RedisConnection;
@@ -57,29 +44,9 @@ export class RedisCoordination implements Coordination {
     if (locks.length > 0) await this.evaluateOnLocks(releaseScript, locks);
   }
 
-  async occupy({ pool, id, until, limit }: Place, now: number): Promise<boolean> {
-    return (await this.evaluate(occupyScript, [pool], [id, until, limit ?? 'none', now])) === 1;
-  }
-
-  occupied(pool: string, now: number): Promise<number> {
-    return this.connection.send((redis) => redis.zcount(this.keyOf(pool), `(${now}`, '+inf'));
-  }
-
-  async read(name: string): Promise<string | undefined> {
-    return ((await this.evaluate(readScript, [name])) as string | null) ?? undefined;
-  }
-
-  async write(name: string, value: string, ttl: number): Promise<void> {
-    await this.connection.send((redis) => redis.set(this.keyOf(name), value, 'PX', ttl));
-  }
-
-  async forget(names: string[]): Promise<void> {
-    await this.connection.send((redis) => redis.del(names.map((name) => this.keyOf(name))));
-  }
-
   /** With two keys, so that it also fails on every node of a cluster that was taken for a single server. */
   async ping(): Promise<void> {
-    await this.evaluate(readScript, ['ping:a', 'ping:b']);
+    await this.evaluate(pingScript, ['ping:a', 'ping:b']);
   }
 
   async close(): Promise<void> {

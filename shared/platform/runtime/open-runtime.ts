@@ -1,5 +1,4 @@
 import { EventEmitter } from 'node:events';
-import { join } from 'node:path';
 import { topicsUnder } from '../../../schemas/messages.js';
 import type { Logger } from '../../base/logging/logger.js';
 import { Outbox } from '../outbox/outbox.js';
@@ -22,7 +21,7 @@ export async function openPorts({ cluster, dataFolder, topicPrefix }: Settings, 
     return {
       store,
       bus: new MemoryBus(log),
-      coordination: new MemoryCoordination(join(dataFolder, 'coordination.json')),
+      coordination: new MemoryCoordination(),
     };
   }
   const { openMysql } = await import('../store/mysql.js');
@@ -43,7 +42,8 @@ export function createRuntime(settings: Settings, log: Logger, ports: Ports): Ru
     log,
     outbox,
     topics: topicsUnder(settings.topicPrefix),
-    news: new EventEmitter(),
+    // Each queue of a worker listens.
+    news: new EventEmitter().setMaxListeners(0) as Runtime['news'],
     metrics: new Metrics(log),
     close: async () => {
       await outbox.close(outboxPatience);

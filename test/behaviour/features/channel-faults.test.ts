@@ -72,7 +72,7 @@ describe('while a robot is down', () => {
       .toEqual(['Delivery to ding for news is held up', 'Delivery to ding for other is held up']);
     await pass('3h');
     await settle('ding', 'failed', 'failed');
-    expect((await deliveries('ding'))[0].error).toMatch(/^It expired, having waited 2h for its channel.*HTTP 502/);
+    expect((await deliveries('ding'))[0].error).toMatch(/^It expired, having waited 2h to start.*HTTP 502/);
   });
 
   it('"why" says that it is failing before its breaker opens', async () => {

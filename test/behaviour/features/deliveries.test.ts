@@ -2,7 +2,6 @@ import { describe, expect, it } from 'vitest';
 import { explain } from '../../../services/api/why/explain.js';
 import { rootAccess } from '../../../shared/core/access/access.js';
 import { withDeliveryCounts } from '../../../shared/features/channels/delivery-counts.js';
-import { ChannelSenders } from '../../../shared/features/deliveries/senders.js';
 import { changeState, findSubscriber, importSubscribers } from '../../../shared/features/subscribers/subscribers.js';
 import { busy } from '../../support/dingtalk.js';
 import { breakerOf, notifying, secret, times, upTo } from '../../support/notifying.js';
@@ -10,13 +9,8 @@ import type { Rig } from '../../support/rig.js';
 
 const toDing = { channel: 'ding', title: 'Order {{ input }}' };
 
-/** How many of the channel's deliveries a notifier that has just started would take. */
-async function allowance({ runtime }: Rig, channel: string) {
-  const senders = new ChannelSenders(runtime);
-  const counts = await senders.pace([`belfry.deliver.${channel}`], 100);
-  senders.close();
-  return counts.get(`belfry.deliver.${channel}`);
-}
+/** How many deliveries one more notifier would take. */
+const allowance = async (rig: Rig) => (await rig.claim(100, ['notify/belfry.deliver'])).length;
 
 describe('a delivery', () => {
   it('reaches a robot signed, with its keyword and mentions', async () => {
@@ -153,7 +147,7 @@ describe('a breaker', () => {
     await pass('25s');
     await notify({ channel: 'mail', title: 'Unaffected' });
     await settle('mail', 'succeeded');
-    expect([robot.requests.length, await allowance(rig, 'ding')]).toEqual([5, 0]);
+    expect([robot.requests.length, await allowance(rig)]).toEqual([5, 0]);
     expect((await deliveries('ding')).map(({ attempt }) => attempt)).toEqual([...times(5, 1), ...times(20, 0)]);
 
     for (const probes of [1, 2, 3, 4, 5]) {
@@ -194,17 +188,18 @@ describe('a breaker', () => {
     await expect.poll(async () => (await deliveries('ding'))[0].error).toContain('BELFRY_SECRET_OTHER');
   });
 
-  it('is named by "why", as is the rate', async () => {
+  it('is named by "why"', async () => {
     const { rig, robot, notify, settle } = await notifying({ ding: { breaker: { failures: 1 } } });
     robot.misbehave = busy;
     await notify(toDing, 1);
     await settle('ding', 'retrying');
     await notify(toDing, 2);
+    await allowance(rig);
     expect((await explain(rig.runtime, rootAccess, 'belfry.deliver.ding', {})).sentences).toEqual([
       'Its runs are the deliveries to the dingtalk channel "ding".',
       expect.stringMatching(/^Its breaker is open until .*system busy.*"belfry channel reset ding"/),
       expect.stringContaining('failed in attempt 1'),
-      expect.stringContaining("has waited for its channel's breaker or rate, or for a notifier, since"),
+      expect.stringMatching(/is queued. It waits for the breaker.*system busy.*No run is ahead of it/),
     ]);
   });
 
@@ -233,19 +228,17 @@ describe('a rate', () => {
     await pass('40s');
     await notify(toDing, ...upTo(25));
     await sent(20);
-    expect(await allowance(rig, 'ding')).toBe(0);
+    expect(await allowance(rig)).toBe(0);
     await pass('30s');
     await sent(30);
-    expect(await allowance(rig, 'ding')).toBe(0);
+    expect(await allowance(rig)).toBe(0);
     await pass('40s');
     await settle('ding', ...times(35, 'succeeded'));
     expect(robot.refusals).toEqual([]);
   });
 
-  it('holds for mail when it is given, and while the server that shares it is away', async () => {
-    const { rig, notify, settle, pass } = await notifying({ mail: { rate: '2 per hour' } });
-    const away = () => Promise.reject(new Error('away'));
-    Object.assign(rig.runtime.coordination, { occupy: away, occupied: away, read: away, forget: away });
+  it('holds for mail when it is given', async () => {
+    const { notify, settle, pass } = await notifying({ mail: { rate: '2 per hour' } });
     await notify({ channel: 'mail', title: 'Hello', to: ['a@example.com', 'b@example.com', 'c@example.com'] });
     await settle('mail', 'succeeded', 'succeeded', 'queued');
     await notify({ channel: 'ding', title: 'Later' });
@@ -253,21 +246,6 @@ describe('a rate', () => {
     await settle('mail', 'succeeded', 'succeeded', 'queued');
     await pass('61m');
     await settle('mail', ...times(3, 'succeeded'));
-  });
-
-  it('counts what was sent while that server was away, once it is back', async () => {
-    const { rig, notify, settle } = await notifying({ mail: { rate: '2 per hour' } });
-    const { coordination } = rig.runtime;
-    const { occupy, occupied } = coordination;
-    const away = () => Promise.reject(new Error('away'));
-    Object.assign(coordination, { occupy: away, occupied: away });
-    await notify({ channel: 'mail', title: 'Hello', to: ['a@example.com', 'b@example.com', 'c@example.com'] });
-    await settle('mail', 'succeeded', 'succeeded', 'queued');
-    Object.assign(coordination, { occupy, occupied });
-    await notify({ channel: 'ding', title: 'Later' });
-    await settle('ding', 'succeeded');
-    expect(await allowance(rig, 'mail')).toBe(0);
-    expect(await rig.states('belfry.deliver.mail')).toEqual(['succeeded', 'succeeded', 'queued']);
   });
 });
 

@@ -1,28 +1,40 @@
 import type { Sql } from '../../../platform/store/sql.js';
-import { chunks, sql, unionAll } from '../../../platform/store/sql.js';
-import type { Database, Transaction } from '../../../platform/store/store.js';
+import { sql } from '../../../platform/store/sql.js';
+import type { Transaction } from '../../../platform/store/store.js';
 import type { RunRow } from '../run-row.js';
 import { runsTable } from '../run-row.js';
 import type { Entry } from './entries.js';
-import { deleteEntries, entryColumns, isAt } from './entries.js';
+import { deleteEntries, isAt } from './entries.js';
 import type { Head, LaneGroup } from './heads.js';
-import { headsTable } from './heads.js';
+import { findLaneGroups, headsTable } from './heads.js';
+import type { LaneFront } from './lane-fronts.js';
+import { readFronts } from './lane-fronts.js';
+import { isParentLane } from './lanes.js';
 
 /** Lanes that had nothing waiting go first only while that keeps them on time. Past this, they take turns with the rest. */
 const freshFor = 5000;
+const lanesPerExpiry = 100;
 
-/** Up to `room` runs from these lanes. */
-export interface Demand {
-  groups: LaneGroup[];
-  room: number;
+/** What lanes may give, going by their limits. */
+export interface Allowance {
+  /** Called with heads that have just been locked, before anything else is asked of them. */
+  read(heads: Head[]): Promise<void>;
+  roomIn(head: Head): number;
+  /** Takes one from that room. */
+  reserve(head: Head): void;
+  /** How many of a lane's due runs to pass over, going round. */
+  skipIn(head: Head): number;
+  /** The limit that lets no more of the lane start, now that the runs which were taken have. */
+  holdOn(head: Head): Pick<Head, 'turnAt' | 'waitsFor'> | undefined;
 }
 
-/** A lane's first entries: those to be taken, and at least one more if it has more. */
-interface LaneFront {
-  head: Head;
-  entries: Entry[];
-  taken: number;
-}
+const unlimited: Allowance = {
+  read: async () => {},
+  roomIn: () => Number.POSITIVE_INFINITY,
+  reserve: () => {},
+  skipIn: () => 0,
+  holdOn: () => undefined,
+};
 
 function inTurn(groups: LaneGroup[], now: number): LaneGroup[] {
   const waitsLonger = ({ backlogged, first }: LaneGroup): number => Number(backlogged === 1 || now - first > freshFor);
@@ -34,45 +46,6 @@ function inTurn(groups: LaneGroup[], now: number): LaneGroup[] {
     );
 }
 
-/** A herd has a run or two in each of many lanes, and one read for each lane would cost ten times as much. */
-async function readShortLanes(database: Database, heads: Head[]): Promise<Entry[]> {
-  if (heads.length < 2 || heads[0]?.backlogged) return [];
-  const limit = 3 * heads.length;
-  const entries = await database.rows<Entry>(
-    sql`SELECT ${entryColumns} FROM belfry_queue WHERE lane_name IN (${heads.map(({ lane }) => lane)})
-        ORDER BY lane_name, ready_at, run_id LIMIT ${limit}`,
-  );
-  const cutShort = entries[limit - 1]?.lane;
-  return entries.filter(({ lane }) => lane !== cutShort);
-}
-
-/** Gives each lane at least its first `count` entries, or all that it has. */
-async function readFronts(database: Database, fronts: LaneFront[], count: number): Promise<void> {
-  const byLane = new Map(fronts.map((front) => [front.head.lane, front]));
-  const keep = (entries: Entry[]): void => {
-    for (const entry of entries) byLane.get(entry.lane)?.entries.push(entry);
-  };
-  for (const front of fronts) front.entries = [];
-  keep(
-    await readShortLanes(
-      database,
-      fronts.map(({ head }) => head),
-    ),
-  );
-  const reads = fronts
-    .filter(({ entries }) => entries.length === 0)
-    .map(
-      ({ head: { lane, dueAt, fromId } }) => sql`SELECT ${entryColumns} FROM belfry_queue
-      WHERE lane_name = ${lane} AND ready_at >= ${dueAt} AND (ready_at > ${dueAt} OR run_id >= ${fromId})
-      ORDER BY ready_at, run_id LIMIT ${count}`,
-    );
-  for (const chunk of chunks(reads, 100)) {
-    const entries = await database.rows<Entry>(chunk.length === 1 ? (chunk[0] as Sql) : unionAll(chunk));
-    // A UNION promises no order.
-    keep(chunk.length === 1 ? entries : entries.sort((left, right) => left.dueAt - right.dueAt || left.id - right.id));
-  }
-}
-
 /** The due runs that one transaction takes from the front of ready lanes. It waits for no lock. */
 export class Front {
   private readonly lanes: LaneFront[] = [];
@@ -81,20 +54,106 @@ export class Front {
   private readonly removed = new Set<number>();
   private rows = new Map<number, RunRow>();
 
-  constructor(private readonly transaction: Transaction) {}
+  constructor(
+    private readonly transaction: Transaction,
+    private readonly allowance = unlimited,
+  ) {}
 
-  /** Answers their rows as stored, locked and in the order in which they should start. */
-  async lock(demands: Demand[], limit: number): Promise<RunRow[]> {
-    const { transaction } = this;
-    for (const { groups, room } of demands) {
-      const full = Math.min(this.chosen.size + room, limit);
-      let busyRank = Number.POSITIVE_INFINITY;
-      for (const group of inTurn(groups, transaction.now)) {
-        // Urgent runs that another worker is taking from may need this one's room next.
-        if (this.chosen.size === full || group.laneRank > busyRank) break;
-        if (!(await this.choose(group, full - this.chosen.size))) busyRank = group.laneRank;
+  /** Answers the rows of up to `room` runs as stored, locked and in the order in which they should start. */
+  async lock(groups: LaneGroup[], room: number): Promise<RunRow[]> {
+    await this.chooseAmong(groups, room);
+    return this.lockChosen();
+  }
+
+  /** The same for the runs of any lane that have waited past their job's `expireAfter`. */
+  async lockExpired(room: number): Promise<RunRow[]> {
+    const { dialect, now } = this.transaction;
+    const fronts = await this.lockFronts(
+      sql`${dialect.useIndex('heads_by_expiry')} WHERE due_at + expire_after <= ${now} LIMIT ${Math.min(room, lanesPerExpiry)}`,
+    );
+    const share = Math.floor(room / fronts.length);
+    await readFronts(this.transaction, fronts, () => share + 1);
+    for (const { head, entries } of fronts) {
+      const expired = entries.slice(0, share).filter(({ dueAt }) => dueAt + Number(head.expireAfter) <= now);
+      for (const entry of expired) this.chosen.set(entry.id, entry);
+    }
+    return this.lockChosen();
+  }
+
+  /** Takes runs out of the queue, and leaves their rows as they are. */
+  remove(runs: RunRow[]): Promise<void> {
+    for (const { id } of runs) this.removed.add(id);
+    return deleteEntries(
+      this.transaction,
+      runs.map(({ id }) => this.chosen.get(id) as Entry),
+    );
+  }
+
+  /** Moves each head to the first entry that stays. Call it once the runs have been dealt with. */
+  async raiseHeads(): Promise<void> {
+    const stays = (entry: Entry): boolean => {
+      const run = this.rows.get(entry.id);
+      return !this.removed.has(entry.id) && (!run || isAt(run, entry));
+    };
+    const parents = this.lanes.filter(({ head }) => isParentLane(head.lane));
+    await this.raise(
+      this.lanes.filter(({ head }) => !isParentLane(head.lane)),
+      ({ entries }) => {
+        const next = entries.find(stays);
+        return next && { turnAt: next.dueAt, dueAt: next.dueAt, fromId: next.id };
+      },
+    );
+    if (parents.length === 0) return;
+    const groups = await findLaneGroups(
+      this.transaction,
+      parents.map(({ head }) => head.lane),
+    );
+    await this.raise(parents, ({ head }) => {
+      const turns = groups.filter(({ route }) => route === head.lane).map(({ first }) => first);
+      return turns.length > 0 ? { turnAt: Math.min(...turns) } : undefined;
+    });
+  }
+
+  /** @param nextOf Says when a lane next has something due, unless it is empty. */
+  private async raise(
+    fronts: LaneFront[],
+    nextOf: (front: LaneFront) => (Partial<Head> & Pick<Head, 'turnAt'>) | undefined,
+  ): Promise<void> {
+    const { now } = this.transaction;
+    const [raised, emptied] = [[] as Partial<Head>[], [] as string[]];
+    for (const [index, front] of fronts.toSorted((left, right) => left.taken - right.taken).entries()) {
+      const { head, taken } = front;
+      const next = nextOf(front);
+      if (!next) {
+        emptied.push(head.lane);
+      } else if (next.turnAt > now) {
+        raised.push({ lane: head.lane, ...next, backlogged: false, waitsFor: null });
+      } else {
+        if (taken > 0) head.servedAt = now;
+        // Fractions of a millisecond keep the order among these lanes. Those that got less go first next time.
+        const turnAt = head.turnAt > now ? head.turnAt : now - 1 + (index + 1) / fronts.length;
+        const { lane, servedAt } = head;
+        raised.push({ lane, ...next, backlogged: true, servedAt, turnAt, ...this.allowance.holdOn(head) });
       }
     }
+    await headsTable.update(this.transaction, raised);
+    await headsTable.delete(this.transaction, emptied);
+  }
+
+  private async lockFronts(where: Sql): Promise<LaneFront[]> {
+    const lock = this.transaction.dialect.lock('update', { skipLocked: true });
+    const heads = await headsTable.select(this.transaction, sql`${where} ${lock}`);
+    await this.allowance.read(heads);
+    // Lanes that one limit has parked come due together.
+    const fronts = heads
+      .sort((left, right) => left.servedAt - right.servedAt)
+      .map((head): LaneFront => ({ head, entries: [], taken: 0 }));
+    this.lanes.push(...fronts);
+    return fronts;
+  }
+
+  private async lockChosen(): Promise<RunRow[]> {
+    const { transaction } = this;
     const lock = transaction.dialect.lock('update', { skipLocked: true });
     const rows = await runsTable.selectByKeys(transaction, this.chosen.keys(), { lock, payloads: true });
     this.rows = new Map(rows.map((run) => [run.id, run]));
@@ -109,72 +168,62 @@ export class Front {
     return runs;
   }
 
-  /** Takes runs out of the queue, and leaves their rows as they are. */
-  remove(runs: RunRow[]): Promise<void> {
-    for (const { id } of runs) this.removed.add(id);
-    return deleteEntries(
-      this.transaction,
-      runs.map(({ id }) => this.chosen.get(id) as Entry),
-    );
+  /** Chooses until there are `full` in all. */
+  private async chooseAmong(groups: LaneGroup[], full: number): Promise<void> {
+    const { dialect, now } = this.transaction;
+    let busyRank = Number.POSITIVE_INFINITY;
+    for (const { route, laneRank, backlogged } of inTurn(groups, now)) {
+      // Urgent runs that another worker is taking from may need this one's room next.
+      if (this.chosen.size >= full || laneRank > busyRank) break;
+      const fronts = await this.lockFronts(
+        sql`${dialect.useIndex('heads_by_route')}
+            WHERE route = ${route} AND lane_rank = ${laneRank} AND backlogged = ${backlogged} AND turn_at <= ${now}
+            ORDER BY turn_at LIMIT ${full - this.chosen.size}`,
+      );
+      if (fronts.length === 0) busyRank = laneRank;
+      else await this.share(fronts, full);
+    }
   }
 
-  /** Moves each head to the first entry that stays. Call it once the runs have been dealt with. */
-  async raiseHeads(): Promise<void> {
-    const { transaction } = this;
-    const { now } = transaction;
-    const stays = (entry: Entry): boolean => {
-      const run = this.rows.get(entry.id);
-      return !this.removed.has(entry.id) && (!run || isAt(run, entry));
+  /** Shares the room equally. What a short lane leaves of its share goes to the others. */
+  private async share(fronts: LaneFront[], full: number): Promise<void> {
+    const shareOf = (among: number): number => Math.ceil((full - this.chosen.size) / among);
+    const parents = fronts.filter(({ head }) => isParentLane(head.lane));
+    let open = fronts.filter(({ head }) => !isParentLane(head.lane));
+    open = await this.takeRounds(open, shareOf(fronts.length), full);
+    for (const [index, parent] of parents.entries()) {
+      const before = this.chosen.size;
+      const room = Math.min(shareOf(parents.length - index), this.allowance.roomIn(parent.head));
+      if (room > 0) await this.chooseAmong(await findLaneGroups(this.transaction, [parent.head.lane]), before + room);
+      parent.taken = this.chosen.size - before;
+    }
+    while (open.length > 0 && this.chosen.size < full) open = await this.takeRounds(open, shareOf(open.length), full);
+  }
+
+  /** Takes one run from each lane in each round. Answers the lanes that have more to give. */
+  private async takeRounds(fronts: LaneFront[], rounds: number, full: number): Promise<LaneFront[]> {
+    const { allowance, transaction } = this;
+    const isDue = (entry: Entry | undefined): boolean => Number(entry?.dueAt) <= transaction.now;
+    const nextOf = ({ head, entries, taken }: LaneFront): Entry | undefined => {
+      if (!isDue(entries[taken]) || allowance.roomIn(head) <= 0) return undefined;
+      const skip = allowance.skipIn(head);
+      return entries[skip === 0 ? taken : skip % entries.filter(isDue).length];
     };
-    const [raised, emptied] = [[] as Partial<Head>[], [] as string[]];
-    // Fractions of a millisecond keep the order among these lanes. Those that got less go first next time.
-    for (const [index, { head, entries }] of this.lanes.toSorted((left, right) => left.taken - right.taken).entries()) {
-      const { lane } = head;
-      const next = entries.find(stays);
-      const backlogged = next !== undefined && next.dueAt <= now;
-      const servedAt = now - 1 + (index + 1) / this.lanes.length;
-      if (next)
-        raised.push({
-          lane,
-          dueAt: next.dueAt,
-          fromId: next.id,
-          backlogged,
-          turnAt: backlogged ? servedAt : next.dueAt,
-        });
-      else emptied.push(lane);
-    }
-    await headsTable.update(transaction, raised);
-    await headsTable.delete(transaction, emptied);
-  }
-
-  /** Shares the room equally among the lanes of a group whose turn it is. Answers false if others hold them all. */
-  private async choose({ route, laneRank, backlogged }: LaneGroup, room: number): Promise<boolean> {
-    const { transaction } = this;
-    const { dialect, now } = transaction;
-    const heads = await headsTable.select(
+    await readFronts(
       transaction,
-      sql`${dialect.useIndex('heads_by_route')}
-          WHERE route = ${route} AND lane_rank = ${laneRank} AND backlogged = ${backlogged} AND turn_at <= ${now}
-          ORDER BY turn_at LIMIT ${room} ${dialect.lock('update', { skipLocked: true })}`,
+      fronts,
+      ({ head, taken }) => allowance.skipIn(head) + taken + Math.min(rounds, allowance.roomIn(head)) + 1,
     );
-    const fronts = heads.map((head): LaneFront => ({ head, entries: [], taken: 0 }));
-    this.lanes.push(...fronts);
-    const full = this.chosen.size + room;
-    const nextOf = ({ entries, taken }: LaneFront): Entry | undefined =>
-      Number(entries[taken]?.dueAt) <= now ? entries[taken] : undefined;
-    // What a short lane leaves of its share goes to the others.
-    for (let open = fronts; open.length > 0 && this.chosen.size < full; open = open.filter(nextOf)) {
-      const share = Math.ceil((full - this.chosen.size) / open.length);
-      await readFronts(transaction, open, Number(open[0]?.taken) + share + 1);
-      for (let round = 0; round < share; round++) {
-        for (const front of open) {
-          const entry = this.chosen.size < full && nextOf(front);
-          if (!entry) continue;
-          this.chosen.set(entry.id, entry);
-          front.taken++;
-        }
-      }
+    let open = fronts;
+    for (let round = 0; round < rounds && open.length > 0; round++) {
+      open = open.filter((front) => {
+        const entry = this.chosen.size < full && nextOf(front);
+        if (!entry) return false;
+        this.chosen.set(entry.id, entry);
+        allowance.reserve(front.head);
+        return ++front.taken;
+      });
     }
-    return heads.length > 0;
+    return open.filter(nextOf);
   }
 }

@@ -1,11 +1,11 @@
 import type { Sql } from '../../../platform/store/sql.js';
-import { allOf, chunks, sql, startsWith } from '../../../platform/store/sql.js';
-import type { Database } from '../../../platform/store/store.js';
+import { allOf, chunks, sql } from '../../../platform/store/sql.js';
+import type { Database, Transaction } from '../../../platform/store/store.js';
 import { Table } from '../../../platform/store/table.js';
-import { systemPrefix } from '../../access/system-jobs.js';
+import { expiryOf } from '../../jobs/flow.js';
 import type { JobRow } from '../../jobs/job-row.js';
 import { settingsOf } from '../../jobs/job-row.js';
-import { isLaneOf, lanes, rankOf, routeOf, schedulerRoute } from './lanes.js';
+import { flowKeyIn, isLaneOf, isParentLane, lanes, rankOf, routeOf, schedulerRoute } from './lanes.js';
 
 /**
  * A ready lane that has runs. Whoever adds an entry lowers its head, last in the transaction. Whoever takes from a lane
@@ -14,57 +14,121 @@ import { isLaneOf, lanes, rankOf, routeOf, schedulerRoute } from './lanes.js';
 export interface Head {
   lane: string;
   job: string;
-  /** Who takes its due runs; see `routeOf`. */
+  /** Who takes its due runs; see `routeOf`. For a keyed lane, its parent lane. */
   route: string;
   laneRank: number;
-  /** Runs were still due when it was last served. */
+  /** Runs were still due when it was last looked at. */
   backlogged: boolean;
-  /** Lanes are served in this order: for a backlogged one when it was last served, else when its first run is due. */
+  /**
+   * Lanes are served in this order: for a backlogged one when it was last served, else when its first run is due. A
+   * limit parks a backlogged lane by putting this in the future.
+   */
   turnAt: number;
   /** Where its entries begin. InnoDB keeps deleted ones for a while, and a read from the lane's start would pass them all. */
   dueAt: number;
   fromId: number;
+  /** The limit that last parked it, until its backlog is gone. */
+  waitsFor: string | null;
+  /** When a run was last taken from it. */
+  servedAt: number;
+  /** Its job's, in milliseconds. */
+  expireAfter: number | null;
 }
 
 export const headsTable = new Table<Head>({
   name: 'belfry_heads',
   primaryKey: 'lane',
-  fields: ['lane', 'job', 'route', 'laneRank', 'backlogged', 'turnAt', 'dueAt', 'fromId'],
+  fields: [
+    'lane',
+    'job',
+    'route',
+    'laneRank',
+    'backlogged',
+    'turnAt',
+    'dueAt',
+    'fromId',
+    'waitsFor',
+    'servedAt',
+    'expireAfter',
+  ],
   booleans: ['backlogged'],
 });
+
+/** The `dueAt` of a parent lane. */
+const never = 2 ** 52;
 
 function routeOfJob(job: JobRow): string {
   return job.state === 'active' ? routeOf(settingsOf(job)) : schedulerRoute;
 }
 
-/** For lanes that have got entries, each with the earliest. */
+function noLaterThan(time: number | Sql): Sql {
+  return sql`CASE WHEN belfry_heads.turn_at > ${time} THEN ${time} ELSE belfry_heads.turn_at END`;
+}
+
+/** For lanes that have got entries, each with the earliest. A lane that is parked stays so. */
 export async function lowerHeads(
   database: Database,
   added: { lane: string; dueAt: number; job: JobRow }[],
 ): Promise<void> {
-  for (const chunk of chunks(added.toSorted((left, right) => (left.lane < right.lane ? -1 : 1)))) {
-    const rows = chunk.map(
-      ({ lane, dueAt, job }) =>
-        sql`(${[lane, job.job, routeOfJob(job), rankOf(lane, settingsOf(job)), 0, dueAt, dueAt, 0]})`,
-    );
+  const byLane = new Map(added.map((each) => [each.lane, each]));
+  for (const { lane, dueAt, job } of added) {
+    const parent = lanes.parent(job.job);
+    if (flowKeyIn(lane) && dueAt < (byLane.get(parent)?.dueAt ?? never))
+      byLane.set(parent, { lane: parent, dueAt, job });
+  }
+  for (const chunk of chunks([...byLane.values()].sort((left, right) => (left.lane < right.lane ? -1 : 1)))) {
+    const rows = chunk.map(({ lane, dueAt, job }) => {
+      const settings = settingsOf(job);
+      const route = flowKeyIn(lane) ? lanes.parent(job.job) : routeOfJob(job);
+      const first = isParentLane(lane) ? never : dueAt;
+      return sql`(${[lane, job.job, route, rankOf(lane, settings), 0, dueAt, first, 0, expiryOf(settings)]})`;
+    });
     const isEarlier = sql`excluded.due_at <= belfry_heads.due_at`;
     await database.execute(
-      sql`INSERT INTO belfry_heads (lane, job, route, lane_rank, backlogged, turn_at, due_at, from_id) VALUES ${rows}
+      sql`INSERT INTO belfry_heads (lane, job, route, lane_rank, backlogged, turn_at, due_at, from_id, expire_after) VALUES ${rows}
           ${database.dialect.onConflict}
-          route = excluded.route, lane_rank = excluded.lane_rank,
+          route = excluded.route, lane_rank = excluded.lane_rank, expire_after = excluded.expire_after,
           from_id = CASE WHEN ${isEarlier} THEN 0 ELSE belfry_heads.from_id END,
-          turn_at = CASE WHEN ${isEarlier} AND belfry_heads.backlogged = 0 THEN excluded.due_at ELSE belfry_heads.turn_at END,
+          turn_at = CASE WHEN belfry_heads.backlogged = 0 THEN ${noLaterThan(sql`excluded.turn_at`)} ELSE belfry_heads.turn_at END,
           due_at = CASE WHEN ${isEarlier} THEN excluded.due_at ELSE belfry_heads.due_at END`,
     );
   }
 }
 
-/** After a change of a job, sends its lanes to whoever takes its runs now. No run is touched, however many wait. */
-export async function rerouteHeads(database: Database, job: JobRow): Promise<void> {
-  const rank = rankOf(lanes.ready(job.job), settingsOf(job));
-  await database.execute(
-    sql`UPDATE belfry_heads SET route = ${routeOfJob(job)}, lane_rank = CASE WHEN lane = job THEN ${rank} ELSE lane_rank END
-        WHERE ${isLaneOf(sql`lane`, job.job)}`,
+/** Ends the parking of these lanes by `time`. */
+export async function wakeHeads(database: Database, heads: Pick<Head, 'lane' | 'job'>[], time: number): Promise<void> {
+  const parents = new Set(heads.flatMap(({ lane, job }) => (flowKeyIn(lane) ? lanes.parent(job) : [])));
+  // A backlogged parent is either due, or parked by a limit of its own. The condition is not in the WHERE, where
+  // MySQL might judge it without waiting for a claim that is raising the head.
+  for (const chunk of chunks([...parents])) {
+    await database.execute(
+      sql`UPDATE belfry_heads SET turn_at = CASE WHEN backlogged = 0 THEN ${noLaterThan(time)} ELSE turn_at END WHERE lane IN (${chunk})`,
+    );
+  }
+  for (const chunk of chunks(heads.map(({ lane }) => lane)))
+    await database.execute(sql`UPDATE belfry_heads SET turn_at = ${noLaterThan(time)} WHERE lane IN (${chunk})`);
+}
+
+/**
+ * After a change of a job, sends its lanes to whoever takes its runs now, and has its limits judged afresh. No run is
+ * touched, however many wait.
+ */
+export async function rerouteHeads(transaction: Transaction, job: JobRow, before: JobRow): Promise<void> {
+  const { now, dialect } = transaction;
+  const [settings, parent] = [settingsOf(job), lanes.parent(job.job)];
+  await transaction.execute(
+    sql`UPDATE belfry_heads SET route = ${routeOfJob(job)}, waits_for = NULL,
+          lane_rank = CASE WHEN lane IN (${[job.job, parent]}) THEN ${rankOf(parent, settings)} ELSE lane_rank END,
+          turn_at = CASE WHEN backlogged = 1 OR lane = ${parent} THEN ${noLaterThan(now)} ELSE turn_at END
+        WHERE lane = ${job.job} OR (lane >= ${parent} AND lane < ${lanes.keyed(job.job, '')})`,
+  );
+  await transaction.execute(
+    sql`UPDATE belfry_heads ${dialect.useIndex('heads_by_route')} SET turn_at = ${now}, waits_for = NULL
+        WHERE route = ${parent} AND lane_rank = 0 AND backlogged = 1 AND turn_at > ${now}`,
+  );
+  if (expiryOf(settings) === expiryOf(settingsOf(before))) return;
+  await transaction.execute(
+    sql`UPDATE belfry_heads SET expire_after = ${expiryOf(settings)} WHERE ${isLaneOf(sql`lane`, job.job)}`,
   );
 }
 
@@ -76,16 +140,11 @@ export interface LaneGroup extends Pick<Head, 'route' | 'laneRank'> {
 }
 
 /** Reads one index entry for each group, and locks nothing. */
-export function findLaneGroups(
-  database: Database,
-  routes: string[],
-  { withSystemJobs = false } = {},
-): Promise<LaneGroup[]> {
-  const orSystem = withSystemJobs ? sql`OR ${startsWith(sql`route`, systemPrefix)}` : sql``;
+export function findLaneGroups(database: Database, routes: string[]): Promise<LaneGroup[]> {
   return database.rows(
     sql`SELECT route, lane_rank AS laneRank, backlogged, MIN(turn_at) AS first
         FROM belfry_heads ${database.dialect.useIndex('heads_by_route')}
-        WHERE route IN (${routes}) ${orSystem} GROUP BY route, lane_rank, backlogged`,
+        WHERE route IN (${routes}) GROUP BY route, lane_rank, backlogged`,
   );
 }
 

@@ -2,7 +2,6 @@ import type { JobSettings } from '../../../../schemas/job.js';
 import type { RunState } from '../../../../schemas/run.js';
 import type { Sql } from '../../../platform/store/sql.js';
 import { sql, startsWith } from '../../../platform/store/sql.js';
-import { isSystemJob } from '../../access/system-jobs.js';
 import { isWaiting } from '../transitions.js';
 
 /**
@@ -12,6 +11,10 @@ import { isWaiting } from '../transitions.js';
 export const lanes = {
   /** Its `dueAt`, and a worker with room. A run with a rank of its own has a lane for that rank. */
   ready: (job: string, rank?: number): string => (rank === undefined ? job : `${job}#${rank}`),
+  /** The same, for the runs of one flow key. */
+  keyed: (job: string, flowKey: string): string => `${job}#~${flowKey}`,
+  /** Has no runs. Its head takes the job's turns, and shares them among the job's keyed lanes. */
+  parent: (job: string): string => `${job}#`,
   /** Its `dueAt`, and then a scheduler's decision. */
   clock: '@clock',
   /** The job's `start`. */
@@ -48,13 +51,22 @@ export function isLaneOf(column: Sql, job: string): Sql {
 /** Of a ready lane. Lower goes first. */
 export function rankOf(lane: string, { priority }: JobSettings): number {
   const [, own] = lane.split('#');
-  return own === undefined ? 0 - priority : Number(own);
+  return own ? Number(own) || 0 : 0 - priority;
+}
+
+/** Of a keyed lane. */
+export function flowKeyIn(lane: string): string | undefined {
+  return lane.split('#~')[1];
+}
+
+export function isParentLane(lane: string): boolean {
+  return lane.endsWith('#');
 }
 
 /** The schedulers' route, to which the lanes of a job that is not active are turned. */
 export const schedulerRoute = '';
 
 /** Who takes a job's due runs. */
-export function routeOf({ key = '', queue, handler }: { key?: string; queue: string; handler: string }): string {
-  return isSystemJob(key) ? key : `${queue}/${handler}`;
+export function routeOf({ queue, handler }: { queue: string; handler: string }): string {
+  return `${queue}/${handler}`;
 }

@@ -4,6 +4,7 @@ import { findSuspectFilters } from '../../../core/events/filter-stats.js';
 import type { Runtime, Service } from '../../../platform/runtime/runtime.js';
 import type { Check } from '../conditions.js';
 import { runCheck } from '../conditions.js';
+import { checkBreakers } from './breakers.js';
 import { checkDeadLetters } from './dead-letters.js';
 import { checkDestinations } from './destinations.js';
 import { checkStuck } from './stuck.js';
@@ -25,6 +26,7 @@ export function createChecks(): [ConditionKind, Check][] {
     unread: topicsCheck(),
     calendar: checkCalendars,
     destination: checkDestinations,
+    breaker: checkBreakers,
   };
   return Object.entries(checks) as [ConditionKind, Check][];
 }

@@ -22,6 +22,10 @@ export interface ChannelType {
   check?(channel: Channel): Record<string, string | false | undefined>;
   /** Default: `confirm`, since a repeat would be posted twice. */
   onUnknown?: 'retry';
+  /** The service's own limit. */
+  rate?: string;
+  /** How many sends may be under way at once. Default: 5. */
+  concurrency?(channel: Channel): number;
   createDriver(context: DriverContext): Driver;
 }
 

@@ -36,12 +36,8 @@ export interface Fault {
 
 /** How one type of channel sends. */
 export interface Driver<Part = unknown, Answer = unknown, Settings = Channel> {
-  /** The service's own limit. */
-  rate?: string;
   /** Whether the receiver can drop a repeat. If not, a send of unknown outcome is repeated no more than `retry` says. */
   isIdempotent?: boolean;
-  /** How many sends one notifier may have under way, if not `sendsPerChannel`. */
-  concurrency?(channel: Settings): number;
   /** One part for each request. Only a message over the service's size limit has more than one. */
   render(outgoing: Outgoing<Settings>): Part[];
   /** Rejects with an `OutboundError` when there is no answer, or the channel's settings allow no request. */
@@ -60,6 +56,3 @@ export function abortingAfter(millis: number, signal: AbortSignal): AbortSignal 
   setTimeout(() => deadline.abort(new DOMException('It did not finish in time', 'TimeoutError')), millis).unref();
   return AbortSignal.any([signal, deadline.signal]);
 }
-
-/** How many sends one notifier has under way on one channel, so that a slow channel takes no other's room. */
-export const sendsPerChannel = 5;

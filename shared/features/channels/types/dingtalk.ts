@@ -80,7 +80,6 @@ function bodyOf({ id, channel, mention }: Outgoing, portion: Portion): object {
 
 function createDriver({ post }: DriverContext): Driver<object, OutboundReply> {
   return {
-    rate: '20/m',
     isIdempotent: true,
     render: (outgoing) =>
       split(outgoing.message, (portion) => bodyOf(outgoing, portion), { maxBytes: 20_000, sizeOf: jsonBytes }),
@@ -94,5 +93,6 @@ export const dingtalk: ChannelType = {
   name: 'dingtalk',
   fields: { secret: channelFields.secret, keyword: channelFields.keyword, format: channelFields.format },
   onUnknown: 'retry',
+  rate: '20/m',
   createDriver,
 };

@@ -55,7 +55,6 @@ function bodyOf({ channel, mention }: Outgoing, portion: Portion): object {
 
 function createDriver({ post }: DriverContext): Driver<object, OutboundReply> {
   return {
-    rate: '5/s, 100/m',
     render: (outgoing) =>
       split(outgoing.message, (portion) => bodyOf(outgoing, portion), { maxBytes, sizeOf: jsonBytes }),
     send: (body, { channel: { url = '', secret } }, signal) => {
@@ -70,5 +69,6 @@ export const feishu: ChannelType = {
   name: 'feishu',
   fields: { secret: channelFields.secret, keyword: channelFields.keyword, format: channelFields.format },
   check: ({ url }) => ({ url: urlFault(url, { endsInCredential: true }) }),
+  rate: '5/s, 100/m',
   createDriver,
 };

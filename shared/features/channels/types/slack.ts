@@ -25,7 +25,6 @@ const maxBytes = 4000;
 
 function createDriver({ post }: DriverContext): Driver<string, OutboundReply> {
   return {
-    rate: '1/s',
     render: ({ message, mention }) => {
       const mentions = mention.map((id) => (id === 'all' ? '<!channel>' : `<@${id}>`)).join(' ');
       return split(message, (portion) => layOut(mrkdwn, portion, portion.index === 0 ? mentions : ''), {
@@ -42,5 +41,6 @@ function createDriver({ post }: DriverContext): Driver<string, OutboundReply> {
 export const slack: ChannelType = {
   name: 'slack',
   check: ({ url }) => ({ url: urlFault(url, { endsInCredential: true }) }),
+  rate: '1/s',
   createDriver,
 };

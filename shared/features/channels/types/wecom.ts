@@ -51,7 +51,6 @@ function bodyOf(outgoing: Outgoing, portion: Portion): Body {
 
 function createDriver({ post }: DriverContext): Driver<Body, OutboundReply> {
   return {
-    rate: '20/m',
     render: (outgoing) =>
       split(outgoing.message, (portion) => bodyOf(outgoing, portion), {
         maxBytes: typeOf(outgoing) === 'text' ? 2048 : 4096,
@@ -72,5 +71,6 @@ function createDriver({ post }: DriverContext): Driver<Body, OutboundReply> {
 export const wecom: ChannelType = {
   name: 'wecom',
   fields: { format: channelFields.format },
+  rate: '20/m',
   createDriver,
 };

@@ -38,7 +38,6 @@ function createDriver({ dial }: DriverContext): Driver<SendMailOptions, SmtpFail
     return pool;
   };
   return {
-    concurrency: ({ connections = defaultConnections }) => connections,
     render: (outgoing) => [mailOf(outgoing)],
     send: async (part, { channel }, signal) => (await poolOf(channel)).send(part, signal),
     classify: (failure) => failure && faultOfSmtp(failure),
@@ -58,5 +57,6 @@ export const mail: ChannelType = {
   }),
   // Mailboxes merge mails with the same Message-ID.
   onUnknown: 'retry',
+  concurrency: ({ connections = defaultConnections }: MailChannel) => connections,
   createDriver,
 };

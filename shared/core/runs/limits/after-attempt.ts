@@ -1,0 +1,64 @@
+import type { Limit } from '../../jobs/flow.js';
+import { flowOf } from '../../jobs/flow.js';
+import { settingsOf } from '../../jobs/job-row.js';
+import type { Failure } from '../retry-policy.js';
+import { longestRetryAfter } from '../retry-policy.js';
+import type { RunRow } from '../run-row.js';
+import type { UnitOfWork } from '../unit-of-work.js';
+import { judgeAttempt } from './breaker.js';
+import { moveStart } from './rate-log.js';
+
+/** An attempt counted in its rates at one time, and should at another. */
+export interface RateMove {
+  from: number;
+  to: number;
+}
+
+function rateNames(limits: Limit[]): Set<string> {
+  return new Set(limits.flatMap(({ kind, name }) => (kind === 'rate' ? name : [])));
+}
+
+export function moveInRates(unit: UnitOfWork, limits: Limit[], { from, to }: RateMove): void {
+  for (const name of rateNames(limits)) {
+    unit.limits.change(name, (log) => moveStart(log, from, to));
+    if (to < from) unit.limits.open(name);
+  }
+}
+
+/** A request to wait is taken to be about the run's own key, where that has a rate. Answers whether it paused any. */
+function pauseRates(unit: UnitOfWork, limits: Limit[], { target, retryAfter = 0 }: Failure): boolean {
+  if (target !== undefined || !(retryAfter > 0)) return false;
+  const keyed = rateNames(limits.filter(({ by }) => by));
+  const names = keyed.size > 0 ? keyed : rateNames(limits);
+  const until = unit.now + Math.ceil(Math.min(retryAfter, longestRetryAfter));
+  for (const name of names)
+    unit.limits.change(name, (log) => Object.assign(log, { pausedUntil: Math.max(until, log.pausedUntil ?? 0) }));
+  return names.size > 0;
+}
+
+/**
+ * Tells a running attempt's limits how it has ended. Answers whether they now hold the job back for that failure, so
+ * that the run should wait with the others, and spend no retry.
+ */
+export async function afterAttempt(
+  unit: UnitOfWork,
+  run: RunRow,
+  failure: Failure | undefined,
+  limits: Limit[] = [],
+): Promise<boolean> {
+  if (failure && pauseRates(unit, limits, failure)) return true;
+  const job = unit.jobs.of(run);
+  const limit = flowOf(settingsOf(job))?.breaker;
+  if (!limit) return false;
+  const breaker = await unit.limits.lockBreaker(job);
+  const before = breaker.opening;
+  const isOutage = judgeAttempt(breaker, limit, { startedAt: Number(run.startedAt), failure }, unit.now);
+  const { opening } = breaker;
+  const { log } = unit.runtime;
+  if (opening && !before)
+    unit.transaction.afterCommit(() => log.warn({ job: job.job, cause: opening.cause }, 'A breaker opened'));
+  if (before && !opening) unit.transaction.afterCommit(() => log.info({ job: job.job }, 'A breaker closed'));
+  return (
+    isOutage && (failure?.isRepeatable ?? (failure?.kind === 'failed' || unit.policyOf(run).onUnknown === 'retry'))
+  );
+}

@@ -1,0 +1,177 @@
+import { descriptorOf } from '../../handlers/registry.js';
+import type { Limit, LimitOf } from '../../jobs/flow.js';
+import { flowOf, forKey, isKeyed } from '../../jobs/flow.js';
+import type { JobRow } from '../../jobs/job-row.js';
+import { settingsOf } from '../../jobs/job-row.js';
+import type { Allowance } from '../queue/front.js';
+import type { Head } from '../queue/heads.js';
+import { flowKeyIn, isParentLane } from '../queue/lanes.js';
+import type { RunRow } from '../run-row.js';
+import type { UnitOfWork } from '../unit-of-work.js';
+import { asOfJob } from './breaker.js';
+import type { LimitState } from './limit-set.js';
+import type { Place } from './places.js';
+import { countPlaces, insertPlaces } from './places.js';
+import { rateOpensAt, roomInRate, spend } from './rate-log.js';
+
+/** A lane that waits for a place is woken when one is freed. It is looked at this often all the same. */
+const recheckAfter = 5000;
+/** The lane of a probe that failed waits this much longer, so that another lane gives the next. */
+const givingWay = 300;
+const mostSkipped = 100;
+/** What a call is taken to need, from its claim to its target, until its worker says more. */
+const usualWay = 30;
+
+/** When an attempt that is claimed now counts in its rates. */
+export function countsAt(job: { handler: string }, now: number): number {
+  return now + (descriptorOf(job)?.callDeadline ?? usualWay);
+}
+
+interface LaneLimits {
+  /** Those that its runs count in. */
+  all: Limit[];
+  /** Those of them that park its own head, and not its parent's. */
+  own: Limit[];
+}
+
+/** Nothing, if the lane's runs belong elsewhere, as after a change of `by`. */
+export function limitsOfLane(job: JobRow, lane: string): LaneLimits | undefined {
+  const settings = settingsOf(job);
+  const [flow, flowKey] = [flowOf(settings), flowKeyIn(lane)];
+  const ofJob = flow?.limits.filter(({ by }) => !by) ?? [];
+  if (!flowKey) return isKeyed(settings) === isParentLane(lane) ? { all: ofJob, own: ofJob } : undefined;
+  const own = flow && forKey(flow, flowKey);
+  return own && { all: [...ofJob, ...own], own };
+}
+
+function count(counts: Map<string, number>, limits: Limit[]): void {
+  for (const [index, { name }] of limits.entries()) {
+    if (limits.findIndex((each) => each.name === name) === index) counts.set(name, (counts.get(name) ?? 0) + 1);
+  }
+}
+
+/** What one claim may take from each lane, and has taken. It locks the lanes' jobs and limits, and waits for none. */
+export class ClaimAllowance implements Allowance {
+  private readonly lanes = new Map<string, LaneLimits | undefined>();
+  /** As the claim found it. Nothing, while another transaction holds the limit. */
+  private readonly rooms = new Map<Limit, number | undefined>();
+  /** These two are by the limit's name. */
+  private readonly reserved = new Map<string, number>();
+  private readonly started = new Map<string, number>();
+
+  constructor(private readonly unit: UnitOfWork) {}
+
+  async read(heads: Head[]): Promise<void> {
+    const { jobs, limits, transaction } = this.unit;
+    // The shared lock makes a `stop` wait for this claim, or this claim see the `stop`.
+    await jobs.lock(new Set(heads.map(({ job }) => job)), 'share', { skipLocked: true });
+    const unread = new Map<Limit, JobRow>();
+    for (const { lane, job: key } of heads) {
+      const job = jobs.get(key);
+      if (job) this.lanes.set(lane, limitsOfLane(job, lane));
+      for (const limit of this.lanes.get(lane)?.own ?? []) unread.set(limit, job as JobRow);
+    }
+    if (unread.size === 0) return;
+    const busy = await limits.lock(
+      [...unread.keys()].map(({ name }) => name),
+      { skipLocked: true },
+    );
+    const stateOf = ({ name }: Limit): LimitState => limits.get(name) ?? (busy.get(name) as LimitState);
+    for (const [limit, job] of unread) if (limit.kind === 'breaker') asOfJob(stateOf(limit), job);
+    const withPlaces = [...unread.keys()].filter((limit) => this.takesPlace(limit));
+    const places = await countPlaces(
+      transaction,
+      withPlaces.map(({ name }) => name),
+    );
+    for (const limit of unread.keys()) {
+      // A closed breaker counts nothing, so it needs no lock.
+      if (limit.kind === 'breaker' && !stateOf(limit).opening) this.rooms.set(limit, Number.POSITIVE_INFINITY);
+      else if (!busy.has(limit.name)) this.rooms.set(limit, this.roomOf(limit, places.get(limit.name) ?? 0));
+    }
+  }
+
+  roomIn({ lane }: Head): number {
+    let room = this.lanes.has(lane) ? Number.POSITIVE_INFINITY : 0;
+    for (const limit of this.lanes.get(lane)?.all ?? []) {
+      const isProbeTurn = limit.kind !== 'breaker' || flowKeyIn(lane) || this.probeAt(limit, lane) <= this.unit.now;
+      room = Math.min(room, isProbeTurn ? (this.rooms.get(limit) ?? 0) - (this.reserved.get(limit.name) ?? 0) : 0);
+    }
+    return Math.max(room, 0);
+  }
+
+  reserve({ lane }: Head): void {
+    count(this.reserved, this.limitsOf(lane) ?? []);
+  }
+
+  /** Each probe is another run, so that one which fails for its own reasons cannot keep the breaker open. */
+  skipIn({ lane }: Head): number {
+    const [first] = this.limitsOf(lane) ?? [];
+    return first?.kind === 'breaker' ? (this.unit.limits.get(first.name)?.opening?.probes ?? 0) % mostSkipped : 0;
+  }
+
+  holdOn({ lane, servedAt }: Head): Pick<Head, 'turnAt' | 'waitsFor'> | undefined {
+    const { now } = this.unit;
+    const holds = (this.lanes.get(lane)?.own ?? []).flatMap((limit) => {
+      const turnAt = this.opensAt(limit, lane);
+      // The longer that a lane has waited, the sooner it comes back, so the jobs of a group take turns.
+      const yielding = limit.group ? 20 / Math.log2(2 + now - Math.min(servedAt, now)) : 0;
+      return turnAt > now ? { turnAt: turnAt + yielding, waitsFor: limit.name } : [];
+    });
+    // A breaker is named before the others, and a rate before a place, whose time is only a guess.
+    return holds[0];
+  }
+
+  /** Nothing, if the runs of this lane belong in another. */
+  limitsOf(lane: string): Limit[] | undefined {
+    return this.lanes.get(lane)?.all;
+  }
+
+  /** Counts attempts that have started, each with the lane that it came from. */
+  async spend(starts: { run: RunRow; lane: string }[]): Promise<void> {
+    const { jobs, limits, transaction, now } = this.unit;
+    const places: Place[] = [];
+    for (const { run, lane } of starts) {
+      const distinct = new Map(this.limitsOf(lane)?.map((limit) => [limit.name, limit]));
+      count(this.started, [...distinct.values()]);
+      for (const [name, limit] of distinct) {
+        const state = limits.get(name) ?? {};
+        if (limit.kind === 'rate') spend(state, countsAt(settingsOf(jobs.of(run)), now), 1);
+        if (this.takesPlace(limit)) places.push({ runId: run.id, attempt: run.attempt, name });
+        if (state.opening)
+          Object.assign(state.opening, { probes: state.opening.probes + 1, lane: flowKeyIn(lane) ? undefined : lane });
+      }
+    }
+    await insertPlaces(transaction, places);
+  }
+
+  /** Whether a later claim may soon be waiting for a place that one of these attempts has. */
+  isTight(limits: Limit[]): boolean {
+    return limits.some(
+      (limit) => this.takesPlace(limit) && Number(this.rooms.get(limit)) <= 3 * Number(this.started.get(limit.name)),
+    );
+  }
+
+  private takesPlace({ kind, name }: Limit): boolean {
+    return kind === 'concurrency' || this.unit.limits.get(name)?.opening !== undefined;
+  }
+
+  private roomOf(limit: Limit, places: number): number {
+    const { limits, now } = this.unit;
+    if (limit.kind === 'rate') return roomInRate(limits.get(limit.name) as LimitState, limit.windows, now);
+    return (limit.kind === 'breaker' ? 1 : limit.limit) - places;
+  }
+
+  private probeAt({ name }: LimitOf<'breaker'>, lane: string): number {
+    const { until = 0, lane: last } = this.unit.limits.get(name)?.opening ?? {};
+    return lane === last ? until + givingWay : until;
+  }
+
+  private opensAt(limit: Limit, lane: string): number {
+    const { limits, now } = this.unit;
+    const room = this.rooms.get(limit);
+    if (room === undefined) return now;
+    if (limit.kind === 'rate') return rateOpensAt(limits.get(limit.name) as LimitState, limit.windows, now);
+    const forPlace = room > (this.started.get(limit.name) ?? 0) ? now : now + recheckAfter;
+    return limit.kind === 'breaker' ? Math.max(forPlace, this.probeAt(limit, lane)) : forPlace;
+  }
+}

@@ -1,0 +1,151 @@
+import { toMillis } from '../../../../schemas/time.js';
+import { chunks, sql, startsWith } from '../../../platform/store/sql.js';
+import type { Database, Transaction } from '../../../platform/store/store.js';
+import { Table } from '../../../platform/store/table.js';
+import { TrackedRows } from '../../../platform/store/tracked-rows.js';
+import { breakerName } from '../../jobs/flow.js';
+import type { JobRow } from '../../jobs/job-row.js';
+import type { Head } from '../queue/heads.js';
+import { wakeHeads } from '../queue/heads.js';
+import type { Breaker } from './breaker.js';
+import { asOfJob } from './breaker.js';
+import { deletePlaces } from './places.js';
+import type { RateLog } from './rate-log.js';
+import { rateIdleAt } from './rate-log.js';
+
+/** Each kind of limit uses its own part. A concurrency limit's row is only a lock, since its count is its places. */
+export type LimitState = RateLog & Breaker;
+
+interface LimitRow {
+  name: string;
+  /** `LimitState` as JSON. */
+  state: string;
+  /** From when it holds nothing that matters, unless it has places. */
+  idleAt: number;
+}
+
+export const limitsTable = new Table<LimitRow>({
+  name: 'belfry_limits',
+  primaryKey: 'name',
+  fields: ['name', 'state', 'idleAt'],
+});
+
+const breakerMemory = toMillis('30d');
+const lanesPerWake = 1000;
+/** Longer than workers take to look at the queue by themselves. */
+const headStart = 300;
+
+/** For a reader that locks nothing. A limit that has no row is unused. */
+export async function readLimits(database: Database, names: string[]): Promise<(name: string) => LimitState> {
+  const rows = await limitsTable.selectByKeys(database, names);
+  const states = new Map(rows.map(({ name, state }) => [name, JSON.parse(state) as LimitState]));
+  return (name) => states.get(name) ?? {};
+}
+
+export async function readBreaker(database: Database, job: JobRow): Promise<Breaker> {
+  return asOfJob((await readLimits(database, [breakerName(job.job)]))(breakerName(job.job)), job);
+}
+
+/** By name, those that have a failure on record. */
+export async function readFailingBreakers(database: Database): Promise<Map<string, Breaker>> {
+  const rows = await limitsTable.select(
+    database,
+    sql`${database.dialect.usePrimaryKey} WHERE ${startsWith(sql`name`, breakerName(''))} AND state LIKE '%"cause"%'`,
+  );
+  return new Map(rows.map(({ name, state }) => [name, JSON.parse(state) as Breaker]));
+}
+
+/**
+ * The limits that one transaction has locked. A claim parks a lane under the lock of its limit, and whoever makes room
+ * takes that lock before it looks for parked lanes. So no lane misses its wake-up.
+ */
+export class LimitSet {
+  private readonly tracked: TrackedRows<LimitRow>;
+  private readonly held = new Map<string, { row: LimitRow; state: LimitState }>();
+  private readonly changes: { name: string; change(state: LimitState): void }[] = [];
+  private readonly freed: number[] = [];
+  private readonly opened = new Set<string>();
+
+  constructor(private readonly transaction: Transaction) {
+    this.tracked = new TrackedRows(limitsTable, transaction);
+  }
+
+  /** Of a limit that is locked. Changes to it are saved. */
+  get(name: string): LimitState | undefined {
+    return this.held.get(name)?.state;
+  }
+
+  /** With `skipLocked`, answers those that another transaction holds, as they were last committed. */
+  async lock(names: string[], { skipLocked = false } = {}): Promise<Map<string, LimitState>> {
+    const { transaction } = this;
+    const lacking = (): string[] => [...new Set(names)].filter((name) => !this.held.has(name));
+    const lock = transaction.dialect.lock('update', { skipLocked });
+    for (const row of await limitsTable.selectByKeys(transaction, lacking(), { lock }))
+      this.hold(this.tracked.adopt(row));
+    const busy = skipLocked ? await limitsTable.selectByKeys(transaction, lacking()) : [];
+    const states = new Map(busy.map(({ name, state }) => [name, JSON.parse(state) as LimitState]));
+    // If another transaction adds one of these meanwhile, the primary key makes this one start again.
+    for (const name of lacking()
+      .filter((each) => !states.has(each))
+      .sort())
+      this.tracked.add(this.hold({ name, state: '{}', idleAt: transaction.now }));
+    return states;
+  }
+
+  async lockBreaker(job: JobRow): Promise<Breaker> {
+    await this.lock([breakerName(job.job)]);
+    return asOfJob(this.get(breakerName(job.job)) as Breaker, job);
+  }
+
+  /** Made in `flush`, since no claim can use a limit from its lock until the commit. */
+  change(name: string, change: (state: LimitState) => void): void {
+    this.changes.push({ name, change });
+  }
+
+  /** For a run whose attempt has ended. */
+  free(runId: number): void {
+    this.freed.push(runId);
+  }
+
+  /** For a limit that may have room sooner than its lanes were told. */
+  open(name: string): void {
+    this.opened.add(name);
+  }
+
+  /** Answers whether it has woken a lane. */
+  async flush(): Promise<boolean> {
+    for (const name of await deletePlaces(this.transaction, this.freed.splice(0))) this.open(name);
+    await this.lock([...this.changes.map(({ name }) => name), ...this.opened]);
+    for (const { name, change } of this.changes.splice(0)) change(this.get(name) as LimitState);
+    for (const { row, state } of this.held.values()) {
+      const json = JSON.stringify(state);
+      const idleAt = state.version === undefined ? rateIdleAt(state) : this.transaction.now + breakerMemory;
+      if (json !== row.state) Object.assign(row, { state: json, idleAt });
+    }
+    await this.tracked.save();
+    return this.wake([...this.opened]);
+  }
+
+  private hold(row: LimitRow): LimitRow {
+    this.held.set(row.name, { row, state: JSON.parse(row.state) as LimitState });
+    return row;
+  }
+
+  /** The workers of the lane that has waited longest get a head start, or this process would always take the room first. */
+  private async wake(names: string[]): Promise<boolean> {
+    const { transaction } = this;
+    const { now, dialect } = transaction;
+    const [first, later] = [[] as Head[], [] as Head[]];
+    for (const chunk of chunks(names)) {
+      const parked = await transaction.rows<Head>(
+        sql`SELECT lane, job, route, waits_for AS waitsFor FROM belfry_heads ${dialect.useIndex('heads_by_limit')}
+            WHERE waits_for IN (${chunk}) AND turn_at > ${now} ORDER BY served_at LIMIT ${lanesPerWake}`,
+      );
+      const routes = new Map(parked.toReversed().map(({ waitsFor, route }) => [waitsFor, route]));
+      for (const head of parked) (routes.get(head.waitsFor) === head.route ? first : later).push(head);
+    }
+    await wakeHeads(transaction, first, now);
+    await wakeHeads(transaction, later, now + headStart);
+    return first.length > 0;
+  }
+}
