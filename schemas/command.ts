@@ -9,6 +9,11 @@ import { cronFields } from './trigger.js';
 const withReason = fields({ reason: z.string().max(500).optional() });
 const input = z.unknown().optional().describe('Any JSON. The handler gets it as `run.input`.');
 
+const rearm = z
+  .boolean()
+  .optional()
+  .describe('If the timer has already started or ended, make its next generation. Give the command an `id`.');
+
 /** The `data` of each type of command. */
 export const commandData = {
   add: jobBodySchema,
@@ -22,7 +27,7 @@ export const commandData = {
     (data) => !data.by !== !data.to,
     'needs either by (a duration) or to (a time)',
   ),
-  timer: fields({ key: callerKey, at: time.optional(), in: duration().optional(), input }).refine(
+  timer: fields({ key: callerKey, at: time.optional(), in: duration().optional(), input, rearm }).refine(
     (data) => !data.at !== !data.in,
     'needs either at (a time) or in (a duration)',
   ),

@@ -130,6 +130,7 @@ export const ingestCountsSchema = z.object({
   jobs: z.int().describe('The jobs that read the topic.'),
   runs: z.int().describe('The jobs that got a new run.'),
   duplicates: z.int().describe('The jobs that already had a run for its key, or had that key cancelled.'),
+  debounced: z.int().describe('The jobs for which it became part of an earlier run.'),
   cancelled: z.int().describe('The jobs for which it cancelled a key.'),
   deadLetters: z.int().describe('The jobs that could not use it.'),
 });

@@ -40,6 +40,9 @@ export const runSchema = z.object({
   job: z.string(),
   source: z.enum(runSources),
   key: z.string(),
+  generation: z
+    .int()
+    .describe('0, and one more each time that its key is armed again. Spawns and children inherit it.'),
   shard: z.int().describe('Counts from 0.'),
   shards: z.int(),
   state: z.enum(runStates),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { calendarName, choice, fields, jobKey, topicName } from './fields.js';
 import { limits } from './limits.js';
-import { duration, parseTime, time, toIso } from './time.js';
+import { duration, parseTime, time, toIso, toMillis } from './time.js';
 
 const expression = z.string().min(1).max(limits.expressionLength);
 const filter = expression.describe('CEL over `data`, `type`, `id` and `headers`; true for the messages that count.');
@@ -24,11 +24,27 @@ const eventSchema = fields({
     .optional()
     .meta({ description: 'Where in the topic the job starts: `now`, `earliest` or a time.', default: 'now' }),
   delay: duration().optional().describe("Counted from the message's timestamp."),
+  debounce: fields({
+    by: expression
+      .optional()
+      .describe('CEL over what `filter` sees. Each value has its own wait. Default: one for the job.'),
+    wait: duration('1ms').describe('The run starts this long after the latest event.'),
+    maxWait: duration('1ms')
+      .optional()
+      .describe('It starts this long after the first event at the latest. Default: no limit.'),
+  })
+    .optional()
+    .describe('Events that come close together make one run, with the key and input of the latest.'),
   cancelOn: fields({ topic: topicName, filter: filter.optional(), key: expression })
     .optional()
     .describe('A message here cancels the run with the same key, until that run is claimed.'),
 });
 export type EventTrigger = z.infer<typeof eventSchema>;
+
+/** The topics that must have been read past a run's due time before it may start. */
+export function gateTopicsOf({ event }: Trigger = {}): string[] {
+  return [...new Set([event?.cancelOn?.topic, event?.debounce && event.topic])].filter((topic) => topic !== undefined);
+}
 
 export const cronFields = {
   cron: z.string().trim().describe('A unix, Spring or Quartz expression.'),
@@ -71,7 +87,8 @@ export const triggerSchema = fields({
     .optional()
     .describe('A run when all these jobs have ended for the same run key.'),
 }).superRefine((trigger, context) => {
-  const refuse = (field: string, message: string): void => context.addIssue({ code: 'custom', path: [field], message });
+  const refuse = (field: string, message: string): void =>
+    context.addIssue({ code: 'custom', path: field.split('.'), message });
   const [kind, second] = kinds.filter((name) => trigger[name] !== undefined);
   if (!kind) return context.addIssue(`needs one of ${kinds.join(', ')}; leave it out for a job that runs by command`);
   if (second) return refuse(second, `cannot go with ${kind}; a job has one trigger`);
@@ -83,6 +100,15 @@ export const triggerSchema = fields({
     refuse('weekInterval', 'needs startAt, to know which week is the first');
   if (trigger.startAt && trigger.endAt && trigger.endAt < trigger.startAt)
     refuse('endAt', 'must not be before startAt');
+  const { debounce, key, delay } = trigger.event ?? {};
+  if (debounce && delay) refuse('event.delay', 'cannot go with debounce, whose wait is the delay; remove it');
+  if (debounce?.by && debounce.by.trim() === key?.trim())
+    refuse(
+      'event.key',
+      'must name one event, and so differ from debounce.by; or a second event would count as a repeat',
+    );
+  if (debounce?.maxWait && toMillis(debounce.maxWait) < toMillis(debounce.wait))
+    refuse('event.debounce.maxWait', 'must not be shorter than wait');
   if (trigger.event?.cancelOn && !trigger.event.key) refuse('event', 'needs a key for cancelOn to match');
 });
 export type Trigger = z.infer<typeof triggerSchema>;

@@ -12,14 +12,15 @@ import { connect } from '../server.js';
 
 const deadLetterId = z.string().regex(/^\d+$/, 'must be an id that "belfry dead-letter list" shows');
 
-function describeCounts(topic: string, { jobs, runs, duplicates, cancelled }: IngestCounts): string {
+function describeCounts(topic: string, { jobs, runs, duplicates, debounced, cancelled }: IngestCounts): string {
   if (jobs === 0) return `No job reads the topic ${topic}, so the event was dropped.`;
-  if (runs + duplicates + cancelled === 0) {
+  if (runs + duplicates + debounced + cancelled === 0) {
     return `The event made no run and cancelled none. ${count(jobs, 'job')} read it: check each one's filter, and the dead letters.`;
   }
   const known =
     duplicates > 0 ? ` It is a duplicate for ${count(duplicates, 'job')}: a run has this event's key already.` : '';
-  return `The event made ${count(runs, 'run')} and cancelled ${cancelled}.${known}`;
+  const joined = debounced > 0 ? ` For ${count(debounced, 'job')}, it became part of an earlier run.` : '';
+  return `The event made ${count(runs, 'run')} and cancelled ${cancelled}.${known}${joined}`;
 }
 
 async function emit(topic: string, json: string, options: CommonOptions): Promise<void> {

@@ -19,6 +19,7 @@ export function registerTimer(program: Command): void {
     .option('--in <duration>', 'this long from now')
     .option('--at <time>', 'at this time')
     .option('--input <json>', jsonHelp)
+    .option('--rearm', 'if it has already started or ended, set it again')
     .action(set);
   verb(timer, 'cancel <job> <key>', 'cancel a timer, even one that is not set yet').action(cancel);
 }

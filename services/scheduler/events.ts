@@ -2,8 +2,8 @@ import { Loop } from '../../shared/base/loops/loop.js';
 import { type JobRow, jobsTable } from '../../shared/core/jobs/job-row.js';
 import { linkedJobKeys } from '../../shared/core/jobs/read-jobs.js';
 import type { Runtime, Service } from '../../shared/platform/runtime/runtime.js';
-import { CancelGate } from './cancel-gate.js';
 import { EventReaders } from './event-readers.js';
+import { TopicGate } from './topic-gate.js';
 
 const refreshInterval = 1000;
 const gateIntervals = { busy: 50, idle: 200 };
@@ -12,15 +12,15 @@ const gateIntervals = { busy: 50, idle: 200 };
 export function consumeEvents(runtime: Runtime): Service {
   const { store, log, news } = runtime;
   const readers = new EventReaders(runtime);
-  const cancelGate = new CancelGate(runtime);
+  const gate = new TopicGate(runtime);
   let jobs: JobRow[] = [];
   const refreshing = new Loop('Following topics', log, async () => {
     jobs = await jobsTable.selectByKeys(store, await linkedJobKeys(store, 'topic'));
     await readers.serve(jobs);
     return refreshInterval;
   }).start();
-  const gating = new Loop('Releasing runs with cancelOn', log, async () =>
-    (await cancelGate.runOnce(jobs)) ? gateIntervals.busy : gateIntervals.idle,
+  const gating = new Loop('Releasing runs that wait for a topic', log, async () =>
+    (await gate.runOnce(jobs)) ? gateIntervals.busy : gateIntervals.idle,
   ).start();
   const refresh = (): void => refreshing.wake();
   news.on('subscriptions', refresh);

@@ -4,6 +4,7 @@ import { purgeSessions } from '../../shared/core/access/sessions.js';
 import { purgeTokens } from '../../shared/core/access/tokens.js';
 import { purgeCommands } from '../../shared/core/commands/audit.js';
 import { purgeDeadLetters } from '../../shared/core/events/dead-letters.js';
+import { purgeDebounces } from '../../shared/core/events/debounce.js';
 import { forgetSilentWorkers } from '../../shared/core/handlers/worker-registry.js';
 import { enforceTimeRules } from '../../shared/core/jobs/time-rules.js';
 import { fireAhead, fireExpiredRuns } from '../../shared/core/runs/fire.js';
@@ -46,6 +47,7 @@ export async function purgeHistory({ store, settings }: Runtime): Promise<MoreTo
     await purgeJobs(store, cutoff),
     await purgeLimits(store),
     await purgeCommands(store, cutoff),
+    await purgeDebounces(store, cutoff),
     await purgeDeadLetters(store, cutoff),
     await purgeDeletedSubscribers(store, now),
     await purgeReports(store, now - settings.reportRetention),

@@ -71,6 +71,11 @@ const asGiven = words<{ text: string }>(
   ({ text }) => text,
 );
 
+const untilRead = words<{ topic: string }>(
+  ({ topic }) => `It waits until ${topic} is read past its due time.`,
+  ({ topic }) => `正在等待 ${topic} 读过它的到期时间。`,
+);
+
 /** Why a run waits or did not run. The part of a name before its first dot is the `reasonCode` that users see. */
 const wordings = {
   stopped: asGiven,
@@ -134,10 +139,8 @@ const wordings = {
     ({ topic, at }) => `Its key was cancelled by a message on ${topic}, sent at ${at}.`,
     ({ topic, at }) => `它的键被 ${topic} 上于 ${at} 发出的消息取消。`,
   ),
-  'cancel-on.waiting': words<{ topic: string }>(
-    ({ topic }) => `It waits until ${topic} is read past its due time.`,
-    ({ topic }) => `正在等待 ${topic} 读过它的到期时间。`,
-  ),
+  'cancel-on.waiting': untilRead,
+  'debounce.waiting': untilRead,
   'handed-over': words(
     () => 'It waits for a result from the system that does the work.',
     () => '正在等待执行方返回结果。',

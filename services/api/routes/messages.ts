@@ -72,8 +72,8 @@ export const messageRoutes: Route[] = [
       } catch (error) {
         throw error instanceof Refusal ? refusal(error.code, '', `The event ${error.message}`) : error;
       }
-      const { jobs, runs, duplicates, cancelled, deadLetters } = await ingest(message);
-      return { jobs, runs, duplicates, cancelled, deadLetters };
+      const { jobs, runs, duplicates, debounced, cancelled, deadLetters } = await ingest(message);
+      return { jobs, runs, duplicates, debounced, cancelled, deadLetters };
     },
   }),
   route({

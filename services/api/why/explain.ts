@@ -4,6 +4,7 @@ import { toIso } from '../../../schemas/time.js';
 import { isClock } from '../../../schemas/trigger.js';
 import { reaches, type Scope } from '../../../shared/core/access/access.js';
 import { countUnreplayed } from '../../../shared/core/events/dead-letters.js';
+import { findAbsorbingRun } from '../../../shared/core/events/debounce.js';
 import { JobPresenter } from '../../../shared/core/jobs/job-presenter.js';
 import { type JobRow, jobsTable, settingsOf } from '../../../shared/core/jobs/job-row.js';
 import { noSuchJob } from '../../../shared/core/jobs/job-set.js';
@@ -12,6 +13,7 @@ import { findJob } from '../../../shared/core/jobs/read-jobs.js';
 import { readLimitUse } from '../../../shared/core/runs/limits/limit-use.js';
 import { listRuns } from '../../../shared/core/runs/list-runs.js';
 import { judgeJoin, readParentRuns } from '../../../shared/core/runs/parents.js';
+import { readCurrentRuns } from '../../../shared/core/runs/queue/current.js';
 import { findMissedStretch } from '../../../shared/core/runs/read-runs.js';
 import { headlines, readOpenAlerts } from '../../../shared/features/alerts/open-incidents.js';
 import { channelOf } from '../../../shared/features/channels/channels.js';
@@ -39,6 +41,12 @@ function telling(runs: Run[], before: string[] = []): Explanation {
 async function aboutKey(store: Store, job: JobRow, key: string): Promise<Explanation> {
   const runs = await runsOf(store, job, { key });
   if (runs.length > 0) return telling(runs);
+  const absorbedBy = await findAbsorbingRun(store, job.job, key);
+  if (absorbedBy) {
+    const [run] = await readCurrentRuns(store, [absorbedBy]);
+    const sentence = `The event "${key}" was debounced: run ${absorbedBy} stands for it, with the input of a later event.`;
+    return telling(run ? await runsOf(store, job, { key: run.runKey }) : [], [sentence]);
+  }
   const { event, after } = settingsOf(job).trigger ?? {};
   const sentences = [`No run has the key "${key}". Keys are case-sensitive.`];
   if (after) {

@@ -44,6 +44,7 @@ function fate(run: Run): string {
 }
 
 export function runSentence(run: Run): string {
+  const generation = run.generation > 0 ? `, generation ${run.generation}` : '';
   const shard = run.shards > 1 ? `, shard ${run.shard}` : '';
-  return `Run ${run.id} (${run.source} ${run.key}${shard}) ${fate(run)}`;
+  return `Run ${run.id} (${run.source} ${run.key}${generation}${shard}) ${fate(run)}`;
 }

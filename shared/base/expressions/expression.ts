@@ -39,13 +39,13 @@ export function matches(filter: string, bindings: Bindings): boolean {
   return answer;
 }
 
-export function evaluateKey(key: string, bindings: Bindings): unknown {
+export function evaluateKey(field: string, key: string, bindings: Bindings): unknown {
   try {
     const value: unknown = compile(key)(bindings);
     // Unwraps CEL's unsigned integers.
     return value?.valueOf();
   } catch (error) {
-    throw refusal('invalid', 'key', `failed on this message (${summaryOf(error)})`);
+    throw refusal('invalid', field, `failed on this message (${summaryOf(error)})`);
   }
 }
 

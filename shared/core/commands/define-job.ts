@@ -3,6 +3,7 @@ import { refusal } from '../../../schemas/errors.js';
 import { canonicalJson } from '../../../schemas/json.js';
 import { toMillis } from '../../../schemas/time.js';
 import type { Trigger } from '../../../schemas/trigger.js';
+import { gateTopicsOf } from '../../../schemas/trigger.js';
 import { hashOf } from '../../base/hash.js';
 import { selectIds } from '../../platform/store/search.js';
 import { sql } from '../../platform/store/sql.js';
@@ -132,7 +133,7 @@ async function update(unit: UnitOfWork, job: JobRow, definition: Definition, sen
   else if (before.overlap === 'allow') job.holder = await firstHolder(unit, job);
   const isRerouted = before.overlap !== after.overlap;
   if (isRerouted) job.requeueAfter = 0;
-  if (isRerouted || (isRearmed && before.trigger?.event?.cancelOn)) await sweep(unit, job);
+  if (isRerouted || (isRearmed && gateTopicsOf(before.trigger).length > 0)) await sweep(unit, job);
 }
 
 function addedHashOf({ given }: Definition): string {

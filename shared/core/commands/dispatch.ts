@@ -38,10 +38,11 @@ export function dispatch<Type extends CommandType>(
   return handlers[command.type](command, context);
 }
 
-/** Timers and heartbeats come by the million and are harmless to repeat. Their run is their record. */
+/** Timers and heartbeats come by the million and are harmless to repeat. Their run is their record, unless they may make another. */
 export function leavesRecord(command: Command): boolean {
   if (command.type === 'result') return command.data.outcome !== 'running';
-  return command.type !== 'timer' && command.type !== 'cancel-timer';
+  if (command.type === 'timer') return command.data.rearm === true && command.id !== undefined;
+  return command.type !== 'cancel-timer';
 }
 
 /** Takes the locks that a batch of commands will need, in the one order and in a few statements. */

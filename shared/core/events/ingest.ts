@@ -15,6 +15,7 @@ import type { GroupName, RunRow } from '../runs/run-row.js';
 import { inBatchUnit } from '../runs/settle.js';
 import type { UnitOfWork } from '../runs/unit-of-work.js';
 import { type Received, storeDeadLetters, type Unusable } from './dead-letters.js';
+import { Debouncer } from './debounce.js';
 import type { Judged } from './filter-stats.js';
 import { noteFiltered } from './filter-stats.js';
 import { type Effect, effectsOf, isSinceJoining } from './match.js';
@@ -97,6 +98,8 @@ async function plan(
 }
 
 async function carryOut(unit: UnitOfWork, steps: Step[]): Promise<void> {
+  const debouncer = new Debouncer(unit);
+  await debouncer.lock(steps.filter((step) => step.kind === 'run'));
   await unit.runs.lockGroups(steps);
   const created: RunRow[] = [];
   for (const step of steps) {
@@ -105,14 +108,18 @@ async function carryOut(unit: UnitOfWork, steps: Step[]): Promise<void> {
       const { topic, timestamp } = step.message;
       const reason = because('cancel-on', { topic, at: toIso(timestamp) });
       if ((await cancelKey(unit, job, step, reason)).changed) step.counts.cancelled++;
-    } else if ((await unit.runs.group(step)).length === 0) {
-      const { dueAt, input, traceparent } = step;
-      created.push(...unit.create(job, 'event', step.runKey, { scheduledFor: dueAt, input, traceparent }));
-      step.counts.runs++;
-    } else {
+    } else if (debouncer.hasAbsorbed(step) || (await unit.runs.group(step)).length > 0) {
       step.counts.duplicates++;
+    } else {
+      const { runKey, dueAt, input, traceparent, debounce } = step;
+      const made = debounce
+        ? await debouncer.add(step, debounce.sentAt)
+        : unit.create(job, 'event', runKey, { scheduledFor: dueAt, input, traceparent });
+      created.push(...made);
+      step.counts[made.length > 0 ? 'runs' : 'debounced']++;
     }
   }
+  await debouncer.save();
   await admit(
     unit,
     created.filter(({ state, scheduledFor }) => state === 'scheduled' && scheduledFor <= unit.now),
@@ -125,7 +132,7 @@ export function ingestEvents(runtime: Runtime, messages: Incoming[], options: In
     inBatchUnit(runtime, batch, async (unit) => {
       const arrivals = batch.map((arrival) => ({
         ...arrival,
-        counts: { jobs: 0, runs: 0, duplicates: 0, cancelled: 0, deadLetters: 0 },
+        counts: { jobs: 0, runs: 0, duplicates: 0, debounced: 0, cancelled: 0, deadLetters: 0 },
       }));
       const { steps, unusable } = await plan(unit, arrivals, options);
       await carryOut(unit, steps);

@@ -9,7 +9,15 @@ import type { BusinessEvent } from './read-event.js';
 
 export type Effect =
   | { kind: 'cancel'; runKey: string }
-  | { kind: 'run'; runKey: string; dueAt: number; input: string; traceparent: string | undefined };
+  | {
+      kind: 'run';
+      runKey: string;
+      dueAt: number;
+      input: string;
+      traceparent: string | undefined;
+      /** For a job with `debounce`: the value of its `by`, and the message's time. */
+      debounce: { value: string; sentAt: number } | undefined;
+    };
 
 /** Whether a message came after the job joined its topic. The time covers a topic that was made anew. */
 export function isSinceJoining({ positions, joinedAt }: TopicStart, message: Received): boolean {
@@ -17,12 +25,16 @@ export function isSinceJoining({ positions, joinedAt }: TopicStart, message: Rec
   return offset === null || BigInt(offset) >= BigInt(positions[String(partition)] ?? 0) || timestamp > joinedAt;
 }
 
-function keyIn(event: BusinessEvent, { filter, key }: { filter?: string; key?: string }): string | undefined {
+function keyIn(
+  event: BusinessEvent,
+  { filter, key }: { filter?: string; key?: string },
+  field = 'key',
+): string | undefined {
   if (filter && !matches(filter, event.bindings)) return undefined;
   if (!key) return event.naturalKey;
-  const runKey = callerKey.safeParse(evaluateKey(key, event.bindings)).data;
+  const runKey = callerKey.safeParse(evaluateKey(field, key, event.bindings)).data;
   if (runKey) return runKey;
-  throw refusal('invalid', 'key', 'must give a whole number, or 1 to 255 characters on one line, but did not here');
+  throw refusal('invalid', field, 'must give a whole number, or 1 to 255 characters on one line, but did not here');
 }
 
 /** What a message does to a job. Refuses one that cannot be read, or on which an expression fails. */
@@ -43,6 +55,10 @@ export function effectsOf(
   const runKey = trigger.topic === topic && !isEarly && keyIn(event, trigger);
   // With no delay, a producer whose clock is ahead must not hold its run back.
   const dueAt = delay ? timestamp + toMillis(delay) : Math.min(timestamp, now);
-  if (runKey) effects.push({ kind: 'run', runKey, dueAt, input: event.input, traceparent: event.traceparent });
+  if (!runKey) return effects;
+  const by = trigger.debounce?.by;
+  const value = by ? keyIn(event, { key: by }, 'debounce.by') : '';
+  const debounce = trigger.debounce && { value: String(value), sentAt: timestamp };
+  effects.push({ kind: 'run', runKey, dueAt, input: event.input, traceparent: event.traceparent, debounce });
   return effects;
 }

@@ -4,7 +4,7 @@ import type { JobDefinition } from '../../../schemas/job.js';
 import { canonicalJson, checkSize } from '../../../schemas/json.js';
 import { limits } from '../../../schemas/limits.js';
 import type { Topics } from '../../../schemas/messages.js';
-import { checkExpressions } from '../../base/expressions/expression.js';
+import { checkExpressions, overEvents } from '../../base/expressions/expression.js';
 import { systemPrefix } from '../access/system-jobs.js';
 import { builtInHandlers, descriptorOf } from '../handlers/registry.js';
 import { checkFlow } from './flow.js';
@@ -38,6 +38,7 @@ export function resolveDefinition(
   const { event } = trigger ?? {};
   if (event) {
     within('trigger.event', () => checkExpressions(event));
+    if (event.debounce?.by) overEvents.check('trigger.event.debounce.by', event.debounce.by, 'key');
     within('trigger.event.cancelOn', () => checkExpressions(event.cancelOn ?? {}));
     // A letter that the job cannot use would make another letter, without end.
     if (event.cancelOn?.topic === topics.deadLetters) {

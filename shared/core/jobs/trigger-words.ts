@@ -17,10 +17,11 @@ export const triggerWords: Record<Language, TriggerWords> = {
     every: (period) => `Every ${period}`,
     fixedDelay: (delay) => `${delay} after each run ends`,
     at: (time) => `Once, at ${time}`,
-    event: ({ topic, filter, delay, cancelOn }) => {
-      const start = delay ? `${delay} after each` : 'On each';
+    event: ({ topic, filter, delay, debounce, cancelOn }) => {
+      const start = debounce ? `${debounce.wait} after the last` : delay ? `${delay} after each` : 'On each';
+      const each = debounce?.by ? `, for each ${debounce.by}` : '';
       const unless = cancelOn ? `, unless one on ${cancelOn.topic} cancels it` : '';
-      return `${start} message on ${topic}${filter ? ` where ${filter}` : ''}${unless}`;
+      return `${start} message on ${topic}${filter ? ` where ${filter}` : ''}${each}${unless}`;
     },
     after: (jobs, on) => `When ${jobs.join(' and ')} ${jobs.length > 1 ? 'have' : 'has'} ${on}`,
     weeks: (count) => `every ${count} weeks`,
@@ -35,8 +36,11 @@ export const triggerWords: Record<Language, TriggerWords> = {
     every: (period) => `每 ${period} 一次`,
     fixedDelay: (delay) => `每次运行结束 ${delay} 后`,
     at: (time) => `仅一次，在 ${time}`,
-    event: ({ topic, filter, delay, cancelOn }) => {
+    event: ({ topic, filter, delay, debounce, cancelOn }) => {
       const unless = cancelOn ? `，除非被 ${cancelOn.topic} 上的消息取消` : '';
+      const each = debounce?.by ? `（按 ${debounce.by} 分别计算）` : '';
+      if (debounce)
+        return `${topic} 收到最后一条${filter ? `满足 ${filter} 的` : ''}消息 ${debounce.wait} 后${each}${unless}`;
       return `${topic} 每收到一条${filter ? `满足 ${filter} 的` : ''}消息${delay ? ` ${delay} 后` : '时'}${unless}`;
     },
     after: (jobs, on) => `${jobs.join('、')} ${jobs.length > 1 ? '全部' : ''}${on === 'succeeded' ? '成功' : '结束'}后`,

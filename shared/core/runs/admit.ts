@@ -1,5 +1,6 @@
 import { Refusal } from '../../../schemas/errors.js';
 import { limits, truncate } from '../../../schemas/limits.js';
+import { gateTopicsOf } from '../../../schemas/trigger.js';
 import { haltReason, type JobRow, settingsOf } from '../jobs/job-row.js';
 import { because, hasReason } from '../reasons.js';
 import { widenBroadcasts } from './broadcast.js';
@@ -67,8 +68,14 @@ export async function admit(unit: UnitOfWork, runs: RunRow[], { pastGate = false
     const cancelOn = settings.trigger?.event?.cancelOn;
     if (job.state !== 'active') {
       turnAway(unit, job, run);
-    } else if (cancelOn && isGated(settings, run) && !pastGate) {
-      unit.park(run, lanes.gate(job.job), because('cancel-on.waiting', { topic: cancelOn.topic }));
+    } else if (isGated(settings, run) && !pastGate) {
+      unit.park(
+        run,
+        lanes.gate(job.job),
+        because(cancelOn ? 'cancel-on.waiting' : 'debounce.waiting', {
+          topic: gateTopicsOf(settings.trigger).join(', '),
+        }),
+      );
     } else if (isExpired(settings, run, unit.now)) {
       const error = `It expired, having waited ${settings.expireAfter} to start${run.error ? ` (${run.error})` : ''}`;
       const reason = because('expired', { after: String(settings.expireAfter) });

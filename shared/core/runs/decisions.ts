@@ -1,4 +1,5 @@
 import type { JobSettings } from '../../../schemas/job.js';
+import { gateTopicsOf } from '../../../schemas/trigger.js';
 import { expiryOf } from '../jobs/flow.js';
 import type { JobRow } from '../jobs/job-row.js';
 import { settingsOf } from '../jobs/job-row.js';
@@ -12,9 +13,9 @@ export function isLeftOver(job: JobRow, run: RunRow): boolean {
   return run.id > 0 && run.id <= (job.cancelUpTo ?? 0);
 }
 
-/** Whether it must wait for its `cancelOn` topic to be read. */
+/** Whether it must wait for topics to be read. */
 export function isGated({ trigger }: JobSettings, { source, state }: RunRow): boolean {
-  return trigger?.event?.cancelOn !== undefined && source === 'event' && state === 'scheduled';
+  return source === 'event' && state === 'scheduled' && gateTopicsOf(trigger).length > 0;
 }
 
 /** Whether it is a broadcast that has not got its shards yet. */

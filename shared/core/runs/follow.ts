@@ -36,7 +36,13 @@ async function followKeys(unit: UnitOfWork, child: JobRow, runKeys: string[]): P
   const after = settingsOf(child).trigger?.after;
   if (!after) return;
   const decided = [...(await readParentRuns(unit.transaction, after.jobs, runKeys))]
-    .map(([runKey, runs]) => ({ job: child.job, source: 'after' as const, runKey, join: judgeJoin(after, runs) }))
+    .map(([runKey, runs]) => ({
+      job: child.job,
+      source: 'after' as const,
+      runKey,
+      generation: Math.max(0, ...runs.map(({ generation }) => generation)),
+      join: judgeJoin(after, runs),
+    }))
     .filter(({ join }) => join.unmet.length > 0 || join.pending.length === 0);
   await unit.runs.lockGroups(decided);
   const withOutput = decided.flatMap(({ join }) => (isTooLarge(join) ? [] : join.ended));
@@ -51,7 +57,12 @@ async function followKeys(unit: UnitOfWork, child: JobRow, runKeys: string[]): P
     if (existing.length === 0) {
       const scheduledFor = step.join.ended.reduce((latest, run) => Math.max(latest, run.scheduledFor), 0);
       const traceparent = step.join.ended.find((run) => run.traceparent)?.traceparent;
-      for (const run of unit.create(child, 'after', step.runKey, { ...given, scheduledFor, traceparent })) {
+      for (const run of unit.create(child, 'after', step.runKey, {
+        ...given,
+        scheduledFor,
+        traceparent,
+        generation: step.generation,
+      })) {
         if (reason) unit.move(run, 'skipped', reason);
         else due.push(run);
       }

@@ -7,7 +7,7 @@ import { lanes } from './queue/lanes.js';
 
 const runsPerPass = 1000;
 
-/** Those of the jobs that have runs waiting for their `cancelOn` topic. */
+/** Those of the jobs that have runs waiting for topics to be read. */
 export async function jobsAtGate(store: Store, keys: string[]): Promise<string[]> {
   const found: string[] = [];
   for (const chunk of chunks(keys, 100)) {
@@ -19,7 +19,7 @@ export async function jobsAtGate(store: Store, keys: string[]): Promise<string[]
   return found;
 }
 
-/** Admits the job's runs that were due by `readUpTo`, the time past which its `cancelOn` topic has been read. */
+/** Admits the job's runs that were due by `readUpTo`, the time past which its topics have been read. */
 export async function openGate(runtime: Runtime, key: string, readUpTo: number): Promise<void> {
   for (let admitted: number | undefined = runsPerPass; admitted === runsPerPass; ) {
     admitted = await inHeadUnit(runtime, {

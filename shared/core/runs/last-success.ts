@@ -85,6 +85,7 @@ export async function previousSuccess(
     sql`WHERE job = ${job} AND shard = ${shard} AND run_id > ${stored?.id ?? 0}`,
     { payloads: true },
   );
-  if (kept) return { run: parseJson(String(kept.run)) as Run, outputFault: kept.outputFault };
+  if (kept)
+    return { run: Object.assign({ generation: 0 }, parseJson(String(kept.run)) as Run), outputFault: kept.outputFault };
   return stored && { run: presentRun(stored), outputFault: stored.outputFault };
 }

@@ -11,14 +11,13 @@ export function takesTurns({ overlap }: JobSettings, { source }: GroupName): boo
   return overlap !== 'allow' && source !== 'spawn';
 }
 
-export function holderName({ source, runKey }: GroupName): string {
-  return `${source}:${runKey}`;
+export function holderName({ source, runKey, generation }: GroupName): string {
+  return `${source}${generation || ''}:${runKey}`;
 }
 
 export function holderOf({ job, holder }: JobRow): GroupName | undefined {
-  if (holder === null) return undefined;
-  const colon = holder.indexOf(':');
-  return { job, source: holder.slice(0, colon) as RunSource, runKey: holder.slice(colon + 1) };
+  const [, source, generation, runKey = ''] = /^([a-z]+)(\d*):(.*)$/s.exec(holder ?? '') ?? [];
+  return source ? { job, source: source as RunSource, runKey, generation: Number(generation) } : undefined;
 }
 
 function isInTheWay(holder: RunRow, settings: JobSettings, now: number): boolean {

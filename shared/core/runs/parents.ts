@@ -9,6 +9,7 @@ export interface ParentRun {
   job: string;
   source: RunSource;
   runKey: string;
+  generation: number;
   shard: number;
   state: RunState;
   attempt: number;
@@ -28,7 +29,7 @@ export interface Join {
   pending: string[];
 }
 
-/** The runs of these jobs under these keys, by key. */
+/** The runs of these jobs under these keys, by key. Of each job and source, only the latest generation. */
 export async function readParentRuns(
   database: Database,
   jobs: string[],
@@ -37,12 +38,16 @@ export async function readParentRuns(
   const byKey = new Map(runKeys.map((runKey): [string, ParentRun[]] => [runKey, []]));
   for (const keys of chunks([...byKey.keys()])) {
     const runs = await database.rows<ParentRun>(
-      sql`SELECT id, job, source, run_key AS runKey, shard, state, attempt, scheduled_for AS scheduledFor, error, traceparent,
+      sql`SELECT id, job, source, run_key AS runKey, generation, shard, state, attempt, scheduled_for AS scheduledFor, error, traceparent,
             COALESCE(OCTET_LENGTH(output), 0) AS outputLength, output_fault AS outputFault
           FROM belfry_runs ${database.dialect.useIndex('runs_by_key')}
-          WHERE run_key IN (${keys}) AND job IN (${jobs}) ORDER BY run_key, job, source, shard`,
+          WHERE run_key IN (${keys}) AND job IN (${jobs}) ORDER BY run_key, job, source, generation DESC, shard`,
     );
-    for (const run of runs) byKey.get(run.runKey)?.push(run);
+    for (const run of runs) {
+      const last = byKey.get(run.runKey)?.at(-1);
+      const isOlder = last?.job === run.job && last.source === run.source && last.generation > run.generation;
+      if (!isOlder) byKey.get(run.runKey)?.push(run);
+    }
   }
   return byKey;
 }

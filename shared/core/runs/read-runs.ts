@@ -51,6 +51,12 @@ export async function readRun(store: Store, id: number, language?: Language): Pr
   return { ...presentRun(run, language), attempts: [...attempts.values()] };
 }
 
+/** For a run that has had several. */
+export async function firstAttemptStart(database: Database, runId: number): Promise<number | null | undefined> {
+  const [first] = await attemptsTable.select(database, sql`WHERE run_id = ${runId} ORDER BY id LIMIT 1`);
+  return first?.startedAt;
+}
+
 /** When the run's latest attempt that did not succeed ended. */
 export async function lastAttemptEnd(database: Database, runId: number): Promise<number | undefined> {
   const [latest] = await attemptsTable.select(database, sql`WHERE run_id = ${runId} ORDER BY id DESC LIMIT 1`);

@@ -2,16 +2,20 @@ import type { Attempt, LogLevel, RunSource, RunState } from '../../../schemas/ru
 import { Table } from '../../platform/store/table.js';
 import type { Reason } from '../reasons.js';
 
-/** The runs of one key, one for each shard, are a group. */
+/** The runs of one key and generation, one for each shard, are a group. */
 export interface GroupName {
   job: string;
   source: RunSource;
   runKey: string;
+  /** Default: the latest. */
+  generation?: number | undefined;
 }
 
 export interface RunRow extends GroupName, Reason {
   /** 0 until a new run is saved. */
   id: number;
+  /** One more each time that its key is armed again. */
+  generation: number;
   shard: number;
   shards: number;
   state: RunState;
@@ -64,6 +68,7 @@ export const runsTable = new Table<RunRow>({
     'job',
     'source',
     'runKey',
+    'generation',
     'shard',
     'shards',
     'state',

@@ -10,24 +10,38 @@ import { isReadyLane, lanes } from './queue/lanes.js';
 import { type GroupName, type RunRow, runsTable } from './run-row.js';
 import { isFinal } from './transitions.js';
 
-export function groupId({ job, source, runKey }: GroupName): string {
-  return `${job} ${source} ${runKey}`;
+export function groupId({ job, source, runKey, generation }: GroupName): string {
+  return `${job} ${source} ${generation ?? 'latest'} ${runKey}`;
 }
 
-/** The ids of all the shards of these keys. */
-export async function findGroupIds(database: Database, names: GroupName[]): Promise<number[]> {
+function latestId({ job, source, runKey }: GroupName): string {
+  return groupId({ job, source, runKey });
+}
+
+/** The ids of the shards of each group that exists, by `groupId`. */
+async function findGroups(database: Database, names: GroupName[]): Promise<Map<string, number[]>> {
   const { dialect } = database;
-  const ids: number[] = [];
+  const groups = new Map<string, number[]>();
   for (const chunk of chunks(names)) {
-    const wanted = chunk.map(({ runKey, job, source }) => dialect.valuesRow([runKey, job, source]));
-    const found = await database.rows<{ id: number }>(
-      sql`WITH wanted (wanted_key, wanted_job, wanted_source) AS (VALUES ${wanted})
-          SELECT id FROM wanted ${dialect.orderedJoin} belfry_runs ${dialect.useIndex('runs_by_key')}
+    const wanted = chunk.map(({ runKey, job, source }, index) => dialect.valuesRow([runKey, job, source, index]));
+    const found = await database.rows<{ position: number; id: number; generation: number }>(
+      sql`WITH wanted (wanted_key, wanted_job, wanted_source, wanted_index) AS (VALUES ${wanted})
+          SELECT wanted_index AS position, id, generation FROM wanted ${dialect.orderedJoin} belfry_runs ${dialect.useIndex('runs_by_key')}
           ON run_key = wanted_key AND job = wanted_job AND source = wanted_source`,
     );
-    for (const { id } of found) ids.push(id);
+    const generations = chunk.map(({ generation }) => generation);
+    for (const { position, id, generation } of found.sort((left, right) => right.generation - left.generation)) {
+      generations[position] ??= generation;
+      if (generation !== generations[position]) continue;
+      const group = groupId(chunk[position] as GroupName);
+      groups.get(group)?.push(id) ?? groups.set(group, [id]);
+    }
   }
-  return ids;
+  return groups;
+}
+
+export async function findGroupIds(database: Database, names: GroupName[]): Promise<number[]> {
+  return [...(await findGroups(database, names)).values()].flat();
 }
 
 function endingOf(run: RunRow): string | undefined {
@@ -66,8 +80,10 @@ export class RunSet {
   }
 
   /** If another transaction adds the same key meanwhile, the unique index makes this one start again. */
-  addGroup(name: GroupName, runs: RunRow[]): void {
+  addGroup(name: RunRow, runs: RunRow[]): void {
     this.groups.set(groupId(name), runs);
+    const [latest = name] = this.groups.get(latestId(name)) ?? [];
+    if (name.generation >= latest.generation) this.groups.set(latestId(name), runs);
     for (const run of runs) if (run.id === 0) this.tracked.add(run);
   }
 
@@ -88,9 +104,20 @@ export class RunSet {
     for (const id of unknown.keys()) if (this.groups.has(id)) unknown.delete(id);
     if (unknown.size === 0) return;
     await this.save();
-    const ids = await findGroupIds(this.transaction, [...unknown.values()]);
-    for (const id of unknown.keys()) this.groups.set(id, []);
-    for (const run of await this.lockIds(ids)) this.groups.get(groupId(run))?.push(run);
+    const found = await findGroups(this.transaction, [...unknown.values()]);
+    await this.lockIds([...found.values()].flat());
+    for (const [id, { runKey }] of unknown) {
+      const runs =
+        found
+          .get(id)
+          ?.sort((left, right) => left - right)
+          .flatMap((each) => this.get(each) ?? []) ?? [];
+      // A debounce may have given the run another key meanwhile.
+      this.groups.set(
+        id,
+        runs.filter((run) => run.runKey === runKey),
+      );
+    }
     // A broadcast may have been widened while this waited for its first shard.
     const widened = [...unknown].filter(
       ([id]) => this.groups.get(id)?.length === 1 && Number(this.groups.get(id)?.[0]?.shards) > 1,
@@ -163,7 +190,14 @@ export class RunSet {
       runs.flatMap((run) => this.stored.get(run)?.entry ?? []),
     );
     await this.tracked.delete(runs);
-    for (const run of runs) this.groups.delete(groupId(run));
+    for (const run of runs) this.forget(run);
+  }
+
+  /** Gives a group that has not started a key which is new. */
+  rename(runs: [RunRow, ...RunRow[]], runKey: string): void {
+    this.forget(runs[0]);
+    for (const run of runs) run.runKey = runKey;
+    this.groups.set(groupId(runs[0]), runs).set(latestId(runs[0]), runs);
   }
 
   async save(): Promise<void> {
@@ -180,6 +214,10 @@ export class RunSet {
     }
     await deleteEntries(this.transaction, left);
     await insertEntries(this.transaction, entered);
+  }
+
+  private forget(run: RunRow): void {
+    for (const id of [groupId(run), latestId(run)]) this.groups.delete(id);
   }
 
   private noteEntry(run: RunRow, entry: Entry, entered: Entry[]): void {

@@ -76,8 +76,8 @@ export async function createSpawns(unit: UnitOfWork, parent: RunRow, spawns: Spa
       children.push(existing);
     }
     if (existing) continue;
-    const { input, inputFault, traceparent } = spawn;
-    const given = { scheduledFor: unit.now, input, inputFault, parentId: parent.id, traceparent };
+    const { input, inputFault, traceparent, generation = 0 } = spawn;
+    const given = { scheduledFor: unit.now, input, inputFault, parentId: parent.id, traceparent, generation };
     children.push(...unit.create(unit.jobs.of(spawn), 'spawn', spawn.runKey, given));
   }
   await admit(unit, children);

@@ -1,4 +1,5 @@
 import type { RunState } from '../../../schemas/run.js';
+import { gateTopicsOf } from '../../../schemas/trigger.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import type { Sql } from '../../platform/store/sql.js';
 import { sql } from '../../platform/store/sql.js';
@@ -18,7 +19,7 @@ const runsPerSweep = 1000;
 function lanesToEmpty(job: JobRow): string[] {
   if (job.state !== 'active') return [];
   const stale = [lanes.stopped(job.job)];
-  if (!settingsOf(job).trigger?.event?.cancelOn) stale.push(lanes.gate(job.job));
+  if (gateTopicsOf(settingsOf(job).trigger).length === 0) stale.push(lanes.gate(job.job));
   if (job.holder === null) stale.push(lanes.turn(job.job));
   return stale;
 }

@@ -2,10 +2,10 @@ import { finalStates, type RunState } from '../../../schemas/run.js';
 
 /** Every change of state that a run can make. A run is born `scheduled`. */
 const transitions: Record<RunState, readonly RunState[]> = {
-  // Any unfinished run fails if Belfry cannot process it.
+  // Any waiting run fails if it expires, or if Belfry cannot process it.
   scheduled: ['queued', 'skipped', 'cancelled', 'failed'],
-  // A waiting retry ends without another attempt when the late result of the last one arrives. A queued run may expire.
-  queued: ['running', 'skipped', 'cancelled', 'succeeded', 'failed'],
+  // A waiting retry ends without another attempt when the late result of the last one arrives. A timer may be armed again.
+  queued: ['running', 'scheduled', 'skipped', 'cancelled', 'succeeded', 'failed'],
   retrying: ['queued', 'cancelled', 'succeeded', 'failed'],
   // Queued again when its handler defers it.
   running: ['succeeded', 'failed', 'retrying', 'unconfirmed', 'cancelled', 'queued'],

@@ -26,7 +26,16 @@ export type NewRun = Pick<RunRow, 'scheduledFor'> &
   Partial<
     Pick<
       RunRow,
-      'dueAt' | 'droppable' | 'input' | 'inputFault' | 'parentId' | keyof Reason | 'setAt' | 'shards' | 'traceparent'
+      | 'dueAt'
+      | 'droppable'
+      | 'generation'
+      | 'input'
+      | 'inputFault'
+      | 'parentId'
+      | keyof Reason
+      | 'setAt'
+      | 'shards'
+      | 'traceparent'
     >
   >;
 
@@ -80,6 +89,7 @@ export class UnitOfWork {
       job: job.job,
       source,
       runKey,
+      generation: 0,
       shard: 0,
       shards: shardsAtBirth(settingsOf(job)),
       state: 'scheduled',

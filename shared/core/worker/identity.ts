@@ -10,7 +10,7 @@ export type RunIdentity = Pick<
 export function identityOf(run: RunRow): RunIdentity {
   const { job, source, runKey: key, attempt, shard, shards } = run;
   // Made of the run's name and not its id, so it is the same after a restore from backup.
-  const idempotencyKey = hashOf(job, source, key, shard);
+  const idempotencyKey = hashOf(job, source, key, shard, ...(run.generation > 0 ? [run.generation] : []));
   return {
     id: String(run.id),
     job,

@@ -4,6 +4,7 @@ import { boundedJson, parseJson } from '../../../schemas/json.js';
 import { describeBytes, limits } from '../../../schemas/limits.js';
 import { hashOf } from '../../base/hash.js';
 import type { Secrets } from '../../base/secrets.js';
+import { isSystemJob } from '../access/system-jobs.js';
 import type { SpawnRequest } from '../handlers/handler.js';
 import { PermanentError } from '../handlers/handler.js';
 import type { RunRow } from '../runs/run-row.js';
@@ -19,7 +20,7 @@ export class Spawns {
   private readonly keysMade = new Map<string, number>();
 
   constructor(
-    private readonly parent: Pick<RunRow, 'runKey' | 'traceparent'>,
+    private readonly parent: Pick<RunRow, 'runKey' | 'generation' | 'traceparent'>,
     private readonly secrets: Secrets,
   ) {}
 
@@ -51,7 +52,9 @@ export class Spawns {
     }
     this.inputs.set(`${job} ${runKey}`, hash);
     const traceparent = this.parent.traceparent ?? undefined;
-    this.list.push({ job, source: 'spawn', runKey, isKeyMade, input, inputFault, traceparent });
+    // A system job's keys already say what may happen only once.
+    const generation = isSystemJob(job) ? 0 : this.parent.generation;
+    this.list.push({ job, source: 'spawn', runKey, generation, isKeyMade, input, inputFault, traceparent });
   }
 
   private makeKey(job: string): string {

@@ -18,7 +18,7 @@ export async function judgeRecovery(
   const { useIndex } = database.dialect;
   const siblings = isDeliveryJob(run.job)
     ? sql`${useIndex('runs_by_state')} WHERE parent_id = ${run.parentId}`
-    : sql`${useIndex('runs_by_key')} WHERE run_key = ${run.runKey} AND source = ${run.source}`;
+    : sql`${useIndex('runs_by_key')} WHERE run_key = ${run.runKey} AND source = ${run.source} AND generation = ${run.generation}`;
   const states = await database.rows<{ state: RunState }>(
     sql`SELECT DISTINCT state FROM belfry_runs ${siblings} AND job = ${run.job} AND state IN (${[...failing, ...unfinished]})`,
   );

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { CancelGate } from '../../../services/scheduler/cancel-gate.js';
 import { EventReaders } from '../../../services/scheduler/event-readers.js';
 import { startScheduler } from '../../../services/scheduler/scheduler.js';
+import { TopicGate } from '../../../services/scheduler/topic-gate.js';
 import { rootAccess } from '../../../shared/core/access/access.js';
 import { applyCommands } from '../../../shared/core/commands/apply-commands.js';
 import { requestFromHttp } from '../../../shared/core/commands/request.js';
@@ -189,7 +189,7 @@ describe('on the bus', () => {
     await publish(payments, 1, 3);
     for (const id of [1, 2]) await rig.emit(topic, { id }, { offset: null });
     await rig.fire();
-    await new CancelGate(rig.runtime).runOnce([await readJob(rig.runtime.store, 'a')]);
+    await new TopicGate(rig.runtime).runOnce([await readJob(rig.runtime.store, 'a')]);
     expect(await rig.claim()).toEqual([]);
     startConsuming();
     await expect.poll(() => rig.states('a')).toEqual(['cancelled', 'queued', 'cancelled']);

@@ -21,7 +21,7 @@ export const lanes = {
   stopped: (job: string): string => `@stopped:${job}`,
   /** The end of the run that holds the job. */
   turn: (job: string): string => `@turn:${job}`,
-  /** The `cancelOn` topic being read past its due time. */
+  /** The topics of its `cancelOn` and `debounce` being read past its due time. */
   gate: (job: string): string => `@gate:${job}`,
   /** The end of its lease. */
   running: '@running',

@@ -17,6 +17,24 @@ const clusteredTables: Tables = {
     table.primary(['run_id', 'attempt', 'limit_name']);
     table.index(['limit_name'], 'places_by_limit');
   },
+  belfry_debounces: (table) => {
+    table.string('name', 32).notNullable();
+    table.bigint('run_id').notNullable();
+    table.integer('events').notNullable();
+    table.bigint('first_at').notNullable();
+    table.bigint('latest_at').notNullable();
+    table.bigint('read_at').notNullable();
+    table.bigint('kept_from').notNullable();
+    table.primary(['name']);
+    table.index(['kept_from'], 'debounces_by_age');
+  },
+  belfry_absorbed_keys: (table) => {
+    table.string('name', 32).notNullable();
+    table.bigint('run_id').notNullable();
+    table.bigint('kept_from').notNullable();
+    table.primary(['name']);
+    table.index(['kept_from'], 'absorbed_keys_by_age');
+  },
 };
 
 export const flowControl: Migration = {
