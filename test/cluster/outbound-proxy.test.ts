@@ -1,7 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import nodeTls from 'node:tls';
+import { expect, test, vi } from 'vitest';
+import { OutboundClient } from '../../shared/platform/outbound/client.js';
+import { createDial } from '../../shared/platform/outbound/dial.js';
 import { runTo } from '../product/server.js';
 import { selfSigned } from '../support/certificate.js';
 import { temporaryFolder } from '../support/environment.js';
@@ -99,3 +102,22 @@ test.each(['http', 'https'])(
     expect(server.output + JSON.stringify(await server.runs())).not.toContain('hush');
   },
 );
+
+test("TLS is kept in a proxy's tunnel, for its own name alone, and is replaced when it is dead", async () => {
+  const { cert, key } = await selfSigned(temporaryFolder(), 'DNS:shop.test');
+  const { connect } = nodeTls;
+  vi.spyOn(nodeTls, 'connect').mockImplementation((options) => connect({ ...(options as object), ca: cert }));
+  const [target, proxy] = [
+    await listen(createServer({ cert, key }, (_request, response) => response.end())),
+    await startHttpProxy(),
+  ];
+  const client = new OutboundClient(createDial({ allow: [], deny: [], proxy: proxy.url }, async () => ['127.0.0.1']));
+  const request = { method: 'POST', maxBytes: 1000, signal: new AbortController().signal, mayRepeat: true };
+  const send = (name: string) => client.send({ ...request, url: `https://${name}:${target.port}` });
+  for (const _ of [1, 2]) await send('shop.test');
+  expect(proxy.asked).toHaveLength(1);
+  await expect(send('other.test')).rejects.toThrow('Could not connect (ERR_TLS_CERT_ALTNAME_INVALID)');
+  proxy.sockets[0]?.destroy();
+  expect(await send('shop.test')).toMatchObject({ status: 200 });
+  expect(proxy.asked).toHaveLength(3);
+});

@@ -1,7 +1,8 @@
 import type { Readable } from 'node:stream';
 import axios, { AxiosHeaders } from 'axios';
-import { Connection, type Timeouts } from './connection.js';
+import { Agents } from './agents.js';
 import type { Dial } from './dial.js';
+import { Exchange, type Timeouts } from './exchange.js';
 import { OutboundError } from './outbound-error.js';
 import type { OutboundReply } from './reply.js';
 
@@ -16,6 +17,11 @@ export interface OutboundRequest extends Timeouts {
   maxBytes: number;
   /** The overall deadline: no timeout here stops a reply that drips. */
   signal: AbortSignal;
+  /**
+   * It does no harm if the target gets it twice. Only such a request shares connections, since a kept one that the
+   * target has just closed cannot be told from a lost reply. It is then sent again, once, on a new connection.
+   */
+  mayRepeat?: boolean | undefined;
 }
 
 function parseUrl(text: string): URL {
@@ -43,39 +49,57 @@ async function readUpTo(stream: Readable, maxBytes: number): Promise<Pick<Outbou
   return { body: Buffer.concat(chunks, Math.min(size, maxBytes)), truncated: size > maxBytes };
 }
 
+async function perform(exchange: Exchange, url: URL, request: OutboundRequest): Promise<OutboundReply> {
+  try {
+    const { status, headers, data } = await axios.request<Readable>({
+      adapter: 'http',
+      transport: exchange,
+      url: url.href,
+      method: request.method,
+      headers: headersOf(request),
+      // axios trims and re-quotes a string, but leaves a Buffer alone.
+      data: request.body === undefined ? undefined : Buffer.from(request.body),
+      signal: request.signal,
+      proxy: false,
+      maxRedirects: 0,
+      responseType: 'stream',
+      validateStatus: null,
+    });
+    return {
+      status,
+      headers: Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, String(value)])),
+      ...(await readUpTo(data, request.maxBytes)),
+    };
+  } finally {
+    exchange.close();
+  }
+}
+
 /** Calls addresses that users chose. It follows no redirect, so the outbound rules see the real target. */
 export class OutboundClient {
+  private readonly kept = new Agents({ keepAlive: true });
+  private readonly usedOnce = new Agents({ keepAlive: false });
+
   constructor(private readonly dial: Dial) {}
 
   /** Resolves with a reply of any status. Rejects with an `OutboundError` and nothing else. */
   async send(request: OutboundRequest): Promise<OutboundReply> {
     const url = parseUrl(request.url);
-    const connection = new Connection(url, request);
+    const exchange = new Exchange(url, request, request.mayRepeat ? this.kept : this.usedOnce, this.dial);
     try {
-      await connection.open(this.dial, request.signal);
-      const { status, headers, data } = await axios.request<Readable>({
-        adapter: 'http',
-        transport: connection,
-        url: url.href,
-        method: request.method,
-        headers: headersOf(request),
-        // axios trims and re-quotes a string, but leaves a Buffer alone.
-        data: request.body === undefined ? undefined : Buffer.from(request.body),
-        signal: request.signal,
-        proxy: false,
-        maxRedirects: 0,
-        responseType: 'stream',
-        validateStatus: null,
-      });
-      return {
-        status,
-        headers: Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, String(value)])),
-        ...(await readUpTo(data, request.maxBytes)),
-      };
+      return await perform(exchange, url, request);
     } catch (error) {
-      throw connection.explain(error);
-    } finally {
-      connection.close();
+      const failure = exchange.explain(error);
+      if (!exchange.foundDeadConnection(error)) throw failure;
+      return this.send({ ...request, mayRepeat: false }).catch((again: OutboundError) => {
+        // The target may have died at work on the first, so this never counts as unsent.
+        throw again.stage === 'sent' ? again : failure;
+      });
     }
+  }
+
+  /** Closes the connections that it keeps. They do not keep a process alive, and close by themselves when idle. */
+  close(): void {
+    this.kept.close();
   }
 }
