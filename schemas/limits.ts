@@ -42,6 +42,8 @@ export const limits = {
   /** Slots times shards. */
   backfillRuns: 100_000,
   outputBytes: 256 * KiB,
+  /** Of a reply that `succeedsIf` or `permanentIf` reads. */
+  judgedReplyBytes: 4 * MiB,
   progressBytes: 4 * KiB,
   /** The outputs of all the parents of one run. */
   parentOutputBytes: 4 * MiB,
@@ -59,6 +61,8 @@ export const limits = {
   /** These are in characters. */
   templateLength: 64 * KiB,
   renderedLength: 64 * KiB,
+  /** All that the templates of one `http` request give. */
+  renderedRequestLength: 8 * MiB,
   mailLength: 256 * KiB,
   titleLength: 200,
   subscribersPerList: 50_000,

@@ -8,7 +8,7 @@ import { listName } from './subscriber.js';
 
 // The kinds of parameter that several built-in handlers take.
 
-function isHttpUrl(text: string): boolean {
+export function isHttpUrl(text: string): boolean {
   // A secret may be the whole address or any part of it, so such an address is judged once it is filled.
   if (text.search(secretReference) >= 0) return /^(https?:\/\/|\$\{)/i.test(text);
   return /^https?:\/\//i.test(text) && URL.canParse(text);

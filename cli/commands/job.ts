@@ -12,6 +12,7 @@ import { count, oneLine } from '../output/text.js';
 import { showTime } from '../output/time.js';
 import { connect } from '../server.js';
 import { registerJobDefining } from './job-definition.js';
+import { registerJobTry } from './job-try.js';
 
 function pathOf(key: string): string {
   return `/jobs/${checked('job', jobKey, key)}`;
@@ -93,6 +94,7 @@ export function registerJob(program: Command): void {
     .option('--input <json>', jsonHelp)
     .option('--key <key>', 'one key makes one run, so a repeat is harmless')
     .action(run);
+  registerJobTry(job);
   verb(job, 'postpone <job>', 'run the next slot alone later')
     .option('--by <duration>', 'this much later')
     .option('--to <time>', 'at this time')

@@ -22,6 +22,7 @@ export interface Fault {
 const hints: [symptom: RegExp, fix: string][] = [
   [/cron['"]?:\s+[*@]|[{[].*cron: [^'"]/, 'put the cron expression in quotes'],
   [/[{[,][^'"{]*\$\{/, `inside { } or [ ], put a value with \${…} in quotes`],
+  [/(?:^[^'"]*|: )\{[{%]/, 'put a text with {{ or {% in quotes'],
   [/^\s*```/, 'remove the Markdown fence'],
   [/^\s*\/[/*]/, 'JSON has no comments, and those of YAML start with #'],
   [/[\u00a0\u3000：]/, 'the line has a no-break or full-width space or colon; retype it'],

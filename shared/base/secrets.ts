@@ -78,9 +78,13 @@ export class Secrets {
 
   /** A copy with every reference filled. For a job's `params` only: a reference in a run's input stays text. */
   fill(params: Record<string, unknown>): Record<string, unknown> {
-    const fillText = (text: unknown): unknown =>
-      typeof text === 'string' ? text.replace(secretReference, (_reference, name: string) => this.use(name)) : text;
-    return mapScalars(params, fillText, String) as Record<string, unknown>;
+    const fillScalar = (value: unknown): unknown => (typeof value === 'string' ? this.fillText(value) : value);
+    return mapScalars(params, fillScalar, String) as Record<string, unknown>;
+  }
+
+  /** For text that a job's author wrote, and that holds no value of a run. */
+  fillText(text: string): string {
+    return text.replace(secretReference, (_reference, name: string) => this.use(name));
   }
 
   redact(text: string): string {

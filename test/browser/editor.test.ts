@@ -5,11 +5,19 @@ import { Visitor } from './visitor.js';
 test('the editor changes only what was meant, keeps a draft, and undoes nobody unasked', async () => {
   const { server } = await startEmpty();
   const trigger = { cron: '0 0 8 * * *', timezone: 'UTC', jitter: '10s' };
-  const job = { handler: 'http', params: { url: 'http://127.0.0.1:1/' }, trigger, retry: { delays: [] } };
+  const job = { handler: 'http', params: { url: 'http://127.0.0.1:1/{{ input.id }}' }, trigger, retry: { delays: [] } };
   await server.call('PUT', '/jobs/close', job);
   const visitor = await Visitor.open(server);
   const { page } = visitor;
   await visitor.signIn();
+  await visitor.visit('/jobs/close/try');
+  await visitor.press('Show the request');
+  await visitor.sees('input.id is missing');
+  await page.getByLabel('Input').fill('id: 9007199254740993');
+  await visitor.press('Show the request');
+  await visitor.sees('POST http://127.0.0.1:1/9007199254740993');
+  await visitor.audit('the request');
+
   await visitor.visit('/jobs/close/edit');
   expect(await page.getByLabel('Retries').inputValue()).toBe('none');
   for (const kind of ['every', 'cron']) await page.getByLabel('Trigger', { exact: true }).selectOption(kind);

@@ -17,7 +17,7 @@ const lists = [
   '/audit',
   '/tokens',
 ];
-const tabs = ['history', 'why', 'changes', 'graph', 'definition', 'edit'];
+const tabs = ['history', 'why', 'changes', 'graph', 'definition', 'try', 'edit'];
 
 /** With SCREENSHOTS set to a folder, it leaves a picture of each page there. */
 async function tour(visitor: Visitor, look: string, paths: string[]): Promise<void> {

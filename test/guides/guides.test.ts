@@ -46,6 +46,11 @@ const guides: Record<string, (page: string) => Promise<void>> = {
       parents: [parent('export.orders'), parent('export.refunds')],
     });
   },
+  'calling-an-api': async (page) => {
+    const unfinished = async () => (await shared.runs('partner.refund')).filter(({ finishedAt }) => !finishedAt);
+    await shared.follow(page, () => expect.poll(unfinished).toEqual([]));
+    expect(echoed('/orders/A%2F17/refund')).toEqual([{ port: first, amount: 250, note: 'Refund r-1' }]);
+  },
   alerts: (page) => shared.follow(page, () => shared.untilSucceeded('belfry.deliver.on-call')),
   notifications: (page) => shared.follow(page, () => shared.untilSucceeded('belfry.deliver.trial')),
   digest: (page) => shared.follow(page, () => shared.untilSucceeded('belfry.deliver.news')),

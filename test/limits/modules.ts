@@ -6,11 +6,14 @@ import { asTitle } from '../../shared/base/templates/markup.js';
 import { PermanentError } from '../../shared/core/handlers/handler.js';
 import { Spawns } from '../../shared/core/worker/spawns.js';
 import { checkOffer } from '../../shared/core/worker/start-worker.js';
+import { RequestTemplates } from '../../shared/features/http/templates.js';
 import { MemoryTopic } from '../../shared/platform/bus/memory-topic.js';
 import { retryAfter } from '../../shared/platform/outbound/reply.js';
+import { runWith } from '../support/attempt.js';
 import { startMailServer } from '../support/smtp.js';
 import { startTarget } from '../support/target.js';
 import { sender } from '../unit/features/channels/outgoing.js';
+import { caller } from '../unit/features/http/call.js';
 import { type Cases, jsonOf, many, text } from './table.js';
 
 function bothSides([most, far]: [number, number], words: string, use: (size: number) => unknown): void {
@@ -50,6 +53,30 @@ export const moduleCases: Cases = {
       expect([most - 1, most + 1, 1e11].map(write).map(wait)).toEqual([(most - 1) * 1000, most * 1000, most * 1000]);
     }
     expect(wait(String(1e15))).toBe(most * 1000);
+  },
+  'Rendering an `http` request': ([seconds, most, mostInLine]) => {
+    const filling = (input: unknown) => new RequestTemplates(runWith({}, { input }), 'UTC', String);
+    bothSides([most, 2 * most], `over ${most} characters`, (size) =>
+      filling([text(10), text(size - 10)]).body(['{{ input[0] }}', '{{ input[1] }}'], undefined),
+    );
+    bothSides([mostInLine, 1e6], `over ${mostInLine}`, (size) => filling(text(size)).headers({ a: '{{ input }}' }));
+    bothSides([mostInLine, 1e6], `over ${mostInLine}`, (size) => filling(text(size - 1)).path('/{{ input }}'));
+
+    const clock = vi.spyOn(performance, 'now');
+    onTestFinished(() => clock.mockRestore());
+    bothSides([seconds * 1000, 1e9], 'render limit exceeded', (millis) => {
+      clock.mockReturnValue(0);
+      const templates = filling(1);
+      templates.path('/{{ input }}');
+      clock.mockReturnValue(millis);
+      templates.body('{{ input }}', undefined);
+    });
+  },
+  'A reply that `succeedsIf` or `permanentIf` reads': async ([most]) => {
+    const { url } = await startTarget((call, response) => response.end(JSON.stringify(jsonOf(Number(call.text)))));
+    const outcome = (size: number) => caller()({ url, body: size, succeedsIf: 'body.size() > 0' });
+    expect(await outcome(most)).toMatchObject({ kind: 'succeeded' });
+    expect(await outcome(most + 1)).toMatchObject({ permanent: true, error: expect.stringContaining('is over 4 MiB') });
   },
   'Rendering a template': ([seconds, most]) => {
     const render = (template: string, input: unknown = '') =>

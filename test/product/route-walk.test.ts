@@ -36,7 +36,7 @@ const bodies: Record<string, unknown> = {
 };
 
 /** These change nothing. */
-const postsOfViewers = ['POST /definitions/check', 'POST /schedules/preview'];
+const postsOfViewers = ['POST /definitions/check', 'POST /schedules/preview', 'POST /jobs/{key}/try'];
 
 /** These answer another team, with nothing of the first. Every other route must refuse it. */
 const listsOfTheirOwn = [

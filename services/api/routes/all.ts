@@ -10,11 +10,13 @@ import { runRoutes } from './runs.js';
 import { snapshotRoutes } from './snapshots.js';
 import { subscriberRoutes } from './subscribers.js';
 import { tokenRoutes } from './tokens.js';
+import { trialRoutes } from './trials.js';
 
 export const apiPrefix = '/api/v1';
 
 export const routes: Route[] = [
   ...jobRoutes,
+  ...trialRoutes,
   ...runRoutes,
   ...messageRoutes,
   ...definitionRoutes,

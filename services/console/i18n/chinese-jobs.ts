@@ -27,6 +27,13 @@ export const chineseOfJobs = {
   'The graph goes on beyond these jobs.': '依赖图还有更多任务未显示。',
   'It waits for no job, and none waits for it': '它没有上游或下游任务',
   Definition: '定义',
+  'Succeeds if': '成功条件',
+  'Fails permanently if': '永久失败条件',
+  Try: '请求预览',
+  'See the request that a run would make. Nothing is sent, and no secret is filled in.':
+    '查看一次运行将发出的请求。不会真正发送，也不会填入密钥。',
+  'Show the request': '显示请求',
+  'This job’s handler has no request to show.': '此任务的处理器没有可显示的请求。',
   'New job': '新建任务',
   View: '视图',
   Form: '表单',

@@ -41,6 +41,13 @@ function routingField(): FieldSpec {
   return { path: 'params.routing', label: t('Routing'), options };
 }
 
+function conditionFields(): FieldSpec[] {
+  return [
+    { path: 'params.succeedsIf', label: t('Succeeds if'), example: 'body.code == 0', kind: 'code' },
+    { path: 'params.permanentIf', label: t('Fails permanently if'), example: 'body.code == 4001', kind: 'code' },
+  ];
+}
+
 function paramFields(handler: unknown, { channels, pools }: Known): FieldSpec[] {
   switch (handler) {
     case 'http':
@@ -59,12 +66,14 @@ function paramFields(handler: unknown, { channels, pools }: Known): FieldSpec[] 
           kind: 'yaml',
         },
         { path: 'params.body', label: t('Body'), example: t('If empty, the run is sent.'), kind: 'yaml' },
+        ...conditionFields(),
       ];
     case 'pool':
       return [
         { path: 'params.pool', label: t('Pool'), suggestions: pools, isNeeded: true },
         { path: 'params.path', label: t('Path'), example: '/close', kind: 'code' },
         routingField(),
+        ...conditionFields(),
       ];
     case 'xxl-job':
       return [

@@ -17,6 +17,7 @@ import { AuditTable } from '../operations/audit-page.js';
 import { DependencyGraph } from './graph.js';
 import { History } from './history.js';
 import { JobActions } from './job-actions.js';
+import { Try } from './try.js';
 import { Why } from './why.js';
 
 function Definition({ job }: { job: string }): ReactNode {
@@ -31,6 +32,7 @@ const tabs: [path: string, name: Phrase, view: (props: { job: string }) => React
   ['changes', 'Changes', AuditTable],
   ['graph', 'Dependencies', DependencyGraph],
   ['definition', 'Definition', Definition],
+  ['try', 'Try', Try],
 ];
 
 function Summary({ job }: { job: Job }): ReactNode {

@@ -1,9 +1,10 @@
-import { CaptureTag, type Context, Liquid, toValue } from 'liquidjs';
+import { CaptureTag, type Context, Liquid, type LiquidOptions, toValue } from 'liquidjs';
 import { messageOf, refusal } from '../../../schemas/errors.js';
 import { ExactDecimal } from '../../../schemas/exact-number.js';
 import { stringifyJson } from '../../../schemas/json.js';
 import { limits, truncate } from '../../../schemas/limits.js';
 import { useZoneInDates } from './dates.js';
+import { useExactNumbers } from './numbers.js';
 
 export interface Rendering {
   scope: object;
@@ -16,15 +17,15 @@ export interface Rendering {
 const longestRender = 1000;
 const mostAllocated = 5_000_000;
 
-function textOf(given: unknown): string {
+export function textOf(given: unknown): string {
   const value: unknown = toValue(given);
   if (value === null || value === undefined) return '';
   if (value instanceof Date) return value.toISOString();
   return typeof value === 'object' && !(value instanceof ExactDecimal) ? stringifyJson(value) : String(value);
 }
 
-function engine(timezone: string, insert: (text: string) => string): Liquid {
-  let [inserted, openCaptures] = [0, 0];
+/** Reads no file, and is bounded in time and size. */
+export function boundedLiquid(timezone: string, options: LiquidOptions): Liquid {
   const liquid = new Liquid({
     templates: {},
     strictFilters: true,
@@ -33,6 +34,18 @@ function engine(timezone: string, insert: (text: string) => string): Liquid {
     parseLimit: limits.templateLength,
     renderLimit: longestRender,
     memoryLimit: mostAllocated,
+    ...options,
+  });
+  // The first three read files, and `cycle` writes values unescaped.
+  for (const tag of ['include', 'render', 'layout', 'cycle']) delete liquid.tags[tag];
+  useExactNumbers(liquid);
+  useZoneInDates(liquid, timezone);
+  return liquid;
+}
+
+function engine(timezone: string, insert: (text: string) => string): Liquid {
+  let [inserted, openCaptures] = [0, 0];
+  const liquid = boundedLiquid(timezone, {
     outputEscape: (value: unknown) => {
       const text = textOf(value);
       inserted += text.length;
@@ -40,10 +53,6 @@ function engine(timezone: string, insert: (text: string) => string): Liquid {
       return openCaptures > 0 ? text : insert(text);
     },
   });
-  // The first three read files, and `cycle` writes values unescaped.
-  for (const tag of ['include', 'render', 'layout', 'cycle']) delete liquid.tags[tag];
-  // Liquid's own cannot write 64-bit numbers.
-  liquid.registerFilter('json', (value: unknown, indent?: number) => stringifyJson(value, indent));
   liquid.registerFilter('raw', { raw: true, handler: textOf });
   // What is captured is a value like any other: filters see its plain text, and it is inserted when it is shown.
   class PlainCapture extends CaptureTag {
@@ -54,7 +63,6 @@ function engine(timezone: string, insert: (text: string) => string): Liquid {
     }
   }
   liquid.registerTag('capture', PlainCapture);
-  useZoneInDates(liquid, timezone);
   return liquid;
 }
 
@@ -74,7 +82,7 @@ export function checkRenderedLength(length: number, most: number = limits.render
   if (length > most) throw refusal('too-large', '', `gives over ${most} characters; shorten it, as with truncate`);
 }
 
-/** Reads no file, and is bounded in time and size. Each value that the template shows passes through `insert`. */
+/** Each value that the template shows passes through `insert`. */
 export function renderTemplate(
   template: string,
   { scope, timezone, maxLength }: Rendering,

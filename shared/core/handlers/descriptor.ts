@@ -3,9 +3,11 @@ import type { JobDefinition, JobSettings } from '../../../schemas/job.js';
 import type { Topics } from '../../../schemas/messages.js';
 import type { RunSource } from '../../../schemas/run.js';
 import type { GrantKind } from '../../../schemas/token.js';
+import type { TrialRequest } from '../../../schemas/trial.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import type { Database } from '../../platform/store/store.js';
 import type { Handler } from './handler.js';
+import type { RunFacts } from './template-scope.js';
 
 /** Something of all teams' that a job names, and that a token must be granted. */
 export interface Resource {
@@ -46,6 +48,8 @@ export interface HandlerDescriptor<Params = unknown> {
   defaults?: Partial<Pick<JobSettings, 'queue' | 'overlap'>>;
   /** Refuses, when a job is saved, what would only fail when it runs. */
   check?(params: Params, job: JobDefinition, topics: Topics): void;
+  /** The request that a run would make. It sends nothing, fills no secret, and refuses what would fail that run. */
+  previewRequest?(params: Params, run: RunFacts, timezone: string): TrialRequest;
   /** These two are asked before `params` is checked. */
   resources?(job: JobDefinition): Resource[];
   usesHostRights?(job: JobDefinition): boolean;

@@ -1,9 +1,9 @@
 import { stringifyJson } from '../../../schemas/json.js';
 import type { RunMessage } from '../../../schemas/messages.js';
-import type { RunContext } from './handler.js';
+import type { RunFacts } from './template-scope.js';
 
 /** The run as JSON, for the system that does its work. */
-export function runMessage(run: RunContext): string {
+export function runMessage(run: RunFacts): string {
   return stringifyJson({
     runId: run.id,
     job: run.job,
@@ -16,6 +16,6 @@ export function runMessage(run: RunContext): string {
   } satisfies RunMessage);
 }
 
-export function traceHeader({ traceparent }: RunContext): Record<string, string> {
+export function traceHeader({ traceparent }: RunFacts): Record<string, string> {
   return traceparent ? { traceparent } : {};
 }

@@ -1,24 +1,27 @@
 import { z } from 'zod';
-import { messageOf } from '../../../schemas/errors.js';
+import { messageOf, within } from '../../../schemas/errors.js';
 import { choice, parse } from '../../../schemas/fields.js';
-import { readJson } from '../../../schemas/json.js';
+import type { JobSettings } from '../../../schemas/job.js';
+import { parseJson, readJson } from '../../../schemas/json.js';
 import { describeBytes, limits, truncate } from '../../../schemas/limits.js';
 import type { Secrets } from '../../base/secrets.js';
 import { readParams } from '../../core/handlers/params.js';
 import { descriptorOf } from '../../core/handlers/registry.js';
+import { zoneOf } from '../../core/handlers/template-scope.js';
 import { settingsOf } from '../../core/jobs/job-row.js';
 import { findJob } from '../../core/jobs/read-jobs.js';
 import { because } from '../../core/reasons.js';
 import type { Outcome } from '../../core/runs/finish.js';
+import { readCurrentRuns } from '../../core/runs/queue/current.js';
 import { identityOf } from '../../core/worker/identity.js';
 import { outcomeOfReturn } from '../../core/worker/outcome.js';
-import type { OutboundClient } from '../../platform/outbound/client.js';
+import type { OutboundClient, OutboundRequest } from '../../platform/outbound/client.js';
 import { isSuccess, type OutboundReply, textOf } from '../../platform/outbound/reply.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import type { Follower } from '../remote-tasks/follower.js';
 import type { HttpParams } from './params.js';
-import type { CalledRun } from './request.js';
-import { confirmRequest } from './request.js';
+import { confirmRequest, timeoutsOf } from './request.js';
+import { RequestTemplates, templatesShowInput } from './templates.js';
 
 const answerDeadline = 5000;
 const pauseBounds = { least: 5000, most: 300_000 };
@@ -52,16 +55,35 @@ function readAnswer(reply: OutboundReply): Answer {
 }
 
 /** Asks the target what became of an attempt. Throws when it gets no clear answer. */
-export async function askConfirmUrl(
-  client: OutboundClient,
-  run: CalledRun,
-  params: Partial<HttpParams>,
-): Promise<Answer> {
-  if (!params.confirmUrl) throw new Error('The job has no confirmUrl, so a person must settle the run');
-  const reply = await client.send(confirmRequest(run, params, params.confirmUrl));
+export async function askConfirmUrl(client: OutboundClient, request: OutboundRequest): Promise<Answer> {
+  const reply = await client.send(request);
   // Not even 404 means "never ran": a gateway with no route says the same.
   if (!isSuccess(reply)) throw new Error(`confirmUrl answered HTTP ${reply.status}`);
   return readAnswer(reply);
+}
+
+async function questionFor(
+  runtime: Runtime,
+  settings: JobSettings,
+  runId: number,
+  secrets: Secrets,
+): Promise<OutboundRequest> {
+  const params = readParams(descriptorOf(settings)?.params ?? z.object({}), settings.params) as Partial<HttpParams>;
+  const { url, confirmUrl, headers } = params;
+  if (!confirmUrl) throw new Error('The job has no confirmUrl, so a person must settle the run');
+  const [row] = await readCurrentRuns(runtime.store, [runId], { payloads: true });
+  if (!row) throw new Error('The run is gone');
+  if (row.inputFault && templatesShowInput({ url, confirmUrl, headers }))
+    throw new Error(`The run's input is not whole: ${row.inputFault}`);
+  const run = { ...identityOf(row), source: row.source, traceparent: undefined, input: parseJson(row.input ?? 'null') };
+  const templates = new RequestTemplates(run, zoneOf(settings, runtime.settings), (text) => secrets.fillText(text));
+  return {
+    ...within('params', () => confirmRequest(run, { ...params, confirmUrl }, templates)),
+    ...timeoutsOf(params),
+    maxBytes: limits.outputBytes,
+    signal: AbortSignal.timeout(answerDeadline),
+    mayRepeat: true,
+  };
 }
 
 function outcomeOf({ outcome, output, error, permanent }: Answer, secrets: Secrets): Outcome | undefined {
@@ -71,19 +93,17 @@ function outcomeOf({ outcome, output, error, permanent }: Answer, secrets: Secre
 }
 
 /** Goes by the job as it stands at each poll, so that a wrong `confirmUrl` can be corrected. */
-export function confirmer({ store }: Runtime, client: OutboundClient): Follower {
+export function confirmer(runtime: Runtime, client: OutboundClient): Follower {
   return async ({ task, run, now, secrets }) => {
-    const job = await findJob(store, task.job);
+    const job = await findJob(runtime.store, task.job);
     if (!job || run?.state !== 'unconfirmed' || run.attempt !== task.attempt) return { isOver: true };
     const pause = Math.min(
       Math.max(Math.round((now - (run.startedAt ?? now)) / 4), pauseBounds.least),
       pauseBounds.most,
     );
     try {
-      const settings = settingsOf(job);
-      const params = readParams(descriptorOf(settings)?.params ?? z.object({}), secrets.fill(settings.params));
-      const called = { ...identityOf(run), signal: AbortSignal.timeout(answerDeadline) };
-      const outcome = outcomeOf(await askConfirmUrl(client, called, params as Partial<HttpParams>), secrets);
+      const question = await questionFor(runtime, settingsOf(job), run.id, secrets);
+      const outcome = outcomeOf(await askConfirmUrl(client, question), secrets);
       return { outcome, isOver: outcome !== undefined, pause };
     } catch (error) {
       const cause = truncate(secrets.redact(messageOf(error)), limits.errorLength);

@@ -1,11 +1,40 @@
-import { describeHandler } from '../../core/handlers/descriptor.js';
-import { hasConfirmUrl, httpParamsSchema, sendsRun } from './params.js';
+import { within } from '../../../schemas/errors.js';
+import type { JobSettings } from '../../../schemas/job.js';
+import { describeHandler, type HandlerDescriptor } from '../../core/handlers/descriptor.js';
+import { checkConditions } from './conditions.js';
+import { httpParamsSchema, type RequestParams } from './params.js';
+import { shownRequest } from './request.js';
+import { checkTemplates, RequestTemplates, templatesShowInput } from './templates.js';
+
+export function checkRequest(params: RequestParams): void {
+  within('params', () => {
+    checkTemplates(params);
+    checkConditions(params);
+  });
+}
+
+/** By default the body is the run. */
+export function requestUsesInput({ params }: JobSettings): boolean {
+  const sendsRun = (params.body ?? null) === null && !/^\s*(GET|HEAD)\s*$/i.test(String(params.method));
+  return sendsRun || templatesShowInput(params);
+}
+
+export const sendingRequests: Pick<HandlerDescriptor, 'fillsOwnSecrets' | 'canConfirm'> = {
+  // They go in after rendering, so that no template reads one and no value names one.
+  fillsOwnSecrets: true,
+  canConfirm: ({ params }) => Boolean(params.confirmUrl),
+};
 
 export const http = describeHandler({
   name: 'http',
   service: 'runner',
   params: httpParamsSchema,
   implementation: () => import('./handler.js'),
-  usesInput: sendsRun,
-  canConfirm: hasConfirmUrl,
+  ...sendingRequests,
+  check: (params) => checkRequest(params),
+  previewRequest: (params, run, timezone) => {
+    const templates = new RequestTemplates(run, timezone, String);
+    return { url: templates.url('url', params.url), ...shownRequest(run, params, templates) };
+  },
+  usesInput: requestUsesInput,
 });

@@ -1,16 +1,16 @@
-import { stringifyJson } from '../../../schemas/json.js';
-import { limits } from '../../../schemas/limits.js';
 import { toMillis } from '../../../schemas/time.js';
-import type { RunContext } from '../../core/handlers/handler.js';
+import type { TrialRequest } from '../../../schemas/trial.js';
 import { runMessage, traceHeader } from '../../core/handlers/run-message.js';
-import type { RunIdentity } from '../../core/worker/identity.js';
+import type { RunFacts } from '../../core/handlers/template-scope.js';
 import type { OutboundRequest } from '../../platform/outbound/client.js';
-import type { HttpParams } from './params.js';
+import type { Timeouts } from '../../platform/outbound/exchange.js';
+import type { HttpParams, RequestParams } from './params.js';
+import type { Content, RequestTemplates } from './templates.js';
 
-export type CalledRun = RunIdentity & Pick<RunContext, 'signal'>;
+type Headers = Record<string, string>;
 
 /** Lets a target de-duplicate and report back, whatever the body holds. */
-function runHeaders(run: CalledRun): Record<string, string> {
+function runHeaders(run: RunFacts): Headers {
   return {
     // A header holds ASCII only, and a run's key may be any text.
     'Idempotency-Key': encodeURI(run.idempotencyKey),
@@ -19,41 +19,55 @@ function runHeaders(run: CalledRun): Record<string, string> {
   };
 }
 
-function bounds(run: CalledRun, params: Partial<HttpParams>): Omit<OutboundRequest, 'url' | 'method'> {
+/** Of two names that differ only in case, the later stays. */
+function merged(...all: Headers[]): Headers {
+  const entries = all.flatMap((headers) => Object.entries(headers));
+  return Object.fromEntries(new Map(entries.map((entry) => [entry[0].toLowerCase(), entry])).values());
+}
+
+export function timeoutsOf({ connectTimeout, readTimeout }: RequestParams): Timeouts {
   return {
-    connectTimeout: params.connectTimeout ? toMillis(params.connectTimeout) : undefined,
-    readTimeout: params.readTimeout ? toMillis(params.readTimeout) : undefined,
-    maxBytes: limits.outputBytes,
-    signal: run.signal,
+    connectTimeout: connectTimeout ? toMillis(connectTimeout) : undefined,
+    readTimeout: readTimeout ? toMillis(readTimeout) : undefined,
   };
 }
 
-function contentOf(run: RunContext, { method, body }: HttpParams): { type: string; text: string } | undefined {
-  if (typeof body === 'string') return { type: 'text/plain; charset=utf-8', text: body };
-  if (body !== undefined) return { type: 'application/json', text: stringifyJson(body) };
+function defaultContent(run: RunFacts, method: string): Content | undefined {
   return method === 'GET' || method === 'HEAD' ? undefined : { type: 'application/json', text: runMessage(run) };
 }
 
-/** The request that does a run's work. */
-export function workRequest(run: RunContext, params: HttpParams): OutboundRequest {
-  const content = contentOf(run, params);
+/** The request that does a run's work, apart from its address. */
+export function workRequest(
+  run: RunFacts,
+  { method = 'POST', headers, body }: RequestParams,
+  templates: RequestTemplates,
+): { method: string; headers: Headers; body: string | undefined } {
+  const own = templates.headers(headers);
+  const [, type] = Object.entries(own).findLast(([name]) => name.toLowerCase() === 'content-type') ?? [];
+  const content = body === undefined ? defaultContent(run, method) : templates.body(body, type);
   return {
-    ...bounds(run, params),
-    url: params.url,
-    method: params.method ?? 'POST',
-    headers: {
-      ...runHeaders(run),
-      ...traceHeader(run),
-      ...(content && { 'Content-Type': content.type }),
-      ...params.headers,
-    },
+    method,
+    headers: merged(runHeaders(run), traceHeader(run), content ? { 'Content-Type': content.type } : {}, own),
     body: content?.text,
   };
 }
 
+export function shownRequest(
+  run: RunFacts,
+  params: RequestParams,
+  templates: RequestTemplates,
+): Omit<TrialRequest, 'url'> {
+  const { body = null, ...request } = workRequest(run, params, templates);
+  return { ...request, body, confirmUrl: params.confirmUrl && templates.url('confirmUrl', params.confirmUrl) };
+}
+
 /** The request that asks what became of an attempt. */
-export function confirmRequest(run: CalledRun, params: Partial<HttpParams>, confirmUrl: string): OutboundRequest {
-  const url = new URL(confirmUrl);
+export function confirmRequest(
+  run: RunFacts,
+  params: Partial<HttpParams> & { confirmUrl: string },
+  templates: RequestTemplates,
+): Pick<OutboundRequest, 'url' | 'method' | 'headers'> {
+  const url = new URL(templates.url('confirmUrl', params.confirmUrl));
   const query = new URLSearchParams({
     runId: run.id,
     job: run.job,
@@ -66,6 +80,7 @@ export function confirmRequest(run: CalledRun, params: Partial<HttpParams>, conf
   // `searchParams` would re-encode the query that is already there.
   url.search = url.search ? `${url.search}&${query}` : String(query);
   // The job's headers may hold credentials meant for `url` alone.
-  const jobHeaders = params.url && url.origin === new URL(params.url).origin ? params.headers : {};
-  return { ...bounds(run, params), url: url.href, method: 'GET', headers: { ...runHeaders(run), ...jobHeaders } };
+  const isSameOrigin = params.url && url.origin === new URL(templates.url('url', params.url)).origin;
+  const headers = merged(runHeaders(run), isSameOrigin ? templates.headers(params.headers) : {});
+  return { url: url.href, method: 'GET', headers };
 }

@@ -7,7 +7,7 @@ import { asTitle, renderLines } from '../../base/templates/markup.js';
 import type { LoadedHandler } from '../../core/handlers/descriptor.js';
 import type { RunContext } from '../../core/handlers/handler.js';
 import { refusalsArePermanent } from '../../core/handlers/params.js';
-import { scopeOf } from '../../core/handlers/template-scope.js';
+import { scopeOf, zoneOf } from '../../core/handlers/template-scope.js';
 import { attemptOf } from '../../core/worker/attempt.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import { spawnDeliveries } from '../channels/send.js';
@@ -18,10 +18,10 @@ async function notify(
   run: RunContext,
 ): Promise<{ deliveries: { made: number }; message: Message }> {
   const { title = '', text = '', to, ...destination } = parse(notifyParamsSchema, run.params);
-  const { name = run.job, trigger } = attemptOf(run).claim.settings;
-  const rendering = { scope: scopeOf(run), timezone: trigger?.timezone ?? settings.timezone ?? 'UTC' };
+  const job = attemptOf(run).claim.settings;
+  const rendering = { scope: scopeOf(run), timezone: zoneOf(job, settings) };
   const message = {
-    title: asTitle(within('title', () => renderTemplate(title, rendering))) || asTitle(name),
+    title: asTitle(within('title', () => renderTemplate(title, rendering))) || asTitle(job.name ?? run.job),
     lines: within('text', () => renderLines(text, rendering)),
   };
   const addresses = to?.map((address) => within('to', () => parse(mailAddress, renderTemplate(address, rendering))));

@@ -4,7 +4,9 @@ import type { HandlerDescriptor } from '../../core/handlers/descriptor.js';
 import { describeHandler } from '../../core/handlers/descriptor.js';
 import { showsInput } from '../../core/handlers/template-scope.js';
 import type { Database } from '../../platform/store/store.js';
-import { hasConfirmUrl, sendsRun } from '../http/params.js';
+import { checkRequest, requestUsesInput, sendingRequests } from '../http/descriptor.js';
+import { shownRequest } from '../http/request.js';
+import { RequestTemplates } from '../http/templates.js';
 import type { MemberRow } from './members.js';
 import { candidatesAmong, poolOf, readMembers, serves, whyNoMember } from './members.js';
 import { poolParamsSchema } from './params.js';
@@ -35,7 +37,18 @@ export const pool = describeHandler({
   params: poolParamsSchema,
   implementation: () => import('./handler.js'),
   ...onPool,
-  check: ({ hashKey = '' }) => within('params.hashKey', () => checkTemplate(hashKey)),
-  usesInput: (settings) => sendsRun(settings) || showsInput(settings.params.hashKey),
-  canConfirm: hasConfirmUrl,
+  ...sendingRequests,
+  check: (params) => {
+    checkRequest(params);
+    within('params.hashKey', () => checkTemplate(params.hashKey ?? ''));
+  },
+  previewRequest: (params, run, timezone) => {
+    const templates = new RequestTemplates(run, timezone, String);
+    return {
+      pool: params.pool,
+      url: templates.path(params.path ?? '') || '/',
+      ...shownRequest(run, params, templates),
+    };
+  },
+  usesInput: (settings) => requestUsesInput(settings) || showsInput(settings.params.hashKey),
 });

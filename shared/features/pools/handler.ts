@@ -6,10 +6,9 @@ import { scopeOf } from '../../core/handlers/template-scope.js';
 import { OutboundClient } from '../../platform/outbound/client.js';
 import { createDial } from '../../platform/outbound/dial.js';
 import { OutboundError } from '../../platform/outbound/outbound-error.js';
-import { isSuccess, type OutboundReply } from '../../platform/outbound/reply.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
-import { failWithoutReply, resultOf } from '../http/handler.js';
-import { workRequest } from '../http/request.js';
+import { failWithoutReply, prepareCall } from '../http/handler.js';
+import { judgeReply, resultOf } from '../http/reply.js';
 import type { RemoteHandler } from '../remote-tasks/follower.js';
 import { type Dispatch, dispatcher, ifSent } from './dispatch.js';
 import type { PoolParams } from './params.js';
@@ -25,26 +24,34 @@ async function hashKeyOf(run: RunContext, { hashKey }: PoolParams): Promise<stri
   return `${run.source === 'slot' ? run.job : run.key}${run.shard > 0 ? `/${run.shard}` : ''}`;
 }
 
-function poolHandler(client: OutboundClient, dispatch: Dispatch): Handler {
+function poolHandler(runtime: Runtime, client: OutboundClient, dispatch: Dispatch): Handler {
   return async (run) => {
     const params = readParams(poolParamsSchema, run.params);
-    const { routing = 'round-robin', path = '' } = params;
+    const { routing = 'round-robin' } = params;
+    // Before a member is chosen, so that a run which cannot be filled is not held against one.
+    const { target, request } = await prepareCall(runtime, run, params, (templates) =>
+      templates.path(params.path ?? ''),
+    );
     const hashKey = await refusalsArePermanent('params', hashKeyOf(run, params));
-    const answer = await dispatch<OutboundReply | OutboundError>(run, { routing, hashKey }, async ({ place }) => {
-      const url = path ? `${place}/${path.replace(/^\//, '')}` : place;
-      const reply = await client.send(workRequest(run, { ...params, url })).catch(ifSent);
-      if (reply instanceof OutboundError) return { answer: reply, cause: reply.message, isUnderWay: false };
-      const cause = reply.status >= 500 ? `It answered HTTP ${reply.status}` : null;
-      return { answer: reply, cause, isUnderWay: isSuccess(reply) && params.awaitResult === true };
+    const finish = await dispatch<() => unknown>(run, { routing, hashKey }, async ({ place }) => {
+      const reply = await client.send({ ...request, url: place + target }).catch(ifSent);
+      if (reply instanceof OutboundError)
+        return { answer: () => failWithoutReply(reply), cause: reply.message, isUnderWay: false };
+      const judged = judgeReply(reply, run, params);
+      const cause = judged.failure && reply.status >= 500 ? `It answered HTTP ${reply.status}` : null;
+      const isUnderWay = !judged.failure && params.awaitResult === true;
+      return { answer: () => resultOf(judged, run, params), cause, isUnderWay };
     });
-    return answer instanceof OutboundError ? failWithoutReply(answer) : resultOf(answer, run, params);
+    return finish();
   };
 }
 
 export function createHandler(runtime: Runtime): RemoteHandler {
+  const client = new OutboundClient(createDial(runtime.settings.outbound));
   return {
-    run: poolHandler(new OutboundClient(createDial(runtime.settings.outbound)), dispatcher(runtime)),
+    run: poolHandler(runtime, client, dispatcher(runtime)),
     // Its task only counts the member as busy.
     followers: { pool: async ({ isRunning }) => ({ isOver: !isRunning }) },
+    close: () => client.close(),
   };
 }

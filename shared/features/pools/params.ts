@@ -6,7 +6,12 @@ import { requestShape } from '../http/params.js';
 
 export const poolParamsSchema = fields({
   pool: poolName,
-  path: z.string().trim().max(4000).optional().describe("Follows the member's address, and may have a query."),
+  path: z
+    .string()
+    .trim()
+    .max(4000)
+    .optional()
+    .describe("Follows the member's address, and may have a query. Liquid over the run."),
   routing,
   hashKey: template.optional().describe("Liquid over the run. Default: the run's key, or for a slot the job's."),
   ...requestShape,

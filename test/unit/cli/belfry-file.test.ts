@@ -96,6 +96,8 @@ describe('mistakes', () => {
     [jobWith('trigger:', '  cron: * * * * *'), /:5: .*put the cron expression in quotes/],
     [jobWith('trigger: { cron: @daily }'), /:4: .*put the cron expression in quotes/],
     [jobWith('params: { url: ${env:URL} }'), /:4: .*in quotes/],
+    [jobWith('params: { body: { id: {{ input.id }} } }'), /:4: .*put a text with \{\{ or \{% in quotes/],
+    [jobWith('params: { url: http://a/{{ key }}/b }'), /:4: .*put a text with \{\{ or \{% in quotes/],
     [jobWith('params: *none'), ':4: *none refers to no anchor'],
     [jobWith('name: ${env:UNSET}'), ':4: the environment variable UNSET is unset'],
     [jobWith('name: ${env:A:-default}'), ':4: a variable is written ${env:NAME}'],

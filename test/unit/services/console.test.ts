@@ -32,6 +32,7 @@ test('a number keeps its digits and zeros on its way through the editor', () => 
     b: { account: '01234', '01': 0 },
   });
   expect(() => fromYaml('a: .inf')).toThrow('put it in quotes');
+  expect(() => fromYaml('a: {{ input.id }}')).toThrow('in quotes');
   expect(() => fromYaml('a: [')).toThrow('Flow sequence');
 });
 

@@ -1,21 +1,23 @@
 import { describe, expect, it } from 'vitest';
 import { limits } from '../../../../schemas/limits.js';
-import { verdictOf } from '../../../../shared/core/handlers/handler.js';
 import { askConfirmUrl } from '../../../../shared/features/http/confirm.js';
+import { confirmRequest } from '../../../../shared/features/http/request.js';
+import { RequestTemplates } from '../../../../shared/features/http/templates.js';
 import { OutboundClient } from '../../../../shared/platform/outbound/client.js';
 import { createDial } from '../../../../shared/platform/outbound/dial.js';
-import { message, runner, runWith } from '../../../support/attempt.js';
+import { message, runWith } from '../../../support/attempt.js';
 import { serve } from '../../platform/outbound/loopback.js';
+import { caller, secret } from './call.js';
 
-const { attempt, failure } = runner();
+const call = caller({ BELFRY_SECRET_LINES: 'two\nlines' });
 
 describe('http', () => {
   it('posts the run, with every digit and its identity', async () => {
     const { url, requests } = await serve();
-    await attempt('http', runWith({ url }));
+    await call({ url });
     const headers = {
       'content-type': 'application/json',
-      'idempotency-key': 'once-7',
+      'idempotency-key': expect.stringMatching(/^\w{32}$/),
       'belfry-run-id': '7',
       'belfry-attempt': '2',
     };
@@ -29,83 +31,106 @@ describe('http', () => {
     [{ body: '<a/>', headers: { 'content-type': 'text/xml' } }, '<a/>', 'text/xml'],
   ])('sends the body of %o', async (params, body, type) => {
     const { url, requests } = await serve();
-    await attempt('http', runWith({ url, ...params }));
+    await call({ url, ...params });
     expect([requests[0]?.body, requests[0]?.headers['content-type']]).toEqual([body, type]);
   });
 
-  it('keeps an idempotency key that is not ASCII distinct', async () => {
-    const { url, requests } = await serve();
-    await attempt('http', runWith({ url }, { idempotencyKey: 'a:单' }));
-    expect(requests[0]?.headers['idempotency-key']).toBe('a:%E5%8D%95');
-  });
-
   it.each([
-    ['{"id":9007199254740993}', { id: 9007199254740993n }],
-    ['done', 'done'],
-    ['', null],
+    ['{"id":9007199254740993}', '{"id":9007199254740993}'],
+    ['done', '"done"'],
+    ['', 'null'],
   ])('makes the reply %j its output', async (body, output) => {
     const { url } = await serve((response) => response.end(body));
-    expect(await attempt('http', runWith({ url }))).toEqual(output);
+    expect(await call({ url })).toMatchObject({ kind: 'succeeded', output });
   });
 
   it.each([limits.outputBytes, limits.outputBytes * 4])('succeeds without output on %i bytes of text', async (size) => {
     const { url } = await serve((response) => response.end('x'.repeat(size)));
-    const run = runWith({ url });
-    expect(verdictOf(await attempt('http', run))).toMatchObject({ kind: 'output-dropped' });
-    expect(run.logs).toEqual([expect.stringMatching(/^warn The reply is over 256 KiB/)]);
+    expect(await call({ url })).toMatchObject({
+      kind: 'succeeded',
+      output: null,
+      outputFault: expect.stringContaining('over 256 KiB'),
+      lines: [{ level: 'warn', line: expect.stringMatching(/^The reply is over 256 KiB/) }],
+    });
   });
 
   it.each([
-    [408, 'plain'],
-    [429, 'plain'],
-    [500, 'plain'],
-    [504, 'plain'],
-    [302, 'permanent'],
-    [404, 'permanent'],
-  ])('takes %i as a %s failure', async (status, kind) => {
+    [408, false],
+    [429, false],
+    [500, false],
+    [504, false],
+    [302, true],
+    [404, true],
+  ])('takes %i as a failure, permanent: %s', async (status, permanent) => {
     const { url } = await serve((response) => response.writeHead(status).end('why'));
-    const message = expect.stringMatching(`^HTTP ${status}.*: why$`);
-    expect(await failure('http', runWith({ url, awaitResult: true }))).toEqual({ kind, message });
+    const error = expect.stringMatching(`^HTTP ${status}.*: why$`);
+    expect(await call({ url, awaitResult: true })).toMatchObject({ kind: 'failed', permanent, error });
   });
 
   it('passes on Retry-After', async () => {
     const { url } = await serve((response) => response.writeHead(503, { 'retry-after': '7' }).end());
-    expect(await failure('http', runWith({ url }))).toMatchObject({ kind: 'retry-after', delay: 7000 });
+    expect(await call({ url })).toMatchObject({ permanent: false, retryAfter: 7000 });
   });
 
-  it('retries a refused connection', async () => {
+  it('retries a refused connection, and a secret that is not set', async () => {
     const { url, close } = await serve();
     await close();
-    expect(await failure('http', runWith({ url }))).toMatchObject({ kind: 'plain' });
+    expect(await call({ url })).toMatchObject({ kind: 'failed', permanent: false });
+    const error = expect.stringContaining('BELFRY_SECRET_NONE');
+    expect(await call({ url, body: secret('NONE') })).toMatchObject({ permanent: false, error });
   });
 
   it('does not know the outcome after a broken or silent connection', async () => {
     const [broken, silent] = [await serve((response) => response.destroy()), await serve(() => {})];
-    expect(await failure('http', runWith({ url: broken.url }))).toMatchObject({ kind: 'unknown' });
-    expect(await failure('http', runWith({ url: silent.url, readTimeout: '50ms' }))).toMatchObject({ kind: 'unknown' });
+    expect(await call({ url: broken.url })).toMatchObject({ kind: 'unknown' });
+    expect(await call({ url: silent.url, readTimeout: '50ms' })).toMatchObject({ kind: 'unknown' });
   });
 
-  it('fails for good on a denied target or bad parameters', async () => {
+  it('fails for good on a denied target, or a secret that does not fit its place', async () => {
     const { url, sockets } = await serve();
-    const denying = runner({ BELFRY_OUTBOUND_DENY: '127.0.0.0/8' });
-    expect(await denying.failure('http', runWith({ url }))).toMatchObject({ kind: 'permanent' });
-    expect(await failure('http', runWith({ url, headers: { a: 'two\nlines' } }))).toEqual({
-      kind: 'permanent',
-      message: expect.stringContaining('params.headers.a'),
-    });
+    expect(await caller({ BELFRY_OUTBOUND_DENY: '127.0.0.0/8' })({ url })).toMatchObject({ permanent: true });
+    for (const [field, params] of Object.entries({
+      'headers.a': { url, headers: { a: secret('LINES') } },
+      url: { url: secret('LINES') },
+    })) {
+      expect(await call(params)).toMatchObject({ permanent: true, error: expect.stringContaining(`params.${field}:`) });
+    }
     expect(sockets).toEqual([]);
   });
 
   it('hands the run over', async () => {
     const { url } = await serve((response) => response.writeHead(202).end());
-    const result = await attempt('http', runWith({ url, awaitResult: true, heartbeatTimeout: '1m' }));
-    expect(verdictOf(result)).toEqual({ kind: 'hand-over', heartbeatTimeout: 60_000 });
+    expect(await call({ url, awaitResult: true, heartbeatTimeout: '1m' })).toMatchObject({
+      kind: 'handed-over',
+      heartbeatTimeout: 60_000,
+    });
   });
+
+  it.each([
+    ['a job with the defaults', {}, 2],
+    ['onUnknown: confirm', { job: { onUnknown: 'confirm' } }, 3],
+    ['onUnknown: fail', { job: { onUnknown: 'fail' } }, 3],
+    ['a job without retries', { job: { retry: { delays: [] } } }, 3],
+    ['a last attempt', { run: { retries: 3 } }, 3],
+  ])(
+    'loses nothing to a dead connection, and keeps one only where it may repeat: %s',
+    async (_what, options, opened) => {
+      const { url, sockets, requests } = await serve();
+      for (const _ of [1, 2]) await call({ url }, options);
+      for (const socket of sockets) socket.destroy();
+      expect(await call({ url }, options)).toMatchObject({ kind: 'succeeded' });
+      expect([sockets.length, requests.length]).toEqual([opened, 3]);
+    },
+  );
 });
 
 describe('the confirmer of http', () => {
   const client = new OutboundClient(createDial({ allow: [], deny: [] }));
-  const confirm = (params: Record<string, unknown>) => askConfirmUrl(client, runWith(params), params);
+  const confirm = (params: { url: string; confirmUrl: string; headers?: Record<string, string> }) => {
+    const run = runWith(params);
+    const request = confirmRequest(run, params, new RequestTemplates(run, 'UTC', String));
+    return askConfirmUrl(client, { ...request, maxBytes: 1000, signal: run.signal });
+  };
 
   it('names the attempt, and reads the answer with every digit', async () => {
     const answer = '{"outcome":"SUCCEEDED","output":9007199254740993,"error":null,"more":1}';
@@ -137,11 +162,5 @@ describe('the confirmer of http', () => {
   ])('takes %i %s as no answer', async (status, body, complaint) => {
     const { url } = await serve((response) => response.writeHead(status).end(body));
     await expect(confirm({ url, confirmUrl: url })).rejects.toThrow(complaint);
-  });
-
-  it('leaves a job without confirmUrl to a person', async () => {
-    const { url, sockets } = await serve();
-    await expect(confirm({ url })).rejects.toThrow('a person');
-    expect(sockets).toEqual([]);
   });
 });
