@@ -1,6 +1,13 @@
+import { Refusal } from '../../../schemas/errors.js';
 import { limits } from '../../../schemas/limits.js';
-import { type Handler, PermanentError, type RunContext, UnknownOutcomeError } from '../../core/handlers/handler.js';
-import { readParams, refusalsArePermanent } from '../../core/handlers/params.js';
+import {
+  type Handler,
+  PermanentError,
+  type RunContext,
+  TargetError,
+  UnknownOutcomeError,
+} from '../../core/handlers/handler.js';
+import { readParams } from '../../core/handlers/params.js';
 import { zoneOf } from '../../core/handlers/template-scope.js';
 import { hasRetryLeft } from '../../core/runs/retry-policy.js';
 import { attemptOf } from '../../core/worker/attempt.js';
@@ -32,13 +39,13 @@ export function prepareCall(
   run: RunContext,
   params: RequestParams,
   targetOf: (templates: RequestTemplates) => string,
-): Promise<Call> {
+): Call {
   const { claim, secrets } = attemptOf(run);
   const { onUnknown, retry } = claim.settings;
   const templates = new RequestTemplates(run, zoneOf(claim.settings, runtime.settings), (text) =>
     secrets.fillText(text),
   );
-  const prepare = async (): Promise<Call> => {
+  try {
     const target = targetOf(templates);
     // Work that could not be asked about afterwards is not begun.
     if (params.confirmUrl) templates.url('confirmUrl', params.confirmUrl);
@@ -51,17 +58,18 @@ export function prepareCall(
       mayRepeat: onUnknown === 'retry' && hasRetryLeft(retry, claim.run.retries),
     };
     return { target, request };
-  };
-  return refusalsArePermanent('params', prepare());
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    // Nothing was sent, so this must not close a breaker as an answer of the target would.
+    throw new TargetError(error.under('params').message, { kind: 'failed', permanent: true, target: 'unseen' });
+  }
 }
 
 export function createHandler(runtime: Runtime): RemoteHandler {
   const client = new OutboundClient(createDial(runtime.settings.outbound));
   const run: Handler = async (context) => {
     const params = readParams(httpParamsSchema, context.params);
-    const { target, request } = await prepareCall(runtime, context, params, (templates) =>
-      templates.url('url', params.url),
-    );
+    const { target, request } = prepareCall(runtime, context, params, (templates) => templates.url('url', params.url));
     const reply = await client.send({ ...request, url: target }).catch(failWithoutReply);
     return resultOf(judgeReply(reply, context, params), context, params);
   };

@@ -29,9 +29,7 @@ function poolHandler(runtime: Runtime, client: OutboundClient, dispatch: Dispatc
     const params = readParams(poolParamsSchema, run.params);
     const { routing = 'round-robin' } = params;
     // Before a member is chosen, so that a run which cannot be filled is not held against one.
-    const { target, request } = await prepareCall(runtime, run, params, (templates) =>
-      templates.path(params.path ?? ''),
-    );
+    const { target, request } = prepareCall(runtime, run, params, (templates) => templates.path(params.path ?? ''));
     const hashKey = await refusalsArePermanent('params', hashKeyOf(run, params));
     const finish = await dispatch<() => unknown>(run, { routing, hashKey }, async ({ place }) => {
       const reply = await client.send({ ...request, url: place + target }).catch(ifSent);

@@ -30,7 +30,7 @@ export function caller(environment: Environment = {}) {
       ...{ id: 7, job: 'orders.close', source: 'timer', runKey: '订单-1', attempt: 2, retries: 1, shard: 1, shards: 3 },
       ...{ generation: 0, scheduledFor: Date.parse('2027-01-01T00:00:00Z'), input: stringifyJson(input), ...run },
     };
-    const attempt = new Attempt(runtime, { run: row, settings: save(params, job), limits: [] }, () => {});
+    const attempt = new Attempt(runtime, { run: row, settings: save(params, job), limits: [] }, 0, () => {});
     await attempt.run(handler.run);
     return { ...(await attempt.decided), lines: attempt.report().lines };
   };

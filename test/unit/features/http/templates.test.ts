@@ -51,7 +51,7 @@ describe('a request', () => {
   ])('with %j and the input %j is not sent, and fails for good', async (params, input, words) => {
     const { url, sockets } = await serve();
     const error = expect.stringContaining(words);
-    expect(await caller()({ url, ...params }, { input })).toMatchObject({ permanent: true, error });
+    expect(await caller()({ url, ...params }, { input })).toMatchObject({ permanent: true, target: 'unseen', error });
     expect(sockets).toEqual([]);
   });
 
