@@ -17,7 +17,7 @@ if (positionals.some((name) => !Object.hasOwn(parts, name))) {
   console.error(`Usage: npm run bench -- [--quick] [--tiny] [--json] [${Object.keys(parts).join('] [')}]`);
   process.exit(2);
 }
-const slowParts = ['quartz', 'pgBoss', 'sustained'];
+const slowParts = ['quartz', 'pgBoss', 'fairness', 'rate', 'sustained'];
 const isWanted = (name: string): boolean =>
   positionals.length > 0 ? positionals.includes(name) : !(values.quick && slowParts.includes(name));
 

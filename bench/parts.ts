@@ -6,6 +6,7 @@ import type { Contender } from './contender.js';
 import { clusterCounters, cpuCounters, idle } from './costs.js';
 import { createDatabase } from './database.js';
 import type { Figures } from './figures.js';
+import { cronBesideBacklog, limitedCluster, shopBesideBacklog, underRate } from './flow.js';
 import { loadedBurst, queryTimes } from './loaded.js';
 import { pgBoss, pgBossCounters } from './pg-boss/pg-boss.js';
 import { quartz } from './quartz/quartz.js';
@@ -46,7 +47,7 @@ function noteBurst(figures: Figures, name: string, { rate, perRun, peakMegabytes
 export const parts = {
   burst: eachRound(async ({ sizes, figures }) => {
     noteBurst(figures, 'cluster', await burst(cluster(), sizes, clusterCounters));
-    for (const contender of [embedded, bullmq])
+    for (const contender of [limitedCluster(), embedded, bullmq])
       noteBurst(figures, contender.name, await burst(contender, sizes, cpuCounters));
   }),
   quartz: eachRound(async ({ sizes, figures }) => {
@@ -73,6 +74,13 @@ export const parts = {
       figures.note(`burst, schedulers × ${count}`, { 'runs/s': rate, 'ms of lock waits': waits });
     }
   }),
+  fairness: async ({ sizes, figures }) =>
+    figures.note('beside a backlog, ms', {
+      "a cron's p99 lag, one busy job": await cronBesideBacklog(1, sizes),
+      "a cron's p99 lag, many busy jobs": await cronBesideBacklog(sizes.backlogJobs, sizes),
+      "another shop's worst lag": await shopBesideBacklog(sizes),
+    }),
+  rate: async ({ sizes, figures }) => figures.note('under a rate of 50/s', await underRate(sizes)),
   backlog: async ({ sizes, figures }) => {
     const { rate, peakMegabytes } = await burst(cluster(), { ...sizes, burst: 10 * sizes.burst });
     figures.note('burst × 10', { 'runs/s': rate });
@@ -89,11 +97,9 @@ export const parts = {
   loaded: async (bench) => {
     const { sizes, figures } = bench;
     const tables = new LoadedTables(await createDatabase(), sizes);
-    await eachRound(async () =>
-      figures.note('loaded, runs/s', { 'empty tables': (await burst(cluster(), sizes)).rate }),
-    )(bench);
     await tables.fill();
     await eachRound(async () => {
+      figures.note('loaded, runs/s', { 'empty tables': (await burst(cluster(), sizes)).rate });
       const { rate, perRun } = await loadedBurst(tables, sizes);
       figures.note('loaded, runs/s', { 'full tables': rate });
       figures.note('loaded, for each run', perRun);

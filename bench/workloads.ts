@@ -86,7 +86,7 @@ export async function events(contender: Contender<ClusterSession>, sizes: Sizes)
   };
   const stream = async (trial: Trial<ClusterSession>): Promise<void> => {
     const { session } = trial;
-    await session.addJobs(['bench.event'], { event: { topic: session.eventTopic, key: 'data.key' } });
+    await session.addJobs(['bench.event'], { trigger: { event: { topic: session.eventTopic, key: 'data.key' } } });
     // The first also waits for the topic's reader to join its group.
     await emit(trial);
     await trial.warmUp();

@@ -22,10 +22,13 @@ export interface Deployment {
 }
 
 export interface BelfrySession extends Session {
-  addJobs(keys: string[], trigger?: object): Promise<void>;
+  /** Each has the handler that notes its call, unless `definition` says otherwise. */
+  addJobs(keys: string[], definition?: object): Promise<void>;
+  /** Resolves once the store holds their runs. */
+  makeRuns(commands: Command[]): Promise<void>;
 }
 
-const timerJob = 'bench.timer';
+export const timerJob = 'bench.timer';
 
 export async function sessionOn({ processes, ledger, reader, send, remove }: Deployment): Promise<BelfrySession> {
   const sendAll = async (commands: Command[]): Promise<void> => {
@@ -40,21 +43,22 @@ export async function sessionOn({ processes, ledger, reader, send, remove }: Dep
       await until(`${count} rows of ${table}`, async () => (await reader.number(statement)) >= count);
     }
   };
-  const addJobs = (keys: string[], trigger?: object): Promise<void> =>
+  const addJobs = (keys: string[], definition?: object): Promise<void> =>
     untilAdded('belfry_commands', keys.length, () =>
-      sendAll(keys.map((job) => ({ type: 'add', job, data: { handler: 'note', trigger } }))),
+      sendAll(keys.map((job) => ({ type: 'add', job, data: { handler: 'note', ...definition } }))),
     );
+  const makeRuns = (commands: Command[]): Promise<void> =>
+    untilAdded('belfry_runs', commands.length, () => sendAll(commands));
   const firstRun = await reader.number('SELECT MAX(id) FROM belfry_runs');
   const firstEnding = await reader.number('SELECT MAX(id) FROM belfry_endings');
   await addJobs([timerJob]);
   return {
     processes,
     addJobs,
+    makeRuns,
     setTimers: (timers) =>
-      untilAdded('belfry_runs', timers.length, () =>
-        sendAll(timers.map(({ key, at }) => ({ type: 'timer', job: timerJob, data: { key, at: new Date(at) } }))),
-      ),
-    addCrons: (keys, cron) => addJobs(keys, { cron, timezone: 'UTC' }),
+      makeRuns(timers.map(({ key, at }) => ({ type: 'timer', job: timerJob, data: { key, at: new Date(at) } }))),
+    addCrons: (keys, cron) => addJobs(keys, { trigger: { cron, timezone: 'UTC' } }),
     // The store is asked only once every handler has been called, since asking is work for it too. Endings commit with outcomes.
     hasFinished: async (count) =>
       ledger.count() >= count &&

@@ -54,7 +54,8 @@ export async function purgeHistory({ store, settings }: Runtime): Promise<MoreTo
     await purgeSnapshots(store, now - settings.reportRetention),
   ];
   await purgeIncidents(store);
-  return covered === undefined ? more.includes(true) : { within: covered / 2 };
+  // A quarter faster than the history was made, so a backlog shrinks.
+  return covered === undefined ? more.includes(true) : { within: covered / 1.25 };
 }
 
 const tasks: MaintenanceTask[] = [

@@ -1,5 +1,5 @@
 import type { Attempt } from '../../schemas/run.js';
-import { neverRepeated } from './jobs.js';
+import { neverRepeated, startsPerSecond } from './jobs.js';
 import type { Entry, Fault, Observed } from './record.js';
 
 /** One call of a handler, as its own ledger tells it. */
@@ -43,9 +43,11 @@ export function callsIn({ ledger, faults }: Observed): Call[] {
     .sort((left, right) => left.at - right.at);
 }
 
-/** Two attempts of one run at once, or two runs at once of the job that forbids it. */
+/** Two attempts of one run at once, or two runs at once of a job or shop that forbids it. */
 export function overlapsIn(calls: Call[]): string[] {
-  const exclusive = groupBy(calls, ({ job, id }) => (job === 'serial' ? job : id));
+  const exclusive = groupBy(calls, ({ job, id, name }) =>
+    job === 'serial' ? job : job === 'limited' ? name.slice(-1) : id,
+  );
   return [...exclusive.values()].flatMap((group) =>
     group.flatMap((call, index) => {
       const before = group[index - 1];
@@ -53,6 +55,19 @@ export function overlapsIn(calls: Call[]): string[] {
       if (!before || before.until <= call.at + 5) return [];
       return `${call.job}: run ${call.id} attempt ${call.attempt} began beside run ${before.id} attempt ${before.attempt}`;
     }),
+  );
+}
+
+/** Starts that the rate should have held back. A worker that is stopped or cut off may start late what it had claimed. */
+export function overRateIn(calls: Call[], faults: Fault[]): string[] {
+  const isDelayed = ({ worker, at }: Call) =>
+    faults.some(
+      ({ kind, away, halts, from, to }) =>
+        (away === 'mysql' || (kind === 'SIGSTOP' && halts === worker)) && at > from && at < to + 1000,
+    );
+  const limited = calls.filter((call) => call.job === 'limited' && !isDelayed(call));
+  return limited.flatMap(({ id, at }, index) =>
+    at - Number(limited[index - startsPerSecond]?.at) < 995 ? `run ${id} began over its rate` : [],
   );
 }
 

@@ -1,5 +1,5 @@
 import { toIso } from '../../schemas/time.js';
-import { type Call, callsIn, groupBy, interruptionOf, overlapsIn, repeatsIn } from './attempts.js';
+import { type Call, callsIn, groupBy, interruptionOf, overlapsIn, overRateIn, repeatsIn } from './attempts.js';
 import { neverRepeated, shardsOf } from './jobs.js';
 import type { Observed } from './record.js';
 import { longestFullRecovery } from './recovery.js';
@@ -179,6 +179,7 @@ export function judge(record: Observed) {
       lost: lostIn(record, calls),
       'duplicate runs': duplicatesIn(record, calls),
       'overlapping attempts': overlapsIn(calls),
+      'starts over a rate': overRateIn(calls, record.faults),
       'unexplained attempts': repeats.filter(({ cause }) => !cause).map(({ what }) => what),
       stuck: record.runs
         .filter((run) => !isAtRest(run))

@@ -8,6 +8,9 @@ export function work(key: string, more: object = {}, longest = 400) {
   return { key, handler: 'work', params: { longest, token: `\${secret:TOKEN}` }, retry, ...more };
 }
 
+/** The job `limited` has two shops, named by the last letter of a key. Each may have one attempt at a time. */
+export const startsPerSecond = 3;
+
 export const jobs = [
   work('tick', eachSlot),
   work('wide', { ...eachSlot, shards: 2 }),
@@ -20,6 +23,11 @@ export const jobs = [
   work('careful', { onUnknown: 'confirm' }, 2000),
   work('toggled'),
   work('batch'),
+  work(
+    'limited',
+    { concurrency: { limit: 1, by: 'key.endsWith("a") ? "a" : "b"' }, rate: `${startsPerSecond}/s` },
+    200,
+  ),
   ...['hook', 'robot'].map((channel) => ({
     key: channel,
     handler: 'notify',

@@ -33,7 +33,8 @@ export class Workload {
     // It gives no key, so only its id keeps a repeat from making a second run.
     this.every(2000, () => this.command('command', (name) => ({ id: name, type: 'run', data: { input: { name } } })));
     this.every(6000, () => this.toggle());
-    this.every(2000, () => this.setBatch());
+    this.every(2000, () => this.setBatch('batch'));
+    this.every(4000, () => this.setBatch('limited'));
     this.every(3000, () => this.meddleWithSlot());
   }
 
@@ -114,15 +115,15 @@ export class Workload {
   }
 
   /** Timers that one claim takes together. They are often due before others that have already been taken. */
-  private async setBatch(): Promise<void> {
+  private async setBatch(job: string): Promise<void> {
     const at = new Date(Date.now() + this.dice.between(-5000, 1000));
-    const names = [0, 1, 2, 3].map(() => `n${++this.names}`);
+    const names = [...'aabb'].map((shop) => `n${++this.names}${shop}`);
     const replies = await this.succeeds(
       'POST',
       '/commands',
-      names.map((key) => ({ type: 'timer', job: 'batch', data: { key, at } })),
+      names.map((key) => ({ type: 'timer', job, data: { key, at } })),
     );
-    for (const [index, name] of names.entries()) if (replies?.[index].ok) this.acknowledged('batch', name);
+    for (const [index, name] of names.entries()) if (replies?.[index].ok) this.acknowledged(job, name);
   }
 
   /** Adds a job with one slot, whose run is made ahead of time. About when that is due, it may stop or change the job. */

@@ -38,6 +38,13 @@ function again(record: Observed, from: number, fault?: object): void {
   if (fault) record.faults.push({ kind: 'cut', from: 1200, to: 1300, interrupts: ['w'], ...fault });
 }
 
+function limited(record: Observed, starts: number[]): void {
+  for (const at of starts) {
+    call(record, { id: String(at), job: 'limited', name: `${at}a` }, at, at + 100);
+    record.runs.push({ ...record.runs[0], id: String(at), job: 'limited' });
+  }
+}
+
 const found = (record: Observed) =>
   Object.entries(judge(record).violations).flatMap(([name, { length }]) => (length > 0 ? name : []));
 
@@ -53,6 +60,9 @@ it.each<[string, (record: Observed) => unknown, string[]]>([
     ({ received }) => received.push(...Array(2).fill({ channel: 'robot', name: 'a' })),
     ['duplicate runs'],
   ],
+  ['two runs of one shop at once', (record) => limited(record, [3000, 3050]), ['overlapping attempts']],
+  ['four starts in a second', (record) => limited(record, [3000, 3300, 3600, 3900]), ['starts over a rate']],
+  ['three starts in a second', (record) => limited(record, [3000, 3300, 3600, 4000]), []],
   ['two attempts at once', (record) => again(record, 1500, {}), ['overlapping attempts']],
   [
     "a repeat after another worker's fault",
