@@ -13,6 +13,7 @@ test('the editor changes only what was meant, keeps a draft, and undoes nobody u
   await visitor.visit('/jobs/close/try');
   await visitor.press('Show the request');
   await visitor.sees('input.id is missing');
+  expect(visitor.faults.splice(0)).toEqual([expect.stringContaining('status of 400')]);
   await page.getByLabel('Input').fill('id: 9007199254740993');
   await visitor.press('Show the request');
   await visitor.sees('POST http://127.0.0.1:1/9007199254740993');

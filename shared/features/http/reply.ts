@@ -101,7 +101,8 @@ export function judgeReply(reply: OutboundReply, run: RunContext, params: Reques
   const { claim, secrets } = attemptOf(run);
   const { kind, note } = judgement;
   const start = startOf(body, secrets);
-  const message = `HTTP ${reply.status}${note ? ` (${truncate(secrets.redact(note), shownLength)})` : ''}${start && `: ${start}`}`;
+  const aside = note ? ` (${truncate(secrets.redact(note), shownLength)})` : '';
+  const message = `HTTP ${reply.status}${aside}${start && `: ${start}`}`;
   const failure = (): Error => {
     // A retry would do the work again, and get the same reply. Only a job that can find out what happened goes on.
     if (kind === 'undecided' && claim.settings.onUnknown === 'confirm') return new UnknownOutcomeError(message);

@@ -20,7 +20,7 @@ function withLiterals(value: unknown): unknown {
 
 /**
  * The texts of `http` and `pool` jobs become templates, so braces that they hold are put in `raw`. A job's `added_hash`
- * stays: the `add` that a service repeats at each start then still changes nothing, and undoes neither this nor an edit.
+ * stays: the `add` that a service repeats at each start then undoes neither this nor a later edit.
  */
 export const templates: Migration = {
   allowsOlder: false,
