@@ -2,7 +2,7 @@ import type { Page } from '../../../schemas/messages.js';
 import type { Language } from '../../../schemas/report.js';
 import { type RecentRun, type Run, type RunFilter, runStates } from '../../../schemas/run.js';
 import type { PageRequest } from '../../platform/store/page.js';
-import { findNewestIds, selectIds } from '../../platform/store/search.js';
+import { findNewestIds, selectIds, sortIds } from '../../platform/store/search.js';
 import { allOf, chunks, idList, type Sql, sql, unionAll } from '../../platform/store/sql.js';
 import type { Database, Store } from '../../platform/store/store.js';
 import type { Scope } from '../access/access.js';
@@ -17,6 +17,7 @@ import { runsTable } from './run-row.js';
 // SQLite takes 500 parts in a UNION.
 const jobsPerStatement = 50;
 const spareCandidates = 500;
+const entriesPerStretch = 10_000;
 
 type Search = RunFilter & Scope & { now: number };
 
@@ -52,23 +53,48 @@ function newestIn({ dialect }: Database, index: string, where: Sql, { limit, cur
              WHERE ${allOf(where, cursor !== undefined && sql`id < ${cursor}`)} ORDER BY id DESC LIMIT ${limit}`;
 }
 
+/** Timers wait by the million in a few jobs. So the index is sorted a stretch at a time, and of a job that outlasts its stretch only the end is read. */
+async function findOlderScheduled(database: Database, conditions: Sql, page: PageRequest<number>): Promise<number[]> {
+  const table = sql`belfry_runs ${database.dialect.useIndex('runs_by_state')}`;
+  const ids: number[] = [];
+  for (let after: string | undefined = ''; after !== undefined; ) {
+    const rest: Sql = sql`${conditions} AND job > ${after}`;
+    const [edge] = await database.rows<{ job: string }>(
+      sql`SELECT job FROM ${table} WHERE ${rest} ORDER BY job LIMIT 1 OFFSET ${entriesPerStretch}`,
+    );
+    ids.push(...(await sortIds(database, table, allOf(rest, edge && sql`job < ${edge.job}`), page)));
+    if (edge)
+      ids.push(
+        ...(await selectIds(
+          database,
+          newestIn(database, 'runs_by_state', sql`state = 'scheduled' AND job = ${edge.job}`, page),
+        )),
+      );
+    after = edge?.job;
+  }
+  return ids.sort((left, right) => right - left).slice(0, page.limit);
+}
+
 /** A row may be behind, so the index finds too many. It is asked alone first, since that spares reading every such row. */
 async function findAcrossJobs(database: Database, search: Search, page: PageRequest<number>): Promise<number[]> {
   const { state } = search;
   const scope = inScope(search);
-  const [inIndex, index] = [
-    allOf(sql`state IN (${state ? [state] : runStates})`, scope),
-    state || scope ? 'runs_by_state' : undefined,
-  ];
+  const inIndex = allOf(sql`state IN (${state ? [state] : runStates})`, scope);
+  const table = sql`belfry_runs ${state || scope ? database.dialect.useIndex('runs_by_state') : sql``}`;
   const limit = page.limit + spareCandidates;
-  const candidates = await findNewestIds(database, runsTable.name, inIndex, { ...page, limit }, index);
+  const candidates = await findNewestIds(database, runsTable.name, inIndex, { ...page, limit }, (older) =>
+    state === 'scheduled' ? findOlderScheduled(database, inIndex, older) : sortIds(database, table, inIndex, older),
+  );
   const ids = await selectIds(
     database,
     sql`SELECT id FROM belfry_runs ${database.dialect.inIdOrder} WHERE id IN (${idList([0, ...candidates])})
         AND ${matching(search)} ORDER BY id DESC LIMIT ${page.limit}`,
   );
   if (ids.length === page.limit || candidates.length < limit) return ids;
-  return findNewestIds(database, runsTable.name, allOf(inIndex, matching(search)), page, index);
+  const conditions = allOf(inIndex, matching(search));
+  return findNewestIds(database, runsTable.name, conditions, page, (older) =>
+    sortIds(database, table, conditions, older),
+  );
 }
 
 /** Those whose rows are in the state, or in any if none is asked for. */

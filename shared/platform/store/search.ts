@@ -8,6 +8,20 @@ export async function selectIds(database: Database, statement: Sql): Promise<num
   return (await database.rows<{ id: number }>(statement)).map(({ id }) => id);
 }
 
+/** The newest ids below the cursor, by sorting all that match. `table` may have an index hint. */
+export function sortIds(
+  database: Database,
+  table: Sql,
+  conditions: Sql,
+  { limit, cursor = Number.MAX_SAFE_INTEGER }: PageRequest<number>,
+): Promise<number[]> {
+  // The sums hide the primary key from the planner.
+  return selectIds(
+    database,
+    sql`SELECT id FROM ${table} WHERE id + 0 < ${cursor} AND ${conditions} ORDER BY id + 0 DESC LIMIT ${limit}`,
+  );
+}
+
 /**
  * The ids of the newest rows that match, where no one index is in that order. What is common is found among the latest
  * rows, and what is rare by sorting the few entries of its own index. Left alone, a database reads the whole table.
@@ -17,7 +31,7 @@ export async function findNewestIds(
   table: Sql,
   conditions: Sql,
   { limit, cursor = Number.POSITIVE_INFINITY }: PageRequest<number>,
-  index?: string,
+  findOlder = (page: PageRequest<number>) => sortIds(database, table, conditions, page),
 ): Promise<number[]> {
   const last = Math.min(cursor - 1, Number.MAX_SAFE_INTEGER);
   // Counted off, since ids leave gaps.
@@ -31,13 +45,7 @@ export async function findNewestIds(
         WHERE id BETWEEN ${first} AND ${last} AND ${conditions} ORDER BY id DESC LIMIT ${limit}`,
   );
   if (recent.length === limit || first === 0) return recent;
-  // The sums hide the primary key from the planner.
-  const older = await selectIds(
-    database,
-    sql`SELECT id FROM ${table} ${index ? database.dialect.useIndex(index) : sql``}
-        WHERE id + 0 < ${first} AND ${conditions} ORDER BY id + 0 DESC LIMIT ${limit - recent.length}`,
-  );
-  return [...recent, ...older];
+  return [...recent, ...(await findOlder({ cursor: first, limit: limit - recent.length }))];
 }
 
 /** A count stops here, so that it costs the same however much there is. */

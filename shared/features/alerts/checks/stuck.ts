@@ -81,7 +81,8 @@ async function whyReplaced(database: Database, job: JobRow): Promise<string | un
 export const checkStuck: Check = async ({ store }, now) => {
   const jobs = await jobsTable.select(
     store,
-    sql`WHERE state = 'active' AND (holder IS NOT NULL OR open_slot IS NOT NULL)`,
+    // Nearly all are active, so the index by state would only add a look-up for each.
+    sql`${store.dialect.usePrimaryKey} WHERE state = 'active' AND (holder IS NOT NULL OR open_slot IS NOT NULL)`,
   );
   // The open slot of a `fixedDelay` keeps the next one waiting, whatever its overlap rule.
   const ids = await findGroupIds(
