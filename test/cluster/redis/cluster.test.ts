@@ -1,7 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { coordinationSuite } from '../../ports/coordination-suite.js';
 import { hostsOf, type RedisServer, RedisServers, until } from '../../support/redis-servers.js';
-import { freshPrefix, lockOf, login, long, open, works } from './open.js';
+import { lockOf, login, long, open, works } from './open.js';
 
 const servers = new RedisServers();
 let nodes: RedisServer[];
@@ -15,7 +16,7 @@ beforeAll(async () => {
 });
 afterAll(() => servers.close());
 
-coordinationSuite(freshPrefix, async (prefix) => open(url, prefix));
+coordinationSuite(async () => open(url, randomUUID()));
 
 test('a wrong address says what to write', async () => {
   for (const { host } of nodes)

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { onTestFinished } from 'vitest';
 import { RedisCoordination } from '../../../shared/platform/coordination/redis-coordination.js';
 import { redisPassword } from '../../support/redis-servers.js';
@@ -6,7 +5,6 @@ import { redisPassword } from '../../support/redis-servers.js';
 export const login = `:${encodeURIComponent(redisPassword)}@`;
 export const long = 600_000;
 export const lockOf = (owner: string) => [{ name: 'job/0', owner }];
-export const freshPrefix = async () => randomUUID();
 
 export function open(url: string, prefix = 'belfry'): RedisCoordination {
   const coordination = new RedisCoordination(url, prefix);

@@ -1,7 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { coordinationSuite } from '../../ports/coordination-suite.js';
 import { hostsOf, RedisServers, sentinelPassword, until } from '../../support/redis-servers.js';
-import { freshPrefix, lockOf, login, long, open, works } from './open.js';
+import { lockOf, login, long, open, works } from './open.js';
 
 const servers = new RedisServers();
 let group: Awaited<ReturnType<RedisServers['startSentinels']>>;
@@ -16,7 +17,7 @@ beforeAll(async () => {
 });
 afterAll(() => servers.close());
 
-coordinationSuite(freshPrefix, async (prefix) => open(url, prefix));
+coordinationSuite(async () => open(url, randomUUID()));
 
 test('a wrong address says what to write', async () => {
   const plain = `rediss://:${encodeURIComponent(sentinelPassword)}@${group.sentinels[0].host}?${tls}`;
@@ -30,20 +31,19 @@ test('a wrong address says what to write', async () => {
   await Promise.all(wrong.map(([address, words]) => expect(open(address).ping()).rejects.toThrow(words)));
 });
 
-test('locks and breakers follow a failover, planned or not, and one sentinel may be down', async () => {
+test('locks follow a failover, planned or not, and one sentinel may be down', async () => {
   const { master, replica, sentinels } = group;
   const coordination = open(url);
   await coordination.hold(lockOf('first'), long);
-  await coordination.write('breaker', 'open', long);
   for (const { client } of [master, replica]) await client.select(2);
-  await until(async () => (await replica.client.get('belfry:breaker')) === 'open');
+  await until(async () => (await replica.client.get('belfry:lock:job/0')) === 'first');
 
   // The old master goes on taking writes for some seconds, which would be lost.
   await until(async () => (await sentinels[0].client.call('SENTINEL', 'FAILOVER', 'main')) === 'OK');
   await until(async () => (await replica.client.role())[0] === 'master');
   await until(async () => {
-    await coordination.write('later', 'yes', long);
-    return (await replica.client.get('belfry:later')) === 'yes';
+    await coordination.hold([{ name: 'later', owner: 'yes' }], long);
+    return (await replica.client.get('belfry:lock:later')) === 'yes';
   });
   await master.client.replicaof('127.0.0.1', replica.port);
   await until(async () => (await master.client.info('replication')).includes('master_link_status:up'));
@@ -54,5 +54,5 @@ test('locks and breakers follow a failover, planned or not, and one sentinel may
   await Promise.all([sentinels[0].kill(), replica.kill()]);
   await until(works(coordination));
   expect(await coordination.hold(lockOf('second'), long)).toEqual([false]);
-  expect(await open(url).read('breaker')).toBe('open');
+  expect(await open(url).hold(lockOf('third'), long)).toEqual([false]);
 }, 400_000);

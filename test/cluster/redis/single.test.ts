@@ -1,8 +1,5 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { BreakerState } from '../../../shared/features/channels/breaker-state.js';
-import { readChannels } from '../../../shared/features/channels/channels.js';
-import { ChannelSenders } from '../../../shared/features/deliveries/senders.js';
 import { freshEnvironment, temporaryFolder } from '../../support/environment.js';
 import { belfry, Product } from '../../support/product.js';
 import { RedisServers, startRedis, until } from '../../support/redis-servers.js';
@@ -13,11 +10,8 @@ test('keys have the names that earlier versions share', async () => {
   const { url, client } = await startRedis();
   const coordination = open(url);
   await coordination.hold(lockOf('first'), long);
-  await coordination.write('breaker:a', 'open', long);
-  await coordination.occupy({ pool: 'rate:a', id: 'x', until: long }, 0);
-  await coordination.read('absent');
   await coordination.ping();
-  expect((await client.keys('*')).sort()).toEqual(['belfry:breaker:a', 'belfry:lock:job/0', 'belfry:rate:a']);
+  expect(await client.keys('*')).toEqual(['belfry:lock:job/0']);
 });
 
 test('the options of an address reach the server', async () => {
@@ -31,8 +25,8 @@ test('the options of an address reach the server', async () => {
   ]) {
     const coordination = open(url);
     await coordination.ping();
-    await coordination.write('url', url, long);
-    expect([await client.get('shop:belfry:url'), await coordination.read('url')]).toEqual([url, url]);
+    await coordination.hold(lockOf(url), long);
+    expect(await client.getdel('shop:belfry:lock:job/0')).toBe(url);
   }
 });
 
@@ -70,37 +64,15 @@ describe.each([
     return { url, repair: () => run(repair) };
   }
 
-  test('leaves breakers and rates at work, and learns of them when it is repaired', async () => {
+  test('leaves limits at work, and is used again when it is repaired', async () => {
     const redis = await startUnwritable();
     const rig = await Rig.open({ BELFRY_REDIS_URL: redis.url });
-    const { runtime, now } = rig;
-    await rig.apply({ channels: [{ name: 'out', type: 'file', rate: '2/m', breaker: { failures: 2 } }] });
-    const [channel] = await readChannels(runtime.store);
-    const senders = new ChannelSenders(runtime);
-    rig.keep({ stop: async () => senders.close() });
-    const { breaker, rate } = senders.of(channel);
-    const send = (id: string) =>
-      breaker.pass(
-        id,
-        () => now,
-        async () => ({ kind: 'throttled', cause: 'slow down' }),
-      );
-    expect([await send('a'), await send('b')]).toMatchObject([{ isProbe: false }, undefined]);
-    expect([await rate.take('a', now), await rate.take('b', now), await rate.take('c', now)]).toEqual([
-      true,
-      true,
-      false,
-    ]);
-    // Nobody else may take it for closed.
-    const shared = new BreakerState(runtime.coordination, channel);
-    await expect(shared.status(now)).rejects.toThrow(code);
-
+    await rig.add('a', { rate: '2/m' });
+    for (const key of ['1', '2', '3']) await rig.send('run', 'a', { key });
+    expect(await rig.work()).toEqual(['1', '2']);
     await redis.repair();
-    await until(works(runtime.coordination));
-    expect([await breaker.allowance(now), await rate.free(now)]).toEqual([0, 0]);
-    expect(await shared.status(now)).toMatchObject({ state: 'open', cause: 'slow down' });
-    await shared.close();
-    expect(await breaker.allowance(now)).toBe(Number.POSITIVE_INFINITY);
+    await until(works(rig.runtime.coordination));
+    expect(await rig.work()).toEqual([]);
   });
 
   test('fails every ping with that cause', async () => {

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { rateWindows } from '../../../schemas/channel.js';
 import { parse } from '../../../schemas/fields.js';
+import { rateWindows } from '../../../schemas/flow.js';
+import { limits } from '../../../schemas/limits.js';
 import { duration, formatDuration, time, toIso, toMillis } from '../../../schemas/time.js';
 import { resolveDialect } from '../../../shared/base/schedule/cron/dialect.js';
 import { describeCron } from '../../../shared/base/schedule/describe.js';
@@ -122,12 +123,16 @@ test("a feed's date is an instant or null", () => {
 });
 
 test('a rate has windows that can be kept, or is refused', () => {
-  const window = joined(fc.nat(11_000), fc.constantFrom('/', ' per ', '/10', '/0'), oneOf('s sec m minutes h day'));
+  const window = joined(
+    fc.nat(1.1 * limits.startsPerWindow),
+    fc.constantFrom('/', ' per ', '/10', '/0'),
+    oneOf('s sec m minutes h day'),
+  );
   const rates = fc.array(window, { minLength: 1, maxLength: 2 }).map(String);
   return fuzz(300, mutated(rates, oneOf('/ per ; ms 1e3 0')), (rate) => {
     if (!unlessRefused(() => parse(channelSchema, { name: 'c', type: 'file', rate }))) return false;
     for (const { limit, length } of rateWindows(rate)) {
-      expect(Number.isInteger(limit) && limit >= 1 && limit <= 10_000).toBe(true);
+      expect(Number.isInteger(limit) && limit >= 1 && limit <= limits.startsPerWindow).toBe(true);
       expect(length % 1000 === 0 && length >= 1000 && length <= day).toBe(true);
     }
     return true;

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { rateWindows } from '../../../../schemas/channel.js';
 import { parse } from '../../../../schemas/fields.js';
+import { rateWindows } from '../../../../schemas/flow.js';
 import { channelSchema } from '../../../../shared/features/channels/schema.js';
 
 const secret = (name: string) => `\${secret:${name}}`;
