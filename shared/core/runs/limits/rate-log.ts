@@ -34,6 +34,8 @@ export function usedIn(log: RateLog, { length }: RateWindow, now: number): numbe
 }
 
 export function roomInRate(log: RateLog, windows: RateWindow[], now: number): number {
+  // A window that its job no longer has is still added to, and nothing else would trim it.
+  for (const length of Object.keys(log.windows ?? {})) startsIn(log, Number(length), now);
   const room = Math.min(...windows.map((window) => window.limit - usedIn(log, window, now)));
   return Number(log.pausedUntil) > now ? 0 : Math.max(room, 0);
 }
