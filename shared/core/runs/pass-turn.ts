@@ -20,10 +20,12 @@ export async function passTurn(unit: UnitOfWork, job: JobRow, ended: RunRow[]): 
       const isLost = hasLostItsTurn(settingsOf(job), run, ended, unit.now);
       if (isLost && (await skipOverlapping(unit, run, previous))) continue;
       const shards = await unit.runs.groupOf(run);
-      return admit(
+      await admit(
         unit,
         shards.filter((shard) => shard.lane === lane),
       );
+      // A run that has expired does not take the turn.
+      if (job.holder !== null) return;
     }
     job.hasWaiters = waiters.length === waitersPerRead;
   }
