@@ -200,7 +200,12 @@ export class UnitOfWork {
     for (const { job, before } of jobs.changed()) await rerouteHeads(transaction, job, before);
     await lowerHeads(
       transaction,
-      added.map((run) => ({ lane: run.lane, dueAt: Number(run.dueAt), job: jobs.of(run) })),
+      added.map((run) => {
+        const dueAt = Number(run.dueAt);
+        // A run that is put back has had its turn. Otherwise it would be every probe of a breaker, before other keys' runs.
+        const turnAt = run.attempt > 0 ? Math.max(dueAt, this.now) : dueAt;
+        return { lane: run.lane, dueAt, turnAt, job: jobs.of(run) };
+      }),
     );
   }
 

@@ -5,7 +5,7 @@ import { Table } from '../../../platform/store/table.js';
 import { expiryOf } from '../../jobs/flow.js';
 import type { JobRow } from '../../jobs/job-row.js';
 import { settingsOf } from '../../jobs/job-row.js';
-import { flowKeyIn, isLaneOf, isParentLane, lanes, rankOf, routeOf, schedulerRoute } from './lanes.js';
+import { flowKeyIn, isLaneOf, lanes, rankOf, routeOf, schedulerRoute } from './lanes.js';
 
 /**
  * A ready lane that has runs. Whoever adds an entry lowers its head, last in the transaction. Whoever takes from a lane
@@ -65,23 +65,22 @@ function noLaterThan(time: number | Sql): Sql {
   return sql`CASE WHEN belfry_heads.turn_at > ${time} THEN ${time} ELSE belfry_heads.turn_at END`;
 }
 
-/** For lanes that have got entries, each with the earliest. A lane that is parked stays so. */
+/** For lanes that have got entries, each with the earliest and its turn. A lane that is parked stays so. */
 export async function lowerHeads(
   database: Database,
-  added: { lane: string; dueAt: number; job: JobRow }[],
+  added: (Pick<Head, 'lane' | 'dueAt' | 'turnAt'> & { job: JobRow })[],
 ): Promise<void> {
   const byLane = new Map(added.map((each) => [each.lane, each]));
-  for (const { lane, dueAt, job } of added) {
+  for (const { lane, turnAt, job } of added) {
     const parent = lanes.parent(job.job);
-    if (flowKeyIn(lane) && dueAt < (byLane.get(parent)?.dueAt ?? never))
-      byLane.set(parent, { lane: parent, dueAt, job });
+    if (flowKeyIn(lane) && turnAt < (byLane.get(parent)?.turnAt ?? never))
+      byLane.set(parent, { lane: parent, dueAt: never, turnAt, job });
   }
   for (const chunk of chunks([...byLane.values()].sort((left, right) => (left.lane < right.lane ? -1 : 1)))) {
-    const rows = chunk.map(({ lane, dueAt, job }) => {
+    const rows = chunk.map(({ lane, dueAt, turnAt, job }) => {
       const settings = settingsOf(job);
       const route = flowKeyIn(lane) ? lanes.parent(job.job) : routeOfJob(job);
-      const first = isParentLane(lane) ? never : dueAt;
-      return sql`(${[lane, job.job, route, rankOf(lane, settings), 0, dueAt, first, 0, expiryOf(settings)]})`;
+      return sql`(${[lane, job.job, route, rankOf(lane, settings), 0, turnAt, dueAt, 0, expiryOf(settings)]})`;
     });
     const isEarlier = sql`excluded.due_at <= belfry_heads.due_at`;
     await database.execute(
