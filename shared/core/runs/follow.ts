@@ -4,8 +4,8 @@ import { type JobRow, settingsOf } from '../jobs/job-row.js';
 import type { Reason } from '../reasons.js';
 import { because, hasReason } from '../reasons.js';
 import { admit } from './admit.js';
-import { type Join, judgeJoin, type ParentRun, readParentRuns } from './parents.js';
-import { type RunRow, runsTable } from './run-row.js';
+import { isOutdated, type Join, judgeJoin, type ParentRun, readParentRuns } from './parents.js';
+import { type GroupName, type RunRow, runsTable } from './run-row.js';
 import type { UnitOfWork } from './unit-of-work.js';
 
 function isTooLarge({ ended }: Join): boolean {
@@ -32,18 +32,36 @@ function inputOf(join: Join, withOutput: Map<number, RunRow>): Pick<RunRow, 'inp
   };
 }
 
-async function followKeys(unit: UnitOfWork, child: JobRow, runKeys: string[]): Promise<void> {
+/** For each key, the earliest generation of which a parent's run has just ended. */
+type EndedKeys = Map<string, number>;
+
+/** Those of the child's runs that its parents now start or skip. */
+async function findDecided(
+  { transaction }: UnitOfWork,
+  child: JobRow,
+  keys: EndedKeys,
+): Promise<(GroupName & { generation: number; join: Join })[]> {
   const after = settingsOf(child).trigger?.after;
-  if (!after) return;
-  const decided = [...(await readParentRuns(unit.transaction, after.jobs, runKeys))]
-    .map(([runKey, runs]) => ({
-      job: child.job,
-      source: 'after' as const,
-      runKey,
-      generation: Math.max(0, ...runs.map(({ generation }) => generation)),
-      join: judgeJoin(after, runs),
-    }))
-    .filter(({ join }) => join.unmet.length > 0 || join.pending.length === 0);
+  if (!after) return [];
+  const decided = [];
+  for (const [runKey, runs] of await readParentRuns(transaction, after.jobs, [...keys.keys()])) {
+    const generations = new Set(runs.map((run) => run.generation).filter((each) => each >= Number(keys.get(runKey))));
+    for (const generation of [...generations].sort((left, right) => left - right)) {
+      // A parent that is about to run again counts as not having ended.
+      const counted = judgeJoin(after, runs, generation).ended.filter(({ shard }) => shard === 0);
+      const outdated = new Set<string>();
+      for (const run of counted) if (await isOutdated(transaction, run, generation)) outdated.add(run.job);
+      const current = runs.filter(({ job }) => !outdated.has(job));
+      const join = judgeJoin(after, current, generation);
+      if (join.unmet.length > 0 || join.pending.length === 0)
+        decided.push({ job: child.job, source: 'after' as const, runKey, generation, join });
+    }
+  }
+  return decided;
+}
+
+async function followKeys(unit: UnitOfWork, child: JobRow, keys: EndedKeys): Promise<void> {
+  const decided = await findDecided(unit, child, keys);
   await unit.runs.lockGroups(decided);
   const withOutput = decided.flatMap(({ join }) => (isTooLarge(join) ? [] : join.ended));
   const ids = withOutput.filter(({ outputLength }) => outputLength > 0).map(({ id }) => id);
@@ -83,15 +101,17 @@ async function followKeys(unit: UnitOfWork, child: JobRow, runKeys: string[]): P
  */
 export async function follow(unit: UnitOfWork, ended: RunRow[]): Promise<void> {
   const followers = await unit.jobs.followersOf(ended.map(({ job }) => job));
-  const keysByChild = new Map<string, Set<string>>();
-  for (const { job, runKey } of ended) {
-    for (const child of followers.get(job) ?? [])
-      keysByChild.set(child, (keysByChild.get(child) ?? new Set()).add(runKey));
+  const keysByChild = new Map<string, EndedKeys>();
+  for (const { job, runKey, generation } of ended) {
+    for (const child of followers.get(job) ?? []) {
+      const keys: EndedKeys = keysByChild.get(child) ?? new Map();
+      keysByChild.set(child, keys.set(runKey, Math.min(generation, keys.get(runKey) ?? generation)));
+    }
   }
   await unit.jobs.lock(keysByChild.keys(), 'update');
-  for (const [key, runKeys] of keysByChild) {
+  for (const [key, keys] of keysByChild) {
     const child = unit.jobs.existing(key);
     await unit.runs.save();
-    if (child) await followKeys(unit, child, [...runKeys]);
+    if (child) await followKeys(unit, child, keys);
   }
 }
