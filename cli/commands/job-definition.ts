@@ -3,23 +3,19 @@ import type { JobResult } from '../../schemas/command.js';
 import type { Job } from '../../schemas/job.js';
 import { isRecord } from '../../schemas/json.js';
 import type { Preview } from '../../schemas/trigger.js';
-import { type CommonOptions, commaList, jsonArgument, jsonHelp, own, verb, wholeNumber } from '../arguments.js';
+import { type CommonOptions, commaList, given, jsonArgument, jsonHelp, own, verb, wholeNumber } from '../arguments.js';
 import { scheduleInWords } from '../output/job.js';
 import { print, printWarnings } from '../output/print.js';
 import { connect, type Server } from '../server.js';
+import { takeFlowOptions, withFlowOptions } from './flow-options.js';
 import { withClockOptions, withCronOptions } from './trigger-options.js';
 
 type AddOptions = CommonOptions & { params?: string; retry?: string[] } & Record<string, unknown>;
 
-/** The given fields, or nothing when there are none. */
-function given(fields: Record<string, unknown>): Record<string, unknown> | undefined {
-  const entries = Object.entries(fields).filter(([, value]) => value !== undefined);
-  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
-}
-
 /** Only the shape is made here: the schema judges the values, as it does a file's. */
 async function definitionOf(options: AddOptions): Promise<unknown> {
-  const { json: _json, data: _data, params: paramsText, url, command, retry, ...fields } = options;
+  const { json: _json, data: _data, params: paramsText, url, command, retry, ...others } = options;
+  const { flow, rest: fields } = takeFlowOptions(others);
   const {
     name,
     handler,
@@ -34,13 +30,19 @@ async function definitionOf(options: AddOptions): Promise<unknown> {
     stopped,
     ...triggers
   } = fields;
-  const { event: topic, filter, eventKey, after, ...clock } = triggers;
+  const { event: topic, filter, eventKey, debounce: wait, debounceBy, debounceMaxWait, after, ...clock } = triggers;
+  const debounce = given({ by: debounceBy, wait, maxWait: debounceMaxWait });
   const params = (await jsonArgument('params', paramsText)) ?? {};
   return {
     ...{ name, queue, priority, timeout, onUnknown, overlap, misfire, shards, suspendAfter, stopped },
+    ...flow,
     handler: handler ?? (url ? 'http' : command ? 'shell' : undefined),
     params: isRecord(params) ? given({ ...params, ...given({ url, command }) }) : params,
-    trigger: given({ ...clock, event: given({ topic, filter, key: eventKey }), after: given({ jobs: after }) }),
+    trigger: given({
+      ...clock,
+      event: given({ topic, filter, key: eventKey, debounce }),
+      after: given({ jobs: after }),
+    }),
     retry: retry && { delays: retry.join() === 'none' ? [] : retry },
   };
 }
@@ -95,6 +97,9 @@ export function registerJobDefining(job: Command): void {
     .option('--event <topic>', 'for each message of a topic')
     .option('--filter <cel>', 'only the messages for which this is true')
     .option('--event-key <cel>', "the run's key; one key makes one run")
+    .option('--debounce <duration>', 'make one run, this long after the last of several messages')
+    .option('--debounce-by <cel>', 'wait separately for each value of this, such as data.user')
+    .option('--debounce-max-wait <duration>', 'but wait no longer than this after the first message')
     .option('--after <jobs>', 'when these jobs, with commas between them, have succeeded', commaList)
     .optionsGroup('How:')
     .option('--queue <name>', 'the queue of its runs')
@@ -108,7 +113,7 @@ export function registerJobDefining(job: Command): void {
       /^broadcast$/i.test(text) ? text : wholeNumber(text),
     )
     .option('--suspend-after <n>', 'suspend after this many failed runs in a row', wholeNumber)
-    .option('--stopped', 'create it stopped')
-    .action(add);
+    .option('--stopped', 'create it stopped');
+  withFlowOptions(adding).action(add);
   withCronOptions(verb(job, 'cron <job> <expression>', "change a job's cron expression")).action(changeCron);
 }

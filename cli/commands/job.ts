@@ -1,10 +1,12 @@
 import type { Command } from 'commander';
 import type { JobResult } from '../../schemas/command.js';
 import { jobKey } from '../../schemas/fields.js';
+import type { LimitUse } from '../../schemas/flow.js';
 import { type Job, jobStates } from '../../schemas/job.js';
 import type { Explanation } from '../../schemas/run.js';
 import { type CommonOptions, checked, jsonArgument, jsonHelp, own, positiveNumber, verb } from '../arguments.js';
 import { jobDetails, jobTable } from '../output/job.js';
+import { limitUseDetails } from '../output/limits.js';
 import { printPage } from '../output/page.js';
 import { print, printWarnings } from '../output/print.js';
 import { keyOutcome, runTable } from '../output/run.js';
@@ -36,6 +38,15 @@ async function why(key: string, options: CommonOptions & { at?: string; key?: st
   print(options, await connect(options).get<Explanation>(`${pathOf(key)}/why`, own(options)), ({ sentences, runs }) =>
     [...sentences.map(oneLine), ...(runs.length > 0 ? ['', runTable(runs)] : [])].join('\n'),
   );
+}
+
+async function showLimits(key: string, options: CommonOptions): Promise<void> {
+  print(options, await connect(options).get<LimitUse>(`${pathOf(key)}/limits`), (use) => limitUseDetails(key, use));
+}
+
+async function reset(key: string, options: CommonOptions): Promise<void> {
+  const result = await connect(options).command('reset', key, {});
+  print(options, result, ({ changed }) => `The breaker of ${key} is ${changed ? 'now' : 'already'} closed.`);
 }
 
 function describeState({ key, state, changed, nextFireAt, trigger }: JobResult): string {
@@ -83,6 +94,7 @@ export function registerJob(program: Command): void {
     .option('--at <time>', 'ask about this time')
     .option('--key <key>', 'ask about this timer, event or run key')
     .action(why);
+  verb(job, 'limits <job>', "show a job's limits and their use, its busiest keys and its breaker").action(showLimits);
   registerJobDefining(job);
   verb(job, 'stop <job>', 'start no more attempts; running ones finish')
     .option(...reason)
@@ -90,6 +102,7 @@ export function registerJob(program: Command): void {
   verb(job, 'start <job>', 'resume a stopped or suspended job')
     .option(...reason)
     .action(start);
+  verb(job, 'reset <job>', "close a job's breaker, so that its waiting runs start now").action(reset);
   verb(job, 'run <job>', 'make a run now')
     .option('--input <json>', jsonHelp)
     .option('--key <key>', 'one key makes one run, so a repeat is harmless')

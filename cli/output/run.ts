@@ -18,6 +18,7 @@ export function runTable(runs: Run[]): string {
     ID: (run) => run.id,
     JOB: (run) => run.job,
     KEY: (run) => run.key,
+    ...(runs.some((run) => run.generation > 0) && { GENERATION: (run: Run) => run.generation }),
     ...(runs.some(shardOf) && { SHARD: (run: Run) => run.shard }),
     STATE: (run) => run.state,
     ATTEMPTS: (run) => run.attempt,
@@ -43,6 +44,7 @@ export function runDetails(run: RunDetail): string {
     Run: run.id,
     Job: run.job,
     Key: `${run.key} (${run.source})`,
+    Generation: run.generation || null,
     Shard: shardOf(run),
     Parent: run.parentId,
     State: run.state,
@@ -70,8 +72,9 @@ export function inState(state: Run['state']): string {
 }
 
 /** Where a command left a run. */
-export function runOutcome({ id, job, key, state, dueAt, changed, note }: RunResult): string {
-  const standing = `Run ${id} of ${job} (key ${key}) ${inState(state)}${dueAt ? `, due ${showTime(dueAt)}` : ''}.`;
+export function runOutcome({ id, job, key, generation, state, dueAt, changed, note }: RunResult): string {
+  const name = `key ${key}${generation > 0 ? `, generation ${generation}` : ''}`;
+  const standing = `Run ${id} of ${job} (${name}) ${inState(state)}${dueAt ? `, due ${showTime(dueAt)}` : ''}.`;
   if (changed) return note ? `${standing}\n${note}` : standing;
   return `${standing}\nNothing changed${note ? `: ${note}` : '.'}`;
 }

@@ -69,6 +69,11 @@ export class Client {
     return this.send('start', job, data, options);
   }
 
+  /** Closes the job's breaker. */
+  reset(job: string, data?: Data<'reset'>, options?: SendOptions): Promise<Receipt<'reset'>> {
+    return this.send('reset', job, data, options);
+  }
+
   /** Cancels the job's waiting runs too. Its history stays. */
   delete(job: string, data?: Data<'delete'>, options?: SendOptions): Promise<Receipt<'delete'>> {
     return this.send('delete', job, data, options);
@@ -94,7 +99,10 @@ export class Client {
     return this.send('backfill', job, data, options);
   }
 
-  /** Sets one future run under the caller's key, or moves it while it is still scheduled. */
+  /**
+   * Sets one future run under the caller's key, or moves it while it is still scheduled. With `rearm`, a key whose
+   * run has started or ended gets another.
+   */
   timer(job: string, data: Data<'timer'>, options?: SendOptions): Promise<Receipt<'timer'>> {
     return this.send('timer', job, data, options);
   }

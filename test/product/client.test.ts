@@ -8,7 +8,7 @@ test('a client sends every command over HTTP', async () => {
   const client = new Client({ url: server.url, token: 'test-token', actor: 'orders' });
   onTestFinished(() => client.close());
   const trigger = { cron: '0 9 * * *', timezone: 'UTC', startAt: '2090-01-01T00:00:00Z' };
-  const definition = { key: 'a', handler: 'echo', trigger };
+  const definition = { key: 'a', handler: 'echo', trigger, breaker: {} };
   const order = 9007199254740993n;
 
   const receipts = await Promise.all([
@@ -20,6 +20,7 @@ test('a client sends every command over HTTP', async () => {
     client.postpone('a', { by: '1h' }),
     client.timer('a', { key: order, in: '1h' }),
     client.cancelTimer('a', { key: order }),
+    client.reset('a'),
     client.backfill('a', { from: new Date(Date.now() - 60_000), to: new Date(Date.now() - 30_000) }),
   ]);
   expect(receipts.map(({ result }) => result)).toMatchObject([
@@ -31,6 +32,7 @@ test('a client sends every command over HTTP', async () => {
     { dueAt: '2090-01-01T11:00:00.000Z' },
     { key: '9007199254740993', state: 'scheduled' },
     { key: '9007199254740993', state: 'cancelled' },
+    { key: 'a', changed: false },
     { slots: 0 },
   ]);
 
@@ -38,7 +40,8 @@ test('a client sends every command over HTTP', async () => {
   const receipt = await runOnce();
   await untilRun(server, String(receipt.result?.id), { state: 'succeeded', output: { order } });
   expect(await runOnce()).toEqual(receipt);
-  expect((await client.delete('a')).result).toMatchObject({ cancelled: 1 });
+  expect((await client.timer('a', { key: order, in: '1h', rearm: true })).result).toMatchObject({ generation: 1 });
+  expect((await client.delete('a')).result).toMatchObject({ cancelled: 2 });
   await expect(client.run('a')).rejects.toMatchObject({ name: 'Refusal', code: 'not-found' });
 
   await client.add({ key: 'b', handler: 'http', params: { url: (await startTarget()).url, awaitResult: true } });

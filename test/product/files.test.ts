@@ -6,6 +6,7 @@ import { belfry } from '../support/product.js';
 import { patiently, startServer } from './server.js';
 import { terminal } from './terminal.js';
 
+const flow = 'concurrency: [5, { limit: 1, by: key, group: till }], rate: "5/s, 9/m", breaker: {}, expireAfter: 1h';
 const shop = `
 calendars:
   - { name: office, daysOff: ["2090-01-02"] }
@@ -15,7 +16,7 @@ jobs:
     trigger: { cron: "0 8 * * *", timezone: Asia/Shanghai, calendar: office, startAt: "2090-01-01T00:00:00Z" }
     handler: echo
     params: { tenant: 9007199254740993, branch: "\${env:BRANCH}", literal: "$\${env:BRANCH}", key: "\${secret:TILL}" }
-  - { key: shop.count, handler: echo, trigger: { after: { jobs: [shop.open] } }, stopped: true }
+  - { key: shop.count, handler: echo, trigger: { after: { jobs: [shop.open] } }, stopped: true, ${flow} }
 `;
 
 function fileOf(text: string, name = 'belfry.yaml'): string {
@@ -45,6 +46,12 @@ test('a file is applied whole or not at all, and comes back from export', patien
     { type: 'apply', ok: false, error: expect.stringContaining('makes a cycle') },
   ]);
   const stored = await server.call('GET', '/export');
+  expect(stored.jobs[0]).toMatchObject({
+    concurrency: [5, { limit: 1, by: 'key', group: 'till' }],
+    rate: '5/s, 9/m',
+    breaker: {},
+    expireAfter: '1h',
+  });
   expect(stored.jobs[1].params).toEqual({
     tenant: 9007199254740993n,
     branch: 'north',

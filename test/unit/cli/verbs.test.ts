@@ -63,6 +63,30 @@ test.each([
     'add',
     { handler: 'h', trigger: { event: { topic: 't', key: 'data.id' } } },
   ],
+  [
+    'job add a --handler h --concurrency 5 --rate 10/s --rate-by input.shop --fair-by key --breaker --expire-after 1h',
+    'add',
+    {
+      handler: 'h',
+      concurrency: 5,
+      rate: { limit: '10/s', by: 'input.shop' },
+      fairBy: 'key',
+      breaker: {},
+      expireAfter: '1h',
+    },
+  ],
+  [
+    'job add a --handler h --concurrency 2 --concurrency-group erp --breaker-failures 3 --breaker-open-for 1m',
+    'add',
+    { handler: 'h', concurrency: { limit: 2, group: 'erp' }, breaker: { failures: 3, openFor: '1m' } },
+  ],
+  [
+    'job add a --handler h --event t --debounce 30s --debounce-by data.user --debounce-max-wait 5m',
+    'add',
+    { handler: 'h', trigger: { event: { topic: 't', debounce: { by: 'data.user', wait: '30s', maxWait: '5m' } } } },
+  ],
+  ['job reset a', 'reset', {}],
+  ['timer set a k --in 1m --rearm', 'timer', { key: 'k', in: '1m', rearm: true }],
   ['job cron a @daily --timezone UTC', 'cron', { cron: '@daily', timezone: 'UTC' }],
   ['job stop a --reason r --data elsewhere', 'stop', { reason: 'r' }],
   ['job run a --input [9007199254740993]', 'run', { input: [9007199254740993n] }],
@@ -78,6 +102,11 @@ test.each([
 
 test.each([
   ['job add a --handler h --fixed-delay 5', '--fixed-delay: must be a duration'],
+  ['job add a --handler h --rate 10', '--rate: must be like 20/m'],
+  ['job add a --handler h --rate-by input.shop', '--rate: '],
+  ['job add a --handler h --concurrency 1 --concurrency-group a/b', '--concurrency-group: must be'],
+  ['job add a --handler h --breaker-open-for 5', '--breaker-open-for: must be a duration'],
+  ['job add a --handler h --event t --debounce-by data.user', '--debounce: is required'],
   ['job run a --input {', '--input: is not valid JSON'],
   ['job show ../runs', 'job: must be 1 to 128 letters'],
   ['run retry', 'Give either the id of a run, or filters'],
@@ -98,6 +127,15 @@ test.each(['job run a', 'job postpone a --by 1m', 'timer cancel a k'])('%s tells
   expect((await belfry(line, [{ ok: true, result }])).printed).toContain(
     'It is shard 0 of 4; "belfry run list --job a"',
   );
+});
+
+test("a job's limits show with an open breaker, and a job may have none", async () => {
+  const breaker = { state: 'open', until: '2090-01-01T00:00:00.000Z', failingSince: null, cause: 'HTTP 503' };
+  const none = { limits: [], keys: [], breaker: null };
+  const { requests, printed } = await belfry('job limits a', { ...none, breaker });
+  expect(requests[0]?.url).toBe('/jobs/a/limits');
+  expect(printed).toMatch(/^Breaker:\n {2}State +open\n {2}Next try +20.*\n {2}Cause +HTTP 503\n$/);
+  expect((await belfry('job limits a', none)).printed).toContain('a has no concurrency, rate or breaker.');
 });
 
 test('a list is read page by page, up to its limit', async () => {
