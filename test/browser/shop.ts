@@ -29,6 +29,8 @@ const everyday = [
     name: 'Sync the warehouse',
     trigger: cron('*/30 * * * *'),
     owner: { name: 'Logistics' },
+    rate: { limit: '10/s', group: 'warehouse' },
+    breaker: {},
     ...work,
   },
   {

@@ -14,7 +14,7 @@ import {
   TriangleAlert,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { BreakerStatus } from '../../../schemas/channel.js';
+import type { BreakerStatus } from '../../../schemas/flow.js';
 import type { Graph } from '../../../schemas/overview.js';
 import type { MemberStatus } from '../../../schemas/pool.js';
 import type { Attempt, RunSource, RunState } from '../../../schemas/run.js';

@@ -5,13 +5,13 @@ import type { ChannelStatus, ChannelTypeInfo } from '../../../schemas/channel.js
 import type { Page as ListPage } from '../../../schemas/messages.js';
 import { useApi } from '../api/queries.js';
 import { may } from '../api/session.js';
+import { BreakerState } from '../components/breaker-state.js';
 import { Empty, Loaded } from '../components/loaded.js';
 import { Card, Page } from '../components/page.js';
 import { State } from '../components/states.js';
 import { type Column, Table } from '../components/table.js';
 import { shorten } from '../components/values.js';
 import { Actions } from '../forms/action.js';
-import { formatTime } from '../i18n/times.js';
 import { formatNumber, t } from '../i18n/words.js';
 import { ChannelActions, nameOfType, newChannel } from './channel-actions.js';
 
@@ -28,17 +28,7 @@ function columns(types: ChannelTypeInfo[]): Column<ChannelStatus>[] {
       ),
     },
     { name: t('Type'), isWhole: true, cell: ({ type }) => nameOfType(type) },
-    {
-      name: t('Breaker'),
-      cell: ({ failing, breaker: { state, cause, until, failingSince } }) => (
-        <>
-          {failing && <State of="failing" />} {(state !== 'closed' || !failing) && <State of={state} />}
-          <div className="quiet small">{failingSince && t('Since {time}', { time: formatTime(failingSince) })}</div>
-          <div className="quiet small">{shorten(cause, 400)}</div>
-          <div className="quiet small">{until && t('Next try at {time}', { time: formatTime(until) })}</div>
-        </>
-      ),
-    },
+    { name: t('Breaker'), cell: ({ breaker }) => <BreakerState {...breaker} /> },
     { name: t('Waiting'), isWhole: true, cell: ({ waiting }) => formatNumber(waiting) },
     { cell: (channel) => <ChannelActions channel={channel} types={types} /> },
   ];

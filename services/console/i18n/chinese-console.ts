@@ -101,13 +101,14 @@ export const chineseOfConsole = {
   'A topic is not being read': '有主题未被读取',
   'Its calendar is running out': '日历即将到期',
   'A destination is left out': '有投递目标被跳过',
+  'Paused by its breaker': '已被熔断器暂停',
   Commands: '命令',
   'Needs attention': '待处理',
   'Nothing has failed in 24 hours, and nothing is stuck.': '24 小时内没有失败，也没有卡住的任务。',
   'Failed in 24 hours': '24 小时内失败',
   'Unconfirmed runs': '待确认的运行',
   'Suspended jobs': '已挂起的任务',
-  'Open breakers': '已熔断的渠道',
+  'Open breakers': '熔断中的任务和渠道',
   'Queues with no worker': '无执行器的队列',
   'No worker takes the handler {handler} on the queue {queue}. Runs waiting: {waiting}, the oldest from {since}.':
     '队列 {queue} 上没有执行器处理 {handler}。{waiting} 个运行在等待，最早的始于{since}。',
@@ -291,6 +292,7 @@ export const chineseOfConsole = {
   Secrets: '密钥',
   Topics: '主题',
   Lists: '名单',
+  'Limit groups': '限流分组',
   'The names that its jobs may use. A name may end in *.': '它的任务可以使用的名称，可以 * 结尾。',
   'Command topic': '命令主题',
   'With billing, commands on belfry.commands.billing act as this token.':

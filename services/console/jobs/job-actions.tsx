@@ -34,6 +34,29 @@ function run(job: string, navigate: Navigate): Action {
   };
 }
 
+function setTimer(job: string, navigate: Navigate): Action {
+  return {
+    label: t('Set a timer'),
+    question: t('Set a timer on {job}', { job }),
+    effect: t('If a timer with this key is still waiting, it is moved.'),
+    fields: () => [
+      { path: 'key', label: t('Business key'), kind: 'code', isNeeded: true },
+      { path: 'in', label: t('Delay'), example: '30m' },
+      { path: 'at', label: t('Or at'), kind: 'time' },
+      { path: 'input', label: t('Input'), hint: t('Optional. JSON or YAML.'), kind: 'yaml' },
+      { path: 'rearm', label: t('If it has already started or ended, set it again'), kind: 'check' },
+    ],
+    perform: async ({ key, ...data }) => {
+      if (!key) throw new Error(t('Give the timer a key.'));
+      const path = `/jobs/${job}/timers/${encodeURIComponent(String(key))}`;
+      const { id, changed, note, scheduledFor } = await api<RunResult>('PUT', path, data);
+      if (!changed) throw new Error(note);
+      navigate(`/runs/${id}`);
+      return t('The timer is set for {time}.', { time: formatTime(scheduledFor) });
+    },
+  };
+}
+
 function stop(job: string): Action {
   return {
     label: t('Stop'),
@@ -120,6 +143,7 @@ export function JobActions({ job, isRow }: { job: Job; isRow?: boolean }): React
           effect: t('The run will wait until the job is started.'),
         },
         state === 'active' && nextFireAt !== null && postpone(key, nextFireAt),
+        setTimer(key, navigate),
         hasSlots && backfill(key),
         remove(key, () => isRow || navigate('/jobs')),
       ]}

@@ -5,6 +5,7 @@ import { Card } from '../components/page.js';
 import { type Draft, valueAt, withValue } from '../forms/draft.js';
 import { type FieldSpec, Fields, OtherIssues } from '../forms/fields.js';
 import { optionsOf, t } from '../i18n/words.js';
+import { FlowForm, isAboutFlow } from './flow-form.js';
 import {
   firstRetries,
   nameFields,
@@ -90,7 +91,11 @@ export function JobForm({ draft, issues, isNew, onChange }: JobFormProps): React
       </Card>
       <Card title={t('What it does')}>{grid(work)}</Card>
       <Card title={t('When things go wrong')}>{grid([...retry, ...policy], retryChoice)}</Card>
-      <OtherIssues specs={[...names, ...trigger, ...work, ...retry, ...policy]} issues={issues} />
+      <FlowForm draft={draft} issues={issues.filter(isAboutFlow)} onChange={onChange} />
+      <OtherIssues
+        specs={[...names, ...trigger, ...work, ...retry, ...policy]}
+        issues={issues.filter((issue) => !isAboutFlow(issue))}
+      />
     </Stack>
   );
 }

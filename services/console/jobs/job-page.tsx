@@ -17,6 +17,7 @@ import { AuditTable } from '../operations/audit-page.js';
 import { DependencyGraph } from './graph.js';
 import { History } from './history.js';
 import { JobActions } from './job-actions.js';
+import { Limits } from './limits.js';
 import { Try } from './try.js';
 import { Why } from './why.js';
 
@@ -107,6 +108,7 @@ export function JobPage({ jobKey, tab }: { jobKey: string; tab: string | undefin
           <>
             {job.warnings.length > 0 && <Note tone="warn">{withShownTimes(job.warnings)}</Note>}
             <Summary job={job} />
+            <Limits job={job} />
             <Views job={job.key} tab={tab} />
           </>
         )}

@@ -75,6 +75,25 @@ export function triggerFields(kind: TriggerKind, calendars: string[]): FieldSpec
         example: 'data.orderId',
         kind: 'code',
       },
+      {
+        path: 'event.debounce.wait',
+        label: t('Debounce'),
+        hint: t('One run, this long after the last message.'),
+        example: '30s',
+      },
+      {
+        path: 'event.debounce.by',
+        label: t('Debounce by'),
+        hint: t('CEL. Each value has its own wait.'),
+        example: 'data.user',
+        kind: 'code',
+      },
+      {
+        path: 'event.debounce.maxWait',
+        label: t('Longest debounce'),
+        hint: t('Counted from the first message.'),
+        example: '5m',
+      },
     ],
     after: [
       {

@@ -19,6 +19,7 @@ const grantNames: Record<GrantKind, Phrase> = {
   topics: 'Topics',
   lists: 'Lists',
   pools: 'Pools',
+  groups: 'Limit groups',
 };
 const grantKinds = Object.keys(grantNames) as GrantKind[];
 

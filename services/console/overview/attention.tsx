@@ -19,12 +19,18 @@ const ordinaryDelay = 10_000;
 
 type Tile = [name: Phrase, count: number, tone: Tone, path: string];
 
+function breakerTile({ openBreakers, troubles }: Attention): Tile {
+  const jobs = troubles.filter(({ kind }) => kind === 'breaker');
+  const path = jobs[0] && openBreakers.length === 0 ? `/jobs/${jobs[0].job}` : '/channels';
+  return ['Open breakers', openBreakers.length + jobs.length, 'bad', path];
+}
+
 function tilesOf(attention: Attention): Tile[] {
   return [
     ['Failed in 24 hours', attention.failed, 'bad', '/runs?state=failed'],
     ['Unconfirmed runs', attention.unconfirmed, 'warn', '/runs?state=unconfirmed'],
     ['Suspended jobs', attention.suspended, 'bad', '/jobs?state=suspended'],
-    ['Open breakers', attention.openBreakers.length, 'bad', '/channels'],
+    breakerTile(attention),
     ['Queues with no worker', new Set(attention.unserved.map(({ queue }) => queue)).size, 'bad', '/workers'],
     ['Dead letters', attention.deadLetters, 'warn', '/dead-letters'],
   ];
@@ -41,6 +47,7 @@ const headlines: Partial<Record<AlertKind, Phrase>> = {
   unread: 'A topic is not being read',
   calendar: 'Its calendar is running out',
   destination: 'A destination is left out',
+  breaker: 'Paused by its breaker',
 };
 
 function Troubles({ of }: { of: Attention['troubles'] }): ReactNode {

@@ -7,7 +7,7 @@ import type { Attempt, Run, RunDetail } from '../../../schemas/run.js';
 import { useApi } from '../api/queries.js';
 import { Loaded } from '../components/loaded.js';
 import { Card, Facts, Note, Page } from '../components/page.js';
-import { State, sourceNames, toneOf } from '../components/states.js';
+import { State, toneOf } from '../components/states.js';
 import { Table } from '../components/table.js';
 import { Code, Folded, JobLink, Json, Time } from '../components/values.js';
 import { valueAt } from '../forms/draft.js';
@@ -16,7 +16,7 @@ import { withShownTimes } from '../i18n/times.js';
 import { formatNumber, type Phrase, t } from '../i18n/words.js';
 import { LiveLog } from './live-log.js';
 import { isFinal, RunActions } from './run-actions.js';
-import { RunTable, reasonOf, shardOf, spanOrNothing } from './run-table.js';
+import { originOf, RunTable, reasonOf, spanOrNothing } from './run-table.js';
 import { Timeline } from './timeline.js';
 
 function Summary({ run }: { run: RunDetail }): ReactNode {
@@ -32,7 +32,7 @@ function Summary({ run }: { run: RunDetail }): ReactNode {
               {key}
             </span>,
           ],
-          [t('Trigger'), [t(sourceNames[run.source]), shardOf(run)].filter(Boolean).join(' · ')],
+          [t('Trigger'), originOf(run)],
           [t('Worker'), run.worker],
           [t('Due'), dueAt && <Time key="due" at={dueAt} withRelative />],
           [

@@ -13,8 +13,14 @@ export function spanOrNothing(from: string | null, to: string | null): string | 
   return millis === null ? null : formatSpan(millis);
 }
 
-export function shardOf({ shard, shards }: Run): string | false {
-  return shards > 1 && t('Shard {shard} of 0–{last}', { shard, last: shards - 1 });
+/** What tells it from other runs of its job and key. */
+export function originOf({ source, generation, shard, shards }: Run): string {
+  const parts = [
+    t(sourceNames[source]),
+    generation > 0 && t('Generation {generation}', { generation }),
+    shards > 1 && t('Shard {shard} of 0–{last}', { shard, last: shards - 1 }),
+  ];
+  return parts.filter(Boolean).join(' · ');
 }
 
 /** Without the word at its start, which is for programs. */
@@ -24,12 +30,14 @@ export function reasonOf({ reason, reasonCode }: Run): string | null {
 }
 
 function Outcome({ run }: { run: Run }): ReactNode {
-  const { state, attempt, error } = run;
+  const { state, attempt, error, reasonCode } = run;
+  // The error of a run that waits is an earlier attempt's.
+  const remark = state === 'queued' || reasonCode === 'expired' ? (reasonOf(run) ?? error) : (error ?? reasonOf(run));
   return (
     <>
       <State of={state} />{' '}
       <span className="quiet small whole">{attempt > 1 && t('Attempt {attempt}', { attempt })}</span>
-      <div className="quiet small">{state !== 'succeeded' && shorten(error ?? reasonOf(run), 90)}</div>
+      <div className="quiet small">{state !== 'succeeded' && shorten(remark, 90)}</div>
     </>
   );
 }
@@ -43,7 +51,7 @@ export function runColumns({ withJob }: { withJob: boolean }): Column<Run>[] {
       cell: (run) => (
         <>
           <span className="mono">{shorten(run.key, 60)}</span>
-          <div className="quiet small">{[t(sourceNames[run.source]), shardOf(run)].filter(Boolean).join(' · ')}</div>
+          <div className="quiet small">{originOf(run)}</div>
         </>
       ),
     },

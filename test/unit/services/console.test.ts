@@ -1,11 +1,12 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parseJson, toJson } from '../../../services/console/api/json.js';
-import { withValue } from '../../../services/console/forms/draft.js';
+import { type Draft, withValue } from '../../../services/console/forms/draft.js';
 import { fromYaml, toYaml } from '../../../services/console/forms/yaml.js';
 import { chineseOfConsole } from '../../../services/console/i18n/chinese-console.js';
 import { chineseOfJobs } from '../../../services/console/i18n/chinese-jobs.js';
 import { layOut } from '../../../services/console/jobs/graph-layout.js';
+import { limitKinds, withLimitsAsWritten, withLimitsInFull } from '../../../services/console/jobs/limit-forms.js';
 
 test('every phrase is used, translated once, and keeps its holes', () => {
   const source = readdirSync('services/console', { recursive: true, encoding: 'utf8' })
@@ -23,6 +24,19 @@ test('a form changes one field, and keeps those that it does not show', () => {
   const draft = { key: 'a', retry: { delays: ['1s'] }, owner: { name: 'Ops', mention: '138' } };
   expect(withValue(draft, 'owner.name', 'Billing').owner).toEqual({ name: 'Billing', mention: '138' });
   expect(withValue(draft, 'retry.delays', undefined)).toStrictEqual({ key: 'a', owner: draft.owner });
+});
+
+test('a limit is edited in full, and saved as short as it can be', () => {
+  const kinds = [...limitKinds];
+  const edit = (draft: Draft, path: string, value: unknown) =>
+    withLimitsAsWritten(withValue(withLimitsInFull(draft, kinds), path, value), draft, kinds);
+  const keyed = { concurrency: { limit: 5, by: 'key' } };
+  expect(edit({}, 'concurrency.limit', 5)).toStrictEqual({ concurrency: 5 });
+  expect(edit({ concurrency: 5 }, 'concurrency.by', 'key')).toStrictEqual(keyed);
+  expect(edit(keyed, 'concurrency.by', undefined)).toStrictEqual({ concurrency: 5 });
+  expect(edit({ concurrency: 5 }, 'concurrency.limit', undefined)).toStrictEqual({});
+  const untouched = { concurrency: { limit: 5 }, rate: '1/s' };
+  expect(edit(untouched, 'fairBy', 'key')).toStrictEqual({ ...untouched, fairBy: 'key' });
 });
 
 test('a number keeps its digits and zeros on its way through the editor', () => {
