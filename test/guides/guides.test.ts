@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { RunMessage } from '../../schemas/messages.js';
+import type { Run } from '../../schemas/run.js';
 import { robotSecret, startRobot } from '../support/dingtalk.js';
 import { freePorts } from '../support/ports.js';
 import { projectRoot } from '../support/product.js';
@@ -21,6 +22,13 @@ function echoed(path: string) {
   const lines = shared.printed.matchAll(new RegExp(`^(\\d+) POST ${path} (.*)\n`, 'gm'));
   return [...lines].map(([, port, body = '']) => ({ port, ...(JSON.parse(body) as RunMessage) }));
 }
+
+/** Waits until the job's runs, newest first, are like these. */
+function untilRuns(job: string, ...runs: Partial<Run>[]) {
+  return expect.poll(() => shared.runs(job)).toMatchObject(runs);
+}
+
+const succeeded = { state: 'succeeded' } as const;
 
 const guides: Record<string, (page: string) => Promise<void>> = {
   'getting-started': async () => {
@@ -50,6 +58,33 @@ const guides: Record<string, (page: string) => Promise<void>> = {
     const unfinished = async () => (await shared.runs('partner.refund')).filter(({ finishedAt }) => !finishedAt);
     await shared.follow(page, () => expect.poll(unfinished).toEqual([]));
     expect(echoed('/orders/A%2F17/refund')).toEqual([{ port: first, amount: 250, note: 'Refund r-1' }]);
+  },
+  'rate-limit': async (page) => {
+    const third: Partial<Run>[] = [{ reasonCode: 'rate' }, succeeded];
+    await shared.follow(page, () => untilRuns('partner.ship', third.shift() ?? {}, succeeded, succeeded));
+    await expect
+      .poll(() =>
+        echoed('/parcels/p-.')
+          .map(({ key }) => key)
+          .sort(),
+      )
+      .toEqual(['p-1', 'p-2', 'p-3']);
+  },
+  tenants: async (page) => {
+    const running = { reasonCode: 'handed-over' } as const;
+    await shared.follow(page, () => untilRuns('shops.export', running, { reasonCode: 'concurrency' }, running));
+    await expect
+      .poll(() =>
+        echoed('/shops/[a-z]+/export')
+          .map(({ key }) => key)
+          .sort(),
+      )
+      .toEqual(['north-1', 'south-1']);
+  },
+  'idle-timeout': async (page) => {
+    await shared.follow(page, () => shared.untilSucceeded('sessions.close'));
+    expect(echoed('/sessions/ana/close')).toHaveLength(1);
+    expect(await shared.runs('carts.remind')).toMatchObject([{ key: 'e-2' }]);
   },
   alerts: (page) => shared.follow(page, () => shared.untilSucceeded('belfry.deliver.on-call')),
   notifications: (page) => shared.follow(page, () => shared.untilSucceeded('belfry.deliver.trial')),
