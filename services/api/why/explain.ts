@@ -42,6 +42,7 @@ async function aboutKey(store: Store, job: JobRow, key: string): Promise<Explana
   const runs = await runsOf(store, job, { key });
   if (runs.length > 0) return telling(runs);
   const absorbedBy = await findAbsorbingRun(store, job.job, key);
+  if (absorbedBy === 0) return telling([], [`The event "${key}" made no run, because a cancel was sent after it.`]);
   if (absorbedBy) {
     const [run] = await readCurrentRuns(store, [absorbedBy]);
     const sentence = `The event "${key}" was debounced: run ${absorbedBy} stands for it, with the input of a later event.`;

@@ -1,12 +1,14 @@
 import { toIso, toMillis } from '../../../schemas/time.js';
+import type { EventTrigger } from '../../../schemas/trigger.js';
 import { hashOf } from '../../base/hash.js';
 import { sql } from '../../platform/store/sql.js';
 import type { Database } from '../../platform/store/store.js';
 import { Table } from '../../platform/store/table.js';
 import { TrackedRows } from '../../platform/store/tracked-rows.js';
 import { settingsOf } from '../jobs/job-row.js';
+import type { Reason } from '../reasons.js';
 import { because } from '../reasons.js';
-import { cancelIfLeftOver } from '../runs/cancel.js';
+import { cancelIfLeftOver, cancelKey } from '../runs/cancel.js';
 import { lanes } from '../runs/queue/lanes.js';
 import type { GroupName, RunRow } from '../runs/run-row.js';
 import type { UnitOfWork } from '../runs/unit-of-work.js';
@@ -15,6 +17,7 @@ import type { Effect } from './match.js';
 /** The latest run of one value of a job's `debounce.by`. While it is scheduled, it takes in further events. */
 interface Burst {
   name: string;
+  /** 0 if a cancel came first. */
   runId: number;
   events: number;
   /** The times of its first and latest event, by their senders' clocks. */
@@ -46,11 +49,12 @@ function keyName({ job, runKey }: Pick<GroupName, 'job' | 'runKey'>): string {
   return hashOf(job, runKey);
 }
 
-function burstName({ job, debounce }: Arrival): string {
-  return hashOf(job, debounce?.value);
+/** The key of a cancel is a value of `by`. */
+function burstName(step: GroupName & Effect): string {
+  return hashOf(step.job, step.kind === 'run' ? step.debounce?.value : step.runKey);
 }
 
-/** The id of the run that took in the event with this key, if one did. */
+/** The id of the run that took in the event with this key, if one did. 0 if it was cancelled before it came. */
 export async function findAbsorbingRun(database: Database, job: string, runKey: string): Promise<number | undefined> {
   return (await absorbedTable.selectByKeys(database, [keyName({ job, runKey })]))[0]?.runId;
 }
@@ -75,14 +79,14 @@ export class Debouncer {
   }
 
   /** Call it before their keys are looked up. Jobs without `debounce` are asked too, since they may have had one. */
-  async lock(arrivals: Arrival[]): Promise<void> {
+  async lock(steps: (GroupName & Effect)[]): Promise<void> {
     const { transaction, runs } = this.unit;
-    const names = arrivals.filter(({ debounce }) => debounce).map(burstName);
+    const names = steps.filter((step) => this.debounceOf(step)).map(burstName);
     const bursts = await burstsTable.selectByKeys(transaction, names, { lock: transaction.dialect.lock('update') });
     await runs.lockIds(bursts.map(({ runId }) => runId));
     for (const burst of bursts)
       this.bursts.set(burst.name, { burst: this.tracked.adopt(burst), run: runs.get(burst.runId) });
-    for (const { name } of await absorbedTable.selectByKeys(transaction, arrivals.map(keyName))) this.known.add(name);
+    for (const { name } of await absorbedTable.selectByKeys(transaction, steps.map(keyName))) this.known.add(name);
   }
 
   hasAbsorbed(arrival: Arrival): boolean {
@@ -120,6 +124,24 @@ export class Debouncer {
     return made;
   }
 
+  /** Cancels the events of one value of `by` that were sent by then, read or not. Answers whether that ended a run. */
+  async cancel(step: GroupName & Effect, sentAt: number, reason: Reason): Promise<boolean> {
+    const { unit } = this;
+    const name = burstName(step);
+    const { burst, run } = this.bursts.get(name) ?? {};
+    if (burst && sentAt < Math.min(burst.latestAt, burst.readAt)) return false;
+    const latest = { latestAt: sentAt, readAt: unit.now, keptFrom: Math.max(sentAt, unit.now) };
+    const cancelled = run !== undefined && (await cancelKey(unit, unit.jobs.of(step), run, reason)).changed;
+    const after = Object.assign(burst ?? { name, runId: 0, events: 0, firstAt: sentAt }, latest);
+    if (!burst) this.tracked.add(after);
+    this.bursts.set(name, { burst: after, run });
+    return cancelled;
+  }
+
+  debounceOf(step: GroupName): EventTrigger['debounce'] {
+    return settingsOf(this.unit.jobs.of(step)).trigger?.event?.debounce;
+  }
+
   async save(): Promise<void> {
     if (this.bursts.size === 0) return;
     await this.unit.runs.save();
@@ -138,7 +160,7 @@ export class Debouncer {
 
   private plan(burst: Burst, group: RunRow[]): void {
     for (const run of group) {
-      const { wait = '0s', maxWait } = settingsOf(this.unit.jobs.of(run)).trigger?.event?.debounce ?? {};
+      const { wait = '0s', maxWait } = this.debounceOf(run) ?? {};
       const cap = maxWait ? burst.firstAt + toMillis(maxWait) : Number.POSITIVE_INFINITY;
       const dueAt = Math.min(Math.min(burst.latestAt, burst.readAt) + toMillis(wait), cap);
       burst.keptFrom = Math.max(burst.keptFrom, dueAt);

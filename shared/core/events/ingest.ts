@@ -99,7 +99,7 @@ async function plan(
 
 async function carryOut(unit: UnitOfWork, steps: Step[]): Promise<void> {
   const debouncer = new Debouncer(unit);
-  await debouncer.lock(steps.filter((step) => step.kind === 'run'));
+  await debouncer.lock(steps);
   await unit.runs.lockGroups(steps);
   const created: RunRow[] = [];
   for (const step of steps) {
@@ -107,7 +107,11 @@ async function carryOut(unit: UnitOfWork, steps: Step[]): Promise<void> {
     if (step.kind === 'cancel') {
       const { topic, timestamp } = step.message;
       const reason = because('cancel-on', { topic, at: toIso(timestamp) });
-      if ((await cancelKey(unit, job, step, reason)).changed) step.counts.cancelled++;
+      const isOfValue = debouncer.debounceOf(step)?.by && (await unit.runs.group(step)).length === 0;
+      const changed = isOfValue
+        ? await debouncer.cancel(step, timestamp || unit.now, reason)
+        : (await cancelKey(unit, job, step, reason)).changed;
+      if (changed) step.counts.cancelled++;
     } else if (debouncer.hasAbsorbed(step) || (await unit.runs.group(step)).length > 0) {
       step.counts.duplicates++;
     } else {

@@ -7,11 +7,14 @@ import { inScope, inScopeWithSystemRuns, type Scope } from '../access/access.js'
 import type { JobRow } from '../jobs/job-row.js';
 import { settingsOf } from '../jobs/job-row.js';
 import { findJob } from '../jobs/read-jobs.js';
+import { findHolds } from './limits/waits.js';
 import { runsInQueue } from './queue/entries.js';
 import type { Head } from './queue/heads.js';
 import { findDueHeads } from './queue/heads.js';
 import { lanes, schedulerRoute } from './queue/lanes.js';
 import { runsTable } from './run-row.js';
+
+const untendedAfter = 10_000;
 
 /** The runs that wait for a worker with one handler. */
 export interface Backlog {
@@ -46,9 +49,14 @@ export async function readLaneBacklogs(database: Database, now: number, conditio
   return countDue(database, await findDueHeads(database, now, allOf(sql`route <> ${schedulerRoute}`, condition)), now);
 }
 
+/** Leaves out the lanes that a limit holds back, while workers keep coming for them. */
 export async function readBacklogs(store: Store, scope: Scope = {}): Promise<Backlog[]> {
+  const now = await store.now();
+  const all = await readLaneBacklogs(store, now, inScope(scope));
+  const holds = await findHolds(store, all);
   const byRoute = new Map<string, Backlog>();
-  for (const { job, route, count, since } of await readLaneBacklogs(store, await store.now(), inScope(scope))) {
+  for (const { job, lane, route, count, since } of all) {
+    if (Number(holds.get(lane)?.turnAt) > now - untendedAfter) continue;
     let backlog = byRoute.get(route);
     if (!backlog) {
       const { queue, handler } = settingsOf((await findJob(store, job)) as JobRow);

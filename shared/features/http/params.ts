@@ -11,7 +11,7 @@ import { headerText } from './encoding.js';
 const urlTemplate = z
   .string()
   .trim()
-  .max(8000)
+  .max(10_000)
   .refine((text) => hasTags(text) || isHttpUrl(text), 'must be an http:// or https:// address');
 
 const condition = scalarText.pipe(z.string().trim().min(1).max(limits.expressionLength));

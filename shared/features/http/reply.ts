@@ -8,6 +8,7 @@ import {
   PermanentError,
   RetryAfterError,
   type RunContext,
+  TargetError,
   UnknownOutcomeError,
 } from '../../core/handlers/handler.js';
 import { attemptOf } from '../../core/worker/attempt.js';
@@ -108,7 +109,9 @@ export function judgeReply(reply: OutboundReply, run: RunContext, params: Reques
     if (kind === 'undecided' && claim.settings.onUnknown === 'confirm') return new UnknownOutcomeError(message);
     if (kind !== 'failed') return new PermanentError(message);
     const delay = retryAfter(reply);
-    return delay === undefined ? new Error(message) : new RetryAfterError(message, delay);
+    if (delay !== undefined && reply.status === 429) return new RetryAfterError(message, delay);
+    // A 503 that names a time is still an outage, and no fault of the rate.
+    return new TargetError(message, { kind: 'failed', target: 'failing', retryAfter: delay });
   };
   return { reply, body, failure: failure() };
 }

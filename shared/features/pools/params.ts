@@ -9,7 +9,7 @@ export const poolParamsSchema = fields({
   path: z
     .string()
     .trim()
-    .max(4000)
+    .max(10_000)
     .optional()
     .describe("Follows the member's address, and may have a query. Liquid over the run."),
   routing,

@@ -194,6 +194,20 @@ it('lets cancelOn cancel the run by the key of its latest event, and the next ev
   expect(await after('30s')).toEqual(['a3']);
 });
 
+it('lets cancelOn cancel by the value of by all that was sent before it, in whatever order they are read', async () => {
+  const cancelOn = { topic: `${topic}.paid`, key: 'data.user' };
+  const { rig, emit, message, read, after } = await debouncing({}, { cancelOn });
+  for (const user of 'ab') await emit(`${user}1`, user);
+  const overtaken = message('c1', 'c');
+  await rig.pass('1s');
+  const cancels = ['a', 'c'].map((user) => rig.message(cancelOn.topic, { user }));
+  expect(await read(...cancels, overtaken)).toMatchObject([{ cancelled: 1 }, { cancelled: 0 }, { runs: 0 }]);
+  expect(await after('30s')).toEqual(['b1']);
+  for (const user of 'ac') await emit(`${user}2`, user);
+  await read(...cancels);
+  expect(await after('30s')).toEqual(['a2', 'c2']);
+});
+
 it('says how many events a run has, and which run stands for an absorbed key', async () => {
   const { emit, after, runOf, why } = await debouncing();
   for (const id of ['e1', 'e2', 'e3']) await emit(id);

@@ -67,9 +67,9 @@ describe('http', () => {
     expect(await call({ url, awaitResult: true })).toMatchObject({ kind: 'failed', permanent, error });
   });
 
-  it('passes on Retry-After', async () => {
+  it('passes on the Retry-After of a 503, which is still an outage', async () => {
     const { url } = await serve((response) => response.writeHead(503, { 'retry-after': '7' }).end());
-    expect(await call({ url })).toMatchObject({ permanent: false, retryAfter: 7000 });
+    expect(await call({ url })).toMatchObject({ permanent: false, retryAfter: 7000, target: 'failing' });
   });
 
   it('retries a refused connection, and a secret that is not set', async () => {
