@@ -6,7 +6,7 @@ import { runsTable } from '../run-row.js';
 import type { Entry } from './entries.js';
 import { deleteEntries, isAt } from './entries.js';
 import type { Head, LaneGroup } from './heads.js';
-import { findLaneGroups, headsTable } from './heads.js';
+import { findKeyedGroups, headsTable } from './heads.js';
 import type { LaneFront } from './lane-fronts.js';
 import { readFronts } from './lane-fronts.js';
 import { isParentLane } from './lanes.js';
@@ -104,7 +104,7 @@ export class Front {
       },
     );
     if (parents.length === 0) return;
-    const groups = await findLaneGroups(
+    const groups = await findKeyedGroups(
       this.transaction,
       parents.map(({ head }) => head.lane),
     );
@@ -194,7 +194,7 @@ export class Front {
     for (const [index, parent] of parents.entries()) {
       const before = this.chosen.size;
       const room = Math.min(shareOf(parents.length - index), this.allowance.roomIn(parent.head));
-      if (room > 0) await this.chooseAmong(await findLaneGroups(this.transaction, [parent.head.lane]), before + room);
+      if (room > 0) await this.chooseAmong(await findKeyedGroups(this.transaction, [parent.head.lane]), before + room);
       parent.taken = this.chosen.size - before;
     }
     while (open.length > 0 && this.chosen.size < full) open = await this.takeRounds(open, shareOf(open.length), full);

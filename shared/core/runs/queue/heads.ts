@@ -1,5 +1,5 @@
 import type { Sql } from '../../../platform/store/sql.js';
-import { allOf, chunks, sql } from '../../../platform/store/sql.js';
+import { allOf, chunks, sql, unionAll } from '../../../platform/store/sql.js';
 import type { Database, Transaction } from '../../../platform/store/store.js';
 import { Table } from '../../../platform/store/table.js';
 import { expiryOf } from '../../jobs/flow.js';
@@ -145,6 +145,20 @@ export function findLaneGroups(database: Database, routes: string[]): Promise<La
         FROM belfry_heads ${database.dialect.useIndex('heads_by_route')}
         WHERE route IN (${routes}) GROUP BY route, lane_rank, backlogged`,
   );
+}
+
+/** The same under parent lanes. They may have very many keys, all of which a GROUP BY can read, so each group is sought. */
+export async function findKeyedGroups(database: Database, parents: string[]): Promise<LaneGroup[]> {
+  const reads = parents.flatMap((parent) =>
+    [0, 1].map(
+      (backlogged) => sql`SELECT route, lane_rank AS laneRank, backlogged, turn_at AS first
+        FROM belfry_heads ${database.dialect.useIndex('heads_by_route')}
+        WHERE route = ${parent} AND lane_rank = 0 AND backlogged = ${backlogged} ORDER BY turn_at LIMIT 1`,
+    ),
+  );
+  const groups: LaneGroup[] = [];
+  for (const chunk of chunks(reads, 100)) groups.push(...(await database.rows<LaneGroup>(unionAll(chunk))));
+  return groups;
 }
 
 /** The heads whose lanes may have runs that are due by then. */
