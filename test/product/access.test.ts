@@ -60,11 +60,12 @@ test('a token is shown once, kept only as a hash, and ends when it expires or is
 test("a team's jobs use only what its token was granted, and each refusal is in the audit", async () => {
   const { server, settings } = await startServer();
   const grants = { secrets: ['BILLING_*'], channels: ['finance'], topics: ['billing.*'], lists: ['payers'] };
-  const team = await server.issue({ ...billing, ...grants });
+  const team = await server.issue({ ...billing, ...grants, groups: ['bank'] });
   const http = (secret: string) => ({ handler: 'http', params: { url: `http://127.0.0.1/\${secret:${secret}}` } });
   const publish = (topic: string) => ({ handler: 'publish', params: { topic } });
   const notify = (channel: string, list?: string) => ({ handler: 'notify', params: { channel, list, text: 'Hello' } });
   const on = (trigger: object) => ({ handler: 'echo', trigger });
+  const sharing = (kind: string, limit: unknown, group: string) => ({ handler: 'echo', [kind]: [{ limit, group }] });
   const pairs: [granted: object, refused: object, field: string][] = [
     [http('BILLING_KEY'), http('ORDERS_KEY'), 'params'],
     [publish('billing.due'), publish('orders.due'), 'params.topic'],
@@ -77,6 +78,8 @@ test("a team's jobs use only what its token was granted, and each refusal is in 
     ],
     [on({ event: { topic: 'billing.paid' } }), on({ event: { topic: 'orders.paid' } }), 'trigger.event.topic'],
     [on({ after: { jobs: ['billing.b'] } }), on({ after: { jobs: ['orders.b'] } }), 'trigger.after.jobs'],
+    [sharing('rate', '1/s', 'bank'), sharing('rate', '1/s', 'erp'), 'rate'],
+    [sharing('concurrency', 1, 'bank'), sharing('concurrency', 1, 'erp'), 'concurrency'],
     [{ handler: 'echo' }, { handler: 'shell', params: { command: 'true' } }, 'handler'],
   ];
   for (const [granted, refused, field] of pairs) {
