@@ -59,7 +59,7 @@ function limitRules<Limit>(limit: z.ZodType<Limit>, hint: string): z.ZodType<Lim
     by: runKey.optional().describe('CEL over `input`, `key` and `job`. Each of its values has a limit of its own.'),
     group: identifier(64).optional().describe('The jobs that name one group share one count.'),
   });
-  const error = `${hint}; or { limit, by, group }, or a list of those`;
+  const error = `${hint}; or { limit, by, group }, or a list of at most ${limits.limitsPerJob} of those`;
   const list = z.array(z.union([limit, rule], { error })).max(limits.limitsPerJob);
   return z.union([limit, rule, list], { error });
 }

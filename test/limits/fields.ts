@@ -96,10 +96,26 @@ export const fieldCases: Cases<Product> = {
     await bothSides(server, [most, far], name, (size) => channel({ name: text(size) }));
     await bothSides(server, [most, 2000], name, (size) => ['PUT', `/lists/${text(size)}/subscribers/a@example.com`]);
   },
-  "A channel's `rate`": async ([most], server) => {
-    await bothSides(server, [most, 1e15], /up to 10000 messages/, (size) => channel({ rate: `${size}/d` }));
-    await refused(server, channel({ rate: '1/25h' }), /up to a day/);
+  "A job's `concurrency`": ([most], server) =>
+    bothSides(server, [most, 1e15], atMost, (concurrency) => job({ concurrency })),
+  "A job's or channel's `rate`": async ([most], server) => {
+    for (const make of [job, channel]) {
+      await bothSides(server, [most, 1e15], /up to 1000000000 in/, (size) => make({ rate: `${size}/d` }));
+      await refused(server, make({ rate: '1/25h' }), /up to a day/);
+    }
   },
+  "Limits in a job's `concurrency`, and in its `rate`": async ([most], server) => {
+    await bothSides(server, [most, far], atMost, (size) => job({ concurrency: many(size, () => 1) }));
+    await bothSides(server, [most, far], atMost, (size) => job({ rate: many(size, () => '1/s') }));
+  },
+  "Different expressions in a job's `by` and `fairBy`; a group's name": async ([most, length], server) => {
+    await bothSides(server, [most, 10], atMost, (size) =>
+      job({ concurrency: many(size - 1, (index) => ({ limit: 1, by: `input.k${index}` })), fairBy: 'key' }),
+    );
+    await bothSides(server, [length, far], name, (size) => job({ rate: { limit: '1/s', group: text(size) } }));
+  },
+  "A breaker's `failures`": ([most], server) =>
+    bothSides(server, [most, 1e15], atMost, (failures) => job({ breaker: { failures } })),
   "A mail channel's `connections`": ([most], server) =>
     bothSides(server, [most, far], atMost, (connections) =>
       channel({ type: 'mail', url: 'smtp://127.0.0.1', from: 'a@example.com', connections }),
