@@ -49,7 +49,7 @@ export async function readParentRuns(
   return byKey;
 }
 
-/** Whether a job that this run's job follows, however far back, has a later generation of its key, up to `generation`. */
+/** Whether an ancestor of this run's job has a later generation of its key, up to `generation`. */
 export async function isOutdated(database: Database, run: ParentRun, generation: number): Promise<boolean> {
   if (run.source !== 'after' || run.generation >= generation) return false;
   const ancestors = new Set<string>();

@@ -202,7 +202,7 @@ export class UnitOfWork {
       transaction,
       added.map((run) => {
         const dueAt = Number(run.dueAt);
-        // A run that is put back has had its turn. Otherwise it would be every probe of a breaker, before other keys' runs.
+        // A run that is put back has had its turn. Otherwise it would be every probe of a keyed job's breaker.
         const turnAt = run.attempt > 0 ? Math.max(dueAt, this.now) : dueAt;
         return { lane: run.lane, dueAt, turnAt, job: jobs.of(run) };
       }),

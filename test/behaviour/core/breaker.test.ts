@@ -130,7 +130,7 @@ describe.each([
   });
 });
 
-it('keeps the retries of attempts that fail after the breaker has opened, and is not closed by their success', async () => {
+it('spares the retries of attempts that end after it has opened, and is not closed by their success', async () => {
   const { rig, enqueue, claim, use } = await limited(guarded);
   await enqueue('xxxx');
   const running = await claim();

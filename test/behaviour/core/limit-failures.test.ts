@@ -47,7 +47,7 @@ it('known failure 2: a place does not lapse under a run that lasts many leases',
   expect(await start()).toEqual(['x2']);
 });
 
-it('known failure 4: a burst on one key costs no more for each run than a short line, and nothing while it waits', async () => {
+it('known failure 4: a burst on one key costs no more than a short line, and nothing while it waits', async () => {
   const costs = [];
   for (const size of [100, 1000]) {
     const { rig, enqueue, claim } = await limited({ concurrency: byShop(30) });
@@ -147,7 +147,7 @@ it('known failure 7: runs that wait for a rate hold no place, and are not forgot
   expect(await start()).toEqual(['x2']);
 });
 
-it('known failure 8: limits that are never reached delay no run, and cost the same for one run as for fifty', async () => {
+it('known failure 8: limits that are never reached delay no run, and cost fifty runs what they cost one', async () => {
   const { rig, enqueue } = await limited({ concurrency: [1000, byShop(1000)], rate: '1000/s' });
   const costs = [];
   for (const size of [1, 1, 50]) {

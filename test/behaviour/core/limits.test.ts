@@ -456,7 +456,7 @@ describe('by and fairBy', () => {
     expect((await runOf('lacking')).error).toContain('No such key: shop');
   });
 
-  it('fail a waiting run to which a new expression does not apply, and a retry runs it once that is mended', async () => {
+  it('fail a waiting run that a new expression does not fit, until that is mended and it is retried', async () => {
     const { rig, enqueue, start, runOf } = await limited({});
     await enqueue('x');
     await rig.add('a', { fairBy: 'input.tenant' });
