@@ -6,7 +6,6 @@ import { handOverFor } from '../../core/handlers/hand-over.js';
 import {
   DroppedOutput,
   PermanentError,
-  RetryAfterError,
   type RunContext,
   TargetError,
   UnknownOutcomeError,
@@ -109,9 +108,9 @@ export function judgeReply(reply: OutboundReply, run: RunContext, params: Reques
     if (kind === 'undecided' && claim.settings.onUnknown === 'confirm') return new UnknownOutcomeError(message);
     if (kind !== 'failed') return new PermanentError(message);
     const delay = retryAfter(reply);
-    if (delay !== undefined && reply.status === 429) return new RetryAfterError(message, delay);
     // A 503 that names a time is still an outage, and no fault of the rate.
-    return new TargetError(message, { kind: 'failed', target: 'failing', retryAfter: delay });
+    const details = reply.status === 429 ? { isRepeatable: true } : ({ target: 'failing' } as const);
+    return new TargetError(message, { kind: 'failed', retryAfter: delay, ...details });
   };
   return { reply, body, failure: failure() };
 }

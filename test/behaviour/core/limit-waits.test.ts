@@ -199,7 +199,7 @@ it('alerts when a target does nothing but ask for pauses', async () => {
   const { enqueue, claim } = stepsOf(rig);
   await enqueue('x');
   for (const _ of upTo(3)) {
-    await rig.finish(await claim(), { ...failed, retryAfter: 20_000 });
+    await rig.finish(await claim(), { ...failed, retryAfter: 20_000, isRepeatable: true });
     await claim();
     await watchQueues(rig.runtime);
     await pass('20s');

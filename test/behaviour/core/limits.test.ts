@@ -5,7 +5,7 @@ import { byShop, keysOf, limited } from '../../support/limited.js';
 import { upTo } from '../../support/notifying.js';
 import { failed, succeeded } from '../../support/rig.js';
 
-const tooMany = (retryAfter: number) => ({ ...failed, error: 'HTTP 429', retryAfter });
+const tooMany = (retryAfter: number) => ({ ...failed, error: 'HTTP 429', retryAfter, isRepeatable: true });
 const shopsOf = (keys: string[]) => keys.map(([shop]) => shop).join('');
 
 describe('concurrency', () => {
@@ -209,6 +209,15 @@ describe('Retry-After', () => {
     expect(await start()).toEqual(['y1']);
   });
 
+  it("from a user's handler spends a retry, so one run cannot hold the rate for ever", async () => {
+    const { rig, enqueue, claim, start, runOf } = await limited({ rate: '100/s', retry: { delays: [] } });
+    await enqueue('xx');
+    await rig.finish(await claim(1), { ...failed, retryAfter: 30_000 });
+    expect([(await runOf('x1')).state, await start()]).toEqual(['failed', []]);
+    await rig.pass('31s');
+    expect(await start()).toEqual(['x2']);
+  });
+
   it('is not cut short by a shorter one', async () => {
     const { rig, enqueue, claim, start } = await limited({ rate: '100/s' });
     await enqueue('xx');
@@ -322,6 +331,20 @@ describe('turns', () => {
       await rig.finish(running);
     }
     expect(shopsOf(keys)).toBe('yyyx');
+  });
+
+  it("give a group's rate to the job with the higher priority, until that has no more", async () => {
+    const rate = { limit: '1/s', group: 'bank' };
+    const { rig, enqueue, start } = await limited({ rate });
+    await rig.add('b', { rate, priority: 1 });
+    await enqueue('xxx');
+    await enqueue('yyy', 'b');
+    const keys = [];
+    for (const _ of upTo(700)) {
+      keys.push(...(await start()));
+      rig.now += 8;
+    }
+    expect(shopsOf(keys)).toBe('yyyxxx');
   });
 
   it.each([1, byShop(1)])(

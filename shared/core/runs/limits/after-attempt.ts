@@ -46,7 +46,8 @@ export async function afterAttempt(
   failure: Failure | undefined,
   limits: Limit[] = [],
 ): Promise<boolean> {
-  if (failure && pauseRates(unit, limits, failure)) return true;
+  // A handler's own request to wait may be about this run alone, which must then not hold the rate for ever.
+  if (failure && pauseRates(unit, limits, failure)) return failure.isRepeatable === true;
   const job = unit.jobs.of(run);
   const limit = flowOf(settingsOf(job))?.breaker;
   if (!limit) return false;

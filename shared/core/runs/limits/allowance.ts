@@ -16,7 +16,7 @@ import { rateOpensAt, roomInRate, spend } from './rate-log.js';
 
 /** A lane that waits for a place is woken when one is freed. It is looked at this often all the same. */
 const recheckAfter = 5000;
-/** The lane of a probe that failed waits this much longer, so that another lane gives the next. */
+/** How much longer a lane waits, so that another goes first: after its probe has failed, or for a higher priority. */
 const givingWay = 300;
 const mostSkipped = 100;
 /** What a call is taken to need, from its claim to its target, until its worker says more. */
@@ -55,6 +55,8 @@ export class ClaimAllowance implements Allowance {
   private readonly lanes = new Map<string, LaneLimits | undefined>();
   /** As the claim found it. Nothing, while another transaction holds the limit. */
   private readonly rooms = new Map<Limit, number | undefined>();
+  /** Until when a limit's room is kept for a job of higher priority. */
+  private readonly keptUntil = new Map<Limit, number>();
   /** These two are by the limit's name. */
   private readonly reserved = new Map<string, number>();
   private readonly started = new Map<string, number>();
@@ -83,7 +85,9 @@ export class ClaimAllowance implements Allowance {
       transaction,
       withPlaces.map(({ name }) => name),
     );
-    for (const limit of unread.keys()) {
+    for (const [limit, job] of unread) {
+      const first = this.firstInLine(limit);
+      if (first && first.priority > settingsOf(job).priority) this.keptUntil.set(limit, first.until);
       // A closed breaker counts nothing, so it needs no lock.
       if (limit.kind === 'breaker' && !stateOf(limit).opening) this.rooms.set(limit, Number.POSITIVE_INFINITY);
       else if (!busy.has(limit.name)) this.rooms.set(limit, this.roomOf(limit, places.get(limit.name) ?? 0));
@@ -109,16 +113,18 @@ export class ClaimAllowance implements Allowance {
     return first?.kind === 'breaker' ? (this.unit.limits.get(first.name)?.opening?.probes ?? 0) % mostSkipped : 0;
   }
 
-  holdOn({ lane, servedAt }: Head): Pick<Head, 'turnAt' | 'waitsFor'> | undefined {
+  holdOn({ job, lane, servedAt }: Head): Pick<Head, 'turnAt' | 'waitsFor'> | undefined {
     const { now } = this.unit;
-    const holds = (this.lanes.get(lane)?.own ?? []).flatMap((limit) => {
-      const turnAt = this.opensAt(limit, lane);
-      // The longer that a lane has waited, the sooner it comes back, so the jobs of a group take turns.
-      const yielding = limit.group ? 20 / Math.log2(2 + now - Math.min(servedAt, now)) : 0;
-      return turnAt > now ? { turnAt: turnAt + yielding, waitsFor: limit.name } : [];
-    });
     // A breaker is named before the others, and a rate before a place, whose time is only a guess.
-    return holds[0];
+    const limit = this.lanes.get(lane)?.own.find((each) => this.opensAt(each, lane) > now);
+    if (!limit) return undefined;
+    const [turnAt, waitsFor] = [this.opensAt(limit, lane), limit.name];
+    if (!limit.group) return { turnAt, waitsFor };
+    const { priority } = settingsOf(this.unit.jobs.of({ job }));
+    if (priority >= (this.firstInLine(limit)?.priority ?? priority) && !this.keptUntil.has(limit))
+      (this.unit.limits.get(waitsFor) as LimitState).firstInLine = { priority, until: Math.ceil(turnAt) + givingWay };
+    // The longer that a lane has waited, the sooner it comes back, so the jobs of a group take turns.
+    return { turnAt: turnAt + 20 / Math.log2(2 + now - Math.min(servedAt, now)), waitsFor };
   }
 
   /** Nothing, if the runs of this lane belong in another. */
@@ -135,6 +141,7 @@ export class ClaimAllowance implements Allowance {
       count(this.started, [...distinct.values()]);
       for (const [name, limit] of distinct) {
         const state = limits.get(name) ?? {};
+        state.firstInLine = undefined;
         if (limit.kind === 'rate') spend(state, countsAt(settingsOf(jobs.of(run)), now), 1);
         if (this.takesPlace(limit)) places.push({ runId: run.id, attempt: run.attempt, name });
         if (state.opening)
@@ -155,8 +162,14 @@ export class ClaimAllowance implements Allowance {
     return kind === 'concurrency' || this.unit.limits.get(name)?.opening !== undefined;
   }
 
+  private firstInLine({ name }: Limit): LimitState['firstInLine'] {
+    const first = this.unit.limits.get(name)?.firstInLine;
+    return Number(first?.until) > this.unit.now ? first : undefined;
+  }
+
   private roomOf(limit: Limit, places: number): number {
     const { limits, now } = this.unit;
+    if (this.keptUntil.has(limit)) return 0;
     if (limit.kind === 'rate') return roomInRate(limits.get(limit.name) as LimitState, limit.windows, now);
     return (limit.kind === 'breaker' ? 1 : limit.limit) - places;
   }
@@ -169,7 +182,7 @@ export class ClaimAllowance implements Allowance {
   private opensAt(limit: Limit, lane: string): number {
     const { limits, now } = this.unit;
     const room = this.rooms.get(limit);
-    if (room === undefined) return now;
+    if (room === undefined || this.keptUntil.has(limit)) return this.keptUntil.get(limit) ?? now;
     if (limit.kind === 'rate') return rateOpensAt(limits.get(limit.name) as LimitState, limit.windows, now);
     const forPlace = room > (this.started.get(limit.name) ?? 0) ? now : now + recheckAfter;
     return limit.kind === 'breaker' ? Math.max(forPlace, this.probeAt(limit, lane)) : forPlace;

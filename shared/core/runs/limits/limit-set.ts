@@ -14,7 +14,10 @@ import type { RateLog } from './rate-log.js';
 import { rateIdleAt } from './rate-log.js';
 
 /** Each kind of limit uses its own part. A concurrency limit's row is only a lock, since its count is its places. */
-export type LimitState = RateLog & Breaker;
+export interface LimitState extends RateLog, Breaker {
+  /** Of a group: the highest priority that waits for it. Lower ones leave it the room, until this time. */
+  firstInLine?: { priority: number; until: number } | undefined;
+}
 
 interface LimitRow {
   name: string;
