@@ -107,7 +107,7 @@ export const limitUseSchema = z.object({
     .array(
       z.object({
         values: z.record(z.string(), z.string()).describe('The value of each `by` and `fairBy`.'),
-        waiting: z.int().describe('Its runs that are due, up to 10,000.'),
+        waiting: z.int().describe('Its runs that are due.'),
         running: z.int().nullable().describe('Null without a `concurrency` by key.'),
         waitsFor: z.enum(['concurrency', 'rate', 'breaker']).nullable(),
       }),

@@ -1,3 +1,4 @@
+import type { JobSettings } from '../../../schemas/job.js';
 import type { Attention } from '../../../schemas/overview.js';
 import { countRows, mostCounted } from '../../platform/store/search.js';
 import type { Sql } from '../../platform/store/sql.js';
@@ -11,7 +12,7 @@ import { findHolds } from './limits/waits.js';
 import { runsInQueue } from './queue/entries.js';
 import type { Head } from './queue/heads.js';
 import { findDueHeads } from './queue/heads.js';
-import { lanes, schedulerRoute } from './queue/lanes.js';
+import { lanes, routeOf, schedulerRoute } from './queue/lanes.js';
 import { runsTable } from './run-row.js';
 
 const untendedAfter = 10_000;
@@ -55,14 +56,15 @@ export async function readBacklogs(store: Store, scope: Scope = {}): Promise<Bac
   const all = await readLaneBacklogs(store, now, inScope(scope));
   const holds = await findHolds(store, all);
   const byRoute = new Map<string, Backlog>();
+  const settingsByRoute = new Map<string, JobSettings>();
   for (const { job, lane, route, count, since } of all) {
     if (Number(holds.get(lane)?.turnAt) > now - untendedAfter) continue;
-    let backlog = byRoute.get(route);
-    if (!backlog) {
-      const { queue, handler } = settingsOf((await findJob(store, job)) as JobRow);
-      backlog = { queue, handler, waiting: 0, since };
-      byRoute.set(route, backlog);
-    }
+    // The route of a keyed lane is its parent, and not that of its workers.
+    const settings = settingsByRoute.get(route) ?? settingsOf((await findJob(store, job)) as JobRow);
+    settingsByRoute.set(route, settings);
+    const { queue, handler } = settings;
+    const backlog = byRoute.get(routeOf(settings)) ?? { queue, handler, waiting: 0, since };
+    byRoute.set(routeOf(settings), backlog);
     Object.assign(backlog, { waiting: backlog.waiting + count, since: Math.min(backlog.since, since) });
   }
   return [...byRoute.values()];

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { readBacklogs } from '../../../shared/core/runs/backlog.js';
 import { watchQueues } from '../../../shared/features/alerts/watch-queues.js';
 import { byShop, limited, stepsOf } from '../../support/limited.js';
 import { upTo } from '../../support/notifying.js';
@@ -205,4 +206,12 @@ it('alerts when a target does nothing but ask for pauses', async () => {
     await pass('20s');
   }
   expect(await titles()).toEqual(['a has been queued too long']);
+});
+
+it('counts one backlog for a queue and handler, whether or not its jobs have keys', async () => {
+  const { rig, enqueue } = await limited({ fairBy: 'input.shop' });
+  await rig.add('b');
+  await enqueue('xy');
+  await enqueue('z', 'b');
+  expect(await readBacklogs(rig.runtime.store)).toMatchObject([{ queue: 'default', handler: 'work', waiting: 3 }]);
 });
