@@ -57,7 +57,7 @@ export interface FailureDetails {
    * What it says of the job's target, for a breaker. Default: `well` if it is permanent, else `failing`.
    * - `throttling`: the target takes nothing for `retryAfter`.
    * - `down`: no retry will get past it.
-   * - `unseen`: the attempt ended by a fault of Belfry's or its worker's.
+   * - `unseen`: the attempt called nothing, or ended by a fault of Belfry's or its worker's.
    */
   target?: 'well' | 'failing' | 'throttling' | 'down' | 'unseen' | undefined;
   /** Whether the attempt may be repeated any number of times. Default: unless `onUnknown` forbids a repeat. */

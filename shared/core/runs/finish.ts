@@ -26,6 +26,8 @@ export type Outcome =
       outputFault?: string | undefined;
       spawns?: Spawn[];
       alsoStore?: AlsoStore | undefined;
+      /** It had no need to call its target. */
+      target?: 'unseen';
     }
   | { kind: 'handed-over'; heartbeatTimeout: number | undefined }
   /** Nothing was done that would count as a failure. */
@@ -110,7 +112,7 @@ export async function finish(unit: UnitOfWork, run: RunRow, outcome: Outcome, co
   }
   const isJudged = isRunning && flowOf(settingsOf(unit.jobs.of(run)));
   if (outcome.kind === 'succeeded') {
-    if (isJudged) await afterAttempt(unit, run, undefined);
+    if (isJudged && outcome.target !== 'unseen') await afterAttempt(unit, run, undefined);
     return succeed(unit, run, outcome);
   }
   const failure = { ...outcome, error: truncate(outcome.error, limits.errorLength) };

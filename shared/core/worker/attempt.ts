@@ -43,7 +43,7 @@ const madeOnUse = {
 /** What the built-in handlers may know of their attempt, beyond what users' handlers are promised. */
 export function attemptOf(
   context: RunContext,
-): Pick<Attempt, 'claim' | 'secrets' | 'alsoStore' | 'hasTimedOut' | 'signal' | 'rates'> {
+): Pick<Attempt, 'claim' | 'secrets' | 'alsoStore' | 'hasTimedOut' | 'signal' | 'rates' | 'isTargetUnseen'> {
   const attempt = (context as { [attemptKey]?: Attempt })[attemptKey];
   if (!attempt) throw new Error('This handler was called outside a worker');
   return attempt;
@@ -60,6 +60,8 @@ export class Attempt {
   /** Whether the outcome is known. The handler may still be at work, if it ignores its signal. */
   isDecided = false;
   hasTimedOut = false;
+  /** While this is set, an outcome says nothing to the job's breaker. */
+  isTargetUnseen = false;
   alsoStore: AlsoStore | undefined;
   private decide: (outcome: Outcome) => void = () => {};
   private timer: NodeJS.Timeout | undefined;
@@ -83,7 +85,7 @@ export class Attempt {
         if (!this.isDecided) this.rates?.end();
         this.isDecided = true;
         clearTimeout(this.timer);
-        resolve(outcome);
+        resolve(this.isTargetUnseen ? Object.assign(outcome, { target: 'unseen' }) : outcome);
       };
     });
   }

@@ -20,7 +20,8 @@ function isRepeatable({ run, settings }: Claim, { isIdempotent }: Driver, { kind
 async function failsAlone(store: Store, { run }: Claim): Promise<boolean> {
   const name = breakerName(run.job);
   const { workedAt = 0, failures } = (await readLimits(store, [name]))(name);
-  return !failures && workedAt > ((await lastAttemptEnd(store, run.id)) ?? workedAt);
+  // Outcomes that are stored together have one time.
+  return !failures && workedAt >= ((await lastAttemptEnd(store, run.id)) ?? Number.POSITIVE_INFINITY);
 }
 
 /** Where the fault is the channel's and no retry will get past it, the channel is down, and the delivery waits with it. */

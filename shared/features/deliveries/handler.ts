@@ -22,7 +22,9 @@ function filledChannel(run: RunContext): { channel: Channel; fault?: Fault } {
 
 /** Sends one message to one destination. */
 async function deliver(runtime: Runtime, drivers: Map<string, Driver>, run: RunContext): Promise<unknown> {
-  const { claim, rates } = attemptOf(run);
+  const attempt = attemptOf(run);
+  const { claim, rates } = attempt;
+  attempt.isTargetUnseen = true;
   const { channel, fault: unusable } = filledChannel(run);
   const outgoing = await outgoingOf(runtime, run, channel);
   if (!outgoing) return withheld;
@@ -33,6 +35,7 @@ async function deliver(runtime: Runtime, drivers: Map<string, Driver>, run: RunC
     run.signal.throwIfAborted();
     if (index > arrived && rates && !(await rates.spendAgain(runtime)))
       return new Deferral("Its next part waits for the channel's rate or breaker.");
+    attempt.isTargetUnseen = false;
     const fault = unusable ?? (await sendPart(driver, parts[index], outgoing, run.signal));
     if (fault) {
       const cause = parts.length > 1 ? `Part ${index + 1} of ${parts.length}: ${fault.cause}` : fault.cause;

@@ -86,18 +86,21 @@ describe('while a robot is down', () => {
   });
 });
 
-it('fails a message that the channel refuses while it takes others, and pauses nothing', async () => {
-  const { rig, robot, notify, settle, pass } = await notifying({ ding: { retry: { delays: ['1m'] } } });
-  robot.misbehave = (response, request) => request !== 2 && busy(response);
-  await notify(toDing, 1);
-  await settle('ding', 'retrying');
-  await pass('30s');
-  await notify(toDing, 2);
-  await settle('ding', 'retrying', 'succeeded');
-  await pass('30s');
-  await settle('ding', 'failed', 'succeeded');
-  expect((await breakerOf(rig, 'ding')).state).toBe('closed');
-});
+it.each(['0s', '30s'])(
+  'fails a refused message if the channel took another %s later, and pauses nothing',
+  async (gap) => {
+    const { rig, robot, notify, settle, pass } = await notifying({ ding: { retry: { delays: ['1m'] } } });
+    robot.misbehave = (response, request) => request !== 2 && busy(response);
+    await notify(toDing, 1);
+    await settle('ding', 'retrying');
+    await pass(gap);
+    await notify(toDing, 2);
+    await settle('ding', 'retrying', 'succeeded');
+    await pass('1m');
+    await settle('ding', 'failed', 'succeeded');
+    expect((await breakerOf(rig, 'ding')).state).toBe('closed');
+  },
+);
 
 it('repeats a mail of unknown outcome no more than its retries allow', async () => {
   const { inbox, notify, settle, pass } = await notifying({

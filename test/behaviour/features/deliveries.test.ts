@@ -6,6 +6,7 @@ import { changeState, findSubscriber, importSubscribers } from '../../../shared/
 import { busy } from '../../support/dingtalk.js';
 import { breakerOf, notifying, secret, times, upTo } from '../../support/notifying.js';
 import type { Rig } from '../../support/rig.js';
+import { reply } from '../../support/smtp.js';
 
 const toDing = { channel: 'ding', title: 'Order {{ input }}' };
 
@@ -301,3 +302,18 @@ it.each([
     expect(robot.posted[0].text).toContain('needs an unsubscribe link. Give the notifier BELFRY_PUBLIC_URL');
   },
 );
+
+it('does not take mail that was withheld for a sign that the mail server works', async () => {
+  const { rig, inbox, notify, settle, pass } = await withList({ mail: { connections: 1 } });
+  inbox.refusal = () => reply(550, '5.4.5 Daily user sending limit exceeded.');
+  await notify({ channel: 'mail', list: 'all', title: 'Hello' });
+  await expect.poll(async () => (await breakerOf(rig, 'mail')).state).toBe('open');
+  const { failingSince } = await breakerOf(rig, 'mail');
+  await rig.runtime.store.transaction(async (transaction) => {
+    for (const name of ['ana', 'bad', 'bo', 'full'])
+      await changeState(transaction, await findSubscriber(transaction, 'all', `${name}@example.com`), 'left');
+  });
+  await pass('1h');
+  await settle('mail', ...times(4, 'succeeded'));
+  expect(await breakerOf(rig, 'mail')).toMatchObject({ state: 'half-open', failingSince });
+});
