@@ -17,10 +17,13 @@ export function fields<Shape extends z.ZodRawShape>(
 ): z.ZodType<z.output<z.ZodObject<Shape, z.core.$strict>>> {
   const names = Object.keys(shape).join(', ');
   const unknownField = `is not a known field; ${names ? `use one of ${names}` : 'remove it'}`;
-  return z.preprocess(
-    withoutNulls,
-    z.strictObject(shape, { error: (issue) => (issue.code === 'unrecognized_keys' ? unknownField : undefined) }),
-  );
+  const error = ({ code, input }: z.core.$ZodRawIssue): string | undefined => {
+    if (code === 'unrecognized_keys') return unknownField;
+    return code === 'invalid_type' && input !== undefined && names
+      ? `must be an object, with fields from ${names}`
+      : undefined;
+  };
+  return z.preprocess(withoutNulls, z.strictObject(shape, { error }));
 }
 
 /** One of a few words, in any letter case. */

@@ -37,7 +37,9 @@ const eventSchema = fields({
     .describe('Events that come close together make one run, with the key and input of the latest.'),
   cancelOn: fields({ topic: topicName, filter: filter.optional(), key: expression })
     .optional()
-    .describe('A message here cancels the run with the same key, until that run is claimed.'),
+    .describe(
+      'A message here cancels the run with the same key, until that run is claimed. With `debounce.by`, the key is a value of that.',
+    ),
 });
 export type EventTrigger = z.infer<typeof eventSchema>;
 
@@ -109,7 +111,7 @@ export const triggerSchema = fields({
     );
   if (debounce?.maxWait && toMillis(debounce.maxWait) < toMillis(debounce.wait))
     refuse('event.debounce.maxWait', 'must not be shorter than wait');
-  if (trigger.event?.cancelOn && !trigger.event.key) refuse('event', 'needs a key for cancelOn to match');
+  if (trigger.event?.cancelOn && !key && !debounce?.by) refuse('event', 'needs a key for cancelOn to match');
 });
 export type Trigger = z.infer<typeof triggerSchema>;
 

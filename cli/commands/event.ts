@@ -15,7 +15,7 @@ const deadLetterId = z.string().regex(/^\d+$/, 'must be an id that "belfry dead-
 function describeCounts(topic: string, { jobs, runs, duplicates, debounced, cancelled }: IngestCounts): string {
   if (jobs === 0) return `No job reads the topic ${topic}, so the event was dropped.`;
   if (runs + duplicates + debounced + cancelled === 0) {
-    return `The event made no run and cancelled none. ${count(jobs, 'job')} read it: check each one's filter, and the dead letters.`;
+    return `The event made no run and cancelled none. ${count(jobs, 'job')} read it. If you expected more, check each one's filter, and the dead letters.`;
   }
   const known =
     duplicates > 0 ? ` It is a duplicate for ${count(duplicates, 'job')}: a run has this event's key already.` : '';

@@ -3,6 +3,7 @@ import { stringifyJson } from '../../schemas/json.js';
 import type { Attempt, LogLine, Run, RunDetail } from '../../schemas/run.js';
 import { formatDuration } from '../../schemas/time.js';
 import { facts, remark, section, table } from './table.js';
+import { oneLine } from './text.js';
 import { showTime } from './time.js';
 
 function took({ startedAt, finishedAt }: Run | Attempt): string | null {
@@ -72,7 +73,17 @@ export function inState(state: Run['state']): string {
 }
 
 /** Where a command left a run. */
-export function runOutcome({ id, job, key, generation, state, dueAt, changed, note }: RunResult): string {
+export function runOutcome({
+  id,
+  job,
+  key,
+  generation,
+  state,
+  dueAt,
+  error,
+  changed,
+  note = state === 'failed' ? oneLine(String(error)) : undefined,
+}: RunResult): string {
   const name = `key ${key}${generation > 0 ? `, generation ${generation}` : ''}`;
   const standing = `Run ${id} of ${job} (${name}) ${inState(state)}${dueAt ? `, due ${showTime(dueAt)}` : ''}.`;
   if (changed) return note ? `${standing}\n${note}` : standing;

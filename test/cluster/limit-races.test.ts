@@ -183,6 +183,6 @@ it('expires, wakes and claims without reading the lanes of other keys', async ()
   for (const index of ['heads_by_expiry', 'heads_by_limit']) {
     const { text, values } = statements.find((statement) => statement.text.includes(index)) as Sql;
     const plan = await store.rows(new Sql(`EXPLAIN FORMAT=TRADITIONAL ${text}`, values));
-    expect(plan).toMatchObject([{ key: index, type: expect.stringMatching(/^(range|ref)$/) }]);
+    expect(plan).toContainEqual(expect.objectContaining({ key: index, type: expect.stringMatching(/^(range|ref)$/) }));
   }
 });

@@ -71,7 +71,11 @@ export const timer: CommandHandler<'timer'> = async ({ job: key, data }, context
   const gone = group.find((run) => (data.rearm ? !isUnstarted(run) : run.state !== 'scheduled'));
   if (gone && !data.rearm) {
     const what = gone.shards > 1 ? `Shard ${gone.shard} of the timer` : 'The timer';
-    return runResult(first, false, `${what} is already ${gone.state}, so setting it again changes nothing.`);
+    return runResult(
+      first,
+      false,
+      `${what} is already ${gone.state}, so setting it again changes nothing. To arm it again, add rearm.`,
+    );
   }
   if (isOvertaken(context, first)) return runResult(first, false, overtaken);
   if (gone) {

@@ -107,8 +107,7 @@ async function carryOut(unit: UnitOfWork, steps: Step[]): Promise<void> {
     if (step.kind === 'cancel') {
       const { topic, timestamp } = step.message;
       const reason = because('cancel-on', { topic, at: toIso(timestamp) });
-      const isOfValue = debouncer.debounceOf(step)?.by && (await unit.runs.group(step)).length === 0;
-      const changed = isOfValue
+      const changed = debouncer.debounceOf(step)?.by
         ? await debouncer.cancel(step, timestamp || unit.now, reason)
         : (await cancelKey(unit, job, step, reason)).changed;
       if (changed) step.counts.cancelled++;

@@ -60,7 +60,7 @@ export interface FailureDetails {
    * - `unseen`: the attempt called nothing, or ended by a fault of Belfry's or its worker's.
    */
   target?: 'well' | 'failing' | 'throttling' | 'down' | 'unseen' | undefined;
-  /** Whether the attempt may be repeated any number of times. Default: unless `onUnknown` forbids a repeat. */
+  /** Whether the attempt may be repeated any number of times. Default: unless it is unknown, and the job would not retry it. */
   isRepeatable?: boolean | undefined;
 }
 

@@ -18,7 +18,7 @@ const overRuns = new Language<{ input: unknown; key: string; job: string }>(
 export type Limit = { name: string; by?: string | undefined; group?: string | undefined } & (
   | { kind: 'concurrency'; limit: number }
   | { kind: 'rate'; limit: string; windows: RateWindow[] }
-  | { kind: 'breaker'; failures: number; openFor: number }
+  | { kind: 'breaker'; failures: number; openFor: number; revision: string }
 );
 export type LimitOf<Kind extends Limit['kind']> = Limit & { kind: Kind };
 
@@ -67,6 +67,11 @@ export function breakerName(job: string): string {
   return `breaker:${job}`;
 }
 
+/** Changes with all that may make a failing job work. */
+function revisionOf({ handler, params, timeout, breaker }: JobSettings): string {
+  return hashOf(handler, params, timeout, breaker).slice(0, 12);
+}
+
 function readFlow(settings: JobSettings): Flow {
   const { key } = settings;
   // The jobs of a group may each find the same value in another way.
@@ -74,7 +79,14 @@ function readFlow(settings: JobSettings): Flow {
     `${kind}:${group ? `@${group}` : by ? `${key}:${hashOf(by).slice(0, 8)}` : key}`;
   const { failures = breakerDefaults.failures, openFor = breakerDefaults.openFor } = settings.breaker ?? {};
   const breaker =
-    settings.breaker && ({ kind: 'breaker', name: breakerName(key), failures, openFor: toMillis(openFor) } as const);
+    settings.breaker &&
+    ({
+      kind: 'breaker',
+      name: breakerName(key),
+      failures,
+      openFor: toMillis(openFor),
+      revision: revisionOf(settings),
+    } as const);
   const expressions = [...new Set(expressionsOf(settings).map(([, source]) => source))].sort();
   return {
     limits: [

@@ -23,8 +23,10 @@ export function isNarrow({ shards }: JobSettings, run: RunRow): boolean {
   return shards === 'broadcast' && run.shards === 1 && run.attempt === 0;
 }
 
-export function isExpired(settings: JobSettings, { dueAt }: RunRow, now: number): boolean {
-  return now - Number(dueAt) >= (expiryOf(settings) ?? Number.POSITIVE_INFINITY);
+export function isExpired(settings: JobSettings, run: RunRow, now: number): boolean {
+  // One that waits for a lock is due again every moment.
+  const since = run.reasonCode === 'locked' && run.attempt === 0 ? run.firedAt : run.dueAt;
+  return now - Number(since) >= (expiryOf(settings) ?? Number.POSITIVE_INFINITY);
 }
 
 /** Whether a scheduler must look at it when it is due. */

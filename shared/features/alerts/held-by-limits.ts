@@ -1,6 +1,6 @@
 import { isDeliveryJob } from '../../../schemas/delivery.js';
 import type { JobRow } from '../../core/jobs/job-row.js';
-import { isPastStartWithin, jobsTable } from '../../core/jobs/job-row.js';
+import { isPastStartWithin, jobsTable, settingsOf } from '../../core/jobs/job-row.js';
 import type { LaneBacklog } from '../../core/runs/backlog.js';
 import type { Hold } from '../../core/runs/limits/waits.js';
 import { findHolds } from '../../core/runs/limits/waits.js';
@@ -21,6 +21,8 @@ async function hasSucceededOfLate(store: Store, job: JobRow, now: number): Promi
 async function isAsTold(store: Store, job: JobRow, { state, turnAt }: Hold, now: number): Promise<boolean> {
   // An open breaker has its own alert.
   if (state.opening) return true;
+  // A job of its group that has a higher priority takes all the room.
+  if (Number(state.firstInLine?.priority) > settingsOf(job).priority) return false;
   // No worker has come for it since its limit had room.
   if (isPastStartWithin(job, turnAt, now)) return false;
   return now > Number(state.pausedUntil ?? 0) + betweenPauses || hasSucceededOfLate(store, job, now);

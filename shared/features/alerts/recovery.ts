@@ -1,5 +1,7 @@
 import { isDeliveryJob } from '../../../schemas/delivery.js';
 import type { RunState } from '../../../schemas/run.js';
+import { findJob } from '../../core/jobs/read-jobs.js';
+import { readBreaker } from '../../core/runs/limits/limit-set.js';
 import { runsTable } from '../../core/runs/run-row.js';
 import { sql } from '../../platform/store/sql.js';
 import type { Database } from '../../platform/store/store.js';
@@ -8,11 +10,13 @@ import type { Incident } from './incident.js';
 const failing: RunState[] = ['failed', 'unconfirmed'];
 const unfinished: RunState[] = ['scheduled', 'queued', 'running', 'retrying'];
 
-/** A success is a recovery only once its siblings, the other shards or the other mails of a list, succeed too. */
+/** A success is a recovery only once its siblings, the other shards or the other mails of a list, succeed too, and no breaker is open. */
 export async function judgeRecovery(
   database: Database,
-  { recoveredBy }: Incident,
+  { job: key, recoveredBy }: Incident,
 ): Promise<'real' | 'pending' | 'false'> {
+  const job = await findJob(database, key);
+  if (job && (await readBreaker(database, job)).opening) return 'pending';
   const [run] = await runsTable.selectByKeys(database, [recoveredBy ?? 0]);
   if (!run || (run.shards === 1 && !isDeliveryJob(run.job))) return 'real';
   const { useIndex } = database.dialect;

@@ -13,6 +13,20 @@ export function checkRequest(params: RequestParams): void {
   });
 }
 
+/** As other tools write a variable: `{id}`, `${input.id}` or `${secrets.NAME}`. */
+const foreignTag = /\$?(?<!\{)\{[A-Za-z_][\w.]*\}/;
+
+export function requestWarnings({ params }: JobSettings): string[] {
+  const [found] =
+    foreignTag.exec([params.url, params.path, params.confirmUrl, ...Object.values(params.headers ?? {})].join(' ')) ??
+    [];
+  return found
+    ? [
+        `Its request has ${found}, which is sent as it is. For a value, write {{ input.NAME }}; for a secret, \${secret:NAME}.`,
+      ]
+    : [];
+}
+
 /** By default the body is the run. */
 export function requestUsesInput({ params }: JobSettings): boolean {
   const sendsRun = (params.body ?? null) === null && !/^\s*(GET|HEAD)\s*$/i.test(String(params.method));
@@ -37,4 +51,5 @@ export const http = describeHandler({
     return { url: templates.url('url', params.url), ...shownRequest(run, params, templates) };
   },
   usesInput: requestUsesInput,
+  warnings: async (settings) => requestWarnings(settings),
 });

@@ -62,6 +62,8 @@ export function inUrl({ isPath }: { isPath: boolean }): Encoder {
     },
     encode: (value) => {
       if (!isPastHost) value.refuse(tagInHost);
+      if (typeof value.value === 'object' && /^[[{]/.test(value.text))
+        value.refuse('is a list or an object; name one of its members');
       const text = percentEncoded(value);
       // No encoding saves these: %2E is read as a dot too.
       if (!isInQuery && /^\.{0,2}$/.test(text))

@@ -4,7 +4,7 @@ import type { HandlerDescriptor } from '../../core/handlers/descriptor.js';
 import { describeHandler } from '../../core/handlers/descriptor.js';
 import { showsInput } from '../../core/handlers/template-scope.js';
 import type { Database } from '../../platform/store/store.js';
-import { checkRequest, requestUsesInput, sendingRequests } from '../http/descriptor.js';
+import { checkRequest, requestUsesInput, requestWarnings, sendingRequests } from '../http/descriptor.js';
 import { shownRequest } from '../http/request.js';
 import { RequestTemplates } from '../http/templates.js';
 import type { MemberRow } from './members.js';
@@ -16,7 +16,7 @@ async function membersOf(database: Database, pool: string): Promise<MemberRow[]>
 }
 
 /** What the handlers that send their runs to a pool have in common. */
-export const onPool: Pick<HandlerDescriptor, 'resources' | 'warnings' | 'broadcastTargets'> = {
+export const onPool: Required<Pick<HandlerDescriptor, 'resources' | 'warnings' | 'broadcastTargets'>> = {
   resources: (job) => (poolOf(job) ? [{ kind: 'pools', name: poolOf(job), field: 'params' }] : []),
   warnings: async (settings, { database, now, cached }) => {
     const [name, { handler }] = [poolOf(settings), settings];
@@ -38,6 +38,7 @@ export const pool = describeHandler({
   implementation: () => import('./handler.js'),
   ...onPool,
   ...sendingRequests,
+  warnings: async (settings, context) => [...(await onPool.warnings(settings, context)), ...requestWarnings(settings)],
   check: (params) => {
     checkRequest(params);
     within('params.hashKey', () => checkTemplate(params.hashKey ?? ''));

@@ -101,11 +101,11 @@ describe.each([
     expect(await rig.send('reset', 'a')).toMatchObject({ changed: false });
   });
 
-  it('stays open through a restart, an add that changes nothing, and a stop and start', async () => {
+  it('stays open through a restart, a change of its limits, and a stop and start', async () => {
     const before = await opened(more);
     await before.enqueue('x');
     const { rig, start } = await before.restart();
-    await rig.add('a', { ...guarded, ...more });
+    await rig.add('a', { ...guarded, ...more, rate: '9/s' });
     for (const command of ['stop', 'start']) await rig.send(command, 'a').then(() => rig.fire());
     expect(await start()).toEqual([]);
     await rig.pass('30s');
@@ -181,9 +181,27 @@ it('alerts once for an outage, however late its runs are, and once when it is ov
     await pass('40s');
   }
   expect(await titles()).toEqual(['a is paused by its breaker']);
-  expect(await lastText()).toMatch(/belfry job reset a.*HTTP 503/);
+  expect(await lastText()).toMatch(/HTTP 503.*belfry job reset a/);
   await rig.work();
   await look();
   await pass('10m');
   expect((await titles()).slice(1)).toEqual([expect.stringContaining('its breaker has closed')]);
+});
+
+it('tells of no recovery from an earlier failure while it is open', async () => {
+  const { rig, pass, titles } = await watched({ ...guarded, retry: { delays: ['1s'] } });
+  const { enqueue } = stepsOf(rig);
+  await enqueue('x').then(() => rig.work(failedForGood));
+  await pass('3s');
+  for (const outcome of [succeeded(), failed, failed]) await enqueue('x').then(() => rig.work(outcome));
+  await pass('20s');
+  expect(await titles()).toEqual(['a failed']);
+});
+
+it('does not repeat a probe of unknown outcome in a job that has no retries', async () => {
+  const { rig, enqueue, runOf } = await opened();
+  await enqueue('x');
+  await rig.pass('30s');
+  await rig.work(unknown);
+  expect(await runOf('x1')).toMatchObject({ state: 'failed', attempt: 1 });
 });

@@ -184,14 +184,13 @@ it('gives every shard the latest event, and a limit the key of that input', asyn
   expect(await after('30s')).toEqual(['e2', 'e2']);
 });
 
-it('lets cancelOn cancel the run by the key of its latest event, and the next event start afresh', async () => {
-  const cancelOn = { topic: `${topic}.paid`, key: 'data.id' };
+it("never takes a cancel's value for the key of another user's event", async () => {
+  const cancelOn = { topic: `${topic}.paid`, key: 'data.user' };
   const { rig, emit, after } = await debouncing({}, { cancelOn });
-  for (const user of 'ab') for (const count of [1, 2]) await emit(`${user}${count}`, user);
-  for (const id of ['a2', 'b1']) await rig.emit(cancelOn.topic, { id });
-  expect(await after('30s')).toEqual(['b2']);
-  await emit('a3', 'a');
-  expect(await after('30s')).toEqual(['a3']);
+  await emit('1001', 1002);
+  await emit('1002', 7);
+  await rig.emit(cancelOn.topic, { user: 1002 });
+  expect(await after('30s')).toEqual(['1002']);
 });
 
 it('lets cancelOn cancel by the value of by all that was sent before it, in whatever order they are read', async () => {

@@ -195,6 +195,43 @@ describe.each([{ rate: '1/10s' }, { rate: byShop('1/10s') }, { concurrency: 1 },
   },
 );
 
+it('alerts when a job of higher priority takes all the room of its group', async () => {
+  const concurrency = { limit: 1, group: 'erp' };
+  const { rig, pass, titles } = await watched({ concurrency, startWithin: '30s' });
+  await rig.add('b', { concurrency, priority: 5 });
+  const { enqueue, claim } = stepsOf(rig);
+  await enqueue('x');
+  await enqueue('yyyy', 'b');
+  for (const _ of upTo(3)) {
+    const running = await claim();
+    await pass('20s');
+    await claim();
+    await watchQueues(rig.runtime);
+    await rig.finish(running);
+  }
+  await pass('6s');
+  expect(await titles()).toEqual(['a has been queued too long']);
+});
+
+it("gives a shop its turns while a thousand lanes wait for another shop's place", async () => {
+  const { rig } = await limited({ concurrency: { limit: 1, by: 'input.shop' }, fairBy: 'input.user' });
+  const run = (shop: string, user: number, key: number) => ({
+    type: 'run',
+    job: 'a',
+    data: { key: `${shop}${key}`, input: { shop, user } },
+  });
+  await rig.sendAll(upTo(1000).map((user) => run('x', user, user)));
+  await rig.sendAll(upTo(50).map((key) => run('y', 0, key)));
+  const keys: string[] = [];
+  for (const _ of upTo(30)) {
+    const claims = await rig.claim(10);
+    await rig.finish(claims);
+    keys.push(...claims.map(({ run: { runKey } }) => runKey));
+    rig.now += 10;
+  }
+  expect(keys.filter((key) => key.startsWith('y')).length).toBeGreaterThan(20);
+});
+
 it('alerts when a target does nothing but ask for pauses', async () => {
   const { rig, pass, titles } = await watched({ rate: '10/s', startWithin: '30s' });
   const { enqueue, claim } = stepsOf(rig);

@@ -2,7 +2,7 @@ import type { Limit } from '../../jobs/flow.js';
 import { flowOf } from '../../jobs/flow.js';
 import { settingsOf } from '../../jobs/job-row.js';
 import type { Failure } from '../retry-policy.js';
-import { longestRetryAfter } from '../retry-policy.js';
+import { hasRetryLeft, longestRetryAfter } from '../retry-policy.js';
 import type { RunRow } from '../run-row.js';
 import type { UnitOfWork } from '../unit-of-work.js';
 import { judgeAttempt } from './breaker.js';
@@ -59,7 +59,7 @@ export async function afterAttempt(
   if (opening && !before)
     unit.transaction.afterCommit(() => log.warn({ job: job.job, cause: opening.cause }, 'A breaker opened'));
   if (before && !opening) unit.transaction.afterCommit(() => log.info({ job: job.job }, 'A breaker closed'));
-  return (
-    isOutage && (failure?.isRepeatable ?? (failure?.kind === 'failed' || unit.policyOf(run).onUnknown === 'retry'))
-  );
+  const { onUnknown, retry } = unit.policyOf(run);
+  const mayDouble = onUnknown === 'retry' && hasRetryLeft(retry, run.retries);
+  return isOutage && (failure?.isRepeatable ?? (failure?.kind === 'failed' || mayDouble));
 }

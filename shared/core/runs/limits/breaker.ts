@@ -1,14 +1,16 @@
 import type { BreakerStatus } from '../../../../schemas/flow.js';
 import { toIsoOrNull } from '../../../../schemas/time.js';
 import type { LimitOf } from '../../jobs/flow.js';
+import { flowOf } from '../../jobs/flow.js';
 import type { JobRow } from '../../jobs/job-row.js';
+import { settingsOf } from '../../jobs/job-row.js';
 import type { Failure } from '../retry-policy.js';
 import { longestRetryAfter } from '../retry-policy.js';
 
 /** What a job's breaker remembers. These functions change it in place. */
 export interface Breaker {
-  /** Of the job. A change to the job gives it a new breaker, which is closed. */
-  version?: number;
+  /** A change to what the job calls gives it a new breaker, which is closed. */
+  revision?: string;
   /** The failures in a row: how many, since when, and the latest cause. */
   failures?: number;
   since?: number;
@@ -33,13 +35,17 @@ export interface Breaker {
 const longestPause = 10;
 const minute = 60_000;
 
-export function clearBreaker(breaker: Breaker, { version }: JobRow): void {
+function revisionOf(job: JobRow): string {
+  return `${job.createdAt} ${flowOf(settingsOf(job))?.breaker?.revision}`;
+}
+
+export function clearBreaker(breaker: Breaker, job: JobRow): void {
   for (const name of Object.keys(breaker) as (keyof Breaker)[]) delete breaker[name];
-  breaker.version = version;
+  breaker.revision = revisionOf(job);
 }
 
 export function asOfJob(breaker: Breaker, job: JobRow): Breaker {
-  if (breaker.version !== job.version) clearBreaker(breaker, job);
+  if (breaker.revision !== revisionOf(job)) clearBreaker(breaker, job);
   return breaker;
 }
 

@@ -1,5 +1,5 @@
 import { toMillis } from '../../../../schemas/time.js';
-import { chunks, sql, startsWith } from '../../../platform/store/sql.js';
+import { chunks, sql, startsWith, unionAll } from '../../../platform/store/sql.js';
 import type { Database, Transaction } from '../../../platform/store/store.js';
 import { Table } from '../../../platform/store/table.js';
 import { TrackedRows } from '../../../platform/store/tracked-rows.js';
@@ -35,6 +35,8 @@ export const limitsTable = new Table<LimitRow>({
 
 const breakerMemory = toMillis('30d');
 const lanesPerWake = 1000;
+/** Woken beyond the places that are free, since another limit may hold some. */
+const spareLanes = 5;
 /** Longer than workers take to look at the queue by themselves. */
 const headStart = 300;
 
@@ -67,7 +69,8 @@ export class LimitSet {
   private readonly held = new Map<string, { row: LimitRow; state: LimitState }>();
   private readonly changes: { name: string; change(state: LimitState): void }[] = [];
   private readonly freed: number[] = [];
-  private readonly opened = new Set<string>();
+  /** How many lanes to wake for each. */
+  private readonly opened = new Map<string, number>();
 
   constructor(private readonly transaction: Transaction) {
     this.tracked = new TrackedRows(limitsTable, transaction);
@@ -112,21 +115,22 @@ export class LimitSet {
 
   /** For a limit that may have room sooner than its lanes were told. */
   open(name: string): void {
-    this.opened.add(name);
+    this.opened.set(name, lanesPerWake);
   }
 
   /** Answers whether it has woken a lane. */
   async flush(): Promise<boolean> {
-    for (const name of await deletePlaces(this.transaction, this.freed.splice(0))) this.open(name);
-    await this.lock([...this.changes.map(({ name }) => name), ...this.opened]);
+    for (const { name, count } of await deletePlaces(this.transaction, this.freed.splice(0)))
+      if (!this.opened.has(name)) this.opened.set(name, count + spareLanes);
+    await this.lock([...this.changes.map(({ name }) => name), ...this.opened.keys()]);
     for (const { name, change } of this.changes.splice(0)) change(this.get(name) as LimitState);
     for (const { row, state } of this.held.values()) {
       const json = JSON.stringify(state);
-      const idleAt = state.version === undefined ? rateIdleAt(state) : this.transaction.now + breakerMemory;
+      const idleAt = state.revision === undefined ? rateIdleAt(state) : this.transaction.now + breakerMemory;
       if (json !== row.state) Object.assign(row, { state: json, idleAt });
     }
     await this.tracked.save();
-    return this.wake([...this.opened]);
+    return this.wake();
   }
 
   private hold(row: LimitRow): LimitRow {
@@ -135,16 +139,20 @@ export class LimitSet {
   }
 
   /** The workers of the lane that has waited longest get a head start, or this process would always take the room first. */
-  private async wake(names: string[]): Promise<boolean> {
+  private async wake(): Promise<boolean> {
     const { transaction } = this;
     const { now, dialect } = transaction;
     const [first, later] = [[] as Head[], [] as Head[]];
-    for (const chunk of chunks(names)) {
-      const parked = await transaction.rows<Head>(
-        sql`SELECT lane, job, route, waits_for AS waitsFor FROM belfry_heads ${dialect.useIndex('heads_by_limit')}
-            WHERE waits_for IN (${chunk}) AND turn_at > ${now} ORDER BY served_at LIMIT ${lanesPerWake}`,
+    for (const chunk of chunks([...this.opened], 100)) {
+      const reads = chunk.map(
+        ([name, count]) => sql`SELECT lane, job, route, waits_for AS waitsFor, served_at AS servedAt
+          FROM belfry_heads ${dialect.useIndex('heads_by_limit')}
+          WHERE waits_for = ${name} AND turn_at > ${now} ORDER BY served_at LIMIT ${count}`,
       );
-      const routes = new Map(parked.toReversed().map(({ waitsFor, route }) => [waitsFor, route]));
+      const parked = (await transaction.rows<Head>(unionAll(reads))).sort(
+        (left, right) => right.servedAt - left.servedAt,
+      );
+      const routes = new Map(parked.map(({ waitsFor, route }) => [waitsFor, route]));
       for (const head of parked) (routes.get(head.waitsFor) === head.route ? first : later).push(head);
     }
     await wakeHeads(transaction, first, now);

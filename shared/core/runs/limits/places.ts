@@ -34,13 +34,15 @@ export async function countPlaces(database: Database, names: string[]): Promise<
   return counts;
 }
 
-/** For runs that are locked, and have no attempt under way. Answers the names of the limits. */
-export async function deletePlaces(database: Database, runIds: number[]): Promise<string[]> {
+/** For runs that are locked, and have no attempt under way. Answers how many each limit has got back. */
+export async function deletePlaces(database: Database, runIds: number[]): Promise<{ name: string; count: number }[]> {
   if (runIds.length === 0) return [];
   const places = sql`FROM belfry_places WHERE run_id IN (${idList(runIds)})`;
-  const rows = await database.rows<{ name: string }>(sql`SELECT DISTINCT limit_name AS name ${places}`);
+  const rows = await database.rows<{ name: string; count: number }>(
+    sql`SELECT limit_name AS name, COUNT(*) AS count ${places} GROUP BY limit_name`,
+  );
   if (rows.length > 0) await database.execute(sql`DELETE ${places}`);
-  return rows.map(({ name }) => name);
+  return rows;
 }
 
 /** The places of attempts that have ended without freeing them: by a cancel, or while their job had no limit. */

@@ -14,6 +14,7 @@ import { isParentLane } from './lanes.js';
 /** Lanes that had nothing waiting go first only while that keeps them on time. Past this, they take turns with the rest. */
 const freshFor = 5000;
 const lanesPerExpiry = 100;
+const furtherLanes = 200;
 
 /** What lanes may give, going by their limits. */
 export interface Allowance {
@@ -129,11 +130,16 @@ export class Front {
       } else if (next.turnAt > now) {
         raised.push({ lane: head.lane, ...next, backlogged: false, waitsFor: null });
       } else {
-        if (taken > 0) head.servedAt = now;
         // Fractions of a millisecond keep the order among these lanes. Those that got less go first next time.
-        const turnAt = head.turnAt > now ? head.turnAt : now - 1 + (index + 1) / fronts.length;
-        const { lane, servedAt } = head;
-        raised.push({ lane, ...next, backlogged: true, servedAt, turnAt, ...this.allowance.holdOn(head) });
+        const served = taken > 0 && { backlogged: true, servedAt: now, turnAt: now - 1 + (index + 1) / fronts.length };
+        const hold = this.allowance.holdOn({ ...head, ...served });
+        raised.push({
+          lane: head.lane,
+          ...next,
+          turnAt: head.turnAt,
+          ...served,
+          ...(hold && { ...hold, backlogged: true }),
+        });
       }
     }
     await headsTable.update(this.transaction, raised);
@@ -142,7 +148,10 @@ export class Front {
 
   private async lockFronts(where: Sql): Promise<LaneFront[]> {
     const lock = this.transaction.dialect.lock('update', { skipLocked: true });
-    const heads = await headsTable.select(this.transaction, sql`${where} ${lock}`);
+    const known = new Set(this.lanes.map(({ head }) => head.lane));
+    const heads = (await headsTable.select(this.transaction, sql`${where} ${lock}`)).filter(
+      ({ lane }) => !known.has(lane),
+    );
     await this.allowance.read(heads);
     // Lanes that one limit has parked come due together.
     const fronts = heads
@@ -175,13 +184,16 @@ export class Front {
     for (const { route, laneRank, backlogged } of inTurn(groups, now)) {
       // Urgent runs that another worker is taking from may need this one's room next.
       if (this.chosen.size >= full || laneRank > busyRank) break;
-      const fronts = await this.lockFronts(
-        sql`${dialect.useIndex('heads_by_route')}
-            WHERE route = ${route} AND lane_rank = ${laneRank} AND backlogged = ${backlogged} AND turn_at <= ${now}
-            ORDER BY turn_at LIMIT ${full - this.chosen.size}`,
-      );
+      const first = (count: number): Sql => sql`${dialect.useIndex('heads_by_route')}
+        WHERE route = ${route} AND lane_rank = ${laneRank} AND backlogged = ${backlogged} AND turn_at <= ${now}
+        ORDER BY turn_at LIMIT ${count}`;
+      const room = full - this.chosen.size;
+      const fronts = await this.lockFronts(first(room));
       if (fronts.length === 0) busyRank = laneRank;
       else await this.share(fronts, full);
+      // Lanes that give nothing would otherwise keep those behind them waiting, a claim for each few.
+      if (fronts.length === room && this.chosen.size < full)
+        await this.share(await this.lockFronts(first(room + furtherLanes)), full);
     }
   }
 

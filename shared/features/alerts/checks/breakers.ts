@@ -1,3 +1,4 @@
+import { truncate } from '../../../../schemas/limits.js';
 import { isSystemJob } from '../../../core/access/system-jobs.js';
 import { breakerName, flowOf } from '../../../core/jobs/flow.js';
 import { jobsTable, settingsOf } from '../../../core/jobs/job-row.js';
@@ -19,6 +20,9 @@ export const checkBreakers: Check = async ({ store }, _now, affected) => {
     // A probe that is refused for its own reasons closes the breaker, and is no recovery.
     if (!opening && !(cause && affected.has(job.job))) return [];
     const fix = `Its runs wait, and go on by themselves once the target works. "belfry job reset ${job.job}" tries them now`;
-    return { job: job.job, cause: `${fix}. The latest failure: ${cause}` };
+    return {
+      job: job.job,
+      cause: `Its target is failing (${truncate(String(opening?.cause ?? cause), 500)}). ${fix}.`,
+    };
   });
 };

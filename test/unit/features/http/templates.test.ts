@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { ExactDecimal } from '../../../../schemas/exact-number.js';
+import { requestWarnings } from '../../../../shared/features/http/descriptor.js';
 import { RequestTemplates } from '../../../../shared/features/http/templates.js';
 import { runWith } from '../../../support/attempt.js';
 import { serve } from '../../platform/outbound/loopback.js';
@@ -77,6 +78,11 @@ describe('a value', () => {
     fc.string({ unit: 'grapheme' }),
     fc.string({ unit: fc.constantFrom(...'./\\?#&=%+"\'<>]\n 2e') }),
   );
+
+  it('in a URL is refused if it is a list or an object', () => {
+    for (const value of [[1], { a: 1 }])
+      expect(() => pathOf('/a/{{ input }}', value)).toThrow('is a list or an object');
+  });
 
   it('in a URL is one segment or one parameter, or is refused', () => {
     fc.assert(
@@ -223,4 +229,13 @@ describe('a save', () => {
     { body: '{% assign a = input.list %}{% for b in a %}{{ forloop.index }}{{ b.c }}{{ run.key }}{% endfor %}' },
     { body: { '{{ name }}': '{% raw %}{{ name }}{% endraw %}' } },
   ])('takes %j', (params) => expect(save({ url: somewhere, ...params }).params).toMatchObject(params));
+});
+
+it.each([
+  ['/orders/{id}', '{id}'],
+  [`/orders/\${input.id}`, `\${input.id}`],
+  [`/orders/{{input.id}}?token=\${secret:TOKEN}`, undefined],
+])("warns of another tool's tag in %s", (path, tag) => {
+  const warnings = requestWarnings({ params: { url: `http://shop.example.com${path}` } });
+  expect(warnings).toEqual(tag ? [expect.stringContaining(`has ${tag}, which is sent as it is`)] : []);
 });

@@ -46,7 +46,7 @@ export const flowControl: Migration = {
       served_at: (table, name) => table.bigint(name).notNullable().defaultTo(0),
       expire_after: (table, name) => table.bigint(name),
     });
-    await addIndex(database, 'belfry_heads', 'heads_by_limit', ['waits_for']);
+    await addIndex(database, 'belfry_heads', 'heads_by_limit', ['waits_for', 'served_at']);
     if (!(await tableHas(database, 'belfry_heads', 'heads_by_expiry')))
       await database.write(sql`CREATE INDEX heads_by_expiry ON belfry_heads ((due_at + expire_after))`);
     await database.write(sql`UPDATE belfry_heads SET route = 'notify/belfry.deliver' WHERE route = job`);
