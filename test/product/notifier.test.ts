@@ -87,7 +87,7 @@ it('tests a channel, shows its breaker across kill -9, and resets it', async () 
   ]);
   expect((await server.call('GET', '/jobs')).items).toEqual([]);
   expect((await server.request('DELETE', '/jobs/belfry.deliver.ding')).body.detail).toContain(
-    'is built in, and can only be stopped and started',
+    'is built in, and can only be stopped, started and reset',
   );
   robot.misbehave = busy;
   expect(await cli('channel', 'test', 'ding')).toMatchObject({

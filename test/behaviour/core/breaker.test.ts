@@ -146,6 +146,7 @@ it.each([
   ['retry', 'queued'],
 ])('with onUnknown: %s, a probe whose outcome is unknown is %s', async (onUnknown, state) => {
   const { rig, enqueue, runOf } = await opened({ onUnknown });
+  await rig.add('a', { ...guarded, onUnknown, retry: { delays: ['1s'] } });
   await enqueue('x');
   await rig.pass('30s');
   await rig.work(unknown);

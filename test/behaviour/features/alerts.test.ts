@@ -238,7 +238,7 @@ describe('an alert', () => {
     await expect.poll(async () => (await deliveries('ding'))[5]).toMatchObject({ state: 'queued', attempt: 1 });
     robot.misbehave = undefined;
     await pass('2m');
-    await expect.poll(() => robot.posted.map(({ title }) => title)).toEqual(['News', 'a failed']);
+    await expect.poll(() => robot.posted.map(({ title }) => title)).toEqual(['a failed', 'News']);
   });
 
   it('goes ahead of the messages that wait for the rate', async () => {

@@ -60,7 +60,7 @@ describe('a template', () => {
 
   it('shows an object as JSON through raw too, and does not blame itself for a value', () => {
     expect(renderTemplate('{{ input | raw }}', over({ a: '<' }), escapeHtml)).toBe('{"a":"<"}');
-    expect(() => renderTemplate('{{ input | url_decode }}', over('%'))).toThrow('with these values');
+    expect(() => renderTemplate('{{ input | url_decode }}', over('%ff'))).toThrow('with these values');
   });
 
   it('links words that hold brackets to an address that holds parentheses', () => {
