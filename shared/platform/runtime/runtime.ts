@@ -12,7 +12,7 @@ import type { Settings } from './settings.js';
 type News = EventEmitter<{
   /** Something comes due in this many milliseconds. */
   due: [delay: number];
-  /** A limit that held runs back has room. */
+  /** A limit that held runs back may have room. */
   room: [];
   /** A job's topics changed. */
   subscriptions: [];

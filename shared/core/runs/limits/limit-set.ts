@@ -118,11 +118,12 @@ export class LimitSet {
     this.opened.set(name, lanesPerWake);
   }
 
-  /** Answers whether it has woken a lane. */
+  /** Answers whether a claim may find room that it did not, or has passed over a limit that was locked for this. */
   async flush(): Promise<boolean> {
     for (const { name, count } of await deletePlaces(this.transaction, this.freed.splice(0)))
       if (!this.opened.has(name)) this.opened.set(name, count + spareLanes);
-    await this.lock([...this.changes.map(({ name }) => name), ...this.opened.keys()]);
+    const names = [...this.changes.map(({ name }) => name), ...this.opened.keys()];
+    await this.lock(names);
     for (const { name, change } of this.changes.splice(0)) change(this.get(name) as LimitState);
     for (const { row, state } of this.held.values()) {
       const json = JSON.stringify(state);
@@ -130,7 +131,8 @@ export class LimitSet {
       if (json !== row.state) Object.assign(row, { state: json, idleAt });
     }
     await this.tracked.save();
-    return this.wake();
+    await this.wake();
+    return names.length > 0;
   }
 
   private hold(row: LimitRow): LimitRow {
@@ -139,7 +141,7 @@ export class LimitSet {
   }
 
   /** The workers of the lane that has waited longest get a head start, or this process would always take the room first. */
-  private async wake(): Promise<boolean> {
+  private async wake(): Promise<void> {
     const { transaction } = this;
     const { now, dialect } = transaction;
     const [first, later] = [[] as Head[], [] as Head[]];
@@ -157,6 +159,5 @@ export class LimitSet {
     }
     await wakeHeads(transaction, first, now);
     await wakeHeads(transaction, later, now + headStart);
-    return first.length > 0;
   }
 }
