@@ -97,7 +97,7 @@ async function startAttempts(
   const { leaseId: id, name: worker, fullFor = 0 } = claimant;
   const lease = { id, worker, receivedAt: now - fullFor, startedAt: now, expiresAt: now + runtime.settings.lease };
   const [claims, firsts] = [[] as Claim[], [] as RunRow[]];
-  const limited: { claim: Claim; lane: string }[] = [];
+  const limited = new Map<string, [Claim, ...Claim[]]>();
   for (const claim of candidates) {
     const { run, lock, settings } = claim;
     if (lock && refused.has(lock)) {
@@ -105,7 +105,7 @@ async function startAttempts(
       Object.assign(run, { state: 'queued', firedAt: run.firedAt ?? run.dueAt, dueAt: now + deferral });
       continue;
     }
-    if (claim.limits.length > 0) limited.push({ claim, lane: run.lane });
+    if (claim.limits.length > 0) limited.get(run.lane)?.push(claim) ?? limited.set(run.lane, [claim]);
     if (run.attempt === 0) {
       claim.stored = run;
       claim.run = startAttempt({ ...run }, lease);
@@ -116,8 +116,14 @@ async function startAttempts(
     }
     claims.push(claim);
   }
-  await allowance.spend(limited.map(({ claim, lane }) => ({ run: claim.run, lane })));
-  for (const { claim } of limited) claim.isTight = allowance.isTight(claim.limits);
+  for (const [lane, own] of limited)
+    allowance.spend(
+      lane,
+      own.map(({ run }) => run),
+      own[0].settings,
+    );
+  for (const [lane, own] of limited) if (allowance.isTight(lane)) for (const claim of own) claim.isTight = true;
+  await allowance.savePlaces();
   await front.remove(firsts);
   await insertLease(
     transaction,
@@ -140,7 +146,7 @@ export async function claimQueued(
   const claims = await inHeadUnit(runtime, {
     limit: room,
     lock: (unit, limit) => {
-      allowance = new ClaimAllowance(unit);
+      allowance = new ClaimAllowance(unit, limit);
       front = new Front(unit.transaction, allowance);
       return front.lock(groups, limit);
     },

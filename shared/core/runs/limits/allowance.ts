@@ -1,3 +1,4 @@
+import type { JobSettings } from '../../../../schemas/job.js';
 import { descriptorOf } from '../../handlers/registry.js';
 import type { Limit, LimitOf } from '../../jobs/flow.js';
 import { flowOf, forKey, isKeyed } from '../../jobs/flow.js';
@@ -19,6 +20,8 @@ const recheckAfter = 5000;
 /** How much longer a lane waits, so that another goes first: after its probe has failed, or for a higher priority. */
 const givingWay = 300;
 const mostSkipped = 100;
+/** A limit is tight when it has room for only this many claims like the one in hand. */
+const tightAt = 3;
 /** What a call is taken to need, from its claim to its target, until its worker says more. */
 const usualWay = 30;
 
@@ -28,8 +31,9 @@ export function countsAt(job: { handler: string }, now: number): number {
 }
 
 interface LaneLimits {
-  /** Those that its runs count in. */
+  /** Those that its runs count in, and the same with each name once. */
   all: Limit[];
+  counted: Limit[];
   /** Those of them that park its own head, and not its parent's. */
   own: Limit[];
 }
@@ -39,15 +43,15 @@ export function limitsOfLane(job: JobRow, lane: string): LaneLimits | undefined 
   const settings = settingsOf(job);
   const [flow, flowKey] = [flowOf(settings), flowKeyIn(lane)];
   const ofJob = flow?.limits.filter(({ by }) => !by) ?? [];
-  if (!flowKey) return isKeyed(settings) === isParentLane(lane) ? { all: ofJob, own: ofJob } : undefined;
+  if (!flowKey)
+    return isKeyed(settings) === isParentLane(lane) ? { all: ofJob, counted: distinct(ofJob), own: ofJob } : undefined;
   const own = flow && forKey(flow, flowKey);
-  return own && { all: [...ofJob, ...own], own };
+  return own && { all: [...ofJob, ...own], counted: distinct([...ofJob, ...own]), own };
 }
 
-function count(counts: Map<string, number>, limits: Limit[]): void {
-  for (const [index, { name }] of limits.entries()) {
-    if (limits.findIndex((each) => each.name === name) === index) counts.set(name, (counts.get(name) ?? 0) + 1);
-  }
+/** A list may name one count twice, as in `[5/s, 100/m]`. */
+function distinct(limits: Limit[]): Limit[] {
+  return limits.length < 2 ? limits : [...new Map(limits.map((limit) => [limit.name, limit])).values()];
 }
 
 /** What one claim may take from each lane, and has taken. It locks the lanes' jobs and limits, and waits for none. */
@@ -60,8 +64,13 @@ export class ClaimAllowance implements Allowance {
   /** These two are by the limit's name. */
   private readonly reserved = new Map<string, number>();
   private readonly started = new Map<string, number>();
+  private readonly places: Place[] = [];
 
-  constructor(private readonly unit: UnitOfWork) {}
+  /** @param most The most runs that the claim takes. */
+  constructor(
+    private readonly unit: UnitOfWork,
+    private readonly most: number,
+  ) {}
 
   async read(heads: Head[]): Promise<void> {
     const { jobs, limits, transaction } = this.unit;
@@ -80,17 +89,22 @@ export class ClaimAllowance implements Allowance {
     );
     const stateOf = ({ name }: Limit): LimitState => limits.get(name) ?? (busy.get(name) as LimitState);
     for (const [limit, job] of unread) if (limit.kind === 'breaker') asOfJob(stateOf(limit), job);
-    const withPlaces = [...unread.keys()].filter((limit) => this.takesPlace(limit));
-    const places = await countPlaces(
-      transaction,
-      withPlaces.map(({ name }) => name),
+    const isFarOff = (limit: Limit): boolean =>
+      limit.kind === 'concurrency' && limit.limit - Number(stateOf(limit).mostPlaces) > tightAt * this.most;
+    const toCount = [...unread.keys()].filter(
+      (limit) => this.takesPlace(limit) && !busy.has(limit.name) && !isFarOff(limit),
     );
+    for (const [name, count] of await countPlaces(
+      transaction,
+      toCount.map(({ name }) => name),
+    ))
+      (limits.get(name) as LimitState).mostPlaces = count;
     for (const [limit, job] of unread) {
       const first = this.firstInLine(limit);
       if (first && first.priority > settingsOf(job).priority) this.keptUntil.set(limit, first.until);
       // A closed breaker counts nothing, so it needs no lock.
       if (limit.kind === 'breaker' && !stateOf(limit).opening) this.rooms.set(limit, Number.POSITIVE_INFINITY);
-      else if (!busy.has(limit.name)) this.rooms.set(limit, this.roomOf(limit, places.get(limit.name) ?? 0));
+      else if (!busy.has(limit.name)) this.rooms.set(limit, this.roomOf(limit));
     }
   }
 
@@ -104,7 +118,8 @@ export class ClaimAllowance implements Allowance {
   }
 
   reserve({ lane }: Head): void {
-    count(this.reserved, this.limitsOf(lane) ?? []);
+    for (const { name } of this.lanes.get(lane)?.counted ?? [])
+      this.reserved.set(name, (this.reserved.get(name) ?? 0) + 1);
   }
 
   /** Each probe is another run, so that one which fails for its own reasons cannot keep the breaker open. */
@@ -132,29 +147,32 @@ export class ClaimAllowance implements Allowance {
     return this.lanes.get(lane)?.all;
   }
 
-  /** Counts attempts that have started, each with the lane that it came from. */
-  async spend(starts: { run: RunRow; lane: string }[]): Promise<void> {
-    const { jobs, limits, transaction, now } = this.unit;
-    const places: Place[] = [];
-    for (const { run, lane } of starts) {
-      const distinct = new Map(this.limitsOf(lane)?.map((limit) => [limit.name, limit]));
-      count(this.started, [...distinct.values()]);
-      for (const [name, limit] of distinct) {
-        const state = limits.get(name) ?? {};
-        state.firstInLine = undefined;
-        if (limit.kind === 'rate') spend(state, countsAt(settingsOf(jobs.of(run)), now), 1);
-        if (this.takesPlace(limit)) places.push({ runId: run.id, attempt: run.attempt, name });
-        if (state.opening)
-          Object.assign(state.opening, { probes: state.opening.probes + 1, lane: flowKeyIn(lane) ? undefined : lane });
-      }
+  /** Counts the attempts that have started from a lane. */
+  spend(lane: string, runs: RunRow[], settings: JobSettings): void {
+    const { limits, now } = this.unit;
+    for (const limit of this.lanes.get(lane)?.counted ?? []) {
+      const { name } = limit;
+      const state = limits.get(name) ?? {};
+      this.started.set(name, (this.started.get(name) ?? 0) + runs.length);
+      state.firstInLine = undefined;
+      if (limit.kind === 'rate') spend(state, countsAt(settings, now), runs.length);
+      if (state.opening)
+        Object.assign(state.opening, { probes: state.opening.probes + 1, lane: flowKeyIn(lane) ? undefined : lane });
+      if (!this.takesPlace(limit)) continue;
+      state.mostPlaces = Number(state.mostPlaces) + runs.length;
+      for (const { id, attempt } of runs) this.places.push({ runId: id, attempt, name });
     }
-    await insertPlaces(transaction, places);
   }
 
-  /** Whether a later claim may soon be waiting for a place that one of these attempts has. */
-  isTight(limits: Limit[]): boolean {
-    return limits.some(
-      (limit) => this.takesPlace(limit) && Number(this.rooms.get(limit)) <= 3 * Number(this.started.get(limit.name)),
+  savePlaces(): Promise<void> {
+    return insertPlaces(this.unit.transaction, this.places.splice(0));
+  }
+
+  /** Whether a later claim may soon be waiting for a place that an attempt from this lane has. */
+  isTight(lane: string): boolean {
+    return (this.limitsOf(lane) ?? []).some(
+      (limit) =>
+        this.takesPlace(limit) && Number(this.rooms.get(limit)) <= tightAt * Number(this.started.get(limit.name)),
     );
   }
 
@@ -167,11 +185,11 @@ export class ClaimAllowance implements Allowance {
     return Number(first?.until) > this.unit.now ? first : undefined;
   }
 
-  private roomOf(limit: Limit, places: number): number {
+  private roomOf(limit: Limit): number {
     const { limits, now } = this.unit;
     if (this.keptUntil.has(limit)) return 0;
     if (limit.kind === 'rate') return roomInRate(limits.get(limit.name) as LimitState, limit.windows, now);
-    return (limit.kind === 'breaker' ? 1 : limit.limit) - places;
+    return (limit.kind === 'breaker' ? 1 : limit.limit) - Number(limits.get(limit.name)?.mostPlaces);
   }
 
   private probeAt({ name }: LimitOf<'breaker'>, lane: string): number {

@@ -13,8 +13,10 @@ import { deletePlaces } from './places.js';
 import type { RateLog } from './rate-log.js';
 import { rateIdleAt } from './rate-log.js';
 
-/** Each kind of limit uses its own part. A concurrency limit's row is only a lock, since its count is its places. */
+/** Each kind of limit uses its own part. A concurrency limit's true count is its places. */
 export interface LimitState extends RateLog, Breaker {
+  /** Its places when they were last counted, and all taken since. It spares a limit that is far off the count. */
+  mostPlaces?: number;
   /** Of a group: the highest priority that waits for it. Lower ones leave it the room, until this time. */
   firstInLine?: { priority: number; until: number } | undefined;
 }

@@ -54,7 +54,7 @@ export function rateOpensAt(log: RateLog, windows: RateWindow[], now: number): n
 }
 
 function add(starts: Starts[], length: number, at: number, count: number): void {
-  const index = starts.findLastIndex(([each]) => cellOf(each, length) <= cellOf(at, length));
+  const index = starts.findLastIndex((each) => cellOf(each[0], length) <= cellOf(at, length));
   const [before = Number.NaN, counted = 0] = starts[index] ?? [];
   if (cellOf(before, length) === cellOf(at, length)) starts[index] = [Math.max(before, at), counted + count];
   else starts.splice(index + 1, 0, [at, count]);
@@ -68,7 +68,8 @@ export function spend(log: RateLog, at: number, count: number): void {
 /** Has one start count at another time. */
 export function moveStart(log: RateLog, from: number, to: number): void {
   for (const [length, starts] of Object.entries(log.windows ?? {})) {
-    const index = starts.findIndex(([at]) => cellOf(at, Number(length)) === cellOf(from, Number(length)));
+    const [span, cell] = [Number(length), cellOf(from, Number(length))];
+    const index = starts.findLastIndex((each) => cellOf(each[0], span) === cell);
     const found = starts[index];
     if (found && --found[1] === 0) starts.splice(index, 1);
   }
