@@ -129,7 +129,7 @@ export class LimitSet {
     for (const { name, change } of this.changes.splice(0)) change(this.get(name) as LimitState);
     for (const { row, state } of this.held.values()) {
       const json = JSON.stringify(state);
-      const idleAt = state.revision === undefined ? rateIdleAt(state) : this.transaction.now + breakerMemory;
+      const idleAt = Math.max(rateIdleAt(state), this.transaction.now + (state.revision ? breakerMemory : 0));
       if (json !== row.state) Object.assign(row, { state: json, idleAt });
     }
     await this.tracked.save();
