@@ -56,8 +56,10 @@ interface Limited extends InLine {
   group?: string | undefined;
 }
 
-const ahead = ({ ahead: count, isOver, isKeyed }: InLine): string =>
-  `${count === 0 ? 'No run' : `${isOver ? 'Over ' : ''}${count} ${count === 1 ? 'run' : 'runs'}`}${isKeyed ? ' with the same value' : ''} ${count > 1 ? 'are' : 'is'} ahead of it.`;
+const ahead = ({ ahead: count, isOver, isKeyed }: InLine): string => {
+  const runs = `${isOver ? 'Over ' : ''}${count || 'No'} ${count > 1 ? 'runs' : 'run'}`;
+  return `${runs}${isKeyed ? ' with the same value' : ''} ${count > 1 ? 'are' : 'is'} ahead of it.`;
+};
 const aheadZh = ({ ahead: count, isOver, isKeyed }: InLine): string =>
   `前面有${isOver ? '超过' : ''} ${count} 个${isKeyed ? '取值相同的' : ''}运行。`;
 const rule = ({ limit, by: key, group }: Limited): string =>

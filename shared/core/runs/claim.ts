@@ -9,7 +9,7 @@ import { because } from '../reasons.js';
 import { isOnTime } from './ahead.js';
 import { isExpired, isGated, isLeftOver, isNarrow } from './decisions.js';
 import { failAlone, inHeadUnit } from './isolate.js';
-import { ClaimAllowance } from './limits/allowance.js';
+import { ClaimAllowance, countsAt } from './limits/allowance.js';
 import { holderName, takesTurns } from './overlap.js';
 import { insertLease } from './queue/claim-leases.js';
 import { startAttempt } from './queue/current.js';
@@ -30,6 +30,8 @@ export interface Claim {
   isAhead: boolean;
   /** Those that it counts in. */
   limits: Limit[];
+  /** When it counts in those that are rates. */
+  countsAt: number;
   /** Another run may be waiting for its place in one of them. */
   isTight: boolean;
 }
@@ -76,6 +78,7 @@ function findCandidates(unit: UnitOfWork, allowance: ClaimAllowance, runs: RunRo
       lock,
       isAhead: job.aheadRun === run.id,
       limits,
+      countsAt: 0,
       isTight: false,
     });
   }
@@ -92,7 +95,10 @@ async function startAttempts(
   const { now, runtime, transaction } = unit;
   const candidates = findCandidates(unit, allowance, runs, claimant);
   const locks = candidates.flatMap(({ lock }) => lock ?? []);
+  const askedAt = performance.now();
   const taken = await claimant.takeLocks(locks);
+  // A Redis that hangs delays all the attempts of this claim.
+  const delay = locks.length > 0 ? Math.floor(performance.now() - askedAt) : 0;
   const refused = new Set(locks.filter((_lock, index) => !taken[index]));
   const { leaseId: id, name: worker, fullFor = 0 } = claimant;
   const lease = { id, worker, receivedAt: now - fullFor, startedAt: now, expiresAt: now + runtime.settings.lease };
@@ -116,12 +122,14 @@ async function startAttempts(
     }
     claims.push(claim);
   }
-  for (const [lane, own] of limited)
+  for (const [lane, own] of limited) {
+    for (const claim of own) claim.countsAt = countsAt(claim.settings, now + delay);
     allowance.spend(
       lane,
       own.map(({ run }) => run),
-      own[0].settings,
+      own[0].countsAt,
     );
+  }
   for (const [lane, own] of limited) if (allowance.isTight(lane)) for (const claim of own) claim.isTight = true;
   await allowance.savePlaces();
   await front.remove(firsts);

@@ -38,11 +38,11 @@ export class RateUse {
     private readonly claim: Claim,
     claimedAt: number,
   ) {
-    const { run, settings } = claim;
+    const { run } = claim;
     const { current, before } = fastestOf(run.job);
     this.usual = Number.isNaN(current) ? 0 : leastOf(current, before);
     this.clockOffset = Number(run.startedAt) - claimedAt;
-    this.countedAt = countsAt(settings, Number(run.startedAt));
+    this.countedAt = claim.countsAt;
     this.reachedAt = Math.max(this.countedAt, this.timeOf(this.beganAt));
   }
 

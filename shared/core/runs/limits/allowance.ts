@@ -1,4 +1,3 @@
-import type { JobSettings } from '../../../../schemas/job.js';
 import { descriptorOf } from '../../handlers/registry.js';
 import type { Limit, LimitOf } from '../../jobs/flow.js';
 import { flowOf, forKey, isKeyed } from '../../jobs/flow.js';
@@ -94,11 +93,11 @@ export class ClaimAllowance implements Allowance {
     const toCount = [...unread.keys()].filter(
       (limit) => this.takesPlace(limit) && !busy.has(limit.name) && !isFarOff(limit),
     );
-    for (const [name, count] of await countPlaces(
+    const counts = await countPlaces(
       transaction,
       toCount.map(({ name }) => name),
-    ))
-      (limits.get(name) as LimitState).mostPlaces = count;
+    );
+    for (const [name, count] of counts) (limits.get(name) as LimitState).mostPlaces = count;
     for (const [limit, job] of unread) {
       const first = this.firstInLine(limit);
       if (first && first.priority > settingsOf(job).priority) this.keptUntil.set(limit, first.until);
@@ -147,15 +146,15 @@ export class ClaimAllowance implements Allowance {
     return this.lanes.get(lane)?.all;
   }
 
-  /** Counts the attempts that have started from a lane. */
-  spend(lane: string, runs: RunRow[], settings: JobSettings): void {
-    const { limits, now } = this.unit;
+  /** Counts the attempts that have started from a lane. They count in its rates `at` a time. */
+  spend(lane: string, runs: RunRow[], at: number): void {
+    const { limits } = this.unit;
     for (const limit of this.lanes.get(lane)?.counted ?? []) {
       const { name } = limit;
       const state = limits.get(name) ?? {};
       this.started.set(name, (this.started.get(name) ?? 0) + runs.length);
       state.firstInLine = undefined;
-      if (limit.kind === 'rate') spend(state, countsAt(settings, now), runs.length);
+      if (limit.kind === 'rate') spend(state, at, runs.length);
       if (state.opening)
         Object.assign(state.opening, { probes: state.opening.probes + 1, lane: flowKeyIn(lane) ? undefined : lane });
       if (!this.takesPlace(limit)) continue;
