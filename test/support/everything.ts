@@ -6,7 +6,7 @@ import { createConnection, type RowDataPacket } from 'mysql2/promise';
 import type { TestEnvironment } from './environment.js';
 import { clustered } from './mode.js';
 
-/** All that a stopped Belfry has left behind, as one text for each place: its folder, or its tables, topics and keys. */
+/** All that a stopped Belfry has left behind, as one text for each place: its folder, or its tables and keys, and its topics. */
 export async function everythingKept(settings: TestEnvironment): Promise<string[]> {
   const { BELFRY_DATA: folder, BELFRY_TOPIC_PREFIX: prefix, BELFRY_KAFKA_BROKERS: brokers } = settings;
   if (!clustered)
@@ -24,5 +24,5 @@ export async function everythingKept(settings: TestEnvironment): Promise<string[
   const topics = ['replies', 'runs', 'dead-letters', 'triggers.notify'].map((topic) =>
     execFileSync('kcat', ['-b', brokers, '-C', '-e', '-q', '-t', `${prefix}.${topic}`]),
   );
-  return [JSON.stringify(tables), topics.join(), JSON.stringify([keys, values])];
+  return [JSON.stringify([tables, keys, values]), topics.join()];
 }

@@ -52,6 +52,9 @@ export async function notifying({
     deliveries,
     /** Waits until the channel's deliveries, oldest first, are in these states. */
     settle: (channel: string, ...wanted: string[]) => expect.poll(() => states(channel)).toEqual(wanted),
+    /** The same for deliveries that expire. The notifier may find one first, and leave it to a scheduler's next pass. */
+    expire: (channel: string, ...wanted: string[]) =>
+      expect.poll(() => rig.fire().then(() => states(channel))).toEqual(wanted),
     /** Runs a `notify` job once for each input, and waits until each has spawned its deliveries. */
     notify: async (params: object, ...inputs: unknown[]) => {
       await rig.add('news', { handler: 'notify', params, owner: { channel: 'mail' } });

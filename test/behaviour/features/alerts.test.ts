@@ -183,7 +183,7 @@ describe('an alert', () => {
   const failedAlerts = async ({ runtime }: Rig) => (await runtime.metrics.failedAlerts.get()).values[0].value;
 
   it('that may have arrived is retried; one that fails raises none, and shows in the metrics and the diagnosis', async () => {
-    const { rig, robot, pass, settle, deliveries } = await notifying({
+    const { rig, robot, pass, settle, expire, deliveries } = await notifying({
       ding: { onUnknown: 'confirm' },
       settings: { BELFRY_ALERT_CHANNEL: 'mail' },
     });
@@ -197,7 +197,7 @@ describe('an alert', () => {
       await settle('ding', index < 3 ? 'retrying' : 'queued');
     }
     await pass('25h');
-    await settle('ding', 'failed');
+    await expire('ding', 'failed');
     await pass('1h');
     expect([await deliveries('mail'), await failedAlerts(rig)]).toEqual([[], 1]);
     const finding = {

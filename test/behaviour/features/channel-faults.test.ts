@@ -51,7 +51,7 @@ describe('while a robot is down', () => {
   });
 
   it('probes grow rarer, each sender is told, and what still waits at last expires', async () => {
-    const { rig, robot, inbox, notify, settle, pass, deliveries, noticeHeld } = await notifying({
+    const { rig, robot, inbox, notify, settle, expire, pass, deliveries, noticeHeld } = await notifying({
       ding: { retry: { delays: [] }, expireAfter: '2h' },
     });
     robot.misbehave = (response) => response.writeHead(502).end();
@@ -71,7 +71,7 @@ describe('while a robot is down', () => {
       .poll(() => [...new Set(inbox.mails.map(({ subject }) => subject.replace('Still: ', '')))].sort())
       .toEqual(['Delivery to ding for news is held up', 'Delivery to ding for other is held up']);
     await pass('3h');
-    await settle('ding', 'failed', 'failed');
+    await expire('ding', 'failed', 'failed');
     expect((await deliveries('ding'))[0].error).toMatch(/^It expired, having waited 2h to start.*HTTP 502/);
   });
 
