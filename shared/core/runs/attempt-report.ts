@@ -10,6 +10,9 @@ import { type LogRow, logsTable } from './run-row.js';
 import { inBatchUnit } from './settle.js';
 import type { UnitOfWork } from './unit-of-work.js';
 
+/** For how long after a claim its limits are taken to have room still. Should one fill sooner, its lanes come back by themselves. */
+const ampleFor = 1000;
+
 export type LoggedLine = Pick<LogRow, 'loggedAt' | 'level' | 'line'>;
 
 /** What a worker has to say of one attempt. */
@@ -42,6 +45,8 @@ export async function applyReports(unit: UnitOfWork, reports: AttemptReport[]): 
   const accepted: boolean[] = [];
   const logRows: LogRow[] = [];
   for (const { runId, attempt, lines = [], progress, outcome, reason, claim, rateMove } of reports) {
+    if (claim?.limits.length && claim.headroom === 'ample' && unit.now - Number(claim.run.startedAt) < ampleFor)
+      unit.limits.unawaited.add(runId);
     if (claim && rateMove) moveInRates(unit, claim.limits, rateMove);
     const run = unit.runs.get(runId);
     const hasTheSay = run !== undefined && awaitsOutcome(run, attempt);

@@ -9,6 +9,7 @@ import { because } from '../reasons.js';
 import { isOnTime } from './ahead.js';
 import { isExpired, isGated, isLeftOver, isNarrow } from './decisions.js';
 import { failAlone, inHeadUnit } from './isolate.js';
+import type { Headroom } from './limits/allowance.js';
 import { ClaimAllowance, countsAt } from './limits/allowance.js';
 import { holderName, takesTurns } from './overlap.js';
 import { insertLease } from './queue/claim-leases.js';
@@ -32,8 +33,7 @@ export interface Claim {
   limits: Limit[];
   /** When it counts in those that are rates. */
   countsAt: number;
-  /** Another run may be waiting for its place in one of them. */
-  isTight: boolean;
+  headroom: Headroom;
 }
 
 export interface Claimant {
@@ -79,7 +79,7 @@ function findCandidates(unit: UnitOfWork, allowance: ClaimAllowance, runs: RunRo
       isAhead: job.aheadRun === run.id,
       limits,
       countsAt: 0,
-      isTight: false,
+      headroom: 'ample',
     });
   }
   return candidates;
@@ -123,14 +123,15 @@ async function startAttempts(
     claims.push(claim);
   }
   for (const [lane, own] of limited) {
-    for (const claim of own) claim.countsAt = countsAt(claim.settings, now + delay);
+    const headroom = allowance.headroomIn(lane);
+    const counted = { headroom, countsAt: countsAt(own[0].settings, now + delay, headroom) };
+    for (const claim of own) Object.assign(claim, counted);
     allowance.spend(
       lane,
       own.map(({ run }) => run),
-      own[0].countsAt,
+      counted.countsAt,
     );
   }
-  for (const [lane, own] of limited) if (allowance.isTight(lane)) for (const claim of own) claim.isTight = true;
   await allowance.savePlaces();
   await front.remove(firsts);
   await insertLease(
@@ -154,7 +155,7 @@ export async function claimQueued(
   const claims = await inHeadUnit(runtime, {
     limit: room,
     lock: (unit, limit) => {
-      allowance = new ClaimAllowance(unit, limit);
+      allowance = new ClaimAllowance(unit);
       front = new Front(unit.transaction, allowance);
       return front.lock(groups, limit);
     },

@@ -72,7 +72,7 @@ export class Supervisor {
     const isWaitedFor = lock !== undefined && !(attempt.claim.isAhead && performance.now() - claimedAt < briefly);
     await this.reporter.submit(
       attempt.report(outcome),
-      isWaitedFor || attempt.claim.isTight || mayHoldBack(attempt.claim, outcome),
+      isWaitedFor || attempt.claim.headroom === 'tight' || mayHoldBack(attempt.claim, outcome),
     );
     this.leases.drop(attempt);
     if (outcome.kind !== 'unknown') return;

@@ -237,6 +237,17 @@ describe('Retry-After', () => {
   });
 });
 
+it('counts every place in a limit that is far from full, and fills it exactly', async () => {
+  const { rig, enqueue, claim, rowsIn } = await limited({ concurrency: 2300 });
+  await enqueue('x'.repeat(100));
+  await rig.finish(await claim());
+  expect(await rowsIn('places')).toBe(0);
+  for (const _ of upTo(3)) await enqueue('x'.repeat(800));
+  const running = [];
+  for (const _ of upTo(6)) running.push(...(await claim(500)));
+  expect([running.length, await rowsIn('places')]).toEqual([2300, 2300]);
+});
+
 it('keeps all of a list of limits, and spends none on a run that another holds back', async () => {
   const definition = { concurrency: [3, byShop(2)], rate: ['5/m', byShop('3/m')] };
   const { rig, enqueue, claim } = await limited(definition);

@@ -21,12 +21,19 @@ const givingWay = 300;
 const mostSkipped = 100;
 /** A limit is tight when it has room for only this many claims like the one in hand. */
 const tightAt = 3;
+/** Room for several of the largest claims. */
+const ampleRoom = 2000;
 /** What a call is taken to need, from its claim to its target, until its worker says more. */
 const usualWay = 30;
+/** The same where a rate has so much room that it need not be exact. That spares most attempts a correction. */
+const generousWay = 500;
+
+/** `tight`: another run may soon wait for an attempt's place. `ample`: no limit is anywhere near holding one back. */
+export type Headroom = 'tight' | 'some' | 'ample';
 
 /** When an attempt that is claimed now counts in its rates. */
-export function countsAt(job: { handler: string }, now: number): number {
-  return now + (descriptorOf(job)?.callDeadline ?? usualWay);
+export function countsAt(job: { handler: string }, now: number, room?: Headroom): number {
+  return now + (descriptorOf(job)?.callDeadline ?? (room === 'ample' ? generousWay : usualWay));
 }
 
 interface LaneLimits {
@@ -65,11 +72,7 @@ export class ClaimAllowance implements Allowance {
   private readonly started = new Map<string, number>();
   private readonly places: Place[] = [];
 
-  /** @param most The most runs that the claim takes. */
-  constructor(
-    private readonly unit: UnitOfWork,
-    private readonly most: number,
-  ) {}
+  constructor(private readonly unit: UnitOfWork) {}
 
   async read(heads: Head[]): Promise<void> {
     const { jobs, limits, transaction } = this.unit;
@@ -89,7 +92,7 @@ export class ClaimAllowance implements Allowance {
     const stateOf = ({ name }: Limit): LimitState => limits.get(name) ?? (busy.get(name) as LimitState);
     for (const [limit, job] of unread) if (limit.kind === 'breaker') asOfJob(stateOf(limit), job);
     const isFarOff = (limit: Limit): boolean =>
-      limit.kind === 'concurrency' && limit.limit - Number(stateOf(limit).mostPlaces) > tightAt * this.most;
+      limit.kind === 'concurrency' && limit.limit - Number(stateOf(limit).mostPlaces) >= ampleRoom;
     const toCount = [...unread.keys()].filter(
       (limit) => this.takesPlace(limit) && !busy.has(limit.name) && !isFarOff(limit),
     );
@@ -167,12 +170,18 @@ export class ClaimAllowance implements Allowance {
     return insertPlaces(this.unit.transaction, this.places.splice(0));
   }
 
-  /** Whether a later claim may soon be waiting for a place that an attempt from this lane has. */
-  isTight(lane: string): boolean {
-    return (this.limitsOf(lane) ?? []).some(
-      (limit) =>
-        this.takesPlace(limit) && Number(this.rooms.get(limit)) <= tightAt * Number(this.started.get(limit.name)),
-    );
+  /** For the attempts that this claim takes from a lane. */
+  headroomIn(lane: string): Headroom {
+    const limits = this.limitsOf(lane) ?? [];
+    const roomOf = (limit: Limit): number => Number(this.rooms.get(limit));
+    const isTight = (limit: Limit): boolean =>
+      this.takesPlace(limit) && roomOf(limit) <= tightAt * Number(this.reserved.get(limit.name));
+    // Another job of a group may have a lower number.
+    const isAmple = (limit: Limit): boolean =>
+      !limit.group &&
+      roomOf(limit) >= ampleRoom &&
+      (limit.kind !== 'rate' || limit.windows.some((window) => roomOf(limit) >= 0.9 * window.limit));
+    return limits.some(isTight) ? 'tight' : limits.every(isAmple) ? 'ample' : 'some';
   }
 
   private takesPlace({ kind, name }: Limit): boolean {

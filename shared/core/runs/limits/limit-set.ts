@@ -9,7 +9,7 @@ import type { Head } from '../queue/heads.js';
 import { wakeHeads } from '../queue/heads.js';
 import type { Breaker } from './breaker.js';
 import { asOfJob } from './breaker.js';
-import { deletePlaces } from './places.js';
+import { countPlacesOf, deletePlaces } from './places.js';
 import type { RateLog } from './rate-log.js';
 import { rateIdleAt } from './rate-log.js';
 
@@ -67,6 +67,8 @@ export async function readFailingBreakers(database: Database): Promise<Map<strin
  * takes that lock before it looks for parked lanes. So no lane misses its wake-up.
  */
 export class LimitSet {
+  /** The ids of runs for whose places no lane can be waiting. To free those takes no lock. */
+  readonly unawaited = new Set<number>();
   private readonly tracked: TrackedRows<LimitRow>;
   private readonly held = new Map<string, { row: LimitRow; state: LimitState }>();
   private readonly changes: { name: string; change(state: LimitState): void }[] = [];
@@ -122,8 +124,13 @@ export class LimitSet {
 
   /** Answers whether a claim may find room that it did not, or has passed over a limit that was locked for this. */
   async flush(): Promise<boolean> {
-    for (const { name, count } of await deletePlaces(this.transaction, this.freed.splice(0)))
+    const freed = this.freed.splice(0);
+    for (const { name, count } of await countPlacesOf(
+      this.transaction,
+      freed.filter((id) => !this.unawaited.has(id)),
+    ))
       if (!this.opened.has(name)) this.opened.set(name, count + spareLanes);
+    await deletePlaces(this.transaction, freed);
     const names = [...this.changes.map(({ name }) => name), ...this.opened.keys()];
     await this.lock(names);
     for (const { name, change } of this.changes.splice(0)) change(this.get(name) as LimitState);

@@ -34,15 +34,17 @@ export async function countPlaces(database: Database, names: string[]): Promise<
   return counts;
 }
 
-/** For runs that are locked, and have no attempt under way. Answers how many each limit has got back. */
-export async function deletePlaces(database: Database, runIds: number[]): Promise<{ name: string; count: number }[]> {
+/** How many places these runs have in each limit. */
+export async function countPlacesOf(database: Database, runIds: number[]): Promise<{ name: string; count: number }[]> {
   if (runIds.length === 0) return [];
-  const places = sql`FROM belfry_places WHERE run_id IN (${idList(runIds)})`;
-  const rows = await database.rows<{ name: string; count: number }>(
-    sql`SELECT limit_name AS name, COUNT(*) AS count ${places} GROUP BY limit_name`,
+  return database.rows(
+    sql`SELECT limit_name AS name, COUNT(*) AS count FROM belfry_places WHERE run_id IN (${idList(runIds)}) GROUP BY limit_name`,
   );
-  if (rows.length > 0) await database.execute(sql`DELETE ${places}`);
-  return rows;
+}
+
+/** For runs that are locked, and have no attempt under way. */
+export async function deletePlaces(database: Database, runIds: number[]): Promise<void> {
+  if (runIds.length > 0) await database.execute(sql`DELETE FROM belfry_places WHERE run_id IN (${idList(runIds)})`);
 }
 
 /** The places of attempts that have ended without freeing them: by a cancel, or while their job had no limit. */
