@@ -126,7 +126,7 @@ async function startAttempts(
     const headroom = allowance.headroomIn(lane);
     const counted = { headroom, countsAt: countsAt(own[0].settings, now + delay, headroom) };
     for (const claim of own) Object.assign(claim, counted);
-    allowance.spend(
+    await allowance.spend(
       lane,
       own.map(({ run }) => run),
       counted.countsAt,

@@ -241,11 +241,17 @@ it('counts every place in a limit that is far from full, and fills it exactly', 
   const { rig, enqueue, claim, rowsIn } = await limited({ concurrency: 2300 });
   await enqueue('x'.repeat(100));
   await rig.finish(await claim());
-  expect(await rowsIn('places')).toBe(0);
+  await rig.pass('1s');
+  expect([await rowsIn('places'), await rowsIn('place_batches')]).toEqual([0, 0]);
   for (const _ of upTo(3)) await enqueue('x'.repeat(800));
   const running = [];
   for (const _ of upTo(6)) running.push(...(await claim(500)));
-  expect([running.length, await rowsIn('places')]).toEqual([2300, 2300]);
+  expect([running.length, await rowsIn('place_batches')]).toEqual([2300, 1]);
+  await rig.finish(running.splice(0, 30));
+  await rig.pass('1s');
+  expect([await rowsIn('places'), (await claim(500)).length]).toEqual([2270, 30]);
+  await rig.finish(running.splice(0, 20));
+  expect(await claim(500)).toHaveLength(20);
 });
 
 it('keeps all of a list of limits, and spends none on a run that another holds back', async () => {

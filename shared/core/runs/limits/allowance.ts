@@ -10,6 +10,7 @@ import type { RunRow } from '../run-row.js';
 import type { UnitOfWork } from '../unit-of-work.js';
 import { asOfJob } from './breaker.js';
 import type { LimitState } from './limit-set.js';
+import { insertBatch } from './place-batches.js';
 import type { Place } from './places.js';
 import { countPlaces, insertPlaces } from './places.js';
 import { rateOpensAt, roomInRate, spend } from './rate-log.js';
@@ -23,6 +24,7 @@ const mostSkipped = 100;
 const tightAt = 3;
 /** Room for several of the largest claims. */
 const ampleRoom = 2000;
+const leastBatch = 10;
 /** What a call is taken to need, from its claim to its target, until its worker says more. */
 const usualWay = 30;
 /** The same where a rate has so much room that it need not be exact. That spares most attempts a correction. */
@@ -150,8 +152,10 @@ export class ClaimAllowance implements Allowance {
   }
 
   /** Counts the attempts that have started from a lane. They count in its rates `at` a time. */
-  spend(lane: string, runs: RunRow[], at: number): void {
-    const { limits } = this.unit;
+  async spend(lane: string, runs: RunRow[], at: number): Promise<void> {
+    const { limits, transaction } = this.unit;
+    const batched = new Set(this.headroomIn(lane) === 'ample' ? runs.filter(({ attempt }) => attempt === 1) : []);
+    if (batched.size < leastBatch) batched.clear();
     for (const limit of this.lanes.get(lane)?.counted ?? []) {
       const { name } = limit;
       const state = limits.get(name) ?? {};
@@ -162,7 +166,13 @@ export class ClaimAllowance implements Allowance {
         Object.assign(state.opening, { probes: state.opening.probes + 1, lane: flowKeyIn(lane) ? undefined : lane });
       if (!this.takesPlace(limit)) continue;
       state.mostPlaces = Number(state.mostPlaces) + runs.length;
-      for (const { id, attempt } of runs) this.places.push({ runId: id, attempt, name });
+      if (batched.size > 0)
+        await insertBatch(
+          transaction,
+          name,
+          [...batched].map(({ id }) => id),
+        );
+      for (const run of runs) if (!batched.has(run)) this.places.push({ runId: run.id, attempt: run.attempt, name });
     }
   }
 

@@ -21,15 +21,16 @@ export async function insertPlaces(database: Database, places: Place[]): Promise
   }
 }
 
-/** By the name of the limit. */
+/** By the name of the limit. A batch counts in full until it is split. */
 export async function countPlaces(database: Database, names: string[]): Promise<Map<string, number>> {
   const counts = new Map(names.map((name) => [name, 0]));
   for (const chunk of chunks([...counts.keys()])) {
     const rows = await database.rows<{ name: string; count: number }>(
       sql`SELECT limit_name AS name, COUNT(*) AS count FROM belfry_places ${database.dialect.useIndex('places_by_limit')}
-          WHERE limit_name IN (${chunk}) GROUP BY limit_name`,
+          WHERE limit_name IN (${chunk}) GROUP BY limit_name
+          UNION ALL SELECT limit_name, size FROM belfry_place_batches WHERE limit_name IN (${chunk})`,
     );
-    for (const { name, count } of rows) counts.set(name, count);
+    for (const { name, count } of rows) counts.set(name, Number(counts.get(name)) + count);
   }
   return counts;
 }

@@ -3,6 +3,7 @@ import { sql } from '../../../platform/store/sql.js';
 import type { Store } from '../../../platform/store/store.js';
 import { inUnitOfWork } from '../settle.js';
 import { limitsTable } from './limit-set.js';
+import { batchesPerPass, hasBatches, splitBatches } from './place-batches.js';
 import { countPlaces, deletePlace, findStalePlaces } from './places.js';
 
 const rowsPerPass = 500;
@@ -12,14 +13,16 @@ const keptIdleFor = 600_000;
 /** So no place can leak, whatever ended its attempt. Answers whether there may be more. */
 export async function freeStalePlaces(runtime: Runtime): Promise<boolean> {
   const stale = await findStalePlaces(runtime.store, await runtime.store.now(), rowsPerPass);
-  if (stale.length === 0) return false;
-  await inUnitOfWork(runtime, async ({ transaction, limits }) => {
+  if (stale.length === 0 && !(await hasBatches(runtime.store))) return false;
+  return inUnitOfWork(runtime, async ({ transaction, limits }) => {
+    const split = await splitBatches(transaction);
+    for (const name of split) limits.open(name);
     for (const place of stale) {
       await deletePlace(transaction, place);
       limits.open(place.name);
     }
+    return stale.length === rowsPerPass || split.length === batchesPerPass;
   });
-  return stale.length === rowsPerPass;
 }
 
 /** Removes a batch of the limits that hold nothing. Answers whether there may be more. */

@@ -17,6 +17,14 @@ const clusteredTables: Tables = {
     table.primary(['run_id', 'attempt', 'limit_name']);
     table.index(['limit_name'], 'places_by_limit');
   },
+  belfry_place_batches: (table) => {
+    table.string('limit_name', 230).notNullable();
+    table.bigint('first_id').notNullable();
+    table.integer('size').notNullable();
+    table.bigint('taken_at').notNullable();
+    table.text('run_ids', 'longtext').notNullable();
+    table.primary(['limit_name', 'first_id']);
+  },
   belfry_debounces: (table) => {
     table.string('name', 32).notNullable();
     table.bigint('run_id').notNullable();
