@@ -17,6 +17,7 @@ import { runsTable } from './run-row.js';
 // SQLite takes 500 parts in a UNION.
 const jobsPerStatement = 50;
 const spareCandidates = 500;
+const entriesPerSeek = 200;
 const entriesPerStretch = 10_000;
 
 type Search = RunFilter & Scope & { now: number };
@@ -30,10 +31,16 @@ async function fewJobs(database: Database, search: Search): Promise<string[] | u
   const candidates = state
     ? sql`belfry_runs ${database.dialect.useIndex('runs_by_state')} WHERE ${allOf(sql`state = ${state}`, scope)}`
     : sql`belfry_jobs WHERE ${allOf(scope)}`;
-  const rows = await database.rows<{ job: string }>(
-    sql`SELECT DISTINCT job FROM ${candidates} LIMIT ${jobsPerStatement + 1}`,
-  );
-  return rows.length > jobsPerStatement ? undefined : rows.map((row) => row.job);
+  // DISTINCT may read all of a job's million timers on its way to the next job, so each read begins past the last job.
+  const jobs = new Set<string>();
+  while (jobs.size <= jobsPerStatement) {
+    const rows = await database.rows<{ job: string }>(
+      sql`SELECT job FROM ${candidates} AND job > ${[...jobs].at(-1) ?? ''} ORDER BY job LIMIT ${entriesPerSeek}`,
+    );
+    for (const row of rows) jobs.add(row.job);
+    if (rows.length < entriesPerSeek) break;
+  }
+  return jobs.size > jobsPerStatement ? undefined : [...jobs];
 }
 
 function matching({ job, state, key, parent, from, to, now }: Search): Sql {
