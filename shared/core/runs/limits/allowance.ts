@@ -46,10 +46,14 @@ interface LaneLimits {
   own: Limit[];
 }
 
+const noLimits: LaneLimits = { all: [], counted: [], own: [] };
+
 /** Nothing, if the lane's runs belong elsewhere, as after a change of `by`. */
 export function limitsOfLane(job: JobRow, lane: string): LaneLimits | undefined {
   const settings = settingsOf(job);
-  const [flow, flowKey] = [flowOf(settings), flowKeyIn(lane)];
+  const flow = flowOf(settings);
+  if (!flow && lane === job.job) return noLimits;
+  const flowKey = flowKeyIn(lane);
   const ofJob = flow?.limits.filter(({ by }) => !by) ?? [];
   if (!flowKey)
     return isKeyed(settings) === isParentLane(lane) ? { all: ofJob, counted: distinct(ofJob), own: ofJob } : undefined;
