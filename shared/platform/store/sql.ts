@@ -82,6 +82,17 @@ export function* weighedChunks<Item>(
   if (chunk.length > 0) yield chunk;
 }
 
+/** What follows VALUES, for rows that have these fields in the order of the columns. */
+export function valueRows<Row extends Record<Field, SqlValue>, Field extends keyof Row>(
+  rows: Row[],
+  fields: Field[],
+): Sql {
+  const placeholders = `(${fields.map(() => '?').join(', ')})`;
+  const values: SqlValue[] = [];
+  for (const row of rows) for (const field of fields) values.push(row[field]);
+  return new Sql(rows.map(() => placeholders).join(', '), values);
+}
+
 /** Row ids, with commas between them. They are written out, since thousands of bindings are slow, and SQLite limits them. */
 export function idList(ids: readonly number[]): Sql {
   if (!ids.every(Number.isSafeInteger)) throw new Error('An id is not a whole number');

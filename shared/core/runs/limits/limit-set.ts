@@ -42,10 +42,13 @@ const spareLanes = 5;
 /** Longer than workers take to look at the queue by themselves. */
 const headStart = 300;
 
+function statesOf(rows: LimitRow[]): Map<string, LimitState> {
+  return new Map(rows.map(({ name, state }) => [name, JSON.parse(state) as LimitState]));
+}
+
 /** For a reader that locks nothing. A limit that has no row is unused. */
 export async function readLimits(database: Database, names: string[]): Promise<(name: string) => LimitState> {
-  const rows = await limitsTable.selectByKeys(database, names);
-  const states = new Map(rows.map(({ name, state }) => [name, JSON.parse(state) as LimitState]));
+  const states = statesOf(await limitsTable.selectByKeys(database, names));
   return (name) => states.get(name) ?? {};
 }
 
@@ -59,7 +62,7 @@ export async function readFailingBreakers(database: Database): Promise<Map<strin
     database,
     sql`${database.dialect.usePrimaryKey} WHERE ${startsWith(sql`name`, breakerName(''))} AND state LIKE '%"cause"%'`,
   );
-  return new Map(rows.map(({ name, state }) => [name, JSON.parse(state) as Breaker]));
+  return statesOf(rows);
 }
 
 /**
@@ -93,7 +96,7 @@ export class LimitSet {
     for (const row of await limitsTable.selectByKeys(transaction, lacking(), { lock }))
       this.hold(this.tracked.adopt(row));
     const busy = skipLocked ? await limitsTable.selectByKeys(transaction, lacking()) : [];
-    const states = new Map(busy.map(({ name, state }) => [name, JSON.parse(state) as LimitState]));
+    const states = statesOf(busy);
     // If another transaction adds one of these meanwhile, the primary key makes this one start again.
     for (const name of lacking()
       .filter((each) => !states.has(each))

@@ -1,4 +1,4 @@
-import { chunks, idList, Sql, sql } from '../../../platform/store/sql.js';
+import { chunks, idList, sql, valueRows } from '../../../platform/store/sql.js';
 import type { Database } from '../../../platform/store/store.js';
 
 /** An attempt that is under way has one in each of its concurrency limits, and a probe has one in its breaker. */
@@ -13,10 +13,7 @@ const timeToAbort = 1500;
 
 export async function insertPlaces(database: Database, places: Place[]): Promise<void> {
   for (const chunk of chunks(places)) {
-    const values = new Sql(
-      chunk.map(() => '(?, ?, ?)').join(', '),
-      chunk.flatMap(({ runId, attempt, name }) => [runId, attempt, name]),
-    );
+    const values = valueRows(chunk, ['runId', 'attempt', 'name']);
     await database.execute(sql`INSERT INTO belfry_places (run_id, attempt, limit_name) VALUES ${values}`);
   }
 }

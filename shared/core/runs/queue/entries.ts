@@ -1,4 +1,4 @@
-import { chunks, idList, joinSql, Sql, sql } from '../../../platform/store/sql.js';
+import { chunks, idList, joinSql, type Sql, sql, valueRows } from '../../../platform/store/sql.js';
 import type { Database } from '../../../platform/store/store.js';
 import type { RunRow } from '../run-row.js';
 import { isLaneOf, lanes } from './lanes.js';
@@ -28,10 +28,7 @@ export function isAt({ lane, dueAt }: RunRow, entry: Entry): boolean {
 
 export async function insertEntries(database: Database, entries: Entry[]): Promise<void> {
   for (const chunk of chunks(entries)) {
-    const values = new Sql(
-      chunk.map(() => '(?, ?, ?)').join(', '),
-      chunk.flatMap(({ lane, dueAt, id }) => [lane, dueAt, id]),
-    );
+    const values = valueRows(chunk, ['lane', 'dueAt', 'id']);
     await database.execute(sql`INSERT INTO belfry_queue (lane_name, ready_at, run_id) VALUES ${values}`);
   }
 }
