@@ -60,10 +60,21 @@ async function findVersion(database: Database, job: string, version: number): Pr
   return (await versionsTable.select(database, sql`WHERE job = ${job} AND version = ${version}`))[0]?.definition;
 }
 
+/** The definition that the job had at that time, if it is still kept. */
+export async function definitionAt(database: Database, job: string, time: number): Promise<string | undefined> {
+  const rest = sql`WHERE job = ${job} AND (saved_at IS NULL OR saved_at <= ${time}) ORDER BY version DESC LIMIT 1`;
+  return (await versionsTable.select(database, rest))[0]?.definition;
+}
+
 /** When its definition was last saved. A stop or start moves `updatedAt` too. */
 export async function savedAtOf(database: Database, { job, version, updatedAt }: JobRow): Promise<number> {
   const [row] = await versionsTable.select(database, sql`WHERE job = ${job} AND version = ${version}`);
   return row?.savedAt ?? updatedAt;
+}
+
+/** What a rollback brings back by default. For a deleted job, that is its last. */
+export function previousVersion({ state, version }: JobRow): number {
+  return state === 'deleted' ? version : version - 1;
 }
 
 function noSuchVersion({ version: current }: JobRow, version: number, field: string): Refusal {

@@ -49,19 +49,23 @@ async function applyHeartbeats(unit: UnitOfWork, locks: LockKeeper, all: Callers
   const jobsByKey = new Map(jobs.map((job) => [job.job, job]));
   const own: (Heartbeat & { run: RunRow })[] = [];
   const [toHold, toExtend] = [[] as Lock[], [] as Lock[]];
-  const renewals = all.map((heartbeat): Renewal => {
+  const renewals: Renewal[] = [];
+  for (const heartbeat of all) {
     const { caller, runId, attempt } = heartbeat;
     const run = unit.runs.get(Number(runId));
     const job = run && jobsByKey.get(run.job);
-    const settings = job && settingsFor(job, run);
-    if (!settings || !mayReport(caller, run, settings, attempt)) return { stop: 'lost' };
+    if (!job || !(await mayReport(unit.transaction, caller, { job, run, attempt }))) {
+      renewals.push({ stop: 'lost' });
+      continue;
+    }
+    const settings = settingsFor(job, run);
     own.push({ ...heartbeat, run });
     const stop = reasonToStop(run, settings, attempt, unit.now);
     if (!stop) renew(unit, run, settings);
     const lock = lockOf(lockHolder, settings, run, attempt);
     if (lock) (stop || run.resultDeadline !== null ? toExtend : toHold).push(lock);
-    return { stop, settings };
-  });
+    renewals.push({ stop, settings });
+  }
   // While the runs are locked, so that no lock is taken again just after its attempt's finish has released it.
   await Promise.all([locks.take(toHold), locks.extend(toExtend)]);
   const entries = await entriesOf(unit.transaction, own);

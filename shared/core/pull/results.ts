@@ -15,6 +15,7 @@ import type { UnitOfWork } from '../runs/unit-of-work.js';
 import type { LockKeeper } from '../worker/lock-keeper.js';
 import { type Caller, lockHolder, mayReport } from './caller.js';
 import { entriesOf } from './entries.js';
+import type { Held } from './late-starts.js';
 import { maySpawn, outcomeOf } from './outcome.js';
 
 export interface CallersResult {
@@ -53,11 +54,12 @@ async function applyResults(unit: UnitOfWork, locks: LockKeeper, all: Located[])
   const { runtime, transaction, now } = unit;
   await unit.jobs.lockForEndings([...new Set([...all.map(({ job }) => job), ...all.flatMap(jobsSpawnedBy)])]);
   await lockReported(unit, all);
-  const own = all.flatMap((each) => {
-    const run = unit.runs.get(each.runId);
-    const settings = run && unit.policyOf(run);
-    return settings && mayReport(each.caller, run, settings, each.result.attempt) ? { ...each, run, settings } : [];
-  });
+  const own: (Located & Held)[] = [];
+  for (const each of all) {
+    const [run, { attempt }] = [unit.runs.get(each.runId), each.result];
+    if (run && (await mayReport(transaction, each.caller, { job: unit.jobs.of(run), run, attempt })))
+      own.push({ ...each, run, settings: unit.policyOf(run) });
+  }
   // Before the commit, or the job's next run could find its lock still held.
   const free = own.flatMap(({ settings, run, result }) =>
     result.stillRunning ? [] : (lockOf(lockHolder, settings, run, result.attempt) ?? []),

@@ -160,6 +160,16 @@ test('a token reaches only its prefixes, no built-in handler, and no attempt of 
   expect(await rig.run(own.runId)).toMatchObject({ state: 'failed', error: expect.stringContaining('does not reach') });
 });
 
+test.each(['drop-canary', 'add'])('an attempt keeps its say when %s gives its job a built-in handler', async (type) => {
+  const http = { handler: 'http', params: { url: 'http://127.0.0.1:9/' } };
+  const { rig, id, worker } = await open(type === 'add' ? {} : { ...http, canary: { percent: 100, handler: 'work' } });
+  const [run] = await worker.claim();
+  await rig.pass('1s');
+  await rig.send(type, 'a.job', type === 'add' ? http : {});
+  expect([await worker.beat(run), await worker.finish(run, { output: 1 })]).toEqual([undefined, true]);
+  expect(await rig.run(id)).toMatchObject({ state: 'succeeded', attempt: 1, output: 1 });
+});
+
 test("a worker's token may add, run and set timers, for its own handlers only", async () => {
   const { rig, token, id } = await open();
   const http = { handler: 'http', params: { url: 'http://127.0.0.1:9/' } };
