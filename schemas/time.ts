@@ -72,9 +72,15 @@ export function toIsoOrNull(millis: number | null): string | null {
   return millis === null ? null : toIso(millis);
 }
 
+const dateShapes = [
+  /^(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})$/,
+  /^(\d{4})(\d\d)(\d\d)$/,
+  /^(\d{4}) ?年 ?(\d{1,2}) ?月 ?(\d{1,2}) ?[日号]$/,
+];
+
 /** `YYYY-MM-DD` for a date written year first, or nothing when there is no such day. */
 function normalDate(text: string): string | undefined {
-  const [, year, month, day] = /^(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})$/.exec(text) ?? [];
+  const [, year, month, day] = dateShapes.find((shape) => shape.test(text))?.exec(text) ?? [];
   if (!year || !month || !day) return undefined;
   const date = `${year}-${month.padStart(2, '0')}-${day.padStart(2, '0')}`;
   const midnight = Date.parse(date);
