@@ -1,8 +1,9 @@
 import { messageOf } from '../../../schemas/errors.js';
+import { canonicalJson } from '../../../schemas/json.js';
 import { toMillis } from '../../../schemas/time.js';
 import { Calendars } from '../../core/jobs/calendars.js';
 import { JobGraph } from '../../core/jobs/job-graph.js';
-import type { JobRow } from '../../core/jobs/job-row.js';
+import { type JobRow, settingsOf } from '../../core/jobs/job-row.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import { sql } from '../../platform/store/sql.js';
 import { type Database, StoreError } from '../../platform/store/store.js';
@@ -13,8 +14,8 @@ import { type ExpectationRow, expectationsTable } from './expectation.js';
 
 const interval = 500;
 const jobsPerPass = 500;
-/** Each takes several queries. In a storm, the rest get what the job's own row says. */
-const explainedPerPass = 50;
+/** In each pass, since each takes several queries. More are a storm, whose summary gives few causes. */
+const explainedPerOwner = 50;
 /** Between two looks at one job. The longest is for new zone rules and built-in calendars to take effect. */
 const rest = { least: 1000, whenOverdue: 30_000, longest: toMillis('6h') };
 
@@ -54,7 +55,11 @@ async function judge(
 /** Asked before the transaction opens, so that no lock waits for it. */
 async function explainMisses(runtime: Runtime, judged: Judged[]): Promise<Map<string, Explained>> {
   const explained = new Map<string, Explained>();
-  for (const { job, misses } of judged.filter((each) => each.misses.length > 0).slice(0, explainedPerPass)) {
+  const counts = new Map<string, number>();
+  for (const { job, misses } of judged.filter((each) => each.misses.length > 0)) {
+    const owner = canonicalJson(settingsOf(job).owner ?? {});
+    counts.set(owner, (counts.get(owner) ?? 0) + 1);
+    if (Number(counts.get(owner)) > explainedPerOwner) continue;
     // An alert with no explanation is better than none.
     const found = await explainDelay(runtime, job, misses[0]?.slot).catch(() => undefined);
     if (found) explained.set(job.job, found);

@@ -395,3 +395,12 @@ it('reads only the jobs whose deadline has come, and tells of many in one summar
   expect(JSON.stringify(read)).toContain('"j4"');
   expect(JSON.stringify(read)).not.toContain('"j5"');
 });
+
+it("tells an owner why a job is late, also in the middle of another owner's storm", async () => {
+  const { rig, until, lastText } = await expecting({});
+  const job = { handler: 'work', trigger: atEight, expect: { doneWithin: '1m' } };
+  const storm = upTo(60).map((index) => ({ ...job, key: `j${index}`, owner: { channel: 'ops' } }));
+  await rig.apply({ jobs: [...storm, { ...job, key: 'z', handler: 'rare', owner: { channel: 'lead' } }] });
+  for (const time of ['07:01', '08:00', '08:01']) await until(`03-01T${time}`);
+  expect(await lastText('lead')).toMatch(/had not succeeded 1m after its time.*"rare"/);
+});
