@@ -52,7 +52,7 @@ export async function diagnose(runtime: Runtime, access: Access): Promise<Findin
     find(fault ? 'error' : 'ok', 'schema registry', fault || 'It answers');
   }
   const lateness = await overdueBy(store);
-  if (lateness < latenessAllowed) find('ok', 'firing', 'Nothing is overdue');
+  if (lateness < latenessAllowed) find('ok', 'firing', 'Triggers fire on time');
   else find('error', 'firing', `Something has been due for ${formatDuration(lateness)}. Is a scheduler running?`);
   // A pull worker is listed once for each queue.
   const listed = await liveWorkers(store, access);

@@ -12,7 +12,7 @@ import { countedPageSchema, pageSchema, paging, type Route, route, total, withTo
 import { readAttention } from '../views/attention.js';
 
 /** The audit entries that hold what only an admin may list. */
-const adminTypes = ['create-token', 'revoke-token'];
+const adminTypes = ['create-token', 'revoke-token', 'sign-in'];
 
 export const operationRoutes: Route[] = [
   route({

@@ -102,6 +102,8 @@ test('one API finishes what another began, and the first group in the map decide
     'The account "sso/ana@example.com" has the role operator, and this needs admin',
   );
   expect((await call(ana, 'GET /api/v1/tokens?language=zh')).detail).toContain('账号“sso/ana@example.com”的角色');
+  const { items } = await call(ana, 'GET /api/v1/audit');
+  expect(items.map(({ type }: { type: string }) => type)).not.toContain('sign-in');
 });
 
 test('an admin is named in the audit, and passes for neither the root, a token nor somebody else', async () => {

@@ -3,7 +3,7 @@ export const alerts = {
   'The server cannot use it: {fault}': '服务器无法使用它：{?fault}',
   'schema registry': 'Schema 注册中心',
   'It answers': '响应正常',
-  'Nothing is overdue': '没有逾期未触发的任务',
+  'Triggers fire on time': '触发器都按时触发',
   'Something has been due for {lateness}': '有任务已到期 {lateness} 仍未触发',
   'Is a scheduler running?': '调度器在运行吗？',
   '{workers} live': '{workers} 个在线',
