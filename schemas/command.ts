@@ -27,7 +27,7 @@ export const commandData = {
   delete: withReason,
   reset: fields({}),
   rollback: fields({
-    version: z.int().min(1).optional().describe('Default: the one before the current one.'),
+    version: z.int().min(1).optional().describe("Default: the one before the current one, or a deleted job's last."),
     reason: z.string().max(500).optional(),
   }),
   cron: fields(cronFields),

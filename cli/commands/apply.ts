@@ -6,7 +6,7 @@ import { stringifyJson } from '../../schemas/json.js';
 import { describeBytes, limits } from '../../schemas/limits.js';
 import type { BelfryFile } from '../../shared/features/belfry-file/schema.js';
 import { type CommonOptions, verb } from '../arguments.js';
-import { readBelfryFile } from '../belfry-file.js';
+import { readBelfryFiles } from '../merge-files.js';
 import { applyInWords } from '../output/changes.js';
 import { print, printLine, printWarnings } from '../output/print.js';
 import { remark } from '../output/table.js';
@@ -37,11 +37,10 @@ async function schedulesOf(server: Server, { dryRun, jobs }: ApplyResult): Promi
   );
 }
 
-async function apply(path: string, options: ApplyOptions): Promise<void> {
-  const { file, locate } = readBelfryFile(path, process.env);
+async function apply(paths: string[], options: ApplyOptions): Promise<void> {
+  const { file, locate } = readBelfryFiles(paths, process.env);
   const server = connect(options);
-  const { $schema: _forEditors, ...content } = file;
-  const request = { ...content, dryRun: options.dryRun, prune: options.prune, actor: server.actor };
+  const request = { ...file, dryRun: options.dryRun, prune: options.prune, actor: server.actor };
   const result = await server.post<ApplyResult>('/apply', request).catch((error: unknown) => {
     throw error instanceof Refusal && error.issues[0]?.field !== 'prune' ? locate(error) : error;
   });
@@ -64,11 +63,11 @@ async function exportFile(prefix: string | undefined, options: CommonOptions): P
 export function registerApply(program: Command): void {
   verb(
     program,
-    'apply <file>',
-    "make the server's jobs, channels, calendars, pools and rotas match a belfry file: all of it, or none",
+    'apply <files...>',
+    "make the server's jobs, channels, calendars, pools and rotas match belfry files: all of them, or none",
   )
     .option('--dry-run', 'show each field and fire time that would change, and change nothing')
-    .option('--prune <prefix>', 'delete the jobs with this key prefix that the file lacks')
+    .option('--prune <prefix>', 'delete the jobs with this key prefix that no file has')
     .action(apply);
   verb(program, 'export [prefix]', 'print jobs, channels, calendars, pools and rotas as a belfry file').action(
     exportFile,

@@ -46,18 +46,13 @@ async function diff(key: string, options: CommonOptions & { from?: number; to?: 
 async function rollback(key: string, options: CommonOptions & { version?: number; reason?: string }): Promise<void> {
   const server = connect(options);
   const job = await server.command('rollback', key, own(options));
-  const wantsFields = job.changed && !options.json;
   // The rollback is done by now, so a failure here only shows less.
-  const made =
-    wantsFields &&
-    (await server.get<VersionDiff>(`${pathOf(key)}/diff`, { to: job.version }).catch(() => false as const));
+  const latest = await server.list<JobVersion>(`${pathOf(key)}/versions`, {}, 1).catch(() => undefined);
+  const made = latest?.items.find(({ version }) => version === job.version);
   print(options, job, ({ changed, version }) => {
     if (!changed) return `${key} already has that definition.`;
-    const target = options.version ?? version - 2;
-    return [
-      `Rolled ${key} back to version ${target}, as version ${version}.`,
-      ...fieldLines(made ? made.fields : []),
-    ].join('\n  ');
+    const target = made ? ` to version ${made.restores}` : '';
+    return [`Rolled ${key} back${target}, as version ${version}.`, ...fieldLines(made?.fields ?? [])].join('\n  ');
   });
   printWarnings(job.warnings);
 }
@@ -107,8 +102,8 @@ export function registerJobChanges(job: Command): void {
     .option('--from <version>', 'default: the one before --to', positiveNumber)
     .option('--to <version>', 'default: the current one', positiveNumber)
     .action(diff);
-  verb(job, 'rollback <job>', 'save an earlier version again, as a new version')
-    .option('--version <version>', 'default: the one before the current one', positiveNumber)
+  verb(job, 'rollback <job>', 'save an earlier version again, or bring a deleted job back')
+    .option('--version <version>', "default: the one before the current one, or a deleted job's last", positiveNumber)
     .option('--reason <text>', 'why, for the audit')
     .action(rollback);
   const canary = job.command('canary').description("compare a job's canary with its other runs, and end it");

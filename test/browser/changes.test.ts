@@ -55,4 +55,10 @@ test('compare a canary, promote it, roll that back, and drop it in Chinese on a 
   await visitor.confirm('放弃灰度');
   await visitor.sees('已放弃灰度');
   expect(await server.call('GET', '/jobs/greet/definition')).toEqual({ key: 'greet', ...job });
+
+  await server.call('DELETE', '/jobs/greet');
+  await visitor.press('恢复: 版本 5');
+  await visitor.confirm('恢复');
+  await visitor.sees('任务已恢复');
+  expect(await server.call('GET', '/jobs/greet')).toMatchObject({ state: 'active', version: 6 });
 });

@@ -2,19 +2,16 @@ import { z } from 'zod';
 import { fields, jobKey } from '../../../schemas/fields.js';
 import { jobVersionSchema, versionDiffSchema } from '../../../schemas/version.js';
 import type { JobRow } from '../../../shared/core/jobs/job-row.js';
-import { noSuchJob } from '../../../shared/core/jobs/job-set.js';
-import { findJob } from '../../../shared/core/jobs/read-jobs.js';
+import { readJob } from '../../../shared/core/jobs/read-jobs.js';
 import { diffVersions, listVersions } from '../../../shared/core/jobs/versions.js';
 import { commandRoute } from '../command-route.js';
 import { type Call, pageSchema, paging, type Route, route, rowId } from '../route.js';
 
 const path = z.object({ key: jobKey });
 
-/** Also one that was deleted, so that its definition can be got back. */
-async function jobOf({ runtime, path: { key } }: Call<{ key: string }>): Promise<JobRow> {
-  const job = await findJob(runtime.store, key);
-  if (!job) throw noSuchJob(key);
-  return job;
+/** Also one that was deleted, which a rollback brings back. */
+function jobOf({ runtime, path: { key } }: Call<{ key: string }>): Promise<JobRow> {
+  return readJob(runtime.store, key, { deleted: true });
 }
 
 export const versionRoutes: Route[] = [
@@ -45,7 +42,7 @@ export const versionRoutes: Route[] = [
     operationId: 'rollbackJob',
     method: 'POST',
     url: '/jobs/{key}/rollback',
-    summary: 'Save an earlier version of a job again, as a new version.',
+    summary: 'Save an earlier version of a job again, as a new version. This also brings a deleted job back.',
     type: 'rollback',
     path,
     target: ({ key }) => ({ job: key }),

@@ -12,6 +12,11 @@ export const chineseOfChanges = {
   'It is saved as a new version, with these changes. The next apply of a file that has this job replaces it.':
     '将保存为新版本，改动如下。下次 apply 包含此任务的文件时，它会被覆盖。',
   'The job was rolled back.': '任务已回滚。',
+  Restore: '恢复',
+  'Restore {job} as it was in version {version}?': '按版本 {version} 恢复 {job}？',
+  'It starts like a new job. The timers and runs that were cancelled with it stay cancelled.':
+    '它会像新任务一样启动。删除时被取消的定时器和运行不会恢复。',
+  'The job was restored.': '任务已恢复。',
   Canary: '灰度',
   Stable: '稳定版',
   '{percent}% of the keys run with these changes:': '{percent}% 的业务键按以下改动运行：',

@@ -44,6 +44,15 @@ function rollback({ key, version: current }: JobOrDeleted, version: number): Act
   };
 }
 
+function restoration({ key }: JobOrDeleted, version: number): Action {
+  return {
+    label: t('Restore'),
+    question: t('Restore {job} as it was in version {version}?', { job: key, version }),
+    effect: t('It starts like a new job. The timers and runs that were cancelled with it stay cancelled.'),
+    perform: () => api('POST', `/jobs/${key}/rollback`, { version }).then(() => t('The job was restored.')),
+  };
+}
+
 function Comparison({ job, versions }: { job: string; versions: JobVersion[] }): ReactNode {
   const numbers = versions.map(({ version }) => version);
   const [{ from = numbers[1], to = numbers[0] }, choose] = useState<{ from?: number; to?: number }>({});
@@ -107,9 +116,11 @@ export function Versions({ job }: { job: string }): ReactNode {
         { name: t('Change'), cell: (version) => <Change {...version} /> },
         {
           cell: ({ version }) =>
-            current &&
-            version < current.version &&
-            may('operator') && <Actions row={`${t('Version')} ${version}`} of={[rollback(current, version)]} />,
+            data &&
+            version !== current?.version &&
+            may('operator') && (
+              <Actions row={`${t('Version')} ${version}`} of={[(current ? rollback : restoration)(data, version)]} />
+            ),
         },
       ]}
     />

@@ -6,7 +6,7 @@ import { parseJson } from '../../../schemas/json.js';
 import type { Access } from '../../../schemas/token.js';
 import type { Runtime } from '../../platform/runtime/runtime.js';
 import { readJob } from '../jobs/read-jobs.js';
-import { readVersion } from '../jobs/versions.js';
+import { previousVersion, readVersion } from '../jobs/versions.js';
 import { authorizeDefinition } from './authorize.js';
 import { type Definition, prepareDefinition } from './definition.js';
 
@@ -24,8 +24,8 @@ export async function prepareRollback(
   { job: key, data }: CommandOf<'rollback'>,
 ): Promise<Definition | undefined> {
   try {
-    const job = await readJob(runtime.store, key);
-    const stored = await readVersion(runtime.store, job, data.version ?? job.version - 1, 'version');
+    const job = await readJob(runtime.store, key, { deleted: true });
+    const stored = await readVersion(runtime.store, job, data.version ?? previousVersion(job), 'version');
     return await prepareDefinition(runtime, judgeVersion([access], stored));
   } catch (error) {
     // A command before it in the batch may yet make it right.

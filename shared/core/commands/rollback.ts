@@ -1,6 +1,7 @@
 import { canonicalJson } from '../../../schemas/json.js';
 import { settingsOf } from '../jobs/job-row.js';
-import { readVersion } from '../jobs/versions.js';
+import { noSuchJob } from '../jobs/job-set.js';
+import { previousVersion, readVersion } from '../jobs/versions.js';
 import { checkParents } from './check-parents.js';
 import type { CommandHandler } from './context.js';
 import { defineJob } from './define-job.js';
@@ -11,8 +12,9 @@ import { askersOf } from './request.js';
 
 export const rollback: CommandHandler<'rollback'> = async ({ job: key, data }, context) => {
   const { unit, request } = context;
-  const job = unit.jobs.require(key);
-  const { version = job.version - 1 } = data;
+  const job = unit.jobs.get(key);
+  if (!job) throw noSuchJob(key);
+  const { version = previousVersion(job) } = data;
   const given = judgeVersion(askersOf(request), await readVersion(unit.transaction, job, version, 'data.version'));
   const prepared = canonicalJson(request.definition?.given) === canonicalJson(given) ? request.definition : undefined;
   const definition = prepared ?? (await prepareDefinition(unit.runtime, given));

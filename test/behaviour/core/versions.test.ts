@@ -44,13 +44,27 @@ describe("a job's versions", () => {
     await rig.apply({ jobs: [work('a')], channels: [{ name: 'ops', type: 'file' }] });
     await rig.send('delete', 'a');
     expect(await versionsOf(rig, 'a')).toHaveLength(1);
-    expect((await rig.try('rollback', 'a', { version: 1 })).error?.code).toBe('not-found');
     await purgeJobs(rig.runtime.store, rig.now + 1);
+    expect((await rig.try('rollback', 'a', { version: 1 })).error?.code).toBe('not-found');
     expect(await countRows(rig.runtime.store, sql`belfry_job_versions`)).toBe(0);
   });
 });
 
 describe('a rollback', () => {
+  it('brings a pruned job back as it last was, without the timers that went with it', async () => {
+    const rig = await Rig.open();
+    for (const cron of ['0 8 * * *', '0 9 * * *']) await rig.apply({ jobs: [work('s.a', at(cron))] });
+    const timer = await rig.send('timer', 's.a', { key: 'k', in: '1h' });
+    await rig.apply({ jobs: [work('s.b')], prune: 's.' });
+    expect(await rig.send('rollback', 's.a')).toMatchObject({
+      ...{ changed: true, state: 'active', version: 3, trigger: { cron: '0 9 * * *' } },
+      nextFireAt: expect.stringContaining('T09:00'),
+    });
+    expect((await versionsOf(rig, 's.a'))[0]).toMatchObject({ version: 3, restores: 2 });
+    await rig.pass('2h');
+    expect((await rig.run(timer.id)).state).toBe('cancelled');
+  });
+
   it('saves an earlier version as a new one, which a service that registers again does not undo', async () => {
     const rig = await Rig.open();
     await rig.add('a', { ...at('0 8 * * *'), params: { id: 9007199254740993n } });

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { readBelfryFile } from '../../../cli/belfry-file.js';
+import { readBelfryFiles } from '../../../cli/merge-files.js';
 import { hasControls } from '../../../cli/output/text.js';
 import { escapeReferences } from '../../../cli/yaml/scalars.js';
 import { toYaml } from '../../../cli/yaml/write.js';
@@ -188,4 +189,26 @@ test('fills in a file that lies beside the belfry file, and names one that does 
   });
   writeFileSync(path, `jobs:\n- key: a\n  name: ${reference('gone.txt')}`);
   expect(() => readBelfryFile(path, {})).toThrow('belfry.yaml:3: the file gone.txt cannot be read');
+});
+
+describe('several files', () => {
+  const ops = 'channels: [{ name: ops, type: file }]\n';
+  function merge(...texts: string[]) {
+    const paths = texts.map((_text, index) => join(folder, `${index}.yaml`));
+    for (const [index, text] of texts.entries()) writeFileSync(paths[index], text);
+    return readBelfryFiles(paths, {});
+  }
+
+  test('are one, with what they share once, and a refusal names the file and line', () => {
+    const { file, locate } = merge(ops + jobWith(), `${ops}\n${jobWith('timeout: 1m').replace('key: a', 'key: b')}`);
+    expect(file).toMatchObject({ jobs: [{ key: 'a' }, { key: 'b' }], channels: [{ name: 'ops' }] });
+    expect(locate(refusal('invalid', 'jobs.1.timeout', 'no')).message).toMatch(/1\.yaml:6: jobs\.0\.timeout: no$/);
+    expect(locate(refusal('too-large', 'jobs', 'no')).message).toMatch(/0\.yaml, .*1\.yaml: jobs: no$/);
+  });
+
+  test('must not differ on one name', () => {
+    expect(() => merge(jobWith(), jobWith('timeout: 1m'))).toThrow(
+      /1\.yaml:2: .*"a" is defined differently in .*0\.yaml/,
+    );
+  });
 });
