@@ -37,6 +37,10 @@ const claimedRunSchema = z.object({
   leaseMs: z.int().describe('For how long the attempt is yours without a heartbeat.'),
   waitedMs: z.int().describe('For how long Belfry had this request before the lease began.'),
   timeoutMs: z.int().describe("How much of the job's timeout is left."),
+  gatherMs: z
+    .int()
+    .optional()
+    .describe('For how long after the lease began its result may wait, to be sent with others.'),
 });
 export type ClaimedRun = z.infer<typeof claimedRunSchema>;
 

@@ -18,6 +18,8 @@ export class HeldAttempt {
     readonly run: Pick<ClaimedRun, 'runId' | 'attempt' | 'job' | 'traceparent' | 'leaseMs'>,
     /** When its lease began at the earliest, by this process's monotonic clock. */
     public renewedAt: number,
+    /** Until when its result may wait for others, by the same clock. */
+    readonly gatherUntil: number,
     readonly onEnd: () => void,
   ) {}
 

@@ -12,6 +12,7 @@ import { attemptId, type Entries } from './messages.js';
 
 /** With the item that fills it, a request stays under the 1 MiB that proxies allow by default. */
 const requestBounds = { maxWeight: 300_000, maxItems: limits.attemptsPerRequest };
+const mostGathered = 500;
 const mostUnsent = 2000;
 const timeToFinish = 60_000;
 /** The share of a lease after which a handler is aborted, if no heartbeat has got through. */
@@ -77,9 +78,9 @@ export class Reporter {
   }
 
   hold(runs: ClaimedRun[], leasedAt: number, onEnd: () => void): void {
-    for (const { runId, attempt, job, traceparent, leaseMs } of runs) {
+    for (const { runId, attempt, job, traceparent, leaseMs, gatherMs = 0 } of runs) {
       const run = { runId, attempt, job, traceparent, leaseMs };
-      this.held.set(attemptId(run), new HeldAttempt(run, leasedAt, onEnd));
+      this.held.set(attemptId(run), new HeldAttempt(run, leasedAt, leasedAt + gatherMs, onEnd));
       this.lease = leaseMs;
     }
     this.loops.heartbeats.wake(this.interval);
@@ -95,7 +96,7 @@ export class Reporter {
     const attempt = this.held.get(id) as HeldAttempt;
     attempt.end(json);
     this.ended.add(attempt);
-    this.loops.results.wake();
+    this.loops.results.wake(this.timeToGather([attempt]));
   }
 
   /** Resolves when every result is sent, or after `patience` milliseconds. */
@@ -168,9 +169,14 @@ export class Reporter {
     const due = [...this.ended].slice(0, this.resultsPerTry);
     await sendAll(due, send, (attempt, refusal) => this.replaceResult(attempt, refusal));
     this.resultsPerTry = Number.POSITIVE_INFINITY;
-    if (this.ended.size > 0) return 0;
+    if (this.ended.size > 0) return this.timeToGather([...this.ended]);
     this.onAllSent?.();
     return Number.POSITIVE_INFINITY;
+  }
+
+  private timeToGather(attempts: HeldAttempt[]): number {
+    if (this.ended.size >= mostGathered) return 0;
+    return Math.min(...attempts.map(({ gatherUntil }) => gatherUntil)) - performance.now();
   }
 
   /** One of them may be why their request failed, and it must hold up no other. */

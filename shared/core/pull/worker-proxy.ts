@@ -70,8 +70,9 @@ export class WorkerProxy {
     const askedAt = performance.now();
     const claimed = await this.presence.during(caller, request, () => this.poll(caller, request, gone));
     const { held, leasedAt, now } = await this.handOut(caller, claimed, askedAt);
-    const lease = { leaseMs: this.runtime.settings.lease, waitedMs: Math.floor(leasedAt - askedAt) };
-    return (await this.withWholeInput(caller, held)).map((each) => presentClaim(each, lease, now));
+    const isFlood = held.length > 1 && held.length === Math.min(request.max, claimsPerBatch);
+    const handout = { leaseMs: this.runtime.settings.lease, waitedMs: Math.floor(leasedAt - askedAt), isFlood };
+    return (await this.withWholeInput(caller, held)).map((each) => presentClaim(each, handout, now));
   }
 
   async heartbeat(caller: Caller, attempts: Heartbeat[]): Promise<Stop[]> {

@@ -160,6 +160,26 @@ test('a token reaches only its prefixes, no built-in handler, and no attempt of 
   expect(await rig.run(own.runId)).toMatchObject({ state: 'failed', error: expect.stringContaining('does not reach') });
 });
 
+test('a result may wait for others only in a burst, and only if no run waits for it', async () => {
+  const { rig, worker } = await open();
+  const jobs = { 'a.brief': { timeout: '400ms' }, 'a.limited': { concurrency: 5 }, 'a.turns': { overlap: 'queue' } };
+  for (const [job, definition] of Object.entries(jobs)) {
+    await rig.add(job, definition);
+    await rig.send('run', job);
+  }
+  await rig.pass('1s');
+  const gathering = async (max: number) =>
+    Object.fromEntries((await worker.claim({ max })).map(({ job, gatherMs }) => [job, gatherMs]));
+  expect(await gathering(4)).toStrictEqual({
+    'a.job': 250,
+    'a.brief': 100,
+    'a.limited': undefined,
+    'a.turns': undefined,
+  });
+  for (const job of ['a.job', 'a.brief']) await rig.send('run', job);
+  expect(await gathering(3)).toStrictEqual({ 'a.job': undefined, 'a.brief': undefined });
+});
+
 test.each(['drop-canary', 'add'])('an attempt keeps its say when %s gives its job a built-in handler', async (type) => {
   const http = { handler: 'http', params: { url: 'http://127.0.0.1:9/' } };
   const { rig, id, worker } = await open(type === 'add' ? {} : { ...http, canary: { percent: 100, handler: 'work' } });

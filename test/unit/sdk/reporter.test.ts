@@ -58,3 +58,18 @@ test('logs a cancelled run as cancelled', async () => {
   await reporter.close(patience.timeout);
   expect(info.mock.calls).toEqual([[{ job: 'a', runId: 1, attempt: 1 }, 'A run was cancelled']]);
 });
+
+test('gathers the results that may wait, until one may not or many have come', async () => {
+  const { reporter, delivered } = reporting(['now'], () => false);
+  const runIds = Array.from({ length: 502 }, (_, index) => String(index));
+  const runs = runIds.map((runId) => ({ runId, attempt: 1, job: 'a', leaseMs: 60, gatherMs: 3_600_000 }) as ClaimedRun);
+  await vi.waitFor(() => expect(delivered.attempts).toContain('now'), patience);
+  reporter.hold(runs, performance.now(), () => {});
+  for (const runId of runIds.splice(0, 2)) reporter.end(`${runId}/1`, success);
+  await vi.waitFor(() => expect(delivered.attempts).toContain('0'), patience);
+  expect(delivered.results).toEqual([]);
+  reporter.end('now/1', success);
+  await vi.waitFor(() => expect(delivered.results).toEqual(['0', '1', 'now']), patience);
+  for (const runId of runIds) reporter.end(`${runId}/1`, success);
+  await vi.waitFor(() => expect(delivered.results).toHaveLength(503), patience);
+});
