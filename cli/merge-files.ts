@@ -15,7 +15,11 @@ interface Origin {
   item: Item;
 }
 
-/** Files may repeat what they share, as exports do. */
+/** Files may repeat what they share, as exports do. They are compared as written, since only a server knows its defaults. */
+export function isRepeat(first: unknown, again: unknown): boolean {
+  return fieldChanges(first, again).length === 0;
+}
+
 function itemsOf(files: Map<string, LoadedFile>, kind: (typeof kinds)[number]): Origin[] {
   const byName = new Map<string, Origin>();
   for (const [path, file] of files) {
@@ -24,7 +28,7 @@ function itemsOf(files: Map<string, LoadedFile>, kind: (typeof kinds)[number]): 
       const [name, field] = [String(kind === 'jobs' ? item.key : item.name), `${kind}.${index}`];
       const first = byName.get(name);
       if (!first) byName.set(name, { path, file, field, item });
-      else if (fieldChanges(first.item, item).length > 0)
+      else if (!isRepeat(first.item, item))
         throw file.locate({ issues: [{ field, message: `"${name}" is defined differently in ${first.path}` }] });
     }
   }
@@ -38,8 +42,9 @@ export function readBelfryFiles(paths: string[], environment: Environment): Load
   const lineOf = ({ field, message }: Issue): string => {
     const [kind = '', index, ...rest] = field.split('.');
     const origin = lists.get(kind)?.[Number(index)];
-    if (!origin) return [paths.join(', '), field, message].filter(Boolean).join(': ');
-    return origin.file.locate({ issues: [{ field: [origin.field, ...rest].join('.'), message }] }).message;
+    const file = (origin ?? lists.get(kind)?.[0])?.file;
+    if (!file) return [paths.join(', '), field, message].filter(Boolean).join(': ');
+    return file.locate({ issues: [{ field: origin ? [origin.field, ...rest].join('.') : field, message }] }).message;
   };
   return {
     file: Object.fromEntries([...lists].map(([kind, origins]) => [kind, origins.map(({ item }) => item)])),

@@ -118,9 +118,12 @@ export function timeField(forDate = timeHint): z.ZodString {
 
 export const time = timeField();
 
-export const date = z
+const dateText = z
   .string()
   .trim()
   .refine(normalDate, { error: 'must be a real date, written year first, such as 2027-01-31', abort: true })
   .overwrite((text) => normalDate(text) ?? text)
   .meta({ format: 'date' });
+
+/** YAML reads 20270131 as a number. */
+export const date = z.preprocess((given: string) => (typeof given === 'number' ? String(given) : given), dateText);

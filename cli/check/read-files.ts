@@ -2,7 +2,6 @@ import { z } from 'zod';
 import { type CalendarDefinition, calendarSchema } from '../../schemas/calendar.js';
 import type { Channel } from '../../schemas/channel.js';
 import { refusal } from '../../schemas/errors.js';
-import { fieldChanges } from '../../schemas/field-changes.js';
 import { parse } from '../../schemas/fields.js';
 import { type JobDefinition, jobDefinitionSchema } from '../../schemas/job.js';
 import { asText, checkDepth, isRecord } from '../../schemas/json.js';
@@ -16,6 +15,7 @@ import { belfryFileSchema } from '../../shared/features/belfry-file/schema.js';
 import { channelSchema } from '../../shared/features/channels/schema.js';
 import { type Environment, readEnvironment } from '../../shared/platform/runtime/settings.js';
 import { maxDepth, readSource } from '../belfry-file.js';
+import { isRepeat } from '../merge-files.js';
 import type { Findings, Place } from './findings.js';
 import { type Item, type ItemRules, readItem } from './read-item.js';
 
@@ -64,10 +64,9 @@ function rulesOf(environment: Environment): Rules {
   };
 }
 
-/** Files may repeat what they share, as exports do. If they differ, each apply would undo the other. */
 function whyNotAgain(first: Item<unknown>, again: Item<unknown>, name: string): string | undefined {
   if (first.file === again.file) return `"${name}" is defined twice`;
-  const isAlike = !first.isSound || !again.isSound || fieldChanges(first.value, again.value).length === 0;
+  const isAlike = !first.isSound || !again.isSound || isRepeat(first.asWritten, again.asWritten);
   return isAlike ? undefined : `"${name}" is defined differently in ${first.file}:${first.source?.lineOf(first.field)}`;
 }
 

@@ -49,10 +49,13 @@ async function rollback(key: string, options: CommonOptions & { version?: number
   // The rollback is done by now, so a failure here only shows less.
   const latest = await server.list<JobVersion>(`${pathOf(key)}/versions`, {}, 1).catch(() => undefined);
   const made = latest?.items.find(({ version }) => version === job.version);
-  print(options, job, ({ changed, version }) => {
+  print(options, job, ({ changed, version, state }) => {
     if (!changed) return `${key} already has that definition.`;
     const target = made ? ` to version ${made.restores}` : '';
-    return [`Rolled ${key} back${target}, as version ${version}.`, ...fieldLines(made?.fields ?? [])].join('\n  ');
+    const halted = state === 'active' ? '' : ` It is ${state}; "belfry job start ${key}" starts it.`;
+    return [`Rolled ${key} back${target}, as version ${version}.${halted}`, ...fieldLines(made?.fields ?? [])].join(
+      '\n  ',
+    );
   });
   printWarnings(job.warnings);
 }

@@ -60,5 +60,5 @@ test('compare a canary, promote it, roll that back, and drop it in Chinese on a 
   await visitor.press('恢复: 版本 5');
   await visitor.confirm('恢复');
   await visitor.sees('任务已恢复');
-  expect(await server.call('GET', '/jobs/greet')).toMatchObject({ state: 'active', version: 6 });
+  expect(await server.call('GET', '/jobs/greet')).toMatchObject({ state: 'stopped', version: 6 });
 });

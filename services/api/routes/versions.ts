@@ -42,7 +42,7 @@ export const versionRoutes: Route[] = [
     operationId: 'rollbackJob',
     method: 'POST',
     url: '/jobs/{key}/rollback',
-    summary: 'Save an earlier version of a job again, as a new version. This also brings a deleted job back.',
+    summary: 'Save an earlier version of a job again, as a new version. This also brings a deleted job back, stopped.',
     type: 'rollback',
     path,
     target: ({ key }) => ({ job: key }),

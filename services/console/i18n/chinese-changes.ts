@@ -14,9 +14,9 @@ export const chineseOfChanges = {
   'The job was rolled back.': '任务已回滚。',
   Restore: '恢复',
   'Restore {job} as it was in version {version}?': '按版本 {version} 恢复 {job}？',
-  'It starts like a new job. The timers and runs that were cancelled with it stay cancelled.':
-    '它会像新任务一样启动。删除时被取消的定时器和运行不会恢复。',
-  'The job was restored.': '任务已恢复。',
+  'It comes back stopped. The timers and runs that were cancelled with it stay cancelled.':
+    '恢复后任务处于停止状态。删除时被取消的定时器和运行不会恢复。',
+  'The job was restored. Start it when you are ready.': '任务已恢复，准备好后请启动它。',
   Canary: '灰度',
   Stable: '稳定版',
   '{percent}% of the keys run with these changes:': '{percent}% 的业务键按以下改动运行：',

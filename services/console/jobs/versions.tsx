@@ -48,8 +48,11 @@ function restoration({ key }: JobOrDeleted, version: number): Action {
   return {
     label: t('Restore'),
     question: t('Restore {job} as it was in version {version}?', { job: key, version }),
-    effect: t('It starts like a new job. The timers and runs that were cancelled with it stay cancelled.'),
-    perform: () => api('POST', `/jobs/${key}/rollback`, { version }).then(() => t('The job was restored.')),
+    effect: t('It comes back stopped. The timers and runs that were cancelled with it stay cancelled.'),
+    perform: () =>
+      api('POST', `/jobs/${key}/rollback`, { version }).then(() =>
+        t('The job was restored. Start it when you are ready.'),
+      ),
   };
 }
 

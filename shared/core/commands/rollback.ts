@@ -21,6 +21,8 @@ export const rollback: CommandHandler<'rollback'> = async ({ job: key, data }, c
   await checkParents(unit, definition.resolved);
   const zoneAssumed = job.zoneAssumed && given.trigger?.timezone === settingsOf(job).trigger?.timezone;
   const sender = { ...context, restores: version };
-  const { difference } = await defineJob(unit, { ...definition, zoneAssumed }, 'replace', sender);
+  // A deleted job comes back stopped, since it may have been so. On any other, this has no effect.
+  const saved = { ...definition, given: { ...given, stopped: true }, zoneAssumed };
+  const { difference } = await defineJob(unit, saved, 'replace', sender);
   return jobResult(context, job, difference);
 };

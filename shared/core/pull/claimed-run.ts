@@ -15,9 +15,9 @@ export interface Handout extends Pick<ClaimedRun, 'leaseMs' | 'waitedMs'> {
   isFlood: boolean;
 }
 
-/** None if another run may be waiting for this one's turn or place. */
+/** None if its job's next run may be waiting for it. */
 function gatheringTimeOf({ run, settings }: Held): number | undefined {
-  if (takesTurns(settings, run) || flowOf(settings)?.limits.length) return undefined;
+  if (takesTurns(settings, run) || settings.trigger?.fixedDelay || flowOf(settings)?.limits.length) return undefined;
   return Math.min(gatheringTime, Math.floor(toMillis(settings.timeout) / 4));
 }
 

@@ -140,7 +140,9 @@ export class WorkerProxy {
     const leasedAt = performance.now();
     const attempts = 'claims' in claimed ? namesOf(claimed.claims) : claimed.earlier;
     if (attempts.length === 0) return { held: [], leasedAt, now: 0 };
-    const held = await withinRates(this.runtime, this.locks, await this.stillHeld(caller, attempts));
+    // A job may have been given a built-in handler since the claim, and its params are not for a pull worker.
+    const own = (await this.stillHeld(caller, attempts)).filter(({ settings }) => !descriptorOf(settings));
+    const held = await withinRates(this.runtime, this.locks, own);
     return { held, leasedAt, now: await this.runtime.store.now() };
   }
 

@@ -183,9 +183,10 @@ test('a result may wait for others only in a burst, and only if no run waits for
 test.each(['drop-canary', 'add'])('an attempt keeps its say when %s gives its job a built-in handler', async (type) => {
   const http = { handler: 'http', params: { url: 'http://127.0.0.1:9/' } };
   const { rig, id, worker } = await open(type === 'add' ? {} : { ...http, canary: { percent: 100, handler: 'work' } });
-  const [run] = await worker.claim();
+  const [run] = await worker.claim({ requestId: 'r' });
   await rig.pass('1s');
   await rig.send(type, 'a.job', type === 'add' ? http : {});
+  expect(await worker.claim({ requestId: 'r', max: 0 })).toEqual([]);
   expect([await worker.beat(run), await worker.finish(run, { output: 1 })]).toEqual([undefined, true]);
   expect(await rig.run(id)).toMatchObject({ state: 'succeeded', attempt: 1, output: 1 });
 });

@@ -51,15 +51,13 @@ describe("a job's versions", () => {
 });
 
 describe('a rollback', () => {
-  it('brings a pruned job back as it last was, without the timers that went with it', async () => {
+  it('brings a pruned job back as it last was, but stopped, and without the timers that went with it', async () => {
     const rig = await Rig.open();
     for (const cron of ['0 8 * * *', '0 9 * * *']) await rig.apply({ jobs: [work('s.a', at(cron))] });
     const timer = await rig.send('timer', 's.a', { key: 'k', in: '1h' });
     await rig.apply({ jobs: [work('s.b')], prune: 's.' });
-    expect(await rig.send('rollback', 's.a')).toMatchObject({
-      ...{ changed: true, state: 'active', version: 3, trigger: { cron: '0 9 * * *' } },
-      nextFireAt: expect.stringContaining('T09:00'),
-    });
+    expect(await rig.send('rollback', 's.a')).toMatchObject({ changed: true, state: 'stopped', nextFireAt: null });
+    expect((await rig.send('start', 's.a')).nextFireAt).toContain('T09:00');
     expect((await versionsOf(rig, 's.a'))[0]).toMatchObject({ version: 3, restores: 2 });
     await rig.pass('2h');
     expect((await rig.run(timer.id)).state).toBe('cancelled');

@@ -203,7 +203,7 @@ describe('several files', () => {
     const { file, locate } = merge(ops + jobWith(), `${ops}\n${jobWith('timeout: 1m').replace('key: a', 'key: b')}`);
     expect(file).toMatchObject({ jobs: [{ key: 'a' }, { key: 'b' }], channels: [{ name: 'ops' }] });
     expect(locate(refusal('invalid', 'jobs.1.timeout', 'no')).message).toMatch(/1\.yaml:6: jobs\.0\.timeout: no$/);
-    expect(locate(refusal('too-large', 'jobs', 'no')).message).toMatch(/0\.yaml, .*1\.yaml: jobs: no$/);
+    expect(locate(refusal('too-large', 'jobs', 'no')).message).toMatch(/0\.yaml:\d: jobs: no$/);
   });
 
   test('must not differ on one name', () => {
