@@ -12,9 +12,9 @@ const fields = z.array(fieldChangeSchema).optional().describe('In a dry run, of 
 const sharedChanges = z.array(namedChangeSchema.extend({ fields }));
 
 const cancels = z
-  .object({ runs: z.int(), timers: z.int().describe('The timers among them.') })
+  .object({ runs: z.int(), timers: z.int().optional().describe('In a dry run, the timers among them.') })
   .optional()
-  .describe('In a dry run, of a job that would be deleted: its waiting runs.');
+  .describe('The waiting runs of a job that is deleted.');
 
 const movedTimesSchema = z.object({
   job: z.string(),

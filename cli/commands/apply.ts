@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import type { Command } from 'commander';
 import type { ApplyResult } from '../../schemas/belfry-file.js';
 import { Refusal } from '../../schemas/errors.js';
@@ -38,6 +39,9 @@ async function schedulesOf(server: Server, { dryRun, jobs }: ApplyResult): Promi
 }
 
 async function apply(paths: string[], options: ApplyOptions): Promise<void> {
+  // As in "--prune *.yaml", which would leave the first file out.
+  if (options.prune && statSync(options.prune, { throwIfNoEntry: false })?.isFile())
+    throw new Error(`--prune needs a prefix of job keys, such as "billing.", but ${options.prune} is a file`);
   const { file, locate } = readBelfryFiles(paths, process.env);
   const server = connect(options);
   const request = { ...file, dryRun: options.dryRun, prune: options.prune, actor: server.actor };

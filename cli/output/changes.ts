@@ -14,6 +14,7 @@ export function fieldLines(changes: FieldChange[]): string[] {
 }
 
 function cancelLines({ runs, timers }: NonNullable<ApplyResult['jobs'][number]['cancels']>): string[] {
+  if (timers === undefined) return [`cancelled ${count(runs, 'waiting run')}`];
   const others = runs > timers ? ` and ${count(runs - timers, 'other waiting run')}` : '';
   return [`cancels ${count(timers, 'timer')}${others}`];
 }

@@ -42,10 +42,10 @@ const guides: Record<string, (page: string) => Promise<void>> = {
     expect(echoed('/invoice')[0]).toMatchObject({ job: 'billing.invoice', attempt: 1 });
   },
   'safe-changes': async (page) => {
-    const unfinished = async () => (await shared.runs('shop.report')).filter(({ finishedAt }) => !finishedAt);
+    const unfinished = async () => (await shared.runs('store.report')).filter(({ finishedAt }) => !finishedAt);
     await shared.follow(page, () => expect.poll(unfinished).toEqual([]));
-    expect(echoed('/report-v2')).toMatchObject([{ job: 'shop.report' }]);
-    expect(await shared.get('/jobs/shop.report')).toMatchObject({
+    expect(echoed('/report-v2')).toMatchObject([{ job: 'store.report' }]);
+    expect(await shared.get('/jobs/store.report')).toMatchObject({
       version: 5,
       params: { url: expect.stringContaining('v2') },
     });

@@ -65,6 +65,7 @@ test('a file is applied whole or not at all, and comes back from export', patien
   const { jobs } = await json(`apply ${exported} --prune shop. --dry-run`);
   expect(jobs.at(-1)).toMatchObject({ key: 'shop.old', change: 'deleted' });
   expect(await keys()).toContain('shop.old');
+  expect(await fails(`apply --prune ${exported} ${exported}`)).toContain('--prune needs a prefix');
   expect(await ok(`apply ${exported} --prune shop.`)).toMatch(/^(unchanged .*\n){3}deleted +job +shop\.old\n$/);
   expect(await keys()).toEqual(['shop.count', 'shop.open', 'shopping']);
 

@@ -93,7 +93,7 @@ export const rerun: CommandHandler<'rerun'> = async ({ job: key, data }, context
     throw refusal(
       'conflict',
       'data.from',
-      'has no slot that has come and no run to repeat. Spawned runs are repeated by a re-run of the job that spawned them',
+      'has no run to repeat, and its slots, if any, are still in the future. Spawned runs are repeated by a re-run of the job that spawned them',
     );
   await requireOwnGenerations(unit, root, own);
   const busy = own.flatMap(({ last }) => last).find((run) => !isFinal(run));

@@ -120,7 +120,7 @@ async function applyIn(
     requireGrant(access, 'rotas', data.name, 'rotas');
     events.push({ type: 'rota', data, result: change, ...difference });
   }
-  const outcomes: (Defined & { data: unknown })[] = [];
+  const outcomes: (Defined & { data: unknown; cancels?: { runs: number } })[] = [];
   for (const [index, definition] of definitions.entries()) {
     outcomes.push({
       ...(await under(`jobs.${index}`, defineJob(unit, definition, mode, { actor, sentAt: now }))),
@@ -128,9 +128,9 @@ async function applyIn(
     });
   }
   for (const job of pruned.flatMap((key) => unit.jobs.existing(key) ?? [])) {
-    const cancelled = await deleteJob(unit, job, byWhom(actor, now, 'pruned by apply'));
-    dryRun?.noteCancelled(job.job, cancelled);
-    outcomes.push({ job, change: 'deleted', difference: { replaced: job.definition }, data: {} });
+    const runs = await deleteJob(unit, job, byWhom(actor, now, 'pruned by apply'));
+    const cancels = runs > 0 ? { runs } : undefined;
+    outcomes.push({ job, change: 'deleted', difference: { replaced: job.definition }, data: {}, cancels });
   }
   // Only now, since a file may turn a dependency round.
   for (const [index, { resolved }] of definitions.entries()) {
@@ -138,10 +138,10 @@ async function applyIn(
   }
   await unit.save();
   const presenter = new JobPresenter(transaction, now, unit.runtime.settings, unit.jobs.calendars);
-  for (const { job, change, difference, data } of outcomes) {
+  for (const { job, change, difference, data, cancels } of outcomes) {
     const type = change === 'deleted' ? 'delete' : 'add';
     const warnings = type === 'add' ? await presenter.warnings(job) : await orphanWarnings(unit, access, job.job);
-    const entry = { key: job.job, change, warnings };
+    const entry = { key: job.job, change, warnings, cancels };
     result.jobs.push(entry);
     dryRun?.note(entry, difference);
     if (change !== 'unchanged') events.push({ type, job: job.job, data, result: change, ...difference });

@@ -37,7 +37,6 @@ function sharedChanges(replaced: string, became: string): FieldChange[] {
  */
 export class DryRun {
   private readonly differences = new Map<Entry, Difference>();
-  private readonly cancelled = new Map<string, number>();
   private readonly calendarsBefore = new Map<string | undefined, Calendar | undefined>();
   private keys = new Set<string>();
   private readonly plans: { before: Plans; after: Plans } = { before: new Map(), after: new Map() };
@@ -56,10 +55,6 @@ export class DryRun {
 
   note(entry: Entry, difference: Difference | undefined): void {
     if (entry.change === 'updated' && difference) this.differences.set(entry, difference);
-  }
-
-  noteCancelled(job: string, runs: number): void {
-    this.cancelled.set(job, runs);
   }
 
   async end(): Promise<this> {
@@ -81,9 +76,8 @@ export class DryRun {
     const { unit, result, plans } = this;
     for (const [entry, { replaced = '{}', became = '{}' }] of this.differences)
       entry.fields = ('key' in entry ? definitionChanges : sharedChanges)(replaced, became);
-    for (const entry of result.jobs) {
-      const runs = this.cancelled.get(entry.key);
-      if (runs === undefined) continue;
+    for (const entry of result.jobs.filter(({ change }) => change === 'deleted')) {
+      const runs = entry.cancels?.runs ?? 0;
       entry.cancels = { runs, timers: runs && Math.min(runs, await countWaitingTimers(unit.runtime.store, entry.key)) };
     }
     return { ...result, fireTimes: await movedTimes(plans.before, plans.after, unit.now) };

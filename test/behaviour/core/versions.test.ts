@@ -55,7 +55,8 @@ describe('a rollback', () => {
     const rig = await Rig.open();
     for (const cron of ['0 8 * * *', '0 9 * * *']) await rig.apply({ jobs: [work('s.a', at(cron))] });
     const timer = await rig.send('timer', 's.a', { key: 'k', in: '1h' });
-    await rig.apply({ jobs: [work('s.b')], prune: 's.' });
+    const { jobs } = await rig.apply({ jobs: [work('s.b')], prune: 's.' });
+    expect(jobs.at(-1)).toMatchObject({ key: 's.a', change: 'deleted', cancels: { runs: 1 } });
     expect(await rig.send('rollback', 's.a')).toMatchObject({ changed: true, state: 'stopped', nextFireAt: null });
     expect((await rig.send('start', 's.a')).nextFireAt).toContain('T09:00');
     expect((await versionsOf(rig, 's.a'))[0]).toMatchObject({ version: 3, restores: 2 });

@@ -46,7 +46,7 @@ export const commands = {
   'Re-run the job that spawned it': '请重跑派生它的任务',
   'runs on events, which are not run again by date; retry its runs, or use run':
     '由事件触发，事件不能按日期重跑；请重试它的运行，或使用 run',
-  'has no slot that has come and no run to repeat': '没有已到的触发时间，也没有可重复的运行',
+  'has no run to repeat, and its slots, if any, are still in the future': '没有可重复的运行，即使有触发时间也还未到',
   'Spawned runs are repeated by a re-run of the job that spawned them': '要重复派生的运行，请重跑派生它们的任务',
   'has not ended for {businessDate}: run {id} is {state}': '在 {businessDate} 尚未结束：运行 {id} 的状态是“{*state}”',
   'Wait for it, or cancel it': '请等它结束，或取消它',

@@ -24,7 +24,7 @@ class DocsTest {
   record Month(YearMonth month) {}
 
   static class Invoices {
-    @BelfryJob(key = "billing.invoice", cron = "0 0 2 1 * *", zone = "Asia/Shanghai")
+    @BelfryJob(key = "billing.monthly", cron = "0 0 2 1 * *", zone = "Asia/Shanghai")
     public void issue() {
       // Your work
     }
