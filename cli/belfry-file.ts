@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { type Issue, messageOf, Refusal } from '../schemas/errors.js';
+import { type Issue, messageOf, Refusal, refusal } from '../schemas/errors.js';
 import { parse } from '../schemas/fields.js';
 import { checkDepth, checkSize, decodeText } from '../schemas/json.js';
 import { limits } from '../schemas/limits.js';
@@ -29,7 +29,9 @@ function fileError(path: string, faults: Fault[]): Error {
 
 function readText(path: string, maxBytes: number, refuse: (message: string) => Error): string {
   try {
-    checkSize(statSync(path).size, maxBytes);
+    const stats = statSync(path);
+    if (stats.isDirectory()) throw refusal('invalid', '', 'is a folder, and not a file');
+    checkSize(stats.size, maxBytes);
     return decodeText(readFileSync(path)).replace(/\r\n?/g, '\n');
   } catch (error) {
     throw refuse(error instanceof Refusal ? error.message : `cannot be read (${messageOf(error)})`);

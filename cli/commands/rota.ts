@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Page } from '../../schemas/messages.js';
-import { type Person, type RotaStatus, rotaName } from '../../schemas/rota.js';
+import { findPerson, type Person, type RotaStatus, rotaName } from '../../schemas/rota.js';
 import { duration, time, toIso, toMillis } from '../../schemas/time.js';
 import { type CommonOptions, checked, commaList, own, verb } from '../arguments.js';
 import { type DeleteOptions, deleteUnlessUsed, deleteVerb } from '../dependents.js';
@@ -79,6 +79,15 @@ async function override(name: string, person: string, options: OverrideOptions):
   print(options, saved, () => `${person} is on call in ${name} ${period}.`);
 }
 
+async function removeOverrides(name: string, person: string, options: CommonOptions): Promise<void> {
+  const server = connect(options);
+  const { overrides = [], ...rota } = await server.get<RotaStatus>(pathOf(name));
+  const kept = overrides.filter((each) => !findPerson([each], person));
+  if (kept.length === overrides.length) throw new Error(`${person} has no override in ${name}`);
+  const saved = await server.request<RotaStatus>('PUT', pathOf(name), { body: { ...rota, overrides: kept } });
+  print(options, saved, ({ onCall }) => `Removed the overrides of ${person}. ${onCall.name} is on call in ${name}.`);
+}
+
 async function remove(name: string, options: DeleteOptions): Promise<void> {
   print(options, await deleteUnlessUsed(connect(options), pathOf(name), options), () => `Deleted the rota ${name}.`);
 }
@@ -96,5 +105,6 @@ export function registerRota(program: Command): void {
     .option('--mention <ids>', 'their mobile numbers or user ids in a chat', commaList)
     .option('--phone <numbers>', 'the numbers to call', commaList)
     .action(override);
+  verb(rota, 'remove-overrides <name> <person>', "remove a person's overrides").action(removeOverrides);
   deleteVerb(rota, 'delete <name>', 'delete a rota').action(remove);
 }

@@ -26,6 +26,10 @@ testEmbedded('the verbs of a person on call', patiently, async () => {
   expect(await fails('rota override pay Cy --for 1h')).toMatch(/^error: name: is not one of people/);
   expect(await ok('rota override pay bo --for 1h')).toMatch(/^bo is on call in pay from /);
   expect(await ok('rota show pay')).toMatch(/On call +Bo, until .*Next +Ana.*Ana +- +- +13800000000\n.*Overrides:/s);
+  await ok('rota override pay Ana --from 2090-02-01T00:00:00Z --for 1d');
+  expect(await ok('rota remove-overrides pay BO')).toBe('Removed the overrides of BO. Ana is on call in pay.\n');
+  expect((await server.call('GET', '/rotas/pay')).overrides).toMatchObject([{ name: 'Ana' }]);
+  expect(await fails('rota remove-overrides pay Bo')).toBe('error: Bo has no override in pay\n');
   expect(await ok('export')).toMatch(/rotas:\n {2}- name: pay\n/);
 
   const [, silence] =

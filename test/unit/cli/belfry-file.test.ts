@@ -122,7 +122,8 @@ describe('mistakes', () => {
     expect(() => readBelfryFile(json, {})).toThrow('belfry.json:2: ');
   });
 
-  test('a missing file is named', () => {
+  test('a missing file is named, and so is a folder', () => {
+    expect(() => readBelfryFile(folder, {})).toThrow(`${folder}: is a folder, and not a file`);
     expect(() => readBelfryFile(join(folder, 'none.yaml'), {})).toThrow('none.yaml: cannot be read');
   });
 
