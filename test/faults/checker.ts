@@ -40,9 +40,11 @@ function lostIn({ acknowledged, cancels, clocks, runs, received }: Observed, cal
 /** Runs that were set aside, though no earlier run was in their way and no fault met them. */
 function setAsideIn({ runs, faults }: Observed, calls: Call[]): string[] {
   const serial = calls.filter(({ job }) => job === 'serial');
-  // A run holds its job until its outcome is stored, which a fault may delay past its lease.
+  const finishedAt = new Map(runs.map((run) => [run.id, Date.parse(String(run.finishedAt)) || 0]));
+  // A run holds its job until its outcome is stored. A busy machine delays that by seconds, and a fault past its lease.
+  const freedAt = ({ id, until }: Call) => Math.max(until, Math.min(finishedAt.get(id) ?? 0, until + 3000));
   const wasHeld = (slot: number) =>
-    serial.some(({ plannedAt, until }) => plannedAt < slot && until > slot - 1000) ||
+    serial.some((call) => call.plannedAt < slot && freedAt(call) > slot - 1000) ||
     faults.some(
       ({ from, to, halts, interrupts }) => (halts || interrupts.length) && from < slot + 6000 && to > slot - 12_000,
     );

@@ -46,6 +46,15 @@ function limited(record: Observed, starts: number[]): void {
   }
 }
 
+/** The handler ends at 2000, and its outcome is stored just before the slot. */
+function skippedBehind(record: Observed, slot: number): void {
+  call(record, { id: '2', job: 'serial' }, 1000, 2000);
+  record.runs.push(
+    { ...record.runs[0], id: '2', job: 'serial', finishedAt: new Date(slot - 30).toISOString() },
+    { id: '3', job: 'serial', key: 'b', state: 'skipped', scheduledFor: new Date(slot).toISOString() },
+  );
+}
+
 const found = (record: Observed) =>
   Object.entries(judge(record).violations).flatMap(([name, { length }]) => (length > 0 ? name : []));
 
@@ -94,6 +103,12 @@ it.each<[string, (record: Observed) => unknown, string[]]>([
   [
     'a slot skipped for no other run',
     ({ runs }) => runs.push({ id: '2', job: 'serial', key: 'b', state: 'skipped' }),
+    ['set aside without cause'],
+  ],
+  ['a slot skipped while an outcome was being stored', (record) => skippedBehind(record, 4000), []],
+  [
+    'a slot skipped for an outcome that was held up',
+    (record) => skippedBehind(record, 9000),
     ['set aside without cause'],
   ],
   [
