@@ -9,6 +9,8 @@ import { RateUse } from '../worker/rate-use.js';
 
 /** How long the attempts of a claim share its lease. Those still at work then get their own, in their runs' rows. */
 const sharedFor = 500;
+/** Short, since a late start must be in its rates before it would leave a window of one second. */
+const interval = 100;
 
 /**
  * What this process has just claimed for pull workers. It spares a short run a write and a read of its row, and tells
@@ -17,7 +19,7 @@ const sharedFor = 500;
 export class RecentClaims {
   private readonly open = new Map<number, Claim>();
   private readonly rates = new WeakMap<Claim, RateUse>();
-  private readonly leases: { id: string; claims: Claim[]; until: number }[] = [];
+  private leases: { id: string; claims: Claim[]; until: number }[] = [];
   private readonly loop: Loop;
 
   constructor(private readonly runtime: Runtime) {
@@ -30,8 +32,8 @@ export class RecentClaims {
       this.open.set(claim.run.id, claim);
       if (claim.limits.some(({ kind }) => kind === 'rate')) this.rates.set(claim, new RateUse(claim, claimedAt));
     }
-    this.leases.push({ id: leaseId, claims, until: performance.now() + sharedFor });
-    this.loop.wake(sharedFor);
+    this.leases.push({ id: leaseId, claims, until: claimedAt + sharedFor });
+    this.loop.wake(interval);
   }
 
   get(runId: number, attempt: number): Claim | undefined {
@@ -62,15 +64,20 @@ export class RecentClaims {
   private async endLeases(dueBy: number): Promise<number> {
     const ending = this.leases.filter(({ until }) => until <= dueBy);
     const claims = ending.flatMap((lease) => lease.claims).filter((claim) => this.isOpen(claim));
-    const moves = new Map(claims.map((claim) => [claim, this.rates.get(claim)?.take()]));
+    // Outside the transaction, which may be tried again.
+    const moves = new Map<Claim, RateMove | undefined>();
     if (ending.length > 0) {
       await inUnitOfWork(this.runtime, async (unit) => {
         // To lock a run is to write its attempt.
         await unit.runs.lockIds(claims.map(({ run }) => run.id));
-        for (const { run: claimed, settings } of claims) {
-          const run = unit.runs.get(claimed.id);
-          if (run?.state === 'running' && run.attempt === claimed.attempt && run.resultDeadline === null)
-            run.dueAt = Math.min(Number(run.dueAt), deadlineOf(run, settings));
+        for (const claim of claims) {
+          const run = unit.runs.get(claim.run.id);
+          const isAtWork = run?.state === 'running' && run.attempt === claim.run.attempt && run.resultDeadline === null;
+          if (isAtWork) run.dueAt = Math.min(Number(run.dueAt), deadlineOf(run, claim.settings));
+          if (moves.has(claim) || !this.isOpen(claim)) continue;
+          // Its result went to another process, which knew nothing of its rates.
+          if (!isAtWork) this.rates.get(claim)?.end(run?.finishedAt ?? unit.now);
+          moves.set(claim, this.rates.get(claim)?.take());
         }
         for (const [{ limits }, move] of moves) if (move) moveInRates(unit, limits, move);
         await deleteLeases(
@@ -79,8 +86,8 @@ export class RecentClaims {
         );
       });
     }
-    this.leases.splice(0, ending.length);
+    this.leases = this.leases.filter((lease) => !ending.includes(lease));
     for (const claim of claims) this.drop(claim);
-    return this.leases.length > 0 ? sharedFor : Number.POSITIVE_INFINITY;
+    return this.leases.length > 0 ? interval : Number.POSITIVE_INFINITY;
   }
 }

@@ -57,10 +57,10 @@ export class RateUse {
     this.reachedAt = longAgo;
   }
 
-  /** Call it when the attempt's outcome is known. */
-  end(): void {
+  /** Call it when the attempt's outcome is known. `finishedAt` is for one that another process has stored. */
+  end(finishedAt?: number): void {
     if (this.reachedAt === longAgo) return;
-    const now = performance.now();
+    const now = finishedAt === undefined ? performance.now() : Math.max(finishedAt - this.clockOffset, this.beganAt);
     if (descriptorOf(this.claim.settings)?.callDeadline) {
       this.reachedAt = this.timeOf(now);
       return;
