@@ -43,8 +43,10 @@ export class RecentClaims {
 
   /** Call it when the claim's result has come. */
   endInRates(claim: Claim): RateMove | undefined {
-    this.rates.get(claim)?.end();
-    return this.rates.get(claim)?.take();
+    const use = this.rates.get(claim);
+    this.rates.delete(claim);
+    use?.end();
+    return use?.take();
   }
 
   /** For a claim whose outcome is stored, or whose row tells of it. */
@@ -63,7 +65,7 @@ export class RecentClaims {
 
   private async endLeases(dueBy: number): Promise<number> {
     const ending = this.leases.filter(({ until }) => until <= dueBy);
-    const claims = ending.flatMap((lease) => lease.claims).filter((claim) => this.isOpen(claim));
+    const claims = ending.flatMap((lease) => lease.claims).filter((each) => this.isOpen(each) || this.rates.has(each));
     // Outside the transaction, which may be tried again.
     const moves = new Map<Claim, RateMove | undefined>();
     if (ending.length > 0) {
@@ -74,10 +76,10 @@ export class RecentClaims {
           const run = unit.runs.get(claim.run.id);
           const isAtWork = run?.state === 'running' && run.attempt === claim.run.attempt && run.resultDeadline === null;
           if (isAtWork) run.dueAt = Math.min(Number(run.dueAt), deadlineOf(run, claim.settings));
-          if (moves.has(claim) || !this.isOpen(claim)) continue;
+          const use = this.rates.get(claim);
           // Its result went to another process, which knew nothing of its rates.
-          if (!isAtWork) this.rates.get(claim)?.end(run?.finishedAt ?? unit.now);
-          moves.set(claim, this.rates.get(claim)?.take());
+          if (!isAtWork) use?.endBy(run?.finishedAt ?? unit.now);
+          if (!moves.has(claim)) moves.set(claim, use?.take());
         }
         for (const [{ limits }, move] of moves) if (move) moveInRates(unit, limits, move);
         await deleteLeases(

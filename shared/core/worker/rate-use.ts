@@ -57,18 +57,24 @@ export class RateUse {
     this.reachedAt = longAgo;
   }
 
-  /** Call it when the attempt's outcome is known. `finishedAt` is for one that another process has stored. */
-  end(finishedAt?: number): void {
+  /** Call it when the attempt's outcome is known. */
+  end(): void {
     if (this.reachedAt === longAgo) return;
-    const now = finishedAt === undefined ? performance.now() : Math.max(finishedAt - this.clockOffset, this.beganAt);
+    const now = performance.now();
     if (descriptorOf(this.claim.settings)?.callDeadline) {
       this.reachedAt = this.timeOf(now);
       return;
     }
     const [took, fastest] = [now - this.beganAt, fastestOf(this.claim.run.job)];
-    this.reachedAt = Math.max(this.reachedAt, this.timeOf(this.beganAt + Math.min(took - this.usual, longestDelay)));
+    this.endBy(this.timeOf(now));
     if (now - fastest.since < period) fastest.current = leastOf(fastest.current, took);
     else Object.assign(fastest, { since: now, before: fastest.current, current: took });
+  }
+
+  /** For an attempt that had ended by this time of the database's. That says nothing of what the job usually needs. */
+  endBy(time: number): void {
+    const latest = Math.min(Math.ceil(time - this.usual), this.timeOf(this.beganAt + longestDelay));
+    this.reachedAt = Math.max(this.reachedAt, latest);
   }
 
   /** What is still to be stored. */

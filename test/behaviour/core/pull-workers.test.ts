@@ -101,22 +101,25 @@ test('a run that starts only with a repeated claim counts in its rate from then'
   expect(await worker.claim()).toHaveLength(1);
 });
 
-test('a slow attempt counts late in its rate, though its result goes to another process', async () => {
-  const { rig, api, worker, elsewhere } = await open();
-  // A key of its own, since a process remembers each job's fastest attempt.
-  await rig.add('a.slow', { handler: 'slow', rate: '1/s' });
-  for (const key of ['first', 'second']) await rig.send('run', 'a.slow', { key });
-  vi.spyOn(performance, 'now').mockReturnValue(performance.now());
-  const [run] = await worker.claim({ handlers: ['slow'] });
-  rig.now += 200;
-  await elsewhere.finish(run);
-  await api.stop();
-  vi.restoreAllMocks();
-  rig.now += 950;
-  expect(await elsewhere.claim({ handlers: ['slow'] })).toEqual([]);
-  rig.now += 100;
-  expect(await elsewhere.claim({ handlers: ['slow'] })).toHaveLength(1);
-});
+test.for(['succeeded', 'failed'])(
+  'a slow attempt that %s counts late, though another process hears that',
+  async (outcome) => {
+    const { rig, api, worker, elsewhere } = await open();
+    // A key of its own, since a process remembers each job's fastest attempt.
+    await rig.add('a.slow', { handler: 'slow', rate: '1/s' });
+    for (const key of ['first', 'second']) await rig.send('run', 'a.slow', { key });
+    vi.spyOn(performance, 'now').mockReturnValue(performance.now());
+    const [run] = await worker.claim({ handlers: ['slow'] });
+    rig.now += 200;
+    await elsewhere.finish(run, { outcome });
+    await api.stop();
+    vi.restoreAllMocks();
+    rig.now += 950;
+    expect(await elsewhere.claim({ handlers: ['slow'] })).toEqual([]);
+    rig.now += 100;
+    expect(await elsewhere.claim({ handlers: ['slow'] })).toHaveLength(1);
+  },
+);
 
 test('a repeated claim puts back a run whose rate has filled meanwhile, with no retry spent', async () => {
   const { rig, id, worker, elsewhere } = await open({ rate: '1/10s', retry: { max: 0 } });
