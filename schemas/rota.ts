@@ -6,8 +6,10 @@ import { duration, time } from './time.js';
 
 export const rotaName = identifier(64);
 
+export const personName = z.string().trim().min(1).max(100);
+
 const personShape = {
-  name: textOrNumber(z.string().trim().min(1).max(100)),
+  name: textOrNumber(personName),
   to: oneOrMany(mailAddress, 5, 1).optional().describe('For a mail channel.'),
   mention: mentions.optional(),
   phone: phoneNumbers.optional(),

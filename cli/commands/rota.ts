@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Page } from '../../schemas/messages.js';
-import { findPerson, type Person, type RotaStatus, rotaName } from '../../schemas/rota.js';
+import { type Person, type RotaStatus, rotaName } from '../../schemas/rota.js';
 import { duration, time, toIso, toMillis } from '../../schemas/time.js';
 import { type CommonOptions, checked, commaList, own, verb } from '../arguments.js';
 import { type DeleteOptions, deleteUnlessUsed, deleteVerb } from '../dependents.js';
@@ -80,11 +80,9 @@ async function override(name: string, person: string, options: OverrideOptions):
 }
 
 async function removeOverrides(name: string, person: string, options: CommonOptions): Promise<void> {
-  const server = connect(options);
-  const { overrides = [], ...rota } = await server.get<RotaStatus>(pathOf(name));
-  const kept = overrides.filter((each) => !findPerson([each], person));
-  if (kept.length === overrides.length) throw new Error(`${person} has no override in ${name}`);
-  const saved = await server.request<RotaStatus>('PUT', pathOf(name), { body: { ...rota, overrides: kept } });
+  const saved = await connect(options).request<RotaStatus>('DELETE', `${pathOf(name)}/overrides`, {
+    query: { person },
+  });
   print(options, saved, ({ onCall }) => `Removed the overrides of ${person}. ${onCall.name} is on call in ${name}.`);
 }
 

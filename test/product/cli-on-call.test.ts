@@ -29,7 +29,7 @@ testEmbedded('the verbs of a person on call', patiently, async () => {
   await ok('rota override pay Ana --from 2090-02-01T00:00:00Z --for 1d');
   expect(await ok('rota remove-overrides pay BO')).toBe('Removed the overrides of BO. Ana is on call in pay.\n');
   expect((await server.call('GET', '/rotas/pay')).overrides).toMatchObject([{ name: 'Ana' }]);
-  expect(await fails('rota remove-overrides pay Bo')).toBe('error: Bo has no override in pay\n');
+  expect(await fails('rota remove-overrides pay Bo')).toBe('error: person: has no override in this rota\n');
   expect(await ok('export')).toMatch(/rotas:\n {2}- name: pay\n/);
 
   const [, silence] =

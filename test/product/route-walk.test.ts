@@ -54,6 +54,11 @@ const bodies: Record<string, unknown> = {
   'POST /attempts/spawned': { worker: 'w', runId: '1', attempt: 1 },
 };
 
+const queries: Record<string, string> = {
+  'DELETE /pools/{name}/members': '?url=http://127.0.0.1:2',
+  'DELETE /rotas/{name}/overrides': '?person=Ana',
+};
+
 /** With what they answer a worker's token, in this order. Every other route must refuse it. */
 const openToWorkers: Record<string, number> = {
   'POST /attempts/claim': 200,
@@ -154,7 +159,7 @@ async function startWithHush() {
   const send = async (route: string, token?: string) => {
     const [method, path = ''] = route.split(' ');
     const body = bodies[route];
-    const query = route === 'DELETE /pools/{name}/members' ? '?url=http://127.0.0.1:2' : '';
+    const query = queries[route] ?? '';
     const response = await fetch(
       `${server.url}/api/v1${path.replace(/([\w-]+)\/\{\w+\}/g, (_, kind) => `${kind}/${values[kind]}`)}${query}`,
       {

@@ -5,6 +5,7 @@ import { refusal } from '../../../schemas/errors.js';
 import { actorLabel, choice, fields, jobKey, parse } from '../../../schemas/fields.js';
 import {
   overrideSchema,
+  personName,
   type Rota,
   type RotaStatus,
   rotaBodySchema,
@@ -24,6 +25,7 @@ import {
   readRotas,
   rotaStatusOf,
   withOverride,
+  withoutOverrides,
 } from '../../../shared/features/rotas/rotas.js';
 import type { Store, Transaction } from '../../../shared/platform/store/store.js';
 import { type Call, pageSchema, paging, type Route, recordCall, route, rowId } from '../route.js';
@@ -203,6 +205,17 @@ const rotaRoutes: Route[] = [
     response: savedRotaSchema,
     handle: (call) =>
       saveRota(call, (transaction) => withOverride(transaction, call.path.name, parse(overrideSchema, call.json()))),
+  }),
+  route({
+    operationId: 'removeRotaOverrides',
+    method: 'DELETE',
+    url: '/rotas/{name}/overrides',
+    summary: "Remove all of one person's overrides.",
+    path: rotaPath,
+    query: fields({ person: personName }),
+    action: 'rota',
+    response: savedRotaSchema,
+    handle: (call) => saveRota(call, (transaction) => withoutOverrides(transaction, call.path.name, call.query.person)),
   }),
   route({
     operationId: 'deleteRota',

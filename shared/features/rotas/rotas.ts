@@ -4,6 +4,7 @@ import { parse } from '../../../schemas/fields.js';
 import { canonicalJson } from '../../../schemas/json.js';
 import { limits } from '../../../schemas/limits.js';
 import {
+  findPerson,
   isStranger,
   type Override,
   type Rota,
@@ -79,6 +80,16 @@ export async function withOverride(transaction: Transaction, name: string, added
   if (!isAhead(added)) throw refusal('invalid', 'until', 'must be in the future');
   if (isStranger(rota.people, added)) throw refusal('invalid', 'name', strangerFault);
   return parse(rotaSchema, { ...rota, overrides: [...(rota.overrides ?? []).filter(isAhead), added] });
+}
+
+/** The rota without one person's overrides. It stays locked. */
+export async function withoutOverrides(transaction: Transaction, name: string, person: string): Promise<Rota> {
+  const stored = await lockRota(transaction, name);
+  if (!stored) throw noSuchRota(name);
+  const { overrides = [], ...rota } = rotaOf(stored);
+  const kept = overrides.filter((override) => !findPerson([override], person));
+  if (kept.length === overrides.length) throw refusal('not-found', 'person', 'has no override in this rota');
+  return { ...rota, overrides: kept };
 }
 
 /** Answers it as JSON. */

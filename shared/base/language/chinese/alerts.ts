@@ -93,6 +93,7 @@ export const alerts = {
     '截至 {deadline}，计划时间不早于 {time} 的运行都没有成功',
   'No run has succeeded since {since}, and one should every {every}':
     '从 {since} 起没有运行成功过，而它应当每 {every} 成功一次',
+  'has no override in this rota': '在这个值班表中没有替班',
   'there is no rota "{name}"; add it under "rotas" in a belfry file':
     '没有值班表“{name}”；请在 belfry 文件的“rotas”下添加',
   'There may be at most {rotas} rotas; delete some first': '最多只能有 {rotas} 个值班表；请先删除一些',
