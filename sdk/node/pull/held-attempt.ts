@@ -1,6 +1,10 @@
 import type { ClaimedRun, Heartbeat } from '../../../schemas/attempts.js';
 import { parseJson } from '../../../schemas/json.js';
 import type { Ending, Entries } from './messages.js';
+import type { StartPermits } from './start-permits.js';
+
+/** The share of a lease after which a handler is aborted, if no heartbeat has got through. */
+const abortAfter = 0.8;
 
 /** An attempt from its claim until the server has taken its result. */
 export class HeldAttempt {
@@ -10,6 +14,7 @@ export class HeldAttempt {
   isCancelled = false;
   /** Roughly what it adds to a request. */
   bytes = 0;
+  private isAborted = false;
   private lines: Entries['lines'] = [];
   private logOffset = 0;
   private progress: string | undefined;
@@ -21,10 +26,27 @@ export class HeldAttempt {
     /** Until when its result may wait for others, by the same clock. */
     readonly gatherUntil: number,
     readonly onEnd: () => void,
-  ) {}
+    private readonly permit: { permits: StartPermits; index: number },
+  ) {
+    this.renew(renewedAt);
+  }
+
+  get lapsesAt(): number {
+    return this.renewedAt + this.run.leaseMs * abortAfter;
+  }
 
   get hasEntries(): boolean {
     return this.lines.length > 0 || this.progress !== undefined;
+  }
+
+  renew(askedAt: number): void {
+    this.renewedAt = askedAt;
+    if (!this.isAborted) this.permit.permits.allowUntil(this.permit.index, this.lapsesAt);
+  }
+
+  forbidStart(): void {
+    this.isAborted = true;
+    this.permit.permits.revoke(this.permit.index);
   }
 
   add({ lines, progress }: Entries): void {

@@ -30,7 +30,7 @@ export type ToThread =
 export type FromThread =
   | { type: 'ready' }
   | { type: 'refused'; message: string }
-  | { type: 'runs'; json: string }
+  | { type: 'runs'; json: string; deadlines: BigInt64Array }
   | { type: 'abort'; id: string; cause: string }
   /** No more runs will come. */
   | { type: 'drained' };

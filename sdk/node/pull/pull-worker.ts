@@ -14,10 +14,12 @@ import { isOutage } from '../delivery-error.js';
 import type { Server } from '../options.js';
 import { HandlerCall, type Host } from './handler-call.js';
 import { attemptId, type Ending, type FromThread, type ThreadOptions, type ToThread } from './messages.js';
+import { StartPermits } from './start-permits.js';
 
 /** At shutdown, how long aborted handlers get to return, and then the server to take the last results. */
 const timeToReturn = 3000;
 const timeToReport = 1500;
+const notStarted: Ending = { outcome: 'aborted', error: 'The attempt was over before its handler could start' };
 
 /** Calls the handlers. A thread of its own speaks to the server, so a handler that computes for long loses no lease. */
 export class PullWorker {
@@ -89,10 +91,12 @@ export class PullWorker {
   private receive(message: FromThread): void {
     if (message.type === 'abort') this.calls.get(message.id)?.call.abort(message.cause);
     if (message.type !== 'runs') return;
-    for (const run of parseJson(message.json) as ClaimedRun[]) {
+    const permits = new StartPermits(message.deadlines);
+    for (const [index, run] of (parseJson(message.json) as ClaimedRun[]).entries()) {
       const [id, call] = [attemptId(run), new HandlerCall(run, this.#host)];
-      const returned = call.start(this.offer.handlers[run.handler] as Handler).then((ending) => this.end(id, ending));
-      this.calls.set(id, { call, returned });
+      const handler = this.offer.handlers[run.handler] as Handler;
+      const ended = permits.allows(index) ? call.start(handler) : Promise.resolve(notStarted);
+      this.calls.set(id, { call, returned: ended.then((ending) => this.end(id, ending)) });
     }
   }
 

@@ -9,14 +9,13 @@ import { weighedChunks } from '../../../shared/platform/store/sql.js';
 import type { Api } from '../api.js';
 import { HeldAttempt } from './held-attempt.js';
 import { attemptId, type Entries } from './messages.js';
+import { StartPermits } from './start-permits.js';
 
 /** With the item that fills it, a request stays under the 1 MiB that proxies allow by default. */
 const requestBounds = { maxWeight: 300_000, maxItems: limits.attemptsPerRequest };
 const mostGathered = 500;
 const mostUnsent = 2000;
 const timeToFinish = 60_000;
-/** The share of a lease after which a handler is aborted, if no heartbeat has got through. */
-const abortAfter = 0.8;
 
 const causes: Record<Stop['reason'], string> = {
   cancelled: 'The run was cancelled',
@@ -58,7 +57,7 @@ export class Reporter {
     private readonly api: Api,
     private readonly log: Logger,
     private readonly worker: string,
-    private readonly abort: (id: string, cause: string) => void,
+    private readonly onAbort: (id: string, cause: string) => void,
   ) {
     this.outcomeLog = new OutcomeLog(log);
     this.loops = {
@@ -77,14 +76,16 @@ export class Reporter {
     return Math.min(this.lease / 6, 1000);
   }
 
-  hold(runs: ClaimedRun[], leasedAt: number, onEnd: () => void): void {
-    for (const { runId, attempt, job, traceparent, leaseMs, gatherMs = 0 } of runs) {
+  hold(runs: ClaimedRun[], leasedAt: number, onEnd: () => void): StartPermits {
+    const permits = StartPermits.forRuns(runs.length);
+    for (const [index, { runId, attempt, job, traceparent, leaseMs, gatherMs = 0 }] of runs.entries()) {
       const run = { runId, attempt, job, traceparent, leaseMs };
-      this.held.set(attemptId(run), new HeldAttempt(run, leasedAt, leasedAt + gatherMs, onEnd));
+      this.held.set(attemptId(run), new HeldAttempt(run, leasedAt, leasedAt + gatherMs, onEnd, { permits, index }));
       this.lease = leaseMs;
     }
     this.loops.heartbeats.wake(this.interval);
     this.loops.watchdog.wake(this.interval);
+    return permits;
   }
 
   add(id: string, entries: Entries): void {
@@ -128,7 +129,7 @@ export class Reporter {
       );
       const { stop } = await this.post<{ stop: Stop[] }>('heartbeat', { attempts: named }, this.lease / 3);
       for (const each of stop) this.stop(each);
-      for (const attempt of attempts) attempt.renewedAt = askedAt;
+      for (const attempt of attempts) attempt.renew(askedAt);
       for (const report of reports) report?.confirm();
     };
     const due = [...this.held.values()].filter(({ renewedAt }) => askedAt - renewedAt >= this.interval / 2);
@@ -145,10 +146,15 @@ export class Reporter {
     this.abort(id, causes[reason] ?? causes.lost);
   }
 
+  private abort(id: string, cause: string): void {
+    this.held.get(id)?.forbidStart();
+    this.onAbort(id, cause);
+  }
+
   private abortLapsing(): number {
     const now = performance.now();
-    for (const [id, { run, renewedAt, ending }] of this.held) {
-      if (!ending && now - renewedAt > run.leaseMs * abortAfter) this.abort(id, 'The worker could not renew its lease');
+    for (const [id, { lapsesAt, ending }] of this.held) {
+      if (!ending && now > lapsesAt) this.abort(id, 'The worker could not renew its lease');
     }
     return this.held.size > 0 ? this.lease / 20 : Number.POSITIVE_INFINITY;
   }

@@ -22,8 +22,8 @@ const reporter = new Reporter(api, log, worker, (id, cause) => post({ type: 'abo
 const intake: Intake = {
   isBehind: () => reporter.isBehind,
   start: (runs, leasedAt, onEnd) => {
-    reporter.hold(runs, leasedAt, onEnd);
-    post({ type: 'runs', json: stringifyJson(runs) });
+    const { deadlines } = reporter.hold(runs, leasedAt, onEnd);
+    post({ type: 'runs', json: stringifyJson(runs), deadlines });
   },
 };
 const loops = Object.entries(queues).map(

@@ -125,6 +125,21 @@ def test_a_run_from_a_late_answer_starts_only_if_a_repeat_gives_it_again(stub, w
     assert (repeat["requestId"], repeat["max"], started) == (late["requestId"], 0, [ours])
 
 
+def test_a_handler_does_not_start_if_its_lease_ran_out_after_the_answer(stub, worker):
+    def answer(body):
+        # Only the first run's lease decides whether an answer is late.
+        runs = stub.claim(body)["runs"]
+        return 200, {"runs": runs[:1] + [{**run, "leaseMs": 1e-6} for run in runs[1:]]}
+
+    started = []
+    worker.handler("a")(lambda run: started.append(run.id))
+    stub.faults["claim"] = answer
+    ids = stub.offer("a", "a")
+    worker.start()
+    assert [stub.result(id)["outcome"] for id in ids] == ["succeeded", "aborted"]
+    assert started == ids[:1]
+
+
 def test_a_run_of_a_handler_that_it_lacks_fails_alone(stub, worker):
     worker.handler("a")(lambda _: None)
     ids = stub.offer("changed", "a")

@@ -59,6 +59,24 @@ test('logs a cancelled run as cancelled', async () => {
   expect(info.mock.calls).toEqual([[{ job: 'a', runId: 1, attempt: 1 }, 'A run was cancelled']]);
 });
 
+test('lets a handler start only while its lease holds, and nobody has stopped it', async () => {
+  const api = new Api('http://127.0.0.1', 'token');
+  api.request = async <Answer>() =>
+    ({ stop: [{ runId: '1', attempt: 1, reason: 'cancelled' }], results: [] }) as Answer;
+  const abort = vi.fn();
+  const reporter = new Reporter(api, createLogger('silent'), 'worker', abort);
+  const hold = (runIds: string[], age: number) => {
+    const runs = runIds.map((runId) => ({ runId, attempt: 1, job: 'a', leaseMs: 600_000 }) as ClaimedRun);
+    return reporter.hold(runs, performance.now() - age, () => {});
+  };
+  const [fresh, frozen] = [hold(['1', '2'], 0), hold(['3'], 600_000)];
+  expect([fresh.allows(0), fresh.allows(1), frozen.allows(0)]).toEqual([true, true, false]);
+  await vi.waitFor(() => expect(abort).toHaveBeenCalledWith('1/1', 'The run was cancelled'), patience);
+  expect([fresh.allows(0), fresh.allows(1)]).toEqual([false, true]);
+  for (const id of ['1/1', '2/1', '3/1']) reporter.end(id, success);
+  await reporter.close(patience.timeout);
+});
+
 test('gathers the results that may wait, until one may not or many have come', async () => {
   const { reporter, delivered } = reporting(['now'], () => false);
   const runIds = Array.from({ length: 502 }, (_, index) => String(index));

@@ -18,6 +18,8 @@ from ._spawns import Spawns
 
 Handler: TypeAlias = Callable[[Run], object]
 
+_SAFE_PART_OF_LEASE = 0.8
+
 
 class Attempt:
     """Its outcome is the first of: what the handler returns or raises, and an abort."""
@@ -45,6 +47,7 @@ class Attempt:
 
     def call(self, handler: Handler) -> Awaitable[object] | None:
         """Calls the handler in this thread. What an `async` one gives must then be passed to `wait_for`."""
+        self.abort_if_lapsing()
         if self.outcome:
             return None
         token = current_log.set(self.log)
@@ -63,6 +66,7 @@ class Attempt:
 
     async def wait_for(self, work: Awaitable[object]) -> None:
         """Must be a task of its own, which an abort cancels."""
+        self.abort_if_lapsing()
         self._task = asyncio.current_task()
         if self.outcome and inspect.iscoroutine(work):
             work.close()
@@ -86,6 +90,11 @@ class Attempt:
         if self._task:
             with suppress(RuntimeError):  # The application has closed its loop.
                 self._task.get_loop().call_soon_threadsafe(self._task.cancel, cause)
+
+    def abort_if_lapsing(self) -> None:
+        """Also called just before the handler, since after a freeze its thread may be the first to wake."""
+        if time.monotonic() >= self.renewed_at + self.lease * _SAFE_PART_OF_LEASE:
+            self.abort("The worker could not renew the attempt's lease")
 
     def _succeed(self, value: object) -> None:
         self._decide(outcome_of_return(value, self._spawns.close(), self._secrets))

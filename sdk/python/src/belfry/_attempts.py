@@ -8,7 +8,6 @@ from collections.abc import Callable
 from ._attempt import Attempt
 
 _MOST_UNSENT_RESULTS = 1000
-_SAFE_PART_OF_LEASE = 0.8
 
 
 class Attempts:
@@ -76,5 +75,5 @@ class Attempts:
             for attempt in self.running():
                 if now >= attempt.times_out_at:
                     attempt.abort("The attempt timed out")
-                elif now >= attempt.renewed_at + attempt.lease * _SAFE_PART_OF_LEASE:
-                    attempt.abort("The worker could not renew the attempt's lease")
+                else:
+                    attempt.abort_if_lapsing()

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -106,7 +107,7 @@ def _attempt_of(run: FakeRun) -> Iterator[Attempt]:
         "businessDate": day.isoformat(),
         "input": _as_received(run.input, "input"),
         "params": _as_received(run.params, "params"),
-        "leaseMs": 0,
+        "leaseMs": math.inf,
         "timeoutMs": 0,
     }
 

@@ -56,13 +56,14 @@ final class Attempts {
   void start(JsonNode run, Deadline askedAt, Runnable onReturn) {
     Lease lease = new Lease(new Attempt(run, codec, secrets, protocol), run, askedAt);
     heartbeats.add(lease);
-    lease.watch(timers);
     handlerThreads.execute(() -> {
       Attempt attempt = lease.attempt();
       try {
         MDC.put("belfry.job", attempt.job());
         MDC.put("belfry.runId", attempt.id());
         MDC.put("belfry.attempt", String.valueOf(attempt.attempt()));
+        // On this thread, so that a freeze since the claim starts no handler whose lease has run out.
+        lease.watch(timers);
         finish(lease, attempt.execute(handlers.get(run.path("handler").asText())));
       } finally {
         MDC.clear();
