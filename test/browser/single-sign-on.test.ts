@@ -48,7 +48,7 @@ test('follow the guide, be refused and told why, sign in and come back to the pa
   await visitor.heading('Runs').waitFor();
   expect([page.url(), await page.evaluate(() => document.cookie)]).toEqual([`${url}/runs?state=failed`, '']);
   await visitor.visit('/audit');
-  await check('audit', 'sso/ana@example.com');
+  await visitor.heading('Audit').waitFor();
   await visitor.press('sso/ana@example.com');
   await visitor.sees('Operator · billing.');
   await page.getByRole('menuitem', { name: 'Sign out' }).click();
@@ -58,7 +58,8 @@ test('follow the guide, be refused and told why, sign in and come back to the pa
   await check('down', 'cannot reach your identity provider');
   await page.getByLabel('Token').fill(read('token'));
   await visitor.press('Sign in');
-  await visitor.heading('Audit').waitFor();
+  // Only an admin is shown who signed in.
+  await check('audit', 'sso/ana@example.com');
 
   await page.context().clearCookies();
   await page.evaluate(() => dispatchEvent(new Event('visibilitychange')));
