@@ -46,8 +46,11 @@ async function diff(key: string, options: CommonOptions & { from?: number; to?: 
 async function rollback(key: string, options: CommonOptions & { version?: number; reason?: string }): Promise<void> {
   const server = connect(options);
   const job = await server.command('rollback', key, own(options));
+  const showsFields = job.changed && !options.json;
   // The rollback is done by now, so a failure here only shows less.
-  const latest = await server.list<JobVersion>(`${pathOf(key)}/versions`, {}, 1).catch(() => undefined);
+  const latest = showsFields
+    ? await server.list<JobVersion>(`${pathOf(key)}/versions`, {}, 1).catch(() => undefined)
+    : undefined;
   const made = latest?.items.find(({ version }) => version === job.version);
   print(options, job, ({ changed, version, state }) => {
     if (!changed) return `${key} already has that definition.`;

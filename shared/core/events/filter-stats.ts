@@ -133,7 +133,9 @@ export async function findSuspectFilters(store: Database): Promise<{ job: string
     .flatMap(filtersOf)
     .flatMap(({ job, part, topic, filterHash }) => {
       const field = rows.find((row) => row.job === job && row.part === part && row.filterHash === filterHash)?.suspect;
-      const fix = `Correct the field's name${!part.startsWith('cancelOn') ? ', and set from to read those events again' : ''}. If it is only rare, test for it with has()`;
+      const fix = part.startsWith('cancelOn')
+        ? "Correct the field's name. If it is only rare, test for it with has()"
+        : "Correct the field's name, and set from to read those events again. If it is only rare, test for it with has()";
       const cause = `Its ${part} reads ${field}, which none of ${enoughEvents} or more events on ${topic} has had, so they did not match. ${fix}.`;
       return field ? { job, cause } : [];
     });

@@ -52,6 +52,12 @@ async function lockRota(transaction: Transaction, name: string): Promise<RotaRow
   return (await rotasTable.selectByKeys(transaction, [name], { lock: transaction.dialect.lock('update') }))[0];
 }
 
+async function lockExistingRota(transaction: Transaction, name: string): Promise<RotaRow> {
+  const stored = await lockRota(transaction, name);
+  if (!stored) throw noSuchRota(name);
+  return stored;
+}
+
 /** One that leaves out `overrides` keeps those that are stored, so that a deployment undoes no swap of shifts. */
 export async function putRota(
   transaction: Transaction,
@@ -73,8 +79,7 @@ export async function putRota(
 
 /** The rota with one more override, and without those that have ended. It stays locked. */
 export async function withOverride(transaction: Transaction, name: string, added: Override): Promise<Rota> {
-  const stored = await lockRota(transaction, name);
-  if (!stored) throw noSuchRota(name);
+  const stored = await lockExistingRota(transaction, name);
   const rota = rotaOf(stored);
   const isAhead = ({ until }: Override): boolean => Date.parse(until) > transaction.now;
   if (!isAhead(added)) throw refusal('invalid', 'until', 'must be in the future');
@@ -84,8 +89,7 @@ export async function withOverride(transaction: Transaction, name: string, added
 
 /** The rota without one person's overrides. It stays locked. */
 export async function withoutOverrides(transaction: Transaction, name: string, person: string): Promise<Rota> {
-  const stored = await lockRota(transaction, name);
-  if (!stored) throw noSuchRota(name);
+  const stored = await lockExistingRota(transaction, name);
   const { overrides = [], ...rota } = rotaOf(stored);
   const kept = overrides.filter((override) => !findPerson([override], person));
   if (kept.length === overrides.length) throw refusal('not-found', 'person', 'has no override in this rota');
@@ -94,8 +98,7 @@ export async function withoutOverrides(transaction: Transaction, name: string, p
 
 /** Answers it as JSON. */
 export async function deleteRota(transaction: Transaction, name: string): Promise<string> {
-  const stored = await lockRota(transaction, name);
-  if (!stored) throw noSuchRota(name);
+  const stored = await lockExistingRota(transaction, name);
   await rotasTable.delete(transaction, [name]);
   return stored.definition;
 }
