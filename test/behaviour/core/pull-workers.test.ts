@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { expect, test, vi } from 'vitest';
+import { beforeEach, expect, test, vi } from 'vitest';
 import { claimRequestSchema, finishRequestSchema, heartbeatRequestSchema } from '../../../schemas/attempts.js';
 import { parse } from '../../../schemas/fields.js';
 import { rootAccess } from '../../../shared/core/access/access.js';
@@ -12,6 +12,10 @@ import { WorkerProxy } from '../../../shared/core/pull/worker-proxy.js';
 import { readLogs } from '../../../shared/core/runs/read-runs.js';
 import { reachesNobody } from '../../../shared/features/alerts/owner-warnings.js';
 import { Rig } from '../../support/rig.js';
+
+// The process's clock stands still, like the rig's. Else the API stores its recent claims whenever half a second has
+// passed, and a claim that does not wait skips the rows which that has locked.
+beforeEach(() => void vi.spyOn(performance, 'now').mockReturnValue(performance.now()));
 
 function openApi(rig: Rig): WorkerProxy {
   const api = new WorkerProxy(rig.runtime);
@@ -108,12 +112,10 @@ test.for(['succeeded', 'failed'])(
     // A key of its own, since a process remembers each job's fastest attempt.
     await rig.add('a.slow', { handler: 'slow', rate: '1/s' });
     for (const key of ['first', 'second']) await rig.send('run', 'a.slow', { key });
-    vi.spyOn(performance, 'now').mockReturnValue(performance.now());
     const [run] = await worker.claim({ handlers: ['slow'] });
     rig.now += 200;
     await elsewhere.finish(run, { outcome });
     await api.stop();
-    vi.restoreAllMocks();
     rig.now += 950;
     expect(await elsewhere.claim({ handlers: ['slow'] })).toEqual([]);
     rig.now += 100;
@@ -253,6 +255,7 @@ test('a heartbeat renews only what it names, and never past the timeout', async 
 test('a timeout that is shorter than the lease ends the attempt of a silent worker', async () => {
   const { rig, id, worker } = await open({ timeout: '2s', onUnknown: 'fail' });
   await worker.claim();
+  vi.mocked(performance.now).mockRestore();
   await expect.poll(() => rig.pass('100ms').then(() => rig.run(id))).toMatchObject({ state: 'failed' });
   expect((await rig.run(id)).error).toBe('The attempt timed out after 2s');
 });
