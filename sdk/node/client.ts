@@ -84,6 +84,19 @@ export class Client {
     return this.send('cron', job, data, options);
   }
 
+  /** Gives the job the definition of an earlier version. */
+  rollback(job: string, data?: Data<'rollback'>, options?: SendOptions): Promise<Receipt<'rollback'>> {
+    return this.send('rollback', job, data, options);
+  }
+
+  promoteCanary(job: string, data?: Data<'promote-canary'>, options?: SendOptions): Promise<Receipt<'promote-canary'>> {
+    return this.send('promote-canary', job, data, options);
+  }
+
+  dropCanary(job: string, data?: Data<'drop-canary'>, options?: SendOptions): Promise<Receipt<'drop-canary'>> {
+    return this.send('drop-canary', job, data, options);
+  }
+
   /** Makes a run now, and does not wait for it. */
   run(job: string, data?: Data<'run'>, options?: SendOptions): Promise<Receipt<'run'>> {
     return this.send('run', job, data, options);

@@ -50,6 +50,21 @@ test('a client sends every command over HTTP', async () => {
   expect((await client.retryRun({ runId })).result).toMatchObject({ changed: true });
   expect((await client.cancelRun({ runId })).result).toMatchObject({ state: 'cancelled' });
 
+  const addCanary = (percent: number) => client.add({ key: 'c', handler: 'old', canary: { percent, handler: 'new' } });
+  await addCanary(10);
+  const changes = await Promise.all([
+    client.dropCanary('c'),
+    addCanary(20),
+    client.promoteCanary('c'),
+    client.rollback('c', { version: 2 }),
+  ]);
+  expect(changes.map(({ result }) => [result?.handler, result?.canary?.handler])).toEqual([
+    ['old', undefined],
+    ['old', 'new'],
+    ['new', undefined],
+    ['old', undefined],
+  ]);
+
   const stranger = new Client({ url: server.url, token: 'wrong' });
   await expect(stranger.stop('b')).rejects.toMatchObject({ name: 'DeliveryError', code: 'unauthorized' });
 });

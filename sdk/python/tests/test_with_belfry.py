@@ -49,6 +49,17 @@ def test_the_commands_on_jobs_and_timers(client):
     assert client.delete("all").result["changed"] is True
 
 
+def test_a_canary_is_dropped_promoted_and_rolled_back(client):
+    def add_canary(percent):
+        client.add("tried", handler="old", canary={"percent": percent, "handler": "new"})
+
+    add_canary(10)
+    assert client.drop_canary("tried").result["handler"] == "old"
+    add_canary(20)
+    assert client.promote_canary("tried").result["handler"] == "new"
+    assert client.rollback("tried", version=2, reason="Too slow").result["handler"] == "old"
+
+
 def test_the_fields_of_a_pipeline_go_to_the_job_or_its_trigger(client):
     fields = {"cron": "0 9 1 * *", "calendar": "cn-workdays", "on_day_off": "next", "business_date": {"offsetDays": -1}}
     job = client.add("monthly", handler="nobody", **fields).result

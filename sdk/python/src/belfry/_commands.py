@@ -62,6 +62,18 @@ class Commands(ABC, Generic[Sent]):
         """Changes the job's cron expression."""
         return self._send("cron", job, id, {"cron": cron, "dialect": dialect, "timezone": timezone})
 
+    def rollback(
+        self, job: str, *, version: int | None = None, reason: str | None = None, id: Key | None = None
+    ) -> Sent:
+        """Gives the job the definition of an earlier version. The default is the one before."""
+        return self._send("rollback", job, id, {"version": version, "reason": reason})
+
+    def promote_canary(self, job: str, *, id: Key | None = None) -> Sent:
+        return self._send("promote-canary", job, id, {})
+
+    def drop_canary(self, job: str, *, id: Key | None = None) -> Sent:
+        return self._send("drop-canary", job, id, {})
+
     def run(
         self,
         job: str,

@@ -61,6 +61,23 @@ public final class Command {
     return ofJob("cron", job).with("cron", expression);
   }
 
+  /** Gives the job the definition of the version before. */
+  public static Command rollback(String job) {
+    return ofJob("rollback", job);
+  }
+
+  public static Command rollback(String job, int version) {
+    return rollback(job).with("version", version);
+  }
+
+  public static Command promoteCanary(String job) {
+    return ofJob("promote-canary", job);
+  }
+
+  public static Command dropCanary(String job) {
+    return ofJob("drop-canary", job);
+  }
+
   /** Makes a run now. */
   public static Command run(String job) {
     return ofJob("run", job);
@@ -163,7 +180,7 @@ public final class Command {
     return with("rearm", true);
   }
 
-  /** For stop, start, delete and cancelRun. */
+  /** For stop, start, delete, rollback and cancelRun. */
   public Command reason(String reason) {
     return with("reason", reason);
   }

@@ -46,6 +46,13 @@ class BelfryClientTest {
   }
 
   @Test
+  void sendsChangesOfVersion() {
+    client.sendAll(List.of(Command.rollback("a", 2).reason("r"), Command.promoteCanary("a"), Command.dropCanary("a")));
+    assertThat(belfry.applied()).map(command -> command.get("type").asText() + command.get("data"))
+        .containsExactly("rollback{\"version\":2,\"reason\":\"r\"}", "promote-canary{}", "drop-canary{}");
+  }
+
+  @Test
   void repeatsWithTheSameId() {
     belfry.intercept(request -> belfry.requests().size() == 1 ? new Answer(0, "") : null);
     client.run("reports.daily", null);
