@@ -106,6 +106,16 @@ class BelfryWorkerTest {
   }
 
   @Test
+  void startsNoHandlerWhoseLeaseRanOutAfterTheAnswer() {
+    AtomicBoolean hasStarted = new AtomicBoolean();
+    // Only the first run's lease decides whether an answer is late.
+    belfry.offer(FakeBelfry.run("1", "echo"), FakeBelfry.run("2", "late").put("leaseMs", 0));
+    worker = builder.handler("late", run -> hasStarted.getAndSet(true)).start();
+    assertThat(belfry.resultOf("2").get("outcome").asText()).isEqualTo("aborted");
+    assertThat(hasStarted).isFalse();
+  }
+
+  @Test
   void readsEachPageOfSpawnedRuns() {
     belfry.intercept(request -> !request.verb().equals("spawned") ? null : new Answer(200, request.body().has("cursor")
         ? "{\"items\":[{\"run\":{\"key\":\"b\"}}],\"nextCursor\":null}"
