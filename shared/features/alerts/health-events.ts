@@ -27,7 +27,7 @@ interface EventRun {
 /** Something that tells how a job is doing. */
 export interface HealthEvent {
   job: string;
-  kind: AlertKind | 'succeeded';
+  kind: AlertKind | 'succeeded' | 'cancelled';
   cause: string;
   run?: EventRun;
 }
@@ -37,7 +37,7 @@ function healthEventOf(run: RunRow): HealthEvent | [] {
   const { job, state, error } = run;
   // The person who asked for it is told.
   if (job === previewJob) return [];
-  if (state === 'succeeded' || state === 'failed' || state === 'unconfirmed') {
+  if (state === 'succeeded' || state === 'cancelled' || state === 'failed' || state === 'unconfirmed') {
     return { job, kind: state, cause: error ?? '', run };
   }
   const code = reasonCodeOf(run);
@@ -67,6 +67,12 @@ function recordSuccess(incident: IncidentRow, { run }: HealthEvent, now: number)
   incident.recoveredAt ??= now;
   // One shard's success says nothing of the others.
   if (run.shards === 1) incident.failures = 0;
+}
+
+/** It is no recovery, but reminders must not say that the run still waits or runs. */
+function recordCancel(incident: IncidentRow, { run }: HealthEvent): void {
+  if (isNotedRepeatedly(incident.kind) && incident.runId === run?.id)
+    incident.cause = `Run ${run.id} was cancelled. The next success ends this incident.`;
 }
 
 function recordProblem(
@@ -112,7 +118,7 @@ async function lockIncidents(
 }
 
 function isProblem({ kind }: HealthEvent): boolean {
-  return kind !== 'succeeded';
+  return kind !== 'succeeded' && kind !== 'cancelled';
 }
 
 /** The jobs of the runs that spawned the deliveries among these events. */
@@ -159,6 +165,8 @@ async function recordHealthEvents(all: HealthEvent[], { runtime, transaction, jo
     let incident = incidents.unresolved(subject);
     if (kind === 'succeeded') {
       if (incident) recordSuccess(incident, event, now);
+    } else if (kind === 'cancelled') {
+      if (incident) recordCancel(incident, event);
     } else if (!isNotedRepeatedly(kind) || !run || incident?.recoveredBy !== run.id) {
       // Otherwise the run has succeeded since it was seen.
       incident = incidents.ensureOpen({ subject, job, sender: sender?.job ?? null, kind });

@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { deleteCalendar } from '../../../shared/core/commands/calendar-changes.js';
 import { inUnitOfWork } from '../../../shared/core/runs/settle.js';
 import { noteHealthEvents } from '../../../shared/features/alerts/health-events.js';
+import { listIncidents } from '../../../shared/features/alerts/read-incidents.js';
 import { respond } from '../../../shared/features/alerts/respond.js';
 import { watchAttempts } from '../../../shared/features/alerts/watch-attempts.js';
 import { checkExpectations } from '../../../shared/features/expectations/check.js';
@@ -346,6 +347,20 @@ describe('maxDuration', () => {
     expect(await rig.finish(claims)).toEqual([true]);
     await pass('6s');
     expect(await titles()).toEqual(['a is taking too long', 'a has recovered']);
+  });
+
+  it('does not go on saying that a cancelled run is running', async () => {
+    const { rig, pass, titles } = await watched({ expect: { maxDuration: '10s' } });
+    const { id } = await rig.send('run', 'a');
+    await rig.claim();
+    await pass('11s');
+    await watchAttempts(rig.runtime);
+    await rig.send('cancel-run', undefined, { runId: id });
+    await pass('6s');
+    expect(await titles()).toEqual(['a is taking too long']);
+    expect((await listIncidents(rig.runtime.store, {}, { limit: 10 })).items).toMatchObject([
+      { state: 'open', cause: `Run ${id} was cancelled. The next success ends this incident.` },
+    ]);
   });
 
   it('takes no note of a run that has succeeded since it was seen', async () => {

@@ -74,6 +74,8 @@ export const alerts = {
   'Run {id} has been running for {took}, and its maxDuration is {limit}':
     '运行 {id} 已执行 {took}，而它的 maxDuration 是 {limit}',
   'It is still running': '它仍在继续',
+  'Run {id} was cancelled': '运行 {id} 已被取消',
+  'The next success ends this incident': '下一次运行成功后，此故障即结束',
   'Run {id} took {took}, and its maxDuration is {limit}': '运行 {id} 用时 {took}，而它的 maxDuration 是 {limit}',
   'Its alerts reach nobody': '没有人会收到它的告警',
   'Set owner.channel, or BELFRY_ALERT_CHANNEL': '请设置 owner.channel 或 BELFRY_ALERT_CHANNEL',
