@@ -6,12 +6,12 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, vi } from 'vitest';
 import type { Run } from '../../schemas/run.js';
-import { projectRoot } from '../support/product.js';
+import { main, projectRoot } from '../support/product.js';
 import { readPage } from './markdown.js';
 
 const command = `#!/bin/sh
 if [ "$1" = start ]; then set -- "$@" --port 0; fi
-exec "${process.execPath}" "${projectRoot}dist/cli/main.js" "$@"
+exec "${process.execPath}" "${main}" "$@"
 `;
 
 /** In a page's output, `…` is any text, and the width of a space does not count. */
