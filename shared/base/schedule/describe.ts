@@ -30,13 +30,21 @@ export function describeCron(
       dayOfWeekStartIndexZero: dialect !== 'quartz',
       logicalAndDayFields: needsBothDays(dates, weekdays, dialect),
     });
-    // In Chinese, a bare time of day reads as one occasion.
-    const text = words.replace(/^在 ?([\d:]+)$/, '每天 $1') + remark;
+    const text = (locale === 'zh' ? inChineseOrder(words) : words) + remark;
     return hasCalendar ? text.replace(/\bweekday\b/g, 'working day') : text;
   } catch {
     // A valid schedule must not be refused because it cannot be described.
     return expression.trim();
   }
+}
+
+/** Chinese names the days before the time, and a time with no "every" reads as one occasion. */
+function inChineseOrder(words: string): string {
+  return words
+    .replace(/(?<=星期.)(?:, 和|,| 和) +(?=星期)/g, '、')
+    .replace(/^在 ?([\d:]+)$/, '每天 $1')
+    .replace(/^在 ?([\d:]+), 限(每月 \d+ 号)$/, '$2 $1')
+    .replace(/^在 ?([\d:]+), 仅?(星期.(?:[至、]星期.)*)$/, '每$2 $1');
 }
 
 /** A step too long for its field leaves one value: a step of 90 minutes runs hourly, and must not read otherwise. */

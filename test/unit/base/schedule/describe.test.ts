@@ -18,8 +18,14 @@ it.each<[Dialect, string, string]>([
   expect(describeCron(expression, dialect)).toBe(words);
 });
 
-it('speaks Chinese', () => {
-  expect(describeCron('0 18 * * 1-5', 'unix', 'zh')).toMatch(/18:00.*星期一至星期五/);
+it.each([
+  ['0 18 * * *', '每天 18:00'],
+  ['0 18 * * 1-5', '每星期一至星期五 18:00'],
+  ['0 9 * * 1', '每星期一 09:00'],
+  ['0 9 * * 1,3,5', '每星期一、星期三、星期五 09:00'],
+  ['0 9 1 * *', '每月 1 号 09:00'],
+])('describes "%s" in Chinese', (expression, words) => {
+  expect(describeCron(expression, 'unix', 'zh')).toBe(words);
 });
 
 it('has no words for an invalid expression', () => {
