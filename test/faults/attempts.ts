@@ -22,8 +22,26 @@ export function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map
   return groups;
 }
 
+/**
+ * A process can be stopped after its last look at a lease, and before the handler's first line. That line is then the
+ * first thing that it does on waking, and the call began with the stop. Answers the times of those.
+ */
+function startsCutShort({ ledger, faults, runs }: Observed): Map<Entry, number> {
+  const stops = faults.filter(({ kind }) => kind === 'SIGSTOP');
+  return new Map(
+    stops.flatMap(({ halts, from }) => {
+      const first = ledger.find(({ worker, at }) => worker === halts && at > from + slack);
+      if (first?.event !== 'start') return [];
+      const taken = runs.find(({ id }) => id === first.id)?.attempts?.find(({ attempt }) => attempt === first.attempt);
+      return Date.parse(String(taken?.startedAt)) <= from + slack ? [[first, from] as const] : [];
+    }),
+  );
+}
+
 /** A call ends when it says so, or when its process is killed or stopped. What it does on waking is not promised. */
-export function callsIn({ ledger, faults }: Observed): Call[] {
+export function callsIn(record: Observed): Call[] {
+  const { ledger, faults } = record;
+  const cutShort = startsCutShort(record);
   const endings = new Map(
     ledger
       .filter(({ event }) => event !== 'start')
@@ -32,10 +50,12 @@ export function callsIn({ ledger, faults }: Observed): Call[] {
   return ledger
     .filter(({ event }) => event === 'start')
     .map((start) => {
+      const at = cutShort.get(start) ?? start.at;
       const ending = endings.get(`${start.worker} ${start.id} ${start.attempt}`);
-      const halts = faults.filter(({ halts: name, from }) => name === start.worker && from + slack >= start.at);
+      const halts = faults.filter(({ halts: name, from }) => name === start.worker && from + slack >= at);
       return {
         ...start,
+        at,
         ending: ending?.event,
         until: Math.min(ending?.at ?? Number.POSITIVE_INFINITY, ...halts.map(({ from }) => from)),
       };

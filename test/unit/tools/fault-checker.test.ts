@@ -39,6 +39,12 @@ function again(record: Observed, from: number, fault?: object): void {
   if (fault) record.faults.push({ kind: 'cut', from: 1200, to: 1300, interrupts: ['w'], ...fault });
 }
 
+/** The first attempt's handler notes its start only when its process wakes, beside the second attempt. */
+function startedOnWaking(record: Observed, stoppedAt: number): void {
+  again(record, 3000, { kind: 'SIGSTOP', halts: 'w', from: stoppedAt, to: 3500 });
+  for (const entry of record.ledger.slice(0, 2)) entry.at += 2500;
+}
+
 function limited(record: Observed, starts: number[]): void {
   for (const at of starts) {
     call(record, { id: String(at), job: 'limited', name: `${at}a` }, at, at + 100);
@@ -86,6 +92,20 @@ it.each<[string, (record: Observed) => unknown, string[]]>([
       for (const entry of record.ledger.slice(0, 2)) entry.at += 4000;
     },
     ['forbidden starts and results'],
+  ],
+  ['a start that a stop cut short', (record) => startedOnWaking(record, 1020), []],
+  [
+    'a start on waking, of an attempt that was taken during the stop',
+    (record) => startedOnWaking(record, 500),
+    ['overlapping attempts', 'forbidden starts and results'],
+  ],
+  [
+    'a start on waking, after other work',
+    (record) => {
+      startedOnWaking(record, 1020);
+      record.ledger.unshift({ ...record.ledger[1], id: '2', at: 3490 });
+    },
+    ['overlapping attempts', 'forbidden starts and results'],
   ],
   [
     'a repeat of a success',
