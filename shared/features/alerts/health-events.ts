@@ -33,10 +33,12 @@ export interface HealthEvent {
 }
 
 /** What a run that has just ended, or become unconfirmed, says of its job. */
-function healthEventOf(run: RunRow): HealthEvent | [] {
+function healthEventOf(run: RunRow, now: number): HealthEvent | [] {
   const { job, state, error } = run;
   // The person who asked for it is told.
   if (job === previewJob) return [];
+  // Most cancels are of timers that are not yet due, and so neither late nor slow. They need no read of incidents.
+  if (state === 'cancelled' && run.scheduledFor > now) return [];
   if (state === 'succeeded' || state === 'cancelled' || state === 'failed' || state === 'unconfirmed') {
     return { job, kind: state, cause: error ?? '', run };
   }
@@ -221,6 +223,7 @@ export const trackIncidents: Listener = async ({ runs, suspended, defined, delet
   await closeIncidentsOf(transaction, deleted);
   await followNewSteps(context, defined);
   const suspensions = suspended.map((each): HealthEvent => ({ ...each, kind: 'suspended' }));
-  const ofRuns = runs.flatMap((run) => [slowEventOf(jobs.of(run), run, transaction.now), healthEventOf(run)].flat());
+  const { now } = transaction;
+  const ofRuns = runs.flatMap((run) => [slowEventOf(jobs.of(run), run, now), healthEventOf(run, now)].flat());
   await recordHealthEvents([...ofRuns, ...suspensions], context);
 };
